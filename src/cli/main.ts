@@ -1,0 +1,39 @@
+#!/usr/bin/env node
+import { readdir, readFile } from 'node:fs/promises';
+import { Command } from 'commander';
+import { TripstitchError } from '../errors.js';
+
+/** Each file in `commands` adds its own. It imports heavy modules inside its action, so start-up stays quick. */
+interface CommandModule {
+  register(program: Command): void;
+}
+
+async function createProgram(): Promise<Command> {
+  const manifest = await readFile(new URL('../../package.json', import.meta.url), 'utf8');
+  const { version, description } = JSON.parse(manifest) as { version: string; description: string };
+  const program = new Command('tripstitch').description(description).version(version);
+  const folder = new URL('commands/', import.meta.url);
+  for (const file of (await readdir(folder)).filter((name) => name.endsWith('.js')).sort()) {
+    const module = (await import(new URL(file, folder).href)) as CommandModule;
+    module.register(program);
+  }
+  return program;
+}
+
+/** Mistakes of the user and of the operating system get one line. Anything else is our bug, and keeps its stack. */
+function isExpected(error: unknown): error is Error {
+  return error instanceof TripstitchError || (error instanceof Error && 'syscall' in error);
+}
+
+// A reader such as `head` may close the pipe early, which is no failure.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+  process.exit(0);
+});
+
+try {
+  await (await createProgram()).parseAsync();
+} catch (error) {
+  if (!isExpected(error)) throw error;
+  process.stderr.write(`error: ${error.message}\n`, () => process.exit(1));
+}

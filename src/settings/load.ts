@@ -1,0 +1,59 @@
+import { readFileSync } from 'node:fs';
+import { parse as parseYaml } from 'yaml';
+import { z } from 'zod';
+import { messageOf, TripstitchError } from '../errors.js';
+
+export type Shape = Record<string, z.ZodType>;
+export type SettingsOf<Group extends Shape> = Readonly<z.output<z.ZodObject<Group>>>;
+
+export function flagName(key: string): string {
+  return `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+}
+
+export function envName(key: string): string {
+  return `TRIPSTITCH_${key.replace(/[A-Z]/g, '_$&').toUpperCase()}`;
+}
+
+function readSettingsFile(path: string, known: Shape): Record<string, unknown> {
+  let content: unknown;
+  try {
+    content = parseYaml(readFileSync(path, 'utf8'), { prettyErrors: false }) ?? {};
+  } catch (cause) {
+    throw new TripstitchError('TRIPSTITCH_SETTINGS', `cannot read ${path}: ${messageOf(cause)}`, { cause });
+  }
+  const file = z.record(z.string(), z.unknown()).safeParse(content);
+  if (!file.success) {
+    throw new TripstitchError('TRIPSTITCH_SETTINGS', `${path} must hold a map of settings, in YAML or JSON`);
+  }
+  const unknown = Object.keys(file.data).filter((key) => !Object.hasOwn(known, key));
+  if (unknown.length > 0) {
+    throw new TripstitchError('TRIPSTITCH_SETTINGS', `${path} has unknown settings: ${unknown.join(', ')}`);
+  }
+  return file.data;
+}
+
+function deepFreeze<Value>(value: Value): Value {
+  if (typeof value === 'object' && value !== null) Object.values(Object.freeze(value)).forEach(deepFreeze);
+  return value;
+}
+
+export interface SettingsSources {
+  flags?: Record<string, unknown>;
+  env?: Record<string, string | undefined>;
+  /** A YAML or JSON file, and every setting that it may hold: one file serves all commands. */
+  file?: { path: string; known: Shape };
+}
+
+/** Flags win over the environment, and the environment over the file. All problems are reported together. */
+export function loadSettings<Group extends Shape>(group: Group, sources: SettingsSources): SettingsOf<Group> {
+  const { flags = {}, env = {}, file } = sources;
+  const saved = file ? readSettingsFile(file.path, file.known) : {};
+  const given = Object.keys(group).map((key) => [key, flags[key] ?? (env[envName(key)] || saved[key])]);
+  const result = z.object(group).safeParse(Object.fromEntries(given));
+  if (result.success) return deepFreeze(result.data);
+  const problems = result.error.issues.map(({ path, message }) => {
+    const key = String(path[0]);
+    return `${[flagName(key), ...path.slice(1).map(String)].join('.')} (${envName(key)}): ${message}`;
+  });
+  throw new TripstitchError('TRIPSTITCH_SETTINGS', problems.join('; '));
+}
