@@ -1,0 +1,61 @@
+import { createHash } from 'node:crypto';
+
+export type MatchSource = 'model' | 'traveller' | 'login' | 'manual';
+
+/** Two cookies of one traveller. `cookieId` is the one first seen later. */
+export interface Pair {
+  cookieId: string;
+  matchedCookieId: string;
+  probability: number;
+  source: MatchSource;
+}
+
+export interface Membership {
+  cookieId: string;
+  travellerId: string;
+  /** Event time from which the id dates. In a merge the id with the earliest survives. */
+  since: number;
+}
+
+export interface MembershipChange extends Membership {
+  change: 'created' | 'merged' | 'split';
+  previousTravellerId?: string;
+}
+
+/** What must be published to bring subscribers up to date. */
+export interface Changes {
+  /** New pairs, and pairs whose source or probability has moved. */
+  matches: Pair[];
+  retractions: Pair[];
+  memberships: MembershipChange[];
+  /** Cookies that were removed, and so belong to no traveller. */
+  removed: string[];
+}
+
+/** A person's ruling on a pair. It outranks the model, and becomes a label. */
+export interface Correction {
+  kind: 'link' | 'unlink';
+  cookieId: string;
+  otherCookieId: string;
+}
+
+export type Refusal =
+  | 'unknown_cookie'
+  | 'shared_device'
+  | 'crawler'
+  | 'different_logins'
+  | 'unlinked'
+  | 'size_cap'
+  | 'not_a_candidate'
+  | 'low_probability'
+  | 'weak_link';
+
+export type Verdict =
+  | { kind: 'linked'; travellerId: string; probability: number; source: MatchSource }
+  | { kind: 'apart'; reason: Refusal; probability?: number };
+
+/** Depends only on the unordered pair. */
+export function matchId(cookieId: string, otherCookieId: string): string {
+  const pair = JSON.stringify([cookieId, otherCookieId].sort());
+  return createHash('sha256').update(pair).digest('hex').slice(0, 32);
+}
