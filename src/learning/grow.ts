@@ -1,0 +1,191 @@
+import { type BinnedTable, BINS } from './bins.js';
+import type { Tree } from './forest.js';
+
+export interface GrowOptions {
+  leaves: number;
+  learningRate: number;
+  /** L2 penalty on leaf values. */
+  lambda: number;
+  /** The least sum of second derivatives in a leaf. */
+  minHessian: number;
+  /** Per feature: 1 if the score may only rise with it, -1 if only fall, 0 if free. */
+  monotone?: readonly number[];
+}
+
+/** The rows and features that one tree may use, with the loss's derivatives by row. */
+export interface Sample {
+  rows: Int32Array;
+  features: Int32Array;
+  gradient: Float32Array;
+  hessian: Float32Array;
+}
+
+interface Leaf {
+  node: number;
+  /** Its rows are `sample.rows[start..end)`. */
+  start: number;
+  end: number;
+  gradient: number;
+  hessian: number;
+  /** Bounds on its value that keep the splits above it monotone. */
+  low: number;
+  high: number;
+  /** Sums of both derivatives, by sampled feature and bin. */
+  histogram: Float64Array;
+  split?: Split;
+}
+
+interface Split {
+  gain: number;
+  feature: number;
+  bin: number;
+  /** Sums of the rows at or below the bin. */
+  gradient: number;
+  hessian: number;
+}
+
+/** A step of Newton's method overshoots where nearly all rows have one label. */
+const LARGEST_STEP = 8;
+
+/** Grows trees leaf by leaf, always splitting where the loss falls most. */
+export class TreeGrower {
+  private readonly histograms: Float64Array[] = [];
+
+  constructor(
+    private readonly table: BinnedTable,
+    private readonly options: GrowOptions,
+  ) {}
+
+  /** Reorders `sample.rows`. Adds each split's gain to `gains`, by feature. */
+  grow(sample: Sample, gains: Float64Array): Tree {
+    const tree: Tree = { feature: [], threshold: [], child: [], value: [] };
+    const leaves = [this.root(sample)];
+    this.addNode(tree, leaves[0], sample);
+    while (leaves.length < this.options.leaves) {
+      const parent = leaves.reduce((best, leaf) =>
+        (leaf.split?.gain ?? 0) > (best.split?.gain ?? 0) ? leaf : best,
+      );
+      const { split } = parent;
+      if (split === undefined) break;
+      tree.feature[parent.node] = split.feature;
+      tree.threshold[parent.node] = shortest(this.table.edges[split.feature][split.bin]);
+      tree.child[parent.node] = tree.child.length;
+      gains[split.feature] += split.gain;
+      const children = this.divide(parent, split, sample, leaves.length);
+      for (const child of children) this.addNode(tree, child, sample);
+      leaves.splice(leaves.indexOf(parent), 1, ...children);
+    }
+    return tree;
+  }
+
+  private root(sample: Sample): Leaf {
+    const end = sample.rows.length;
+    const histogram = this.histogramOf(sample, 0, end, 0);
+    let gradient = 0;
+    let hessian = 0;
+    for (let bin = 0; bin < BINS; bin++) {
+      gradient += histogram[2 * bin];
+      hessian += histogram[2 * bin + 1];
+    }
+    return { node: 0, start: 0, end, gradient, hessian, low: -LARGEST_STEP, high: LARGEST_STEP, histogram };
+  }
+
+  private addNode(tree: Tree, leaf: Leaf, sample: Sample): void {
+    leaf.node = tree.child.length;
+    leaf.split = this.bestSplit(leaf, sample.features);
+    tree.feature.push(0);
+    tree.threshold.push(0);
+    tree.child.push(0);
+    const value = this.options.learningRate * this.step(leaf.gradient, leaf.hessian, leaf);
+    tree.value.push(Number(value.toFixed(5)) + 0);
+  }
+
+  private step(gradient: number, hessian: number, { low, high }: Leaf): number {
+    return Math.min(high, Math.max(low, -gradient / (hessian + this.options.lambda)));
+  }
+
+  private histogramOf(sample: Sample, start: number, end: number, slot: number): Float64Array {
+    const { bins, width } = this.table;
+    const { rows, features, gradient, hessian } = sample;
+    const histogram = (this.histograms[slot] ??= new Float64Array(width * BINS * 2));
+    histogram.fill(0, 0, features.length * BINS * 2);
+    for (let at = start; at < end; at++) {
+      const row = rows[at];
+      const first = row * width;
+      const g = gradient[row];
+      const h = hessian[row];
+      for (let index = 0; index < features.length; index++) {
+        const cell = (index * BINS + bins[first + features[index]]) << 1;
+        histogram[cell] += g;
+        histogram[cell + 1] += h;
+      }
+    }
+    return histogram;
+  }
+
+  private bestSplit(leaf: Leaf, features: Int32Array): Split | undefined {
+    const { lambda, minHessian, monotone } = this.options;
+    const { histogram } = leaf;
+    if (leaf.hessian < 2 * minHessian) return undefined;
+    const unsplit = leaf.gradient ** 2 / (leaf.hessian + lambda);
+    let best: Split | undefined;
+    let bestGain = 1e-6;
+    for (let index = 0; index < features.length; index++) {
+      const feature = features[index];
+      const direction = monotone?.[feature] ?? 0;
+      const edges = this.table.edges[feature].length;
+      let gradient = 0;
+      let hessian = 0;
+      for (let bin = 0; bin < edges; bin++) {
+        gradient += histogram[(index * BINS + bin) << 1];
+        hessian += histogram[((index * BINS + bin) << 1) + 1];
+        if (hessian < minHessian) continue;
+        if (leaf.hessian - hessian < minHessian) break;
+        const rest = leaf.gradient - gradient;
+        const below = gradient / (hessian + lambda);
+        const above = rest / (leaf.hessian - hessian + lambda);
+        const gain = gradient * below + rest * above - unsplit;
+        if (gain > bestGain && direction * (below - above) >= 0) {
+          bestGain = gain;
+          best = { gain, feature, bin, gradient, hessian };
+        }
+      }
+    }
+    return best;
+  }
+
+  /** Only the smaller child's rows are read again: the other's histogram is the parent's less that one. */
+  private divide(parent: Leaf, split: Split, sample: Sample, slot: number): [Leaf, Leaf] {
+    const { bins, width } = this.table;
+    const { rows } = sample;
+    let middle = parent.start;
+    for (let at = parent.start; at < parent.end; at++) {
+      const row = rows[at];
+      rows[at] = rows[middle];
+      rows[middle] = row;
+      middle += Number(bins[row * width + split.feature] <= split.bin);
+    }
+    const below: Leaf = { ...parent, end: middle, gradient: split.gradient, hessian: split.hessian };
+    const above: Leaf = { ...parent, start: middle };
+    above.gradient -= split.gradient;
+    above.hessian -= split.hessian;
+
+    const smaller = middle - parent.start < parent.end - middle ? below : above;
+    const own = (smaller.histogram = this.histogramOf(sample, smaller.start, smaller.end, slot));
+    const other = parent.histogram;
+    for (let cell = sample.features.length * BINS * 2 - 1; cell >= 0; cell--) other[cell] -= own[cell];
+
+    const direction = this.options.monotone?.[split.feature] ?? 0;
+    const between =
+      (this.step(below.gradient, below.hessian, parent) + this.step(above.gradient, above.hessian, parent)) /
+      2;
+    if (direction > 0) below.high = above.low = between;
+    if (direction < 0) below.low = above.high = between;
+    return [below, above];
+  }
+}
+
+/** Nine digits name a 32-bit float exactly, and keep the model file readable. */
+function shortest(value: number): number {
+  return Number(value.toPrecision(9)) + 0;
+}

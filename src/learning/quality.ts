@@ -1,0 +1,62 @@
+export interface Judged {
+  probability: number;
+  right: boolean;
+  /** How many pairs this one stands for. One by default. */
+  weight?: number;
+}
+
+export interface CurvePoint {
+  threshold: number;
+  precision: number;
+  recall: number;
+  f1: number;
+}
+
+/**
+ * Precision and recall at every distinct probability, from the highest down.
+ * `truePairs` counts all true pairs, also those that were never scored.
+ */
+export function precisionRecallCurve(judged: readonly Judged[], truePairs: number): CurvePoint[] {
+  const sorted = judged.toSorted((a, b) => b.probability - a.probability);
+  const curve: CurvePoint[] = [];
+  let said = 0;
+  let found = 0;
+  sorted.forEach(({ probability, right, weight = 1 }, at) => {
+    said += weight;
+    if (right) found += weight;
+    if (sorted[at + 1]?.probability === probability) return;
+    const recall = truePairs > 0 ? found / truePairs : 0;
+    curve.push({
+      threshold: probability,
+      precision: found / said,
+      recall,
+      f1: (2 * found) / (said + truePairs),
+    });
+  });
+  return curve;
+}
+
+/** The area under a precision-recall curve (AUCPR), by steps. */
+export function averagePrecision(curve: readonly CurvePoint[]): number {
+  return curve.reduce(
+    (area, point, at) => area + point.precision * (point.recall - (curve[at - 1]?.recall ?? 0)),
+    0,
+  );
+}
+
+/** The point with the best F1. An empty curve links nothing. */
+export function bestPoint(curve: readonly CurvePoint[]): CurvePoint {
+  const nothing = { threshold: 1, precision: 0, recall: 0, f1: 0 };
+  return curve.reduce((best, point) => (point.f1 > best.f1 ? point : best), nothing);
+}
+
+/** At most about `points` points of a curve, evenly spread over its recall. */
+export function thinCurve(curve: readonly CurvePoint[], points: number): CurvePoint[] {
+  const step = (curve.at(-1)?.recall ?? 0) / points;
+  let next = step;
+  return curve.filter(({ recall }) => {
+    if (recall < next || recall === 0) return false;
+    next = recall + step;
+    return true;
+  });
+}
