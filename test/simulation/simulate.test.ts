@@ -1,0 +1,48 @@
+import { describe, expect, it } from 'vitest';
+import { profilesOf, simulate, simulateStream } from '../../src/simulation/simulate.js';
+
+describe('the simulator', () => {
+  const { events, truth, labels, kinds } = simulate({ seed: 7, people: 1500 });
+
+  it('repeats itself for one seed, and shares no cookie with another', () => {
+    const small = simulate({ seed: 7, people: 50 });
+    expect(simulate({ seed: 7, people: 50 })).toEqual(small);
+    expect([...simulate({ seed: 8, people: 50 }).truth.keys()].filter((id) => small.truth.has(id))).toEqual(
+      [],
+    );
+  });
+
+  it('gives events in time order, for every person', () => {
+    expect(events.filter((event, at) => at > 0 && event.timestamp < events[at - 1].timestamp)).toEqual([]);
+    expect(new Set(truth.values()).size).toBe(1500);
+  });
+
+  it('has people with one cookie and with many, and some logins', () => {
+    const sizes = new Map();
+    for (const person of truth.values()) sizes.set(person, (sizes.get(person) ?? 0) + 1);
+    expect([...sizes.values()].filter((size) => size === 1).length / 1500).toBeCloseTo(0.45, 1);
+    expect(Math.max(...sizes.values())).toBeGreaterThan(5);
+    expect(labels.size / truth.size).toBeCloseTo(0.43, 1);
+  });
+
+  it('never gives one login to two people', () => {
+    const owners = new Map([...labels].map(([cookieId, login]) => [login, truth.get(cookieId)]));
+    expect([...labels].filter(([cookieId, login]) => owners.get(login) !== truth.get(cookieId))).toEqual([]);
+  });
+
+  it('has crawlers, offices, and shared devices with two logins', () => {
+    expect(new Set(kinds.values())).toEqual(new Set(['personal', 'shared', 'office', 'crawler']));
+    const twoLogins = profilesOf(events).filter(({ bags }) => bags.login?.size === 2);
+    expect(twoLogins.map(({ cookieId }) => cookieId)).toEqual(
+      [...kinds.keys()].filter((id) => kinds.get(id) === 'shared'),
+    );
+  });
+
+  it('keeps people arriving when it is endless', () => {
+    const people = new Set();
+    for (const { cookie } of simulateStream({ people: 10, days: 1, endless: true })) {
+      if (people.add(cookie.personId).size > 200) break;
+    }
+    expect(people.size).toBe(201);
+  });
+});
