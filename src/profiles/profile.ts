@@ -1,5 +1,5 @@
 import type { ClickEvent } from '../events/event.js';
-import { hashText } from '../hash.js';
+import { avalanche, hashText } from '../hash.js';
 import { DAY_MS, dayNumber, tripToken } from './trip.js';
 import { countWords } from './words.js';
 
@@ -31,6 +31,8 @@ export const NUMBER_BAG_CAPS = {
   searchLevel: 16,
   /** Days from a search to its departure. */
   leadDays: 64,
+  /** On which days the tokens of other bags were seen: see `sighting`. */
+  sighting: 256,
 } as const;
 
 export type TextBagName = keyof typeof TEXT_BAG_CAPS;
@@ -76,6 +78,7 @@ export function emptyProfile(cookieId: string): Profile {
     hour: undefined,
     searchLevel: undefined,
     leadDays: undefined,
+    sighting: undefined,
   };
   return { cookieId, events: 0, firstSeen: Infinity, lastSeen: -Infinity, bags };
 }
@@ -86,7 +89,10 @@ export function emptyProfile(cookieId: string): Profile {
  */
 function trim<Token extends string | number>(bag: Map<Token, number> | undefined, cap: number): number {
   if (bag === undefined || bag.size <= cap) return 0;
-  const ranked = [...bag.keys()].map((token) => ({ token, rank: hashText(String(token)) }));
+  const ranked = [...bag.keys()].map((token) => ({
+    token,
+    rank: typeof token === 'string' ? hashText(token) : avalanche(token),
+  }));
   ranked.sort((a, b) => a.rank - b.rank || (a.token < b.token ? -1 : 1));
   for (const { token } of ranked.slice(cap)) bag.delete(token);
   return ranked.length - cap;
@@ -105,15 +111,30 @@ function count<Token extends string | number>(
   return bag;
 }
 
+/**
+ * A day in the high half and a short hash of a token in the low half. With these, a profile can be
+ * cut in two at a pause, which is how a model is trained where nobody logs in.
+ */
+export function sighting(token: string, day: number): number {
+  return (day << 16) | (hashText(token) & 0xffff);
+}
+
+function countSighting(bags: Bags, token: string | undefined, day: number): void {
+  if (token !== undefined)
+    bags.sighting = count(bags.sighting, sighting(token, day), NUMBER_BAG_CAPS.sighting);
+}
+
 /** Bags may stand at up to twice their caps afterwards: call `capProfile` before use or storage. */
 export function addEvent(profile: Profile, event: ClickEvent): void {
   const { bags } = profile;
+  const trip = tripToken(event);
+  const day = Math.floor(event.timestamp / DAY_MS);
   profile.events++;
   profile.firstSeen = Math.min(profile.firstSeen, event.timestamp);
   profile.lastSeen = Math.max(profile.lastSeen, event.timestamp);
 
   bags.site = count(bags.site, event.site, TEXT_BAG_CAPS.site);
-  bags.trip = count(bags.trip, tripToken(event), TEXT_BAG_CAPS.trip);
+  bags.trip = count(bags.trip, trip, TEXT_BAG_CAPS.trip);
   bags.userAgent = count(bags.userAgent, event.userAgent, TEXT_BAG_CAPS.userAgent);
   bags.browser = count(bags.browser, event.browser, TEXT_BAG_CAPS.browser);
   bags.os = count(bags.os, event.os, TEXT_BAG_CAPS.os);
@@ -126,9 +147,12 @@ export function addEvent(profile: Profile, event: ClickEvent): void {
   bags.login = count(bags.login, event.userKey, TEXT_BAG_CAPS.login);
   bags.hour = count(bags.hour, Math.floor(event.timestamp / HOUR_MS), NUMBER_BAG_CAPS.hour);
   bags.searchLevel = count(bags.searchLevel, event.searchLevel, NUMBER_BAG_CAPS.searchLevel);
+  countSighting(bags, event.site, day);
+  countSighting(bags, trip, day);
+  countSighting(bags, event.city, day);
 
   if (event.departureDate !== undefined) {
-    const lead = dayNumber(event.departureDate) - Math.floor(event.timestamp / DAY_MS);
+    const lead = dayNumber(event.departureDate) - day;
     bags.leadDays = count(bags.leadDays, lead, NUMBER_BAG_CAPS.leadDays);
   }
   if (event.url !== undefined) {
@@ -139,6 +163,7 @@ export function addEvent(profile: Profile, event: ClickEvent): void {
     for (const [name, value] of Object.entries(event.attributes)) {
       const token = `${name.replaceAll('=', '%3D')}=${value}`;
       bags.attribute = count(bags.attribute, token, TEXT_BAG_CAPS.attribute);
+      countSighting(bags, token, day);
     }
   }
 }
