@@ -5,6 +5,7 @@ import type { Awaitable, Directory } from '../directory/directory.js';
 import { type ErrorCode, messageOf, TripstitchError } from '../errors.js';
 import type { HttpSettings } from '../settings/groups/http.js';
 import { checkCaller, isLoopback } from './access.js';
+import { addApi, addReviewPage } from './routes.js';
 
 /** The answer to a health check. It is served as JSON to anybody, so it holds no secret and no id. */
 export interface Health {
@@ -104,6 +105,10 @@ export function createHttpServer(dependencies: HttpDependencies): HttpServer {
   app.get('/metrics', async (_request, reply) =>
     reply.type(registry.contentType).send(await registry.metrics()),
   );
+  if (directory) {
+    addApi(app, directory);
+    app.register(addReviewPage);
+  }
 
   return {
     async listen() {

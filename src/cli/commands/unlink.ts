@@ -1,0 +1,6 @@
+import type { Command } from 'commander';
+import { addRulingCommand } from '../ruling-command.js';
+
+export function register(program: Command): void {
+  addRulingCommand(program, 'unlink', 'Rule that two cookies are different people');
+}

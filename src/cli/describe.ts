@@ -1,0 +1,105 @@
+import type { Activity, PairAnswer, SearchAnswer, SimilarAnswer, Tally } from '../directory/answers.js';
+
+const TRIPS_SHOWN = 15;
+const VALUES_SHOWN = 5;
+
+export function percent(share: number): string {
+  return `${(share * 100).toFixed(1)}%`;
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+export function describeTrip(trip: Activity['trips'][number]): string {
+  const route = [trip.origin, (trip.origin ?? trip.destination) && '->', trip.destination];
+  const dates = [trip.departureDate, trip.returnDate && `to ${trip.returnDate}`];
+  const parts = [route, dates].map((words) => words.filter(Boolean).join(' '));
+  return [...parts, trip.passengers && counted(trip.passengers, 'passenger'), trip.cabin]
+    .filter(Boolean)
+    .join(', ');
+}
+
+function field(name: string, lines: string[]): string[] {
+  return lines.map((line, at) => `  ${(at === 0 ? name : '').padEnd(11)}${line}`);
+}
+
+function shorten(items: string[], most: number): string[] {
+  return items.length > most ? [...items.slice(0, most), `and ${items.length - most} more`] : items;
+}
+
+function values(name: string, tally: Tally): string[] {
+  const all = tally.map(({ value }) => value);
+  return field(name, all.length === 0 ? [] : [shorten(all, VALUES_SHOWN).join(', ')]);
+}
+
+function describeActivity(activity: Activity): string[] {
+  const { events, firstSeen, lastSeen, logins } = activity;
+  const life = firstSeen === undefined ? '' : `, ${firstSeen} to ${lastSeen}`;
+  return [
+    ...field('Seen', [`${counted(events, 'event')}, ${counted(logins, 'login')}${life}`]),
+    ...values('Cities', activity.cities),
+    ...values('Sites', activity.sites),
+    ...values('Browsers', activity.browsers),
+    ...values('Systems', activity.systems),
+    ...field('Trips', shorten(activity.trips.map(describeTrip), TRIPS_SHOWN)),
+  ];
+}
+
+export function describeSearch({ cookie, traveller }: SearchAnswer): string[] {
+  if (cookie) {
+    const matches = cookie.matches.map(
+      (match) => `${match.cookieId}  ${percent(match.probability)} (${match.source})`,
+    );
+    const owner = traveller && `${traveller.travellerId} (${counted(traveller.cookieIds.length, 'cookie')})`;
+    return [
+      `Cookie ${cookie.cookieId}`,
+      ...field('Traveller', [owner ?? 'none yet: it waits to be matched']),
+      ...field('Matches', matches.length > 0 ? matches : ['none']),
+      ...describeActivity(cookie),
+    ];
+  }
+  if (!traveller) return [];
+  return [
+    `Traveller ${traveller.travellerId}`,
+    ...field('Cookies', traveller.cookieIds),
+    ...describeActivity(traveller),
+  ];
+}
+
+export function describeEvidence({ text, contribution }: PairAnswer['evidence'][number]): string {
+  return `${`${contribution < 0 ? '-' : '+'}${Math.abs(contribution).toFixed(2)}`.padStart(8)}  ${text}`;
+}
+
+export function describeVerdict({ linked, summary, travellerId }: PairAnswer): string[] {
+  return [linked ? `Linked, as traveller ${travellerId}. ${summary}` : `Not linked. ${summary}`];
+}
+
+export function describePair(pair: PairAnswer): string[] {
+  const { probability, threshold, score, baseline, evidence } = pair;
+  const lines = describeVerdict(pair);
+  if (probability !== undefined) {
+    lines.push(
+      `Probability ${percent(probability)}${threshold === undefined ? '' : `, threshold ${percent(threshold)}`}.`,
+    );
+  }
+  if (score !== undefined && baseline !== undefined) {
+    const start = { feature: 'baseline', text: 'Before any evidence', contribution: baseline };
+    lines.push('', `The pair alone scores ${percent(score)}. Its evidence, in log-odds:`);
+    lines.push(...[start, ...evidence].map(describeEvidence));
+  }
+  return lines;
+}
+
+export function describeSimilar({ travellerId, similar }: SimilarAnswer): string[] {
+  if (similar.length === 0)
+    return [`No other traveller has anything distinctive in common with ${travellerId}.`];
+  return [
+    `Travellers like ${travellerId}, by cosine:`,
+    ...similar.map(
+      (other) =>
+        `  ${other.similarity.toFixed(3)}  ${other.travellerId}  ` +
+        `${counted(other.cookies, 'cookie').padEnd(11)}${other.destinations.join(', ')}`,
+    ),
+  ];
+}

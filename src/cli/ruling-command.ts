@@ -1,0 +1,30 @@
+import type { Command } from 'commander';
+import { TripstitchError } from '../errors.js';
+import type { Correction } from '../linking/decisions.js';
+import { addClient, printAnswer } from './api-command.js';
+import { describeVerdict } from './describe.js';
+
+/** `link` and `unlink` differ only in the ruling. */
+export function addRulingCommand(program: Command, kind: Correction['kind'], description: string): void {
+  const command = program
+    .command(kind)
+    .summary(description)
+    .description(
+      `${description}. The ruling outlives refits and becomes a label. A later one on the pair replaces it.`,
+    )
+    .argument('<cookie>', "A cookie's id")
+    .argument('<other>', "The other cookie's id")
+    .option('--json', 'Print JSON');
+  const connect = addClient(command, '3f9a61c07be2d854 b07c5e12a4d9f361');
+  command.action(async (cookieId: string, otherCookieId: string) => {
+    const api = await connect();
+    const pair = await api(kind, { cookieId, otherCookieId });
+    printAnswer(command, pair, describeVerdict);
+    if (pair.reason === 'no_model' || pair.reason === 'unknown_cookie') {
+      console.error('The ruling is recorded, and takes effect once both cookies have been matched.');
+    } else if (pair.linked !== (kind === 'link')) {
+      const message = `the ruling is recorded but has no effect for now. ${pair.summary}`;
+      throw new TripstitchError('TRIPSTITCH_RULING_OUTRANKED', message);
+    }
+  });
+}

@@ -1,0 +1,45 @@
+import { emptyProfile, mergeProfile, type Profile } from '../profiles/profile.js';
+import { tripOf } from '../profiles/trip.js';
+import type { Activity, Tally } from './answers.js';
+
+export function tally(bag: Iterable<[string | number, number]> = []): Tally {
+  return Array.from(bag, ([token, events]) => ({ value: String(token), events })).sort(
+    (a, b) => b.events - a.events || (a.value < b.value ? -1 : 1),
+  );
+}
+
+/** A cookie that is known only by its login has no times. */
+function isoTime(time: number): string | undefined {
+  return Number.isFinite(time) ? new Date(time).toISOString() : undefined;
+}
+
+/** What one cookie, or several together, have been doing. */
+export function activityOf(profiles: readonly Profile[]): Activity {
+  const pooled = emptyProfile('');
+  for (const profile of profiles) mergeProfile(pooled, profile);
+  const { bags } = pooled;
+  return {
+    events: pooled.events,
+    firstSeen: isoTime(pooled.firstSeen),
+    lastSeen: isoTime(pooled.lastSeen),
+    logins: bags.login?.size ?? 0,
+    trips: tally(bags.trip)
+      .map(({ value, events }) => ({ ...tripOf(value), events }))
+      .sort((a, b) => (a.departureDate ?? '').localeCompare(b.departureDate ?? '')),
+    sites: tally(bags.site),
+    cities: tally(bags.city),
+    browsers: tally(bags.browser),
+    systems: tally(bags.os),
+    devices: tally(bags.device),
+    languages: tally(bags.language),
+  };
+}
+
+/** The most searched first. */
+export function destinationsOf({ trips }: Pick<Activity, 'trips'>): string[] {
+  const searches = new Map<string, number>();
+  for (const { destination, events } of trips) {
+    if (destination !== undefined) searches.set(destination, (searches.get(destination) ?? 0) + events);
+  }
+  return tally(searches).map(({ value }) => value);
+}

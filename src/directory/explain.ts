@@ -1,0 +1,48 @@
+import type { PairAnswer } from './answers.js';
+import type { Directory } from './directory.js';
+import { profilesOf } from './lookup.js';
+
+const SUMMARIES: Record<PairAnswer['reason'], string> = {
+  model: 'Their behaviour is alike enough to be that of one person.',
+  traveller: 'Both belong to one traveller, through their links to its other cookies.',
+  login: 'Both signed in with the same login.',
+  manual: 'A reviewer confirmed that they are one person.',
+  no_model: 'No model exists yet, so nothing has been decided.',
+  unknown_cookie: 'One of them is still waiting to be matched.',
+  shared_device: 'One of them has several logins, so it is a shared device and links nobody.',
+  crawler: 'One of them behaves like a crawler, so it links nobody.',
+  different_logins: 'They, or their travellers, signed in with different logins.',
+  unlinked: 'A reviewer ruled that they, or two cookies of their travellers, are different people.',
+  size_cap: 'Together their travellers would have more cookies than one traveller may.',
+  not_a_candidate: "They share too little to be among each other's candidates.",
+  low_probability: 'The chance that they are one person is below the threshold.',
+  weak_link:
+    'They are alike, but the other cookies of their travellers are not, and one link may not chain two groups.',
+};
+
+/** Why two cookies are one traveller, or why not. */
+export async function explainPair(
+  directory: Directory,
+  cookieId: string,
+  otherCookieId: string,
+): Promise<PairAnswer> {
+  await profilesOf(directory, { cookieId });
+  await profilesOf(directory, { cookieId: otherCookieId });
+  const verdict = await directory.verdict(cookieId, otherCookieId);
+  const explanation = await directory.explain(cookieId, otherCookieId);
+  const linked = verdict?.kind === 'linked';
+  const reason = linked ? verdict.source : (verdict?.reason ?? 'no_model');
+  return {
+    cookieId,
+    otherCookieId,
+    linked,
+    reason,
+    summary: SUMMARIES[reason],
+    travellerId: linked ? verdict.travellerId : undefined,
+    probability: verdict?.probability,
+    threshold: (await directory.status()).model?.threshold,
+    score: explanation?.score,
+    baseline: explanation?.baseline,
+    evidence: explanation?.evidence ?? [],
+  };
+}

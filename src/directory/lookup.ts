@@ -1,0 +1,77 @@
+import { TripstitchError } from '../errors.js';
+import type { Profile } from '../profiles/profile.js';
+import { activityOf } from './activity.js';
+import type { CookieAnswer, SearchAnswer, TravellerAnswer } from './answers.js';
+import type { Directory } from './directory.js';
+
+/** One cookie, or one traveller. */
+export type Subject = { cookieId: string } | { travellerId: string };
+
+const CANDIDATES_SHOWN = 5;
+
+export function notFound(subject: Subject): TripstitchError {
+  const message =
+    'cookieId' in subject
+      ? `nothing is held on the cookie ${JSON.stringify(subject.cookieId)}`
+      : `there is no traveller ${JSON.stringify(subject.travellerId)}: after a merge, look up one of its cookies`;
+  return new TripstitchError('TRIPSTITCH_NOT_FOUND', message);
+}
+
+/** The subject's profiles, oldest first. Throws if there are none. */
+export async function profilesOf(directory: Directory, subject: Subject): Promise<Profile[]> {
+  const cookieIds = 'cookieId' in subject ? [subject.cookieId] : await directory.members(subject.travellerId);
+  const profiles = await directory.profiles(cookieIds);
+  if (profiles.length === 0) throw notFound(subject);
+  return profiles.toSorted((a, b) => a.firstSeen - b.firstSeen);
+}
+
+export async function travellerIdOf(directory: Directory, subject: Subject): Promise<string> {
+  if ('travellerId' in subject) return subject.travellerId;
+  const membership = await directory.membership(subject.cookieId);
+  if (membership !== undefined) return membership.travellerId;
+  await profilesOf(directory, subject);
+  const message = `the cookie ${JSON.stringify(subject.cookieId)} has no traveller yet: it waits to be matched`;
+  throw new TripstitchError('TRIPSTITCH_NOT_FOUND', message);
+}
+
+export async function matchesOf(directory: Directory, cookieId: string): Promise<CookieAnswer['matches']> {
+  return (await directory.pairsOf(cookieId))
+    .map((pair) => ({
+      cookieId: pair.cookieId === cookieId ? pair.matchedCookieId : pair.cookieId,
+      probability: pair.probability,
+      source: pair.source,
+    }))
+    .sort((a, b) => b.probability - a.probability);
+}
+
+export async function lookUpCookie(directory: Directory, cookieId: string): Promise<CookieAnswer> {
+  const profiles = await profilesOf(directory, { cookieId });
+  const matches = await matchesOf(directory, cookieId);
+  const linked = new Set(matches.map((match) => match.cookieId));
+  const nearest = await directory.candidates(cookieId, linked.size + CANDIDATES_SHOWN);
+  return {
+    cookieId,
+    travellerId: (await directory.membership(cookieId))?.travellerId,
+    ...activityOf(profiles),
+    matches,
+    candidates: nearest.filter((candidate) => !linked.has(candidate.cookieId)).slice(0, CANDIDATES_SHOWN),
+  };
+}
+
+export async function lookUpTraveller(directory: Directory, subject: Subject): Promise<TravellerAnswer> {
+  const travellerId = await travellerIdOf(directory, subject);
+  const profiles = await profilesOf(directory, { travellerId });
+  return { travellerId, cookieIds: profiles.map(({ cookieId }) => cookieId), ...activityOf(profiles) };
+}
+
+function unlessNotFound(error: unknown): undefined {
+  if (error instanceof TripstitchError && error.code === 'TRIPSTITCH_NOT_FOUND') return undefined;
+  throw error;
+}
+
+/** For an id of either kind. A cookie's id comes first. */
+export async function search(directory: Directory, id: string): Promise<SearchAnswer> {
+  const cookie = await lookUpCookie(directory, id).catch(unlessNotFound);
+  const subject = cookie ? { cookieId: id } : { travellerId: id };
+  return { cookie, traveller: await lookUpTraveller(directory, subject).catch(unlessNotFound) };
+}
