@@ -13,6 +13,8 @@ export interface IndexOptions {
 }
 
 const QUERIES_PER_BATCH = 16_384;
+/** How full cells are after a bulk load, at most. */
+const FILL = 0.75;
 
 /**
  * Nearest neighbours by dot product among unit vectors, under ids from 0 to 2³¹ − 1.
@@ -63,11 +65,13 @@ export class NeighbourIndex {
   /** Up to `count` neighbours of each query, best first. A stored query finds itself too. */
   search(queries: readonly Float32Array[], count: number): Neighbour[][] {
     this.flush();
+    const { cellSize, probes } = this.options;
+    const visits = this.size <= FILL * cellSize * probes ? Infinity : probes;
     const found: Neighbour[][] = [];
     for (let from = 0; from < queries.length; from += QUERIES_PER_BATCH) {
       const batch = queries.slice(from, from + QUERIES_PER_BATCH);
       const lists = batch.map(() => new TopList(count));
-      for (const [key, visitors] of count > 0 ? this.route(batch, this.options.probes) : []) {
+      for (const [key, visitors] of count > 0 ? this.route(batch, visits) : []) {
         const asking = visitors.map((at) => batch[at]);
         const answers = visitors.map((at) => lists[at]);
         this.cell(key).search(asking, count, answers);
@@ -86,12 +90,14 @@ export class NeighbourIndex {
     const vectors = [...this.waiting.values()];
     this.waiting.clear();
     if (rebuild) {
-      for (const group of cluster(vectors, 0.75 * this.options.cellSize)) this.open(centreOf(vectors, group));
+      for (const group of cluster(vectors, FILL * this.options.cellSize)) this.open(centreOf(vectors, group));
     }
     for (const [key, members] of this.route(vectors, 1)) {
       for (const at of members) this.place(key, ids[at], vectors[at]);
       if (this.cell(key).size > this.options.cellSize) this.split(key);
     }
+    for (const [key, cell] of rebuild ? this.cells : [])
+      if (cell.size === 0) this.dissolve(key, this.waiting);
   }
 
   stats(): { vectors: number; cells: number; deadVectors: number; native: number } {

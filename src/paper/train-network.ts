@@ -18,6 +18,8 @@ const WIDTH = 128;
 const NEGATIVES = 40;
 /** The most cookies whose nearest are looked up: they give more false pairs than training draws. */
 const ANCHORS = 20_000;
+/** Keeps the true pairs of a login with a great many cookies from growing as their square. */
+const PARTNERS = 50;
 
 function pick<Item>(items: readonly Item[], random: Random): Item {
   return items[Math.floor(random() * items.length)];
@@ -40,7 +42,7 @@ export async function trainNetwork(
   for (const member of members) pool.set(member);
 
   const truePairs = groups.flatMap((group) =>
-    group.flatMap((a, at) => group.slice(0, at).map((b) => [a, b])),
+    group.flatMap((a, at) => group.slice(Math.max(0, at - PARTNERS), at).map((b) => [a, b])),
   );
   const anchors = shuffle(members, seededRandom(seed)).slice(0, ANCHORS);
   const strangers = Array.from(withNearest(pool, anchors, NEGATIVES), ([anchor, nearest]) => ({
