@@ -1,0 +1,11 @@
+/** Input past these is refused. All lengths are in characters. */
+export const LIMITS = {
+  recordLength: 1_048_576,
+  nesting: 32,
+  idLength: 256,
+  urlLength: 16_384,
+  textLength: 2048,
+  attributes: 256,
+  earliestTime: Date.UTC(1995, 0, 1),
+  latestTime: Date.UTC(2100, 0, 1),
+} as const;

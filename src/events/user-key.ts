@@ -1,0 +1,15 @@
+import { createHmac } from 'node:crypto';
+
+/** Used when no secret is set. It is public, so whoever holds the hashes can test guesses against them. */
+const PUBLIC_KEY = 'tripstitch';
+
+/** Whether a key was made by `hashUserId`. The prefix is the version of the hash. */
+export function isHashedUserId(key: string): boolean {
+  return key.length === 35 && /^u1_[0-9a-f]{32}$/.test(key);
+}
+
+/** The `userKey` of a source's user id. A key is its own hash, so a replayed dead letter keeps its login. */
+export function hashUserId(userId: string, secret: string = PUBLIC_KEY): string {
+  if (isHashedUserId(userId)) return userId;
+  return `u1_${createHmac('sha256', secret).update(userId).digest('hex').slice(0, 32)}`;
+}

@@ -1,0 +1,36 @@
+import { stat } from 'node:fs/promises';
+import { asUtf8, type Bytes, inputError, openBytes, peek } from './bytes.js';
+
+export type Content =
+  | { kind: 'parquet'; rows: AsyncIterable<Record<string, unknown>[]> }
+  /** `head` is the start of the text, which is still in `bytes`. */
+  | { kind: 'text'; head: string; bytes: Bytes };
+
+const HEAD_BYTES = 65_536;
+
+/** Excel for Mac ends lines with a carriage return alone. */
+async function* withNewlines(bytes: Bytes): Bytes {
+  for await (const part of bytes) yield Buffer.from(part.map((byte) => (byte === 13 ? 10 : byte)));
+}
+
+/** Opens a file by what it holds, whatever its name. */
+export async function openContent(path: string, encoding: string): Promise<Content> {
+  const start = await peek(await openBytes(path), 4);
+  if (start.head.toString('latin1', 0, 4) === 'PAR1') {
+    const { parquetRows } = await import('./parquet.js');
+    const seekable = path !== '-' && !path.endsWith('.gz') && (await stat(path)).isFile();
+    return { kind: 'parquet', rows: parquetRows(path, seekable ? path : start.bytes) };
+  }
+  const text = await asUtf8(path, start.bytes, encoding);
+  // JSON lines show in their first record, so a slow pipe is not kept waiting for more.
+  const first = await peek(text, 2);
+  const { head, bytes } =
+    first.head.toString('latin1', 0, 2) === '{"' ? first : await peek(first.bytes, HEAD_BYTES);
+  const sample = head.toString('utf8', 0, HEAD_BYTES);
+  if (sample.slice(0, 16).includes('\0')) {
+    throw inputError(path, 'is not text; if it is UTF-16 without a byte-order mark, set --encoding utf-16');
+  }
+  if (!/\r[^\n]/.test(sample) || sample.trimEnd().includes('\n'))
+    return { kind: 'text', head: sample, bytes };
+  return { kind: 'text', head: sample.replaceAll('\r', '\n'), bytes: withNewlines(bytes) };
+}

@@ -1,0 +1,51 @@
+import { z } from 'zod';
+import { DEFAULT_PLACEHOLDERS } from '../../events/placeholders.js';
+import { mappingSchema, siteRulesSchema } from '../../sources/configuration.js';
+import { list, toggle } from '../fields.js';
+import type { SettingsOf } from '../load.js';
+
+function isTimeZone(timeZone: string): boolean {
+  try {
+    new Intl.DateTimeFormat('en', { timeZone }).format(0);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+export const inputSettings = {
+  source: z
+    .enum(['auto', 'canonical', 'snowplow', 'segment', 'rudderstack', 'ga4'])
+    .default('auto')
+    .describe('Layout of the records: auto, canonical, snowplow, segment, rudderstack or ga4'),
+  mapping: mappingSchema
+    .optional()
+    .describe('Where fields are in your records: a YAML or JSON file, or "cookieId=visitor.id,timestamp=ts"'),
+  siteRules: siteRulesSchema
+    .optional()
+    .describe("How to read trips from particular sites' URLs: a YAML or JSON file"),
+  timeZone: z
+    .string()
+    .refine(isTimeZone, 'expected a time zone such as Europe/Paris')
+    .optional()
+    .describe('Zone of times that state none, such as Europe/Paris; UTC if unset'),
+  dateOrder: z
+    .enum(['dmy', 'mdy'])
+    .optional()
+    .describe('How to read 01/02/2025 in a time or date field: dmy or mdy. Does not apply to URLs'),
+  encoding: z.string().default('utf-8').describe('Encoding of files that have no byte-order mark'),
+  userKeySecret: z
+    .string()
+    .min(1)
+    .optional()
+    .describe("Secret key of the hash that turns your sources' user ids into userKey. Never change it"),
+  placeholderIds: list
+    .default(DEFAULT_PLACEHOLDERS)
+    .describe('Cookie ids and logins that stand for nobody, in any letter case; 0 covers all ids of zeros'),
+  personalParameters: list
+    .default([])
+    .describe('More URL parameters and attributes to remove, beside those known to be personal'),
+  keepCrawlers: toggle.default(false).describe("Keep events whose user agent is a crawler's"),
+};
+
+export type InputSettings = SettingsOf<typeof inputSettings>;

@@ -1,0 +1,161 @@
+import type { ClickEvent } from '../events/event.js';
+import { LIMITS } from '../events/limits.js';
+import type { Scrubber } from '../events/scrub.js';
+import type { TimeReader } from '../events/time.js';
+import { isObject, nested, type RawEvent, unwrap } from './fields.js';
+import { isTooDeep } from './layout.js';
+import { type Note, type Refusal, refuse } from './outcome.js';
+
+/** What databases, R, pandas and GA4 write for no value. Letter case matters: NAN is an airport. */
+const NO_VALUE = new Set([
+  '',
+  '-',
+  'null',
+  'NULL',
+  'None',
+  'NaN',
+  'nan',
+  'NA',
+  'N/A',
+  'n/a',
+  '#N/A',
+  '\\N',
+  'undefined',
+  '(not set)',
+]);
+
+export function isNoValue(text: string): boolean {
+  return text.length <= 9 && NO_VALUE.has(text);
+}
+
+export function ambiguousDate(field: string, value: unknown): Refusal {
+  const text = String(value).trim();
+  return refuse(
+    'ambiguous_date',
+    `${field} ${text} may be day first or month first: set --date-order to dmy or mdy`,
+  );
+}
+
+/** Reads the fields that an event can do without. One that makes no sense is left out, with a note. */
+export class OptionalFields {
+  /** What the last call of `read` found. The caller resets them. */
+  notes: Note[] | undefined;
+  refusal: Refusal | undefined;
+  private readonly times: TimeReader;
+  private readonly scrubber: Scrubber;
+
+  constructor(times: TimeReader, scrubber: Scrubber) {
+    this.times = times;
+    this.scrubber = scrubber;
+  }
+
+  note(note: Note): undefined {
+    if (!this.notes?.includes(note)) (this.notes ??= []).push(note);
+    return undefined;
+  }
+
+  /** Every event gets the same shape, which keeps the code that reads events monomorphic. */
+  read(raw: RawEvent, cookieId: string, timestamp: number): ClickEvent {
+    return {
+      cookieId,
+      timestamp,
+      url: this.url(raw.url),
+      site: this.text(raw.site, 'site'),
+      userAgent: this.text(raw.userAgent, 'userAgent'),
+      browser: this.text(raw.browser, 'browser'),
+      os: this.text(raw.os, 'os'),
+      device: this.text(raw.device, 'device'),
+      city: this.text(raw.city, 'city'),
+      // Namibia.
+      country: unwrap(raw.country) === 'NA' ? 'NA' : this.text(raw.country, 'country'),
+      language: this.text(raw.language, 'language'),
+      productType: this.text(raw.productType, 'productType'),
+      productName: this.text(raw.productName, 'productName'),
+      searchLevel: this.count(raw.searchLevel),
+      origin: this.text(raw.origin, 'origin'),
+      destination: this.text(raw.destination, 'destination'),
+      departureDate: this.date(raw.departureDate, 'departureDate'),
+      returnDate: this.date(raw.returnDate, 'returnDate'),
+      passengers: this.count(raw.passengers),
+      cabin: this.text(raw.cabin, 'cabin'),
+      attributes: this.attributes(raw.attributes),
+      eventId: this.text(raw.eventId, 'eventId'),
+      consent: undefined,
+      userKey: undefined,
+    };
+  }
+
+  private text(value: unknown, field: string, limit: number = LIMITS.textLength): string | undefined {
+    if (typeof value === 'string') {
+      const text = value.trim();
+      if (text.length <= limit) return isNoValue(text) ? undefined : text;
+      const reason = field === 'url' ? 'url_too_long' : 'field_too_long';
+      this.refusal = refuse(reason, `${field} is longer than ${limit} characters`);
+      return undefined;
+    }
+    if (value == null) return undefined;
+    if (typeof value === 'number' || typeof value === 'bigint' || typeof value === 'boolean')
+      return String(value);
+    const inner = unwrap(value);
+    return inner === value ? this.invalid(value, 'invalid_text') : this.text(inner, field, limit);
+  }
+
+  private invalid(value: unknown, note: Note): undefined {
+    if (isTooDeep(value)) this.refusal = tooDeep();
+    return this.note(note);
+  }
+
+  private url(value: unknown): string | undefined {
+    const url = this.text(value, 'url', LIMITS.urlLength);
+    if (url === undefined) return undefined;
+    const scrubbed = this.scrubber.url(url);
+    if (scrubbed !== url) this.note('scrubbed');
+    return scrubbed;
+  }
+
+  private count(value: unknown): number | undefined {
+    if (value == null) return undefined;
+    if (typeof value === 'number') {
+      return Number.isInteger(value) && value >= 0 && value < 1e6 ? value : this.note('invalid_number');
+    }
+    const text = this.text(value, 'a number');
+    if (text === undefined) return undefined;
+    return /^\+?\d{1,6}(?:[.,]0{1,2})?$/.test(text) ? parseInt(text, 10) : this.note('invalid_number');
+  }
+
+  private date(value: unknown, field: string): string | undefined {
+    if (value == null) return undefined;
+    const given = value instanceof Date ? value : this.text(value, field);
+    if (given === undefined) return undefined;
+    const found = this.times.date(given);
+    if (typeof found !== 'string') return found.date;
+    if (found === 'ambiguous') this.refusal = ambiguousDate(field, given);
+    return this.note('invalid_date');
+  }
+
+  private attributes(value: unknown): Record<string, string> | undefined {
+    if (value == null || (typeof value === 'string' && isNoValue(value.trim()))) return undefined;
+    const given = nested(value);
+    if (given == null) return undefined;
+    if (!isObject(given)) return this.invalid(given, 'invalid_attributes');
+    const names = Object.keys(given);
+    if (names.length > LIMITS.attributes) {
+      this.refusal = refuse('too_many_attributes', `there are more than ${LIMITS.attributes} attributes`);
+      return undefined;
+    }
+    const kept: [string, string][] = [];
+    for (const name of names) {
+      const text = this.text(given[name], 'an attribute');
+      if (text === undefined || this.text(name, "an attribute's name") === undefined) continue;
+      const scrubbed = this.scrubber.attribute(name, text);
+      if (scrubbed !== text) this.note('scrubbed');
+      if (scrubbed !== undefined) kept.push([name, scrubbed]);
+    }
+    // Unlike assignment, this makes `__proto__` an ordinary key.
+    return kept.length > 0 ? Object.fromEntries(kept) : undefined;
+  }
+}
+
+export function tooDeep(): Refusal {
+  return refuse('nested_too_deeply', `the record is nested more than ${LIMITS.nesting} levels deep`);
+}

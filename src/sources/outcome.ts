@@ -1,0 +1,86 @@
+import type { ClickEvent } from '../events/event.js';
+
+// These lists are closed, so they can be used as metric labels.
+
+/** Why a sound record is not used. */
+export const SET_ASIDE_REASONS = [
+  'placeholder_cookie',
+  'placeholder_login',
+  'crawler',
+  'no_consent',
+  'not_a_visit',
+] as const;
+
+/** Why a record cannot be read. */
+export const REFUSAL_REASONS = [
+  'empty_record',
+  'invalid_json',
+  'invalid_encoding',
+  'not_a_record',
+  'server_log',
+  'wrong_field_count',
+  'missing_cookie_id',
+  'invalid_cookie_id',
+  'missing_timestamp',
+  'invalid_timestamp',
+  'timestamp_out_of_range',
+  'ambiguous_date',
+  'invalid_consent',
+  'record_too_large',
+  'nested_too_deeply',
+  'url_too_long',
+  'field_too_long',
+  'too_many_attributes',
+] as const;
+
+/** What was left out of, or is doubtful about, a record that is used. */
+export const NOTES = [
+  'scrubbed',
+  'placeholder_login',
+  'unkeyed_login',
+  'invalid_login',
+  'invalid_text',
+  'invalid_number',
+  'invalid_date',
+  'invalid_attributes',
+  'ambiguous_url_date',
+] as const;
+
+export type SetAsideReason = (typeof SET_ASIDE_REASONS)[number];
+export type RefusalReason = (typeof REFUSAL_REASONS)[number];
+export type Note = (typeof NOTES)[number];
+
+export interface EventOutcome {
+  kind: 'event';
+  event: ClickEvent;
+  notes?: Note[];
+  /** Set while the dates from the URL hang on a day-month order that the site's later URLs may yet settle. */
+  unsettled?: 'departureDate' | 'returnDate' | 'both';
+}
+
+export interface Refusal {
+  kind: 'refused';
+  reason: RefusalReason;
+  /** One line. It holds no id, URL or other personal data, so it may be logged. */
+  message: string;
+  site?: string;
+}
+
+export type Outcome =
+  | EventOutcome
+  | { kind: 'identify'; cookieId: string; userKey: string; timestamp?: number; site?: string; notes?: Note[] }
+  | { kind: 'set_aside'; reason: SetAsideReason; site?: string }
+  | Refusal;
+
+/** An outcome, and the line of its file where the record starts (for Parquet, its row). */
+export type Located = Outcome & { line: number };
+
+export function refuse(reason: RefusalReason, message: string): Refusal {
+  return { kind: 'refused', reason, message };
+}
+
+export function locate(outcome: Outcome, line: number): Located {
+  const located = outcome as Located;
+  located.line = line;
+  return located;
+}
