@@ -1,13 +1,27 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
+import type { Reporter } from 'vitest/node';
 
 const integration = 'test/**/*.int.test.ts';
+
+/** Ends the output with one plain line of counts, for CI systems to read. */
+const tally: Reporter = {
+  onTestRunEnd(modules, errors) {
+    const states = modules.flatMap((module) =>
+      [...module.children.allTests()].map((test) => test.result().state),
+    );
+    const count = (state: string) => states.filter((other) => other === state).length;
+    const broken = errors.length + modules.filter((module) => module.errors().length > 0).length;
+    console.log(`${count('passed')} passed, ${count('failed') + broken} failed, ${count('skipped')} skipped`);
+  },
+};
 
 // Time limits only catch a hang. They are long so that a loaded machine fails nothing.
 export default defineConfig({
   test: {
     // Integration tests mostly wait on the broker, so one more worker than cores keeps the cores busy.
     maxWorkers: Math.min(availableParallelism() + 1, 8),
+    reporters: ['default', tally],
     projects: [
       {
         extends: true,

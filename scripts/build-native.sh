@@ -12,6 +12,7 @@ if [[ ${1:-} == --libraries-only ]]; then
   libraries_only=true
   shift
 fi
+scripts=$(cd "$(dirname "$0")" && pwd)
 cd "${1:-.}"
 prefix=$(pwd -P)/.native
 tfjs=node_modules/@tensorflow/tfjs-node
@@ -25,15 +26,9 @@ fail() {
 fetch_libraries() {
   [[ -f $prefix/.complete ]] && return
   [[ $(uname -sm) == 'Linux x86_64' ]] || fail "this script builds them on Linux x86_64, and this is $(uname -sm)"
-  local conda
-  conda=$(command -v micromamba || command -v mamba || command -v conda) ||
-    fail 'micromamba, mamba or conda is needed to fetch libtensorflow and libfaiss'
-  echo 'Fetching libtensorflow and libfaiss from conda-forge'
-  rm -rf "$prefix"
   # The versions are those that the two addons' sources were written for.
-  "$conda" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
-    'libtensorflow=2.15.0=cpu*' 'libfaiss=1.7.4=*cpu*' 'libblas=*=*openblas' >&2 ||
-    fail 'conda-forge could not supply the libraries'
+  bash "$scripts/conda-create.sh" .native 'libtensorflow=2.15.0=cpu*' 'libfaiss=1.7.4=*cpu*' 'libblas=*=*openblas' ||
+    fail 'their libraries could not be fetched'
   touch "$prefix/.complete"
 }
 
@@ -69,7 +64,7 @@ build_faiss() {
 fetch_libraries
 $libraries_only && exit 0
 
-[[ -d $tfjs && -d $faiss ]] || fail 'their sources are missing; install with `npm ci --ignore-scripts`'
+[[ -d $tfjs && -d $faiss ]] || fail 'their sources are missing; install with npm and --ignore-scripts'
 command -v "${CXX:-g++}" >/dev/null || fail 'a C++ compiler (g++) is needed'
 node_headers=$(node -p 'require("node:path").resolve(process.execPath, "../../include/node")')
 [[ -f $node_headers/node_api.h ]] || fail "Node's headers are not in $node_headers"
