@@ -1,0 +1,150 @@
+import { once } from 'node:events';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { connectKafka } from '../../src/kafka/connect.js';
+import type { Assignment, Kafka } from '../../src/kafka/kafka.js';
+import { TripstitchError } from '../../src/errors.js';
+import { output } from '../support/cli.js';
+import { connectionSettings, freshPrefix, readTopic } from '../support/kafka.js';
+import { waitFor } from '../support/wait.js';
+
+const settings = connectionSettings();
+let kafka: Kafka;
+beforeAll(async () => void (kafka = await connectKafka(settings)));
+afterAll(() => kafka.close());
+
+async function newTopic(partitions = 1) {
+  const topic = freshPrefix();
+  await kafka.ensureTopics([{ topic, partitions, config: {} }]);
+  return topic;
+}
+
+const record = (topic: string, text: string) => ({ topic, key: text, value: Buffer.from(text) });
+const texts = async (topic: string) => (await readTopic(kafka, topic)).map(({ value }) => String(value));
+const kcat = (args: string[], input?: string) =>
+  output('kcat', ['-b', settings.kafkaBrokers[0], ...args], { input });
+
+test.each(['none', 'gzip', 'snappy', 'lz4', 'zstd'])("reads kcat's %s batches", async (codec) => {
+  const topic = await newTopic();
+  const lines = Array.from({ length: 3000 }, (_, index) => `${'résumé '.repeat(20)}${index}`);
+  await kcat(['-P', '-t', topic, '-z', codec, '-X', 'linger.ms=100', '-H', 'origin=kcat'], lines.join('\n'));
+  const records = await readTopic(kafka, topic);
+  expect(records.map(({ value }) => String(value))).toEqual(lines);
+  expect(records[2999]).toMatchObject({ offset: 2999n, key: null, headers: new Map([['origin', 'kcat']]) });
+});
+
+test('kcat reads what we write, in the partitions that Java would pick', async () => {
+  const [ours, theirs] = [await newTopic(5), await newTopic(5)];
+  const keys = Array.from({ length: 200 }, (_, index) => `clé-${'x'.repeat(index % 7)}${index}`);
+  await kafka.send(keys.map((key) => ({ ...record(ours, key), headers: { a: 'é' } })));
+  const lines = keys.map((key) => `${key}:${key}`).join('\n');
+  await kcat(['-P', '-t', theirs, '-K:', '-H', 'a=é', '-X', 'partitioner=murmur2_random'], lines);
+  const read = async (topic: string) =>
+    (await kcat(['-C', '-e', '-t', topic, '-X', 'check.crcs=true', '-f', '%p %o %k %s %h\n']))
+      .split('\n')
+      .sort();
+  expect(await read(ours)).toEqual(await read(theirs));
+});
+
+test('sends more than fits in one batch, in order, tombstones included', async () => {
+  const topic = await newTopic();
+  const records = Array.from({ length: 40 }, (_, index) => ({
+    topic,
+    key: String(index),
+    value: index % 4 === 0 ? null : Buffer.alloc(100_000, index),
+  }));
+  await kafka.send(records);
+  const read = await readTopic(kafka, topic);
+  expect(read.map(({ key, value }) => [String(key), value?.at(-1)])).toEqual(
+    records.map(({ key, value }) => [key, value?.at(-1)]),
+  );
+});
+
+test('a new fenced producer stops the old one, and a failed transaction is never seen', async () => {
+  const topic = await newTopic();
+  const first = await kafka.fencedProducer(topic);
+  await first.send([record(topic, 'one')]);
+  const second = await kafka.fencedProducer(topic);
+  await expect(first.send([record(topic, 'fenced')])).rejects.toMatchObject({
+    code: 'TRIPSTITCH_KAFKA_FENCED',
+  });
+  const tooLarge = { topic, key: 'large', value: Buffer.alloc(2_000_000) };
+  await expect(second.send([record(topic, 'aborted'), tooLarge])).rejects.toMatchObject({ retryable: false });
+  const third = await kafka.fencedProducer(topic);
+  await third.send([record(topic, 'two')]);
+  await third.close();
+  expect(await texts(topic)).toEqual(['one', 'two']);
+});
+
+test('sync waits for all that was written, though the topic ends in a transaction marker', async () => {
+  const topic = await newTopic(3);
+  const seen = new Set<string>();
+  const follower = kafka.follow({
+    topics: [topic],
+    onBatch: ({ records }) => records.forEach(({ value }) => seen.add(String(value))),
+  });
+  await follower.sync();
+  const producer = await kafka.fencedProducer(topic);
+  for (let round = 1; round <= 5; round++) {
+    await producer.send(['a', 'b', 'c'].map((name) => record(topic, name + round)));
+    await follower.sync();
+    expect(seen.size).toBe(3 * round);
+  }
+  expect(follower.lag(topic)).toBe(0);
+  await Promise.all([producer.close(), follower.stop()]);
+  await expect(follower.done).resolves.toBeUndefined();
+});
+
+test("a follower's lasting failure ends sync", async () => {
+  const topic = await newTopic();
+  await kafka.send([record(topic, 'one')]);
+  const follower = kafka.follow({ topics: [topic], onBatch: () => Promise.reject(new Error('broken')) });
+  await expect(follower.sync()).rejects.toThrow('broken');
+  await expect(follower.done).rejects.toThrow('broken');
+});
+
+test('members share partitions, resume from commits, and cannot commit for a past assignment', async () => {
+  const topic = await newTopic(4);
+  await kafka.send([0, 1, 2, 3].map((partition) => ({ ...record(topic, 'x'), partition })));
+  const held: Assignment[][] = [[], []];
+  const join = (member: number) =>
+    kafka.joinGroup({
+      groupId: topic,
+      topics: [topic],
+      async work(assignment) {
+        held[member].push(assignment);
+        await once(assignment.signal, 'abort');
+        await assignment.commit(assignment.positions.map((position) => ({ ...position, offset: 1n })));
+      },
+    });
+  const first = join(0);
+  const alone = await waitFor('the first assignment', () => held[0][0]);
+  expect(alone.positions.map(({ offset }) => offset)).toEqual([0n, 0n, 0n, 0n]);
+  const second = join(1);
+  await waitFor('the rebalance', () => held[0][1] && held[1][0]);
+  const shared = [...held[0][1].positions, ...held[1][0].positions];
+  expect(shared.map(({ partition, offset }) => `${partition}@${offset}`).sort()).toEqual([
+    '0@1',
+    '1@1',
+    '2@1',
+    '3@1',
+  ]);
+  await expect(alone.commit(alone.positions)).rejects.toThrow(/generation/);
+  await first.stop();
+  await waitFor('the takeover', () => held[1].at(-1)?.positions.length === 4);
+  await second.stop();
+  await Promise.all([first.done, second.done]);
+});
+
+test('work runs again after a retryable error, and any other ends the membership', async () => {
+  const topic = await newTopic();
+  const errors = [
+    new TripstitchError('TRIPSTITCH_TEST', 'passing', { retryable: true }),
+    new Error('lasting'),
+  ];
+  const member = kafka.joinGroup({
+    groupId: topic,
+    topics: [topic],
+    work: () => Promise.reject(errors.shift()),
+  });
+  await expect(member.done).rejects.toThrow('lasting');
+});
