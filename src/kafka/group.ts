@@ -118,11 +118,18 @@ export class GroupMember implements Running {
       if (!signal.aborted) await once(signal, 'abort');
     };
 
+    const reported = (): Promise<void> =>
+      attempt().catch((error: unknown) => {
+        if (isRetryable(error) && !signal.aborted) this.options.onRetry?.(error);
+        throw error;
+      });
+
     this.stopping.signal.addEventListener('abort', revoke);
+    if (this.stopping.signal.aborted) revoke();
     const beating = untilAborted(this.beat(generation, revoke, finished.signal), finished.signal);
     beating.catch(revoke);
     try {
-      await untilAborted(persist(attempt, { signal, logger }), signal);
+      await untilAborted(persist(reported, { signal, logger }), signal);
     } finally {
       this.stopping.signal.removeEventListener('abort', revoke);
       finished.abort();

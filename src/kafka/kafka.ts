@@ -1,4 +1,5 @@
 // All that the rest of tripstitch knows of Kafka. Failures are TripstitchErrors, `retryable` if they may pass.
+import type { TripstitchError } from '../errors.js';
 
 export interface TopicPartition {
   topic: string;
@@ -84,6 +85,8 @@ export interface GroupOptions {
    * once its signal is aborted. After a retryable error it runs again, from the committed offsets.
    */
   work(assignment: Assignment): Promise<void>;
+  /** Told of each retryable error of the work, or of looking up its offsets. */
+  onRetry?(error: TripstitchError): void;
 }
 
 export interface FencedProducer {

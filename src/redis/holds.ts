@@ -35,7 +35,9 @@ export async function whileHolding<Result>(
   let renewing = renew();
   await renewing.catch((error: unknown) => Promise.reject(redisError(error)));
   // While Redis is away the lease runs on, and the next renewal after its return restores the hold.
-  const timer = setInterval(() => (renewing = renewing.then(renew).catch(() => undefined)), RENEW_EVERY_MS);
+  const timer = setInterval(() => {
+    renewing = renewing.then(renew).catch(() => undefined);
+  }, RENEW_EVERY_MS);
   try {
     return await work();
   } finally {

@@ -1,0 +1,28 @@
+import type { Logger } from 'pino';
+import type { Kafka } from '../kafka/kafka.js';
+import type { EventDecoder } from '../kafka/records/event.js';
+import type { Topics } from '../kafka/topics.js';
+import type { RedisClient } from '../redis/connect.js';
+import type { ProfileStore } from '../redis/profile-store.js';
+import type { EventReader } from '../sources/reader.js';
+import type { IngestMetrics } from './metrics.js';
+
+/** What the steps of ingest share for the life of the process. */
+export interface Context {
+  kafka: Kafka;
+  redis: RedisClient;
+  store: ProfileStore;
+  prefix: string;
+  topics: Topics;
+  decoder: EventDecoder;
+  reader: EventReader;
+  expiryMs: number;
+  metrics: IngestMetrics;
+  logger: Logger;
+  /** Logs a warning the first time that `key` is given. */
+  warnOnce(key: string, message: string): void;
+}
+
+export function ingestGroup(prefix: string): string {
+  return `${prefix}.ingest`;
+}

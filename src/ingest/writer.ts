@@ -1,0 +1,162 @@
+import { TripstitchError } from '../errors.js';
+import { type Assignment, partitionKey, type Position } from '../kafka/kafka.js';
+import type { Change, Held, Marks, ProfileShard } from '../redis/profile-shard.js';
+import { NO_MARKS } from '../redis/profile-store.js';
+import type { Context } from './context.js';
+
+/** A cookie's next state, or `held` itself to leave it. It is asked again if someone else gets in first. */
+export type Decision = (cookieId: string, held: Held) => Held;
+
+/** Some cookies of a shard as they stood after its `writes`th write. NaN if that is not known. */
+interface Snapshot {
+  shard: ProfileShard;
+  writes: number;
+  states: Change[];
+}
+
+function isSame(a: Held, b: Held): boolean {
+  return typeof a === 'string' || typeof b === 'string' ? typeof a === typeof b : a.equals(b);
+}
+
+/** Unlike Promise.all, it leaves nothing running behind a failure. */
+async function all<Result>(work: Promise<Result>[]): Promise<Result[]> {
+  await Promise.allSettled(work);
+  return Promise.all(work);
+}
+
+/**
+ * The one way in which profiles change, and so the one place that holds the order of a commit:
+ *
+ * 1. Redis. A profile carries the offsets that it has counted, so a redelivery adds nothing.
+ * 2. The profiles topic, changed or not: a crash may have come between 1 and 2 last time.
+ * 3. A second look at Redis. A rival or a paused old owner may have published in between, so whoever
+ *    finds that what it published is out of date publishes again. The last record is then the truth.
+ * 4. Marks in every shard, then the group's offsets. Redis is therefore never short of the committed
+ *    offsets, unless it has lost data: which is how that is noticed.
+ */
+export class ProfileWriter {
+  private readonly context: Context;
+  private readonly assignment: Assignment;
+  /** By shard: the marks that it is known to have reached. Every script checks them first. */
+  private readonly marks: Marks[];
+  private readonly reached: Map<string, Position> = new Map();
+  private readonly wanted: Record<string, string> = {};
+  private nextMarks: Marks = NO_MARKS;
+  private committedMarks: Marks = NO_MARKS;
+
+  constructor(context: Context, assignment: Assignment) {
+    this.context = context;
+    this.assignment = assignment;
+    this.marks = context.store.shards.map(() => NO_MARKS);
+  }
+
+  get hasUncommitted(): boolean {
+    return this.nextMarks !== this.committedMarks;
+  }
+
+  /** Says how far the input will have been applied after the next `update`. */
+  reach(positions: readonly Position[]): void {
+    for (const { topic, partition, offset } of positions) {
+      const key = partitionKey({ topic, partition });
+      this.reached.set(key, { topic, partition, offset });
+      this.wanted[key] = String(offset);
+    }
+    this.nextMarks = JSON.stringify(this.wanted);
+  }
+
+  /** Starts from committed offsets that every shard has been seen to have. */
+  resume(positions: readonly Position[]): void {
+    this.reach(positions);
+    this.marks.fill((this.committedMarks = this.nextMarks));
+  }
+
+  /** Adds a mark that stands for no partition to the next writes. */
+  raise(name: string, value: bigint): void {
+    this.wanted[name] = String(value);
+    this.reach([]);
+  }
+
+  /** Steps 1 to 3. */
+  async update(cookieIds: Iterable<string>, decide: Decision): Promise<void> {
+    let snapshots = await this.store(cookieIds, decide);
+    while (snapshots.length > 0) {
+      await this.publish(snapshots);
+      const again = await all(snapshots.map((snapshot) => this.outOfDate(snapshot)));
+      snapshots = again.filter(({ states }) => states.length > 0);
+    }
+  }
+
+  /** Step 1 alone, for what came from the profiles topic. */
+  store(cookieIds: Iterable<string>, decide: Decision): Promise<Snapshot[]> {
+    const groups = [...this.context.store.byShard(cookieIds)];
+    return all(groups.map(([shard, ids]) => this.storeShard(shard, ids, decide)));
+  }
+
+  /** The first half of step 4. With nothing new to mark, it only checks that Redis has lost nothing. */
+  async mark(): Promise<void> {
+    await all(this.context.store.shards.map((shard) => this.write(shard, [])));
+  }
+
+  /** Step 4. */
+  async commit(): Promise<void> {
+    await this.mark();
+    if (this.hasUncommitted) await this.assignment.commit([...this.reached.values()]);
+    this.committedMarks = this.nextMarks;
+  }
+
+  /** Drops removed cookies from the list of arrivals, where they wait until their tombstones are out. */
+  async unlist(cookieIds: Iterable<string>): Promise<void> {
+    const groups = [...this.context.store.byShard(cookieIds)];
+    await all(groups.map(([shard, ids]) => shard.unlist(ids, this.marks[shard.index])));
+  }
+
+  private async write(shard: ProfileShard, changes: readonly Change[]): Promise<number | undefined> {
+    const { nextMarks } = this;
+    const writes = await shard.write(changes, this.marks[shard.index], nextMarks);
+    if (writes !== undefined) this.marks[shard.index] = nextMarks;
+    return writes;
+  }
+
+  private async storeShard(shard: ProfileShard, cookieIds: string[], decide: Decision): Promise<Snapshot> {
+    for (;;) {
+      const before = await shard.read(cookieIds, this.marks[shard.index]);
+      const states = cookieIds.map((cookieId, at) => {
+        const held = before.held[at];
+        return { cookieId, held, next: decide(cookieId, held) };
+      });
+      const changes = states.filter(({ held, next }) => next !== held);
+      const writes = await this.write(shard, changes);
+      const expected = before.writes + Math.sign(changes.length);
+      if (writes !== undefined) return { shard, states, writes: writes === expected ? writes : NaN };
+      this.context.metrics.conflicts.inc();
+    }
+  }
+
+  private async publish(snapshots: readonly Snapshot[]): Promise<void> {
+    const { kafka, topics, metrics } = this.context;
+    if (!this.assignment.isCurrent()) {
+      const message = 'the partitions may have passed to another ingester';
+      throw new TripstitchError('TRIPSTITCH_KAFKA_FENCED', message, { retryable: true });
+    }
+    const records = snapshots.flatMap(({ states }) =>
+      states.map(({ cookieId, next }) => ({
+        topic: topics.profiles,
+        key: cookieId,
+        value: typeof next === 'string' ? null : next,
+      })),
+    );
+    await kafka.send(records);
+    metrics.published.inc(records.length);
+  }
+
+  private async outOfDate({ shard, writes, states }: Snapshot): Promise<Snapshot> {
+    const marks = this.marks[shard.index];
+    if ((await shard.read([], marks)).writes === writes) return { shard, writes, states: [] };
+    const now = await shard.read(
+      states.map(({ cookieId }) => cookieId),
+      marks,
+    );
+    const current = states.map(({ cookieId, next }, at) => ({ cookieId, held: next, next: now.held[at] }));
+    return { shard, writes: now.writes, states: current.filter(({ held, next }) => !isSame(held, next)) };
+  }
+}
