@@ -35,7 +35,7 @@ export const DATE_PATTERN = [
   String.raw`\d{4}[-/._]\d\d?[-/._]\d\d?`,
   String.raw`\d\d?[-/._]\d\d?[-/._](?:\d{4}|\d\d)`,
   String.raw`\d{4}[-/ ]?${MONTH}[-/ ]?\d\d?`,
-  String.raw`\d\d?(?:st|nd|rd|th|\.)?[-/_ ]?${MONTH}[-/._, ]{0,2}(?:\d{4}|\d\d)`,
+  String.raw`\d\d?(?:st|nd|rd|th|\.)?[-/_ ]?${MONTH}[-/._, ]{0,2}(?:\d{4}|\d\d(?!${MONTH}))`,
   String.raw`${MONTH}[-/._ ]{0,2}\d\d?(?:st|nd|rd|th)?[-/_, ]{1,2}\d{4}`,
   String.raw`\d{8}|\d{6}`,
 ].join('|');

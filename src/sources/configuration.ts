@@ -55,7 +55,8 @@ const template = z
     new RegExp(`^(?:[^{}]|\\{(?:${TRIP_FIELDS.join('|')})\\})+$`),
     `between braces, expected one of ${TRIP_FIELDS.join(', ')}`,
   )
-  .refine((text) => !text.includes('}{'), 'fields need something between them');
+  .refine((text) => !text.includes('}{'), 'fields need something between them')
+  .refine((text) => !/(\{\w+\}).*\1/.test(text), 'a field may stand only once');
 
 const siteRule = z.strictObject({
   dateOrder: z.enum(['dmy', 'mdy', 'ymd']).optional(),

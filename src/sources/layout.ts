@@ -67,6 +67,7 @@ export class Layout {
       raw.consent ??= view.get('consent');
     } else {
       for (const field of FIELD_NAMES.values()) raw[field] = view.get(field);
+      if (view.get('type') === 'identify') raw.call = 'identify';
       // Beside a mapping, a nested `device` or `origin` of the user's own is no attempt at our field.
       if (this.mapping.length > 0) dropObjects(raw);
       for (const key of Object.keys(record)) {

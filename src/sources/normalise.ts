@@ -113,6 +113,7 @@ export class Normaliser {
     if (this.optional.refusal) return this.optional.refusal;
     if (!this.addAgent(event)) return { kind: 'set_aside', reason: 'crawler' };
     if (event.url !== undefined) event.site ??= this.siteOf(event.url);
+    if (event.eventId !== undefined && this.isPlaceholder(event.eventId)) event.eventId = undefined;
     event.consent = consent;
     event.userKey = this.loginOf(raw);
     return { kind: 'event', event, notes: this.optional.notes };

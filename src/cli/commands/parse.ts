@@ -1,0 +1,62 @@
+import { once } from 'node:events';
+import type { Command } from 'commander';
+import { TripstitchError } from '../../errors.js';
+import { inputSettings } from '../../settings/groups/input.js';
+import type { Outcome } from '../../sources/outcome.js';
+import { addSettings } from '../options.js';
+
+const HELP = `
+EVENTS is JSON lines, a JSON array, CSV, Snowplow TSV or Parquet, possibly gzipped, or - for standard input.
+Records that are refused or set aside are counted on standard error, with their line numbers.
+
+Examples:
+  tripstitch parse events.jsonl.gz | head
+  tripstitch parse segment.jsonl --summary
+  tripstitch parse clicks.csv --mapping cookieId=visitor,timestamp=seen_at,url=page`;
+
+function jsonLine(outcome: Outcome): string {
+  const iso = (time: number | undefined): string | undefined =>
+    time === undefined ? undefined : new Date(time).toISOString();
+  if (outcome.kind === 'event')
+    return `${JSON.stringify({ ...outcome.event, timestamp: iso(outcome.event.timestamp) })}\n`;
+  if (outcome.kind !== 'identify') return '';
+  const { cookieId, timestamp, userKey } = outcome;
+  return `${JSON.stringify({ type: 'identify', cookieId, timestamp: iso(timestamp), userKey })}\n`;
+}
+
+export function register(program: Command): void {
+  const command = program
+    .command('parse')
+    .description('Print events as they are understood, in canonical JSON lines')
+    .argument('<events>', 'A file of events, or -')
+    .option('--summary', 'Print what was read, missing and refused on each site instead')
+    .option('--json', 'Print the summary as JSON')
+    .option('--strict', 'Exit with an error if any record is refused')
+    .addHelpText('after', HELP);
+  const settings = addSettings(command, inputSettings);
+
+  command.action(async (path: string, options: { summary?: boolean; json?: boolean; strict?: boolean }) => {
+    const { readEvents } = await import('../../files/events.js');
+    const { Summary } = await import('../../sources/summary.js');
+    const { Tally } = await import('../../sources/tally.js');
+    const summary = options.summary ? new Summary() : undefined;
+    const tally = new Tally();
+    try {
+      for await (const batch of readEvents(path, await settings())) {
+        for (const outcome of batch) {
+          tally.add(outcome);
+          summary?.add(outcome);
+        }
+        if (!summary && !process.stdout.write(batch.map(jsonLine).join('')))
+          await once(process.stdout, 'drain');
+      }
+    } finally {
+      // What was counted before a failure often explains it.
+      if (summary?.sites().length)
+        process.stdout.write(options.json ? `${JSON.stringify(summary.sites(), null, 2)}\n` : summary.text());
+      for (const warning of tally.warnings()) process.stderr.write(`${warning}\n`);
+    }
+    if (options.strict && tally.refused.size > 0)
+      throw new TripstitchError('TRIPSTITCH_INPUT', 'some records were refused');
+  });
+}

@@ -1,0 +1,199 @@
+// Trips that are told by the order of their parts, as in /flights/LHR-JFK/2025-03-01/2025-03-08.
+
+import { cabinOf } from './cabin.js';
+import { type DateText, findDates } from './date-texts.js';
+import { partyInText } from './party.js';
+import { isRoute, placeOf, type Route } from './places.js';
+import { isNoPlace, TRAVEL_WORD } from './vocabulary.js';
+
+export interface Sequence extends Route {
+  out?: string;
+  back?: string;
+  passengers?: number;
+  cabin?: string;
+}
+
+const CODE = String.raw`[ac]?([A-Z]{3})(?:\.AIRPORT|\.CITY|(?:,[A-Z]{3}|,nearby)*)`;
+const UPPER_PAIR = new RegExp(
+  String.raw`(?<![A-Za-z\d])(?=(${CODE}(?:[-_./|:~*>, ]|[-_ ]to[-_ ]|)${CODE})(?![A-Za-z]))`,
+  'g',
+);
+/** Codes of four letters are those of cities, on sites that write codes in lower case. */
+const LOWER_PAIR = /(?<![A-Za-z\d])(?=(([a-z]{3,4})(?:[-_./]|-to-)([a-z]{3,4}))(?![A-Za-z\d]))/g;
+/** `MOW1507LED2207` and `LHR01MARJFK08MAR`, with the size of the party at the end. */
+const PACKED =
+  /(?<![A-Za-z\d])([A-Z]{3})(\d\d)(\d\d|[A-Z]{3})([A-Z]{3})(?:(\d\d)(\d\d|[A-Z]{3}))?[a-z]?(\d{0,3})(?![A-Za-z\d])/;
+const MONTH_WORDS = 'jan feb mar apr may jun jul aug sep oct nov dec'.split(' ');
+const OPEN_DATE = /^(?:anytime|flexible|no-return)$/;
+
+interface Pair {
+  origin: string;
+  destination: string;
+  end: number;
+}
+
+function pairsIn(
+  text: string,
+  pattern: RegExp,
+  accept: (start: number, end: number, joined: boolean) => boolean,
+): Pair[] {
+  const pairs: Pair[] = [];
+  for (const { 1: whole, 2: first, 3: second, index } of text.matchAll(pattern)) {
+    const end = index + whole.length;
+    if (index < (pairs.at(-1)?.end ?? 0) || isNoPlace(first) || isNoPlace(second)) continue;
+    const [origin, destination] = [first.toUpperCase(), second.toUpperCase()];
+    if (isRoute(origin, destination) && accept(index, end, whole.length === 6))
+      pairs.push({ origin, destination, end });
+  }
+  return pairs;
+}
+
+/** Three capitals may be anything, and three small letters are usually a word, so what stands around them must agree. */
+function routesIn(text: string, dates: DateText[], travel: boolean): Pair[] {
+  const beforeDate = (end: number): boolean => dates.some(({ start }) => start >= end && start <= end + 1);
+  const afterDate = (start: number): boolean => dates.some(({ end }) => end === start - 1);
+  const upper = pairsIn(
+    text,
+    UPPER_PAIR,
+    (start, end, joined) => beforeDate(end) || afterDate(start) || (travel && !joined),
+  );
+  if (upper.length > 0) return upper;
+  return pairsIn(text, LOWER_PAIR, (start, end) => {
+    if (beforeDate(end)) return travel || text[end] === '/';
+    const before = /[^/]*(?=.$)/s.exec(text.slice(0, start))?.[0] ?? '';
+    const endsSegment = end === text.length || text[end] === '/';
+    return (
+      endsSegment &&
+      /(?:fl[iy]ghts?|fl[uü]e?ge?|vols|vuelos|voos|voli|vluchten|aereas|routes|fares|round(?:trip)?|oneway)$/.test(
+        before,
+      )
+    );
+  });
+}
+
+function packedTrip(text: string): Sequence | undefined {
+  const found = PACKED.exec(text);
+  if (!found) return undefined;
+  const [, origin, day, month, destination, backDay, backMonth, party] = found;
+  const spell = (dd: string, mm: string): string => `${dd}${MONTH_WORDS[Number(mm) - 1] ?? mm}`;
+  if (findDates(spell(day, month)).length === 0) return undefined;
+  const passengers = party.split('').reduce((total, digit) => total + Number(digit), 0) || undefined;
+  return {
+    origin,
+    destination,
+    out: spell(day, month),
+    back: backDay && spell(backDay, backMonth),
+    passengers,
+  };
+}
+
+/** What follows the dates: counts of adults, children and infants, and a cabin. */
+function tailOf(tail: string): Pick<Sequence, 'passengers' | 'cabin'> {
+  const counts = /^(?:[/_-]+(?:null|NA))?[/_-]+([1-9])[/_-](\d)(?:[/_-](\d))?(?![\d:])/.exec(tail);
+  const cabins = tail.split(/[/;]/).map((segment) => cabinOf(segment));
+  return {
+    passengers: counts ? Number(counts[1]) + Number(counts[2]) + Number(counts[3] ?? 0) : partyInText(tail),
+    cabin: cabins.find((cabin) => cabin !== undefined),
+  };
+}
+
+/** Ids can pass for dates when they are all digits, so those must stand apart, or next to the route. */
+function standsApart(text: string, { text: date, start, end }: DateText): boolean {
+  return /\D/.test(date)
+    ? !/^\d+[a-z]+$/i.test(date) || !/[a-z\d]/i.test(text[end] ?? '')
+    : !/[a-z]/.test(`${text[start - 1] ?? ''}${text[end] ?? ''}`);
+}
+
+/** A route of codes, and the dates around it, in a path or in one value. */
+export function codedTrip(text: string, travel: boolean): Sequence | undefined {
+  if (text.length < 6 || text.length > 400) return undefined;
+  const dates = findDates(text).filter((date) => standsApart(text, date));
+  if (dates.length === 0 && !/[A-Z]{3}/.test(text) && !(travel && text.includes('/'))) return undefined;
+  const routes = routesIn(text, dates, travel);
+  if (routes.length === 0) return packedTrip(text);
+  const [{ origin, destination, end }] = routes;
+  const later = dates.filter(({ start }) => start >= end);
+  const [out, next] = later.length > 0 && dates[0].end < end - 12 ? later : dates;
+  // A second date of digits alone is a return only if nothing but the way back stands between the two.
+  const adjacent = next && (/\D/.test(next.text) || /^[^a-z\d]{0,12}$/.test(text.slice(out.end, next.start)));
+  const back = adjacent ? next : undefined;
+  const onward =
+    routes.length > 1 &&
+    routes[routes.length - 1].destination !== origin &&
+    routes[1].destination !== destination;
+  const tail = out ? tailOf(text.slice((back ?? out).end)) : {};
+  return { origin, destination, onward, out: out?.text, back: back?.text, ...tail };
+}
+
+function slugPlace(segment: string | undefined): string | undefined {
+  if (
+    segment === undefined ||
+    /^[a-z]{2}[-_][a-z]{2}$/i.test(segment) ||
+    TRAVEL_WORD.test(segment.replace(/airport/i, ''))
+  )
+    return undefined;
+  const place = placeOf(segment.replace(/-[a-z]\d+$/, ''));
+  return place?.kind === 'id' ? undefined : place?.text;
+}
+
+/** Places by name in a path: those before its dates, or those that follow a word such as `hotels`. */
+export function sluggedTrip(segments: string[], travel: boolean, dated: boolean): Sequence | undefined {
+  const dates = segments.map((segment) => findDates(segment).filter((date) => standsApart(segment, date)));
+  const at = segments.findIndex((segment, index) => dates[index][0]?.start === 0 || OPEN_DATE.test(segment));
+  const lead = segments.findLastIndex(
+    (segment, index) =>
+      (at < 0 || index < at) && /^(?:s|search|results?|hotels|stays|cars|flights|trains?|bus)$/.test(segment),
+  );
+  if (at < 0) {
+    const last = segments.length - (segments.at(-1) === 'homes' ? 2 : 1);
+    const known = segments.at(-1) === 'homes' || dated;
+    return known && lead >= 0 && last === lead + 1 ? { destination: slugPlace(segments[last]) } : undefined;
+  }
+  const [out, back] = OPEN_DATE.test(segments[at]) ? [] : [...dates[at], ...(dates[at + 1] ?? [])];
+  const slugs = lead >= 0 ? segments.slice(lead + 1, at) : [];
+  if (!travel && slugs.length !== 2 && !back) return undefined;
+  const places =
+    slugs.length === 2
+      ? slugs.map(slugPlace)
+      : [undefined, slugs.length === 1 ? slugPlace(slugs[0]) : undefined];
+  const isStay = /hotels|stays/.test(segments[lead] ?? '');
+  const tail = tailOf(`/${segments.slice(at + (dates[at + 1]?.length ? 2 : 1)).join('/')}`);
+  return {
+    origin: isStay ? undefined : places[0],
+    destination: places[1],
+    out: out?.text,
+    back: back?.text,
+    ...tail,
+  };
+}
+
+const WORD = String.raw`\p{L}[\p{L}.']{0,30}(?:[- ]\p{L}[\p{L}.']{0,30}){0,4}?`;
+const END = String.raw`(?=$|\.html?$|[- ](?:on|in|for|from|to|through|flights?|trains?|bus|tickets|cheap|one[- ]?way|round[- ]?trip|\d)\b|[- ]\d)`;
+const FROM = new RegExp(String.raw`\bfrom[- ](${WORD})${END}`, 'iu');
+const TO = new RegExp(String.raw`\bto[- ](${WORD})${END}`, 'iu');
+const BEFORE_TO = new RegExp(
+  String.raw`^(?:cheap[- ])?(?:(?:flights?|trains?|bus)[- ])?(${WORD})[- ]to[- ]`,
+  'iu',
+);
+
+/** `Flights to CTA from KRK on 2026-11-16` and `london-to-paris`. */
+export function wordedTrip(text: string): Sequence | undefined {
+  if (
+    text.length > 200 ||
+    /\b(?:how|what|things|where|when|time|ways?|guide|places|need|back|up|welcome)[- ](?:\w+[- ])?to\b/i.test(
+      text,
+    )
+  )
+    return undefined;
+  const read = (pattern: RegExp): string | undefined => placeOf(pattern.exec(text)?.[1] ?? '')?.text;
+  const destination = read(TO);
+  if (destination === undefined) return undefined;
+  const [out, back] = findDates(text);
+  return {
+    origin: read(FROM) ?? read(BEFORE_TO),
+    destination,
+    out: out?.text,
+    back: back?.text,
+    passengers: partyInText(text),
+  };
+}
