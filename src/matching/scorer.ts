@@ -53,6 +53,14 @@ export interface Scorer {
   shortlist(cookieIds: readonly string[], atLeast?: number): Shortlist[];
   /** Scores any pair, candidate or not. Undefined if either cookie is unknown. */
   explain(cookieId: string, otherCookieId: string): Explanation | undefined;
+  /**
+   * Weights may lag a little behind a changing pool. After this call, and until the next change, scores
+   * depend only on the profiles held and not on the order in which they came.
+   */
+  refresh?(): void;
   /** Sizes of the bounded structures inside, by name, for metrics. */
   stats(): Record<string, number>;
 }
+
+/** A score below this is hopeless. */
+export const SCORE_FLOOR = 0.004;

@@ -1,0 +1,116 @@
+import type { Entry } from './entry.js';
+import type { Query } from './query.js';
+
+/** How many postings one search may read. The rarest keys go first. */
+const POSTING_BUDGET = 4000;
+
+/** Finds the cookies that share the most telling keys with a query. */
+export class CandidateSearch {
+  private scores: Float32Array = new Float32Array(0);
+  private readonly touched: Int32Array = new Int32Array(2 * POSTING_BUDGET);
+  private readonly ranked: Float32Array = new Float32Array(2 * POSTING_BUDGET);
+  private readonly order: Int32Array;
+
+  /** `viewWeights`: by view, the chance that a person's other cookie also holds a given rare key. */
+  constructor(
+    private readonly query: Query,
+    private readonly viewWeights: readonly number[],
+  ) {
+    this.order = new Int32Array(query.holders.length);
+  }
+
+  find(most: number): Entry[] {
+    const found = this.accumulate();
+    const { scores, touched, ranked } = this;
+    const { entries } = this.query.pool;
+    for (let at = 0; at < found; at++) ranked[at] = scores[touched[at]];
+    const cut = found > most ? nthLargest(ranked, found, most) : 0;
+
+    const best: Entry[] = [];
+    const tied: Entry[] = [];
+    for (let at = 0; at < found; at++) {
+      const slot = touched[at];
+      const entry = scores[slot] >= cut ? entries[slot] : undefined;
+      if (entry !== undefined) (scores[slot] > cut ? best : tied).push(entry);
+      scores[slot] = 0;
+    }
+    // Slots follow arrival order, which must not decide anything.
+    const { firstSeen } = this.query.entry;
+    if (best.length + tied.length > most) {
+      const distance = (entry: Entry): number => Math.abs(entry.firstSeen - firstSeen);
+      tied.sort((a, b) => distance(a) - distance(b) || (a.cookieId < b.cookieId ? -1 : 1));
+    }
+    return best.concat(tied.slice(0, most - best.length));
+  }
+
+  private accumulate(): number {
+    const { query, touched, viewWeights } = this;
+    const { postings, entries } = query.pool;
+    if (this.scores.length < entries.length) this.scores = new Float32Array(2 * entries.length);
+    const { scores } = this;
+    const { arena } = postings;
+
+    const listedKeys = new Int32Array(viewWeights.length);
+    let listed = 0;
+    for (let index = 0; index < query.count; index++) {
+      if (query.listAt[index] < 0) continue;
+      this.order[listed++] = (query.holders[index] << 16) | index;
+      listedKeys[query.view[index]]++;
+    }
+
+    const own = query.entry.slot;
+    scores[own] = 1;
+    let found = 0;
+    let read = 0;
+    let lastHolders = 0;
+    for (const packed of this.order.subarray(0, listed).sort()) {
+      const index = packed & 0xffff;
+      const holders = packed >> 16;
+      // Keys of equal rarity stand or fall together, as their order in a bag is that of arrival.
+      if ((read >= POSTING_BUDGET && holders > lastHolders) || read + holders > touched.length) break;
+      lastHolders = holders;
+      read += holders;
+      const view = query.view[index];
+      const weight = keyWeight(viewWeights[view], holders, listedKeys[view]);
+      for (let at = query.listAt[index], end = at + holders; at < end; at++) {
+        const slot = arena[at];
+        touched[found] = slot;
+        found += Number(scores[slot] === 0);
+        scores[slot] += weight;
+      }
+    }
+    scores[own] = 0;
+    return found;
+  }
+}
+
+/**
+ * Rises with the odds that another holder is the same person. Keys of one view tend to be shared
+ * together, so each counts for less where there are many. Sums of multiples of 1/1024 are exact in any order.
+ */
+function keyWeight(viewWeight: number, holders: number, keysInView: number): number {
+  return Math.ceil((1024 * Math.log1p((100 * viewWeight) / (holders - 1))) / Math.sqrt(keysInView)) / 1024;
+}
+
+/** Quickselect. Reorders the first `length` values. */
+function nthLargest(values: Float32Array, length: number, n: number): number {
+  const wanted = n - 1;
+  let low = 0;
+  let high = length - 1;
+  while (low < high) {
+    const pivot = values[wanted];
+    let left = low;
+    let right = high;
+    while (left <= right) {
+      while (values[left] > pivot) left++;
+      while (values[right] < pivot) right--;
+      if (left > right) break;
+      const value = values[left];
+      values[left++] = values[right];
+      values[right--] = value;
+    }
+    if (right < wanted) low = left;
+    if (wanted < left) high = right;
+  }
+  return values[wanted];
+}

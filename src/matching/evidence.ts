@@ -1,0 +1,65 @@
+import { pairFeatures, viewMeasures } from './pair-features.js';
+import type { Pool } from './pool.js';
+import type { Evidence } from './scorer.js';
+import type { View } from './views.js';
+
+const numbers = new Intl.NumberFormat('en-US');
+
+function counted(amount: number, unit: string): string {
+  const whole = Math.round(amount);
+  return `${numbers.format(whole)} ${unit}${whole === 1 ? '' : 's'}`;
+}
+
+function viewText(view: View, measures: { cosine: number; holders: number }, poolSize: number): string {
+  if (measures.cosine === 0) return `${view.label}: not known for both`;
+  if (measures.cosine < 0) return `different ${view.label}`;
+  if (view.common) return `${measures.cosine > 0.9 ? 'same' : 'partly the same'} ${view.label}`;
+  return `same ${view.label}, shared by ${numbers.format(measures.holders)} of ${numbers.format(poolSize)} cookies`;
+}
+
+function traitText(group: string, value: (feature: string) => number): string {
+  switch (group) {
+    case 'overall':
+      return `something in common in ${counted(value('viewsShared'), 'view')}`;
+    case 'activity':
+      return `${numbers.format(value('fewerEvents'))} and ${counted(value('moreEvents'), 'event')} to go on`;
+    case 'searchLevel': {
+      const steps = value('searchLevelDifference');
+      if (Number.isNaN(steps)) return 'depth of search: not known for both';
+      return steps < 0.5 ? 'go about as far towards booking' : 'stop at different steps of booking';
+    }
+    case 'leadDays': {
+      const days = value('leadDaysDifference');
+      if (Number.isNaN(days)) return 'time from search to departure: not known for both';
+      return `time from search to departure differs by ${counted(days, 'day')}`;
+    }
+    case 'departure': {
+      const days = value('departureDistance');
+      if (Number.isNaN(value('leadDaysDifference'))) return 'departure dates: not known for both';
+      return days === 0 ? 'depart on the same day' : `nearest departures ${counted(days, 'day')} apart`;
+    }
+    default: {
+      const days = value('gapDays');
+      if (days < 0) return 'in use at the same time';
+      return `one appeared ${days < 1 ? 'within a day' : counted(days, 'day')} after the other went quiet`;
+    }
+  }
+}
+
+/** Sums the trees' contributions by view or trait, and says what the pair's row shows of each. */
+export function evidenceOf(pool: Pool, row: Float32Array, byFeature: Float64Array): Evidence[] {
+  const features = pairFeatures(pool.views);
+  const sums = new Map<string, number>();
+  features.forEach(({ group }, column) => sums.set(group, (sums.get(group) ?? 0) + byFeature[column]));
+  const value = (name: string): number => row[features.findIndex((feature) => feature.name === name)];
+
+  return [...sums]
+    .filter(([, contribution]) => contribution !== 0)
+    .map(([feature, contribution]) => {
+      const view = pool.views.findIndex(({ name }) => name === feature);
+      const text =
+        view < 0 ? traitText(feature, value) : viewText(pool.views[view], viewMeasures(row, view), pool.size);
+      return { feature, text, contribution };
+    })
+    .sort((a, b) => Math.abs(b.contribution) - Math.abs(a.contribution));
+}

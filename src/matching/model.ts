@@ -1,0 +1,93 @@
+import { z } from 'zod';
+import { messageOf, TripstitchError } from '../errors.js';
+import { committeeSchema } from '../learning/committee.js';
+import { forestSchema } from '../learning/forest.js';
+import { paperPartSchema } from '../paper/model.js';
+import { pairFeatures } from './pair-features.js';
+import { viewNamed, viewsNamed } from './views.js';
+
+export const MODEL_FORMAT = 1;
+
+const share = z.number().min(0).max(1);
+
+/** Scores a pair by itself. */
+const pairPartSchema = z
+  .object({
+    views: z
+      .array(
+        z.string().refine((name) => viewNamed(name) !== undefined, { error: 'unknown view', abort: true }),
+      )
+      .min(1)
+      .max(128),
+    /** By view: how often a person's other cookie also holds one of its keys. */
+    viewWeights: z.array(share),
+    timeGaps: z.boolean(),
+    features: z.array(z.string()),
+    /** A few trees that dismiss most candidates before the classifier sees them. */
+    pruner: forestSchema,
+    classifier: committeeSchema,
+  })
+  .refine(
+    ({ views, viewWeights, features, pruner, classifier }) =>
+      viewWeights.length === views.length &&
+      String(features) === String(pairFeatures(viewsNamed(views)).map(({ name }) => name)) &&
+      [pruner, ...classifier.map(({ forest }) => forest)].every(({ width }) => width === features.length),
+    'its features do not follow from its views',
+  );
+
+/** Weighs a pair's score against those of its rivals. */
+const rivalsPartSchema = z.object({ login: committeeSchema, anonymous: committeeSchema });
+
+const qualitySchema = z.object({ precision: share, recall: share, f1: share, averagePrecision: share });
+
+const common = {
+  format: z.literal(MODEL_FORMAT),
+  /** A hash of all but the time of training. */
+  version: z.string().regex(/^[\w.-]+$/),
+  trainedAt: z.iso.datetime(),
+  /** Whether it was trained and checked on real logins. */
+  verified: z.boolean(),
+  trainedOn: z.object({ cookies: z.int(), labelledCookies: z.int(), people: z.int() }),
+  /** The threshold with the best F1 on held-out people, what it achieved there, and the other choices. */
+  threshold: share,
+  quality: qualitySchema,
+  curve: z.array(z.object({ threshold: share, precision: share, recall: share, f1: share })),
+  /** Each feature's share of the trees' gain. */
+  importance: z.record(z.string(), z.number()),
+};
+
+const modelSchema = z.discriminatedUnion('method', [
+  z.object({ ...common, method: z.literal('default'), pairs: pairPartSchema, rivals: rivalsPartSchema }),
+  z.object({ ...common, method: z.enum(['paper', 'reduced']), paper: paperPartSchema }),
+]);
+
+export type Model = z.infer<typeof modelSchema>;
+export type PairPart = z.infer<typeof pairPartSchema>;
+export type RivalsPart = z.infer<typeof rivalsPartSchema>;
+export type Quality = z.infer<typeof qualitySchema>;
+
+function corrupt(why: string, cause?: unknown): TripstitchError {
+  return new TripstitchError('TRIPSTITCH_MODEL_CORRUPT', `the model is damaged (${why}); train it again`, {
+    cause,
+  });
+}
+
+export function parseModel(text: string): Model {
+  let json: unknown;
+  try {
+    json = JSON.parse(text);
+  } catch (cause) {
+    throw corrupt(messageOf(cause).replace(/\s+/g, ' '), cause);
+  }
+  const format = z.object({ format: z.number() }).safeParse(json).data?.format ?? 0;
+  if (format > MODEL_FORMAT) {
+    throw new TripstitchError(
+      'TRIPSTITCH_MODEL_TOO_NEW',
+      `the model has format ${format}, and this release reads up to ${MODEL_FORMAT}; upgrade tripstitch`,
+    );
+  }
+  const model = modelSchema.safeParse(json);
+  if (model.success) return model.data;
+  const [{ path, message }] = model.error.issues;
+  throw corrupt(`${path.join('.')}: ${message}`, model.error);
+}

@@ -1,0 +1,100 @@
+import { Committee } from '../learning/committee.js';
+import { CompiledForest, logit, sigmoid } from '../learning/forest.js';
+import type { Profile } from '../profiles/profile.js';
+import { Comparer } from './comparer.js';
+import type { Entry } from './entry.js';
+import { evidenceOf } from './evidence.js';
+import type { PairPart } from './model.js';
+import { Pool } from './pool.js';
+import { type Candidate, type Explanation, SCORE_FLOOR, type Scorer, type Shortlist } from './scorer.js';
+import { viewsNamed } from './views.js';
+
+/** The pruner's log-odds below which a pair is not worth the classifier's time. */
+export const PRUNE_BELOW = logit(0.003);
+const MOST_LISTED = 64;
+
+/** The default method's scorer. */
+export class MultiViewScorer implements Scorer {
+  private readonly comparer: Comparer;
+  private readonly pruner: CompiledForest;
+  private readonly classifier: Committee;
+
+  constructor(
+    part: PairPart,
+    readonly pool: Pool = new Pool(viewsNamed(part.views)),
+  ) {
+    this.comparer = new Comparer(pool, part.viewWeights, part.timeGaps);
+    this.pruner = new CompiledForest(part.pruner);
+    this.classifier = new Committee(part.classifier);
+  }
+
+  get size(): number {
+    return this.pool.size;
+  }
+
+  upsert(profile: Profile): void {
+    this.pool.upsert(profile);
+  }
+
+  remove(cookieId: string): void {
+    this.pool.remove(cookieId);
+  }
+
+  refresh(): void {
+    this.pool.refresh();
+  }
+
+  shortlist(cookieIds: readonly string[], atLeast: number = 0): Shortlist[] {
+    return cookieIds.flatMap((cookieId) => {
+      const entry = this.pool.get(cookieId);
+      return entry ? [this.shortlistOf(entry, atLeast)] : [];
+    });
+  }
+
+  explain(cookieId: string, otherCookieId: string): Explanation | undefined {
+    const entry = this.pool.get(cookieId);
+    const other = this.pool.get(otherCookieId);
+    if (entry === undefined || other === undefined) return undefined;
+    const row = this.comparer.describe(entry, other);
+    const pruned = this.pruner.logOdds(row) < PRUNE_BELOW;
+    const { baseline, byFeature } = pruned
+      ? this.pruner.contributions(row)
+      : this.classifier.contributions(row, personOf(entry, other));
+    return {
+      score: sigmoid(this.logOdds(entry, other, row)),
+      baseline,
+      evidence: evidenceOf(this.pool, row, byFeature),
+    };
+  }
+
+  stats(): Record<string, number> {
+    const { keys, overflowed, arena } = this.pool.postings;
+    return { cookies: this.size, keys, overflowed_keys: overflowed, posting_slots: arena.length };
+  }
+
+  private logOdds(entry: Entry, other: Entry, row: Float32Array): number {
+    const rough = this.pruner.logOdds(row);
+    return rough < PRUNE_BELOW ? rough : this.classifier.logOdds(row, personOf(entry, other));
+  }
+
+  private shortlistOf(entry: Entry, atLeast: number): Shortlist {
+    const scored: Candidate[] = [];
+    this.comparer.compare(entry, (other, row) => {
+      const score = sigmoid(this.logOdds(entry, other, row));
+      if (score >= SCORE_FLOOR || atLeast > 0)
+        scored.push({ cookieId: other.cookieId, events: other.events, score });
+      return score;
+    });
+    scored.sort((a, b) => b.score - a.score || (a.cookieId < b.cookieId ? -1 : 1));
+    const candidates = scored.filter(
+      ({ score }, at) => at < atLeast || (score >= SCORE_FLOOR && at < MOST_LISTED),
+    );
+    const { cookieId, events, firstSeen, lastSeen, login, setAside } = entry;
+    return { cookieId, events, firstSeen, lastSeen, login, setAside, candidates };
+  }
+}
+
+/** A pair of labelled cookies may have been trained on, so trees that never saw it must score it. */
+function personOf(entry: Entry, other: Entry): number {
+  return Math.max(entry.person, other.person);
+}

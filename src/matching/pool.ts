@@ -1,0 +1,117 @@
+import type { Profile } from '../profiles/profile.js';
+import { type Entry, EntryPacker, frequencyAt } from './entry.js';
+import { Postings } from './postings.js';
+import type { View } from './views.js';
+
+/** Norms are stored as integers, beside the keys. */
+export const NORM_SCALE = 4096;
+/** Norms are worked out again, as they are needed, once this share of the pool has changed. */
+const STALE_SHARE = 0.02;
+
+/**
+ * Every known cookie, with an inverted index over their keys.
+ *
+ * A key's rarity is counted here and not stored in the model. Next month's dates and a new phone's
+ * user agent are unknown when a model is fitted, and would look unique however many cookies share them.
+ */
+export class Pool {
+  readonly postings: Postings = new Postings();
+  /** By slot. */
+  readonly entries: (Entry | undefined)[] = [];
+  private readonly byId = new Map<string, Entry>();
+  private readonly byLogin = new Map<string, Set<Entry>>();
+  private readonly freeSlots: number[] = [];
+  private readonly packer: EntryPacker;
+  private epoch: number = 0;
+  private changes: number = 0;
+
+  constructor(readonly views: readonly View[]) {
+    this.packer = new EntryPacker(views);
+  }
+
+  get size(): number {
+    return this.byId.size;
+  }
+
+  get(cookieId: string): Entry | undefined {
+    return this.byId.get(cookieId);
+  }
+
+  all(): Entry[] {
+    return [...this.byId.values()];
+  }
+
+  withLogin(login: string): ReadonlySet<Entry> {
+    return this.byLogin.get(login) ?? new Set();
+  }
+
+  upsert(profile: Profile): Entry {
+    this.remove(profile.cookieId);
+    const entry = this.packer.pack(profile, this.freeSlots.pop() ?? this.entries.length);
+    this.entries[entry.slot] = entry;
+    this.byId.set(entry.cookieId, entry);
+    this.noteChange();
+    if (entry.setAside !== undefined) return entry;
+
+    const { data, slot, login } = entry;
+    let at = 2 * this.views.length;
+    this.views.forEach(({ common }, view) => {
+      for (; at < data[view]; at++) this.postings.add(data[at], slot, common === undefined);
+    });
+    if (login !== undefined)
+      this.byLogin.set(login, (this.byLogin.get(login) ?? new Set<Entry>()).add(entry));
+    return entry;
+  }
+
+  remove(cookieId: string): void {
+    const entry = this.byId.get(cookieId);
+    if (entry === undefined) return;
+    this.byId.delete(cookieId);
+    this.entries[entry.slot] = undefined;
+    this.freeSlots.push(entry.slot);
+    this.noteChange();
+    if (entry.setAside !== undefined) return;
+
+    const { data, slot, login } = entry;
+    const views = this.views.length;
+    for (let at = 2 * views; at < data[views - 1]; at++) this.postings.remove(data[at], slot);
+    if (login === undefined) return;
+    const others = this.byLogin.get(login);
+    others?.delete(entry);
+    if (others?.size === 0) this.byLogin.delete(login);
+  }
+
+  /** The inverse document frequency of a key with this many holders. */
+  idf(holders: number): number {
+    return Math.log((this.byId.size + 2) / (holders + 1));
+  }
+
+  /** Brings the entry's TF-IDF norms up to date. */
+  weigh(entry: Entry): void {
+    if (entry.weighedIn === this.epoch) return;
+    entry.weighedIn = this.epoch;
+    const { data } = entry;
+    const { postings } = this;
+    const views = this.views.length;
+    const keysEnd = data[views - 1];
+    for (let view = 0, at = 2 * views; view < views; view++) {
+      let squares = 0;
+      for (; at < data[view]; at++) {
+        const weight =
+          frequencyAt(data, keysEnd, at - 2 * views) * this.idf(postings.holders(postings.find(data[at])));
+        squares += weight * weight;
+      }
+      data[views + view] = Math.ceil(Math.sqrt(squares) * NORM_SCALE);
+    }
+  }
+
+  /** Makes every norm exact when next used, so that scores depend only on what the pool holds. */
+  refresh(): void {
+    if (this.changes > 0) this.epoch++;
+    this.changes = 0;
+  }
+
+  private noteChange(): void {
+    if (++this.changes > STALE_SHARE * this.size) this.refresh();
+  }
+}

@@ -1,0 +1,142 @@
+/** A key held by more cookies than this finds no candidates, so a search costs the same in any pool. */
+export const POSTING_CAP = 256;
+
+const CELL = 3;
+const KEY = 0;
+const HOLDERS = 1;
+/** The one holder itself, the offset of a list in the arena, or `NO_LIST`. */
+const LIST = 2;
+const NO_LIST = -1;
+
+function capacityFor(holders: number): number {
+  return 1 << (32 - Math.clz32(holders - 1));
+}
+
+/**
+ * The inverted index: for each key, how many cookies hold it and, if they are few, which.
+ * It is an open hash table over typed arrays, because a Map of millions of lists is several times
+ * larger and keeps the garbage collector busy.
+ */
+export class Postings {
+  keys: number = 0;
+  /** Keys that have outgrown the cap. They stay without a list while anyone holds them. */
+  overflowed: number = 0;
+  arena: Int32Array = new Int32Array(1024);
+  private arenaEnd: number = 0;
+  /** Offsets of released lists, by capacity. */
+  private readonly released = new Map<number, number[]>();
+  private cells: Int32Array = new Int32Array(CELL * 1024);
+  private mask: number = 1023;
+
+  /** A handle on the key, valid until the next change. */
+  find(key: number): number {
+    const { cells, mask } = this;
+    let place = key & mask;
+    while (cells[place * CELL + HOLDERS] !== 0 && cells[place * CELL + KEY] !== key)
+      place = (place + 1) & mask;
+    return place * CELL;
+  }
+
+  holders(handle: number): number {
+    return this.cells[handle + HOLDERS];
+  }
+
+  /** Where in `arena` the key's holders start, or -1 if there are under two or they aren't listed. */
+  listAt(handle: number): number {
+    return this.cells[handle + HOLDERS] < 2 ? NO_LIST : this.cells[handle + LIST];
+  }
+
+  add(key: number, slot: number, listed: boolean): void {
+    const { cells } = this;
+    const cell = this.find(key);
+    const before = cells[cell + HOLDERS]++;
+    if (before === 0) {
+      cells[cell + KEY] = key;
+      cells[cell + LIST] = listed ? slot : NO_LIST;
+      if (++this.keys > this.mask * 0.6) this.growTable();
+      return;
+    }
+    let list = cells[cell + LIST];
+    if (list === NO_LIST) return;
+    if (before === POSTING_CAP) {
+      this.release(list, POSTING_CAP);
+      cells[cell + LIST] = NO_LIST;
+      this.overflowed++;
+      return;
+    }
+    if (before === 1) {
+      const only = list;
+      list = this.allocate(2);
+      this.arena[list] = only;
+    } else if (before === capacityFor(before)) {
+      list = this.move(list, before, before, 2 * before);
+    }
+    cells[cell + LIST] = list;
+    this.arena[list + before] = slot;
+  }
+
+  remove(key: number, slot: number): void {
+    const { cells, arena } = this;
+    const cell = this.find(key);
+    const after = --cells[cell + HOLDERS];
+    const list = cells[cell + LIST];
+    if (after === 0) return this.closeGap(cell / CELL);
+    if (list === NO_LIST) return;
+    arena[arena.indexOf(slot, list)] = arena[list + after];
+    if (after === 1) {
+      cells[cell + LIST] = arena[list];
+      this.release(list, 2);
+    } else if (after === capacityFor(after)) {
+      cells[cell + LIST] = this.move(list, after, 2 * after, after);
+    }
+  }
+
+  private move(list: number, length: number, oldCapacity: number, capacity: number): number {
+    const moved = this.allocate(capacity);
+    this.arena.copyWithin(moved, list, list + length);
+    this.release(list, oldCapacity);
+    return moved;
+  }
+
+  private allocate(capacity: number): number {
+    const reused = this.released.get(capacity)?.pop();
+    if (reused !== undefined) return reused;
+    if (this.arenaEnd + capacity > this.arena.length) {
+      const grown = new Int32Array(this.arena.length * 2);
+      grown.set(this.arena);
+      this.arena = grown;
+    }
+    return (this.arenaEnd += capacity) - capacity;
+  }
+
+  private release(list: number, capacity: number): void {
+    const lists = this.released.get(capacity);
+    if (lists === undefined) this.released.set(capacity, [list]);
+    else lists.push(list);
+  }
+
+  /** Moves later cells of the same run back, so that a search never stops short at the emptied one. */
+  private closeGap(emptied: number): void {
+    const { cells, mask } = this;
+    this.keys--;
+    let gap = emptied;
+    for (let place = (gap + 1) & mask; cells[place * CELL + HOLDERS] !== 0; place = (place + 1) & mask) {
+      const home = cells[place * CELL + KEY] & mask;
+      if (((place - home) & mask) < ((place - gap) & mask)) continue;
+      cells.copyWithin(gap * CELL, place * CELL, (place + 1) * CELL);
+      cells[place * CELL + HOLDERS] = 0;
+      gap = place;
+    }
+  }
+
+  private growTable(): void {
+    const old = this.cells;
+    const cells = (this.cells = new Int32Array(old.length * 2));
+    this.mask = this.mask * 2 + 1;
+    for (let from = 0; from < old.length; from += CELL) {
+      if (old[from + HOLDERS] === 0) continue;
+      const to = this.find(old[from + KEY]);
+      for (let field = 0; field < CELL; field++) cells[to + field] = old[from + field];
+    }
+  }
+}

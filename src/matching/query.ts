@@ -1,0 +1,50 @@
+import { type Entry, frequencyAt } from './entry.js';
+import type { Pool } from './pool.js';
+
+/** Above the most keys that a capped profile can give. */
+const MAX_KEYS = 8192;
+
+/** One cookie's keys, with their weights looked up once, ready to be compared with many others. */
+export class Query {
+  entry!: Entry;
+  count: number = 0;
+  // By the key's index in the entry.
+  readonly view: Uint8Array = new Uint8Array(MAX_KEYS);
+  readonly holders: Int32Array = new Int32Array(MAX_KEYS);
+  readonly listAt: Int32Array = new Int32Array(MAX_KEYS);
+  readonly idf: Float32Array = new Float32Array(MAX_KEYS);
+  readonly frequency: Float32Array = new Float32Array(MAX_KEYS);
+  /** An open hash table from key to its index plus one, sparse enough that most misses take one probe. */
+  readonly table: Uint16Array = new Uint16Array(MAX_KEYS * 8);
+  mask: number = 0;
+
+  constructor(readonly pool: Pool) {}
+
+  load(entry: Entry): void {
+    const { pool, table } = this;
+    const { postings } = pool;
+    const { data } = entry;
+    const views = pool.views.length;
+    const keysEnd = data[views - 1];
+    pool.weigh(entry);
+    table.fill(0, 0, this.mask + 1);
+    this.entry = entry;
+    this.count = keysEnd - 2 * views;
+    const mask = (this.mask = Math.min(table.length, 16 << (32 - Math.clz32(this.count))) - 1);
+
+    for (let view = 0, index = 0; view < views; view++) {
+      for (; index + 2 * views < data[view]; index++) {
+        const key = data[index + 2 * views];
+        const handle = postings.find(key);
+        this.view[index] = view;
+        this.holders[index] = postings.holders(handle);
+        this.listAt[index] = postings.listAt(handle);
+        this.idf[index] = pool.idf(this.holders[index]);
+        this.frequency[index] = frequencyAt(data, keysEnd, index);
+        let place = key & mask;
+        while (table[place] !== 0) place = (place + 1) & mask;
+        table[place] = index + 1;
+      }
+    }
+  }
+}
