@@ -1,0 +1,141 @@
+import { type Candidate, SCORE_FLOOR, type Shortlist } from '../matching/scorer.js';
+
+export interface Edge {
+  other: Cookie;
+  score: number;
+}
+
+/** A cookie in the graph. It may be named by others before its own shortlist has come. */
+export class Cookie {
+  shortlist: Shortlist | undefined;
+  login: string | undefined;
+  /** Set only in training, on a labelled cookie whose login is hidden: see `Committee`. */
+  person: number = NaN;
+  /** Its own hopeful candidates, resolved. */
+  lists: { other: Cookie; candidate: Candidate }[] = [];
+  /** The cookies that list it, with what they say of it. */
+  listedBy: Map<Cookie, Candidate> | undefined;
+  cachedEdges: Edge[] | undefined;
+
+  constructor(readonly id: string) {}
+
+  get firstSeen(): number {
+    return this.shortlist?.firstSeen ?? Infinity;
+  }
+
+  get linkable(): boolean {
+    return this.shortlist !== undefined && this.shortlist.setAside === undefined;
+  }
+}
+
+/** Oldest first. It is a total order, so nothing depends on arrival. */
+export function byAge(a: Cookie, b: Cookie): number {
+  return a.firstSeen - b.firstSeen || (a.id < b.id ? -1 : Number(a.id > b.id));
+}
+
+const NOBODY: ReadonlySet<Cookie> = new Set();
+
+/** The latest shortlists, read as one undirected graph. */
+export class CandidateGraph {
+  private readonly cookies = new Map<string, Cookie>();
+  private readonly byLogin = new Map<string, Set<Cookie>>();
+
+  /** A login on more than `maxLoginCookies` cookies is a shared or junk account, and no known link. */
+  constructor(private readonly maxLoginCookies: number) {}
+
+  get(cookieId: string): Cookie | undefined {
+    return this.cookies.get(cookieId);
+  }
+
+  all(): IterableIterator<Cookie> {
+    return this.cookies.values();
+  }
+
+  ensure(cookieId: string): Cookie {
+    let cookie = this.cookies.get(cookieId);
+    if (cookie === undefined) this.cookies.set(cookieId, (cookie = new Cookie(cookieId)));
+    return cookie;
+  }
+
+  /** Forgets a cookie that has no shortlist and is on none. */
+  discardIfUnused(cookie: Cookie): void {
+    if (cookie.shortlist === undefined && !cookie.listedBy?.size) this.cookies.delete(cookie.id);
+  }
+
+  withLogin(login: string): ReadonlySet<Cookie> {
+    return this.byLogin.get(login) ?? NOBODY;
+  }
+
+  /** The cookie's login, if that can be trusted as a link. */
+  knownLogin({ login }: Cookie): string | undefined {
+    return login !== undefined && this.withLogin(login).size <= this.maxLoginCookies ? login : undefined;
+  }
+
+  /** Replaces or withdraws a shortlist, and adds to `touched` every cookie whose edges or login changed. */
+  replace(cookie: Cookie, shortlist: Shortlist | undefined, touched?: Set<Cookie>): void {
+    const touch = (other: Cookie): void => {
+      other.cachedEdges = undefined;
+      touched?.add(other);
+    };
+    for (const { other } of cookie.lists) {
+      other.listedBy?.delete(cookie);
+      touch(other);
+    }
+    cookie.shortlist = shortlist;
+    cookie.lists = [];
+    for (const candidate of shortlist?.candidates ?? []) {
+      if (candidate.score < SCORE_FLOOR || candidate.cookieId === cookie.id) continue;
+      const other = this.ensure(candidate.cookieId);
+      cookie.lists.push({ other, candidate });
+      (other.listedBy ??= new Map()).set(cookie, candidate);
+      touch(other);
+    }
+    cookie.listedBy?.forEach((_, other) => touch(other));
+    touch(cookie);
+    this.setLogin(cookie, cookie.linkable ? shortlist?.login : undefined, touched);
+  }
+
+  setLogin(cookie: Cookie, login: string | undefined, touched?: Set<Cookie>): void {
+    const before = cookie.login;
+    if (login === before) return;
+    cookie.login = login;
+    if (before !== undefined) this.byLogin.get(before)?.delete(cookie);
+    if (login !== undefined)
+      this.byLogin.set(login, (this.byLogin.get(login) ?? new Set<Cookie>()).add(cookie));
+    for (const changed of [before, login]) {
+      if (changed === undefined) continue;
+      const siblings = this.withLogin(changed);
+      if (siblings.size === 0) this.byLogin.delete(changed);
+      if (touched && siblings.size <= this.maxLoginCookies + 1)
+        for (const other of siblings) touched.add(other);
+    }
+  }
+
+  /** Best first. A score counts only while the cookie that it speaks of has not changed since. */
+  edges(cookie: Cookie): Edge[] {
+    if (cookie.cachedEdges !== undefined) return cookie.cachedEdges;
+    const edges: Edge[] = [];
+    if (cookie.linkable) {
+      const own = new Set<Cookie>();
+      for (const { other, candidate } of cookie.lists) {
+        if (!other.linkable || !isCurrent(candidate, other)) continue;
+        const theirs = cookie.listedBy?.get(other);
+        const score =
+          theirs && isCurrent(theirs, cookie) ? (candidate.score + theirs.score) / 2 : candidate.score;
+        edges.push({ other, score });
+        own.add(other);
+      }
+      cookie.listedBy?.forEach((candidate, other) => {
+        if (other.linkable && !own.has(other) && isCurrent(candidate, cookie)) {
+          edges.push({ other, score: candidate.score });
+        }
+      });
+      edges.sort((a, b) => b.score - a.score || byAge(a.other, b.other));
+    }
+    return (cookie.cachedEdges = edges);
+  }
+}
+
+function isCurrent(candidate: Candidate, cookie: Cookie): boolean {
+  return candidate.events >= (cookie.shortlist?.events ?? Infinity);
+}

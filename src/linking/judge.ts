@@ -1,0 +1,69 @@
+import { Committee } from '../learning/committee.js';
+import { sigmoid } from '../learning/forest.js';
+import type { Model, RivalsPart } from '../matching/model.js';
+import { byAge, type CandidateGraph, type Cookie } from './graph.js';
+import { anonymousRivals, anonymousRow, type LoginChances, loginRows } from './rivals.js';
+
+/** Turns the scores around an anonymous cookie into final probabilities. */
+export interface Judge {
+  loginChances(graph: CandidateGraph, cookie: Cookie): LoginChances;
+  anonymousChances(
+    graph: CandidateGraph,
+    cookie: Cookie,
+    loginChancesOf: (cookie: Cookie) => LoginChances,
+    wanted: (other: Cookie) => boolean,
+  ): Map<Cookie, number>;
+}
+
+/** A cookie has one login at most, so its chances can't add up to more than one. */
+function exclusive(chances: [string, number][]): LoginChances {
+  const total = chances.reduce((sum, [, chance]) => sum + chance, 0);
+  return new Map(total > 1 ? chances.map(([login, chance]) => [login, chance / total]) : chances);
+}
+
+export function judgeLogins(committee: Committee, graph: CandidateGraph, cookie: Cookie): LoginChances {
+  return exclusive(
+    loginRows(graph, cookie).map(({ login, row }) => [login, sigmoid(committee.logOdds(row, cookie.person))]),
+  );
+}
+
+export function rivalJudge(part: RivalsPart): Judge {
+  const login = new Committee(part.login);
+  const anonymous = new Committee(part.anonymous);
+  return {
+    loginChances: (graph, cookie) => judgeLogins(login, graph, cookie),
+    anonymousChances(graph, cookie, loginChancesOf, wanted) {
+      const chances = new Map<Cookie, number>();
+      for (const other of anonymousRivals(graph, cookie)) {
+        if (!wanted(other)) continue;
+        // Always from the older side, so that even the rounding is the same from both.
+        const [a, b] = byAge(cookie, other) < 0 ? [cookie, other] : [other, cookie];
+        const row = anonymousRow(graph, [a, b], [loginChancesOf(a), loginChancesOf(b)]);
+        chances.set(other, sigmoid(anonymous.logOdds(row, Math.max(a.person, b.person))));
+      }
+      return chances;
+    },
+  };
+}
+
+/** The paper knows no rivals: a pair's score stands as it is, and a login is as likely as its best cookie. */
+const plainJudge: Judge = {
+  loginChances(graph, cookie) {
+    const chances = new Map<string, number>();
+    for (const { other, score } of graph.edges(cookie)) {
+      const login = graph.knownLogin(other);
+      if (login !== undefined && !chances.has(login)) chances.set(login, score);
+    }
+    return chances;
+  },
+  anonymousChances(graph, cookie, _, wanted) {
+    const edges = graph
+      .edges(cookie)
+      .filter(({ other }) => graph.knownLogin(other) === undefined && wanted(other));
+    return new Map(edges.map(({ other, score }) => [other, score]));
+  },
+};
+
+export function judgeOf(model: Model): Judge {
+  return model.method === 'default' ? rivalJudge(model.rivals) : plainJudge;
+}

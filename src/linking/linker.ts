@@ -1,0 +1,236 @@
+import type { Model } from '../matching/model.js';
+import type { Shortlist } from '../matching/scorer.js';
+import type { LinkingSettings } from '../settings/groups/linking.js';
+import { Beliefs } from './beliefs.js';
+import { Corrections } from './corrections.js';
+import type { Changes, Correction, Membership, Pair, Verdict } from './decisions.js';
+import { CandidateGraph, type Cookie } from './graph.js';
+import { type Group, groupCookies, type GroupingRules, guardAgainst } from './grouping.js';
+import { judgeOf } from './judge.js';
+import { operatingPoint } from './operating-point.js';
+import { pairsWithin } from './pairs.js';
+import { PublishedPairs } from './published-pairs.js';
+import { Travellers } from './travellers.js';
+
+/** After a change of model, cookies that were one traveller stay so down to this share of the threshold. */
+const HYSTERESIS = 0.8;
+
+/** What subscribers already know. A pair that names another model than the linker's gets the benefit of the doubt. */
+export interface Published {
+  pairs: Iterable<Pair & { modelVersion?: string }>;
+  memberships: Iterable<Membership>;
+}
+
+/**
+ * Decides pairs and travellers from shortlists. It works on what changed, yet under one model its pairs and
+ * groups depend only on the latest shortlists and corrections: a stream ends where a batch would.
+ */
+export class Linker {
+  private readonly graph: CandidateGraph;
+  private readonly beliefs: Beliefs;
+  private readonly corrections = new Corrections();
+  private readonly travellers: Travellers;
+  private readonly published: PublishedPairs;
+  private readonly rules: GroupingRules;
+  /** Each cookie's traveller when the model last changed. */
+  private readonly earlier = new Map<string, string>();
+  private touched = new Set<Cookie>();
+
+  constructor(
+    private model: Model,
+    private readonly settings: LinkingSettings,
+    published: Published = { pairs: [], memberships: [] },
+  ) {
+    const pairs = [...published.pairs];
+    const memberships = [...published.memberships];
+    this.graph = new CandidateGraph(settings.maxTravellerCookies);
+    this.beliefs = new Beliefs(this.graph, judgeOf(model));
+    this.travellers = new Travellers(memberships);
+    this.published = new PublishedPairs(pairs);
+    this.rules = this.groupingRules();
+    for (const { cookieId } of memberships) this.touched.add(this.graph.ensure(cookieId));
+    for (const { cookieId, matchedCookieId, modelVersion = model.version } of pairs) {
+      for (const id of [cookieId, matchedCookieId]) {
+        this.touched.add(this.graph.ensure(id));
+        if (modelVersion !== model.version) this.remember(id);
+      }
+    }
+  }
+
+  /** Cookies are judged by the new model as their new shortlists come. */
+  useModel(model: Model): void {
+    if (model.version === this.model.version) return;
+    this.model = model;
+    this.beliefs.judge = judgeOf(model);
+    this.rules.threshold = operatingPoint(model, this.settings).threshold;
+    this.earlier.clear();
+    for (const { id } of this.graph.all()) this.remember(id);
+  }
+
+  update(shortlist: Shortlist): void {
+    this.graph.replace(this.graph.ensure(shortlist.cookieId), shortlist, this.touched);
+  }
+
+  remove(cookieId: string): void {
+    const cookie = this.graph.get(cookieId);
+    if (cookie) this.graph.replace(cookie, undefined, this.touched);
+  }
+
+  correct(correction: Correction): void {
+    this.corrections.set(correction);
+    for (const cookie of this.known([correction.cookieId, correction.otherCookieId]))
+      this.touched.add(cookie);
+  }
+
+  /** Decides again around all that changed, and returns the difference from the last time. */
+  settle(): Changes {
+    const changes: Changes = { matches: [], retractions: [], memberships: [], removed: [] };
+    const { touched } = this;
+    this.touched = new Set();
+    const seeds = this.beliefs.revise(touched);
+    for (const cookie of touched) {
+      if (cookie.shortlist !== undefined) continue;
+      for (const other of this.known(this.travellers.companions(cookie.id))) seeds.add(other);
+      this.published.retractOutside(cookie.id, [], changes);
+      if (this.travellers.remove(cookie.id)) changes.removed.push(cookie.id);
+      this.earlier.delete(cookie.id);
+      this.graph.discardIfUnused(cookie);
+    }
+
+    const reached = new Set<Cookie>();
+    for (const seed of seeds) {
+      if (reached.has(seed) || seed.shortlist === undefined) continue;
+      const groups = groupCookies(this.neighbourhood(seed, reached), this.rules);
+      for (const change of this.travellers.regroup(groups)) changes.memberships.push(change);
+      for (const group of groups) this.publish(group, changes);
+    }
+    return changes;
+  }
+
+  membership(cookieId: string): Membership | undefined {
+    return this.travellers.membership(cookieId);
+  }
+
+  members(travellerId: string): string[] {
+    return this.travellers.members(travellerId);
+  }
+
+  pairsOf(cookieId: string): Pair[] {
+    return this.published.of(cookieId);
+  }
+
+  /** Why two cookies are, or are not, one traveller, as of the last `settle`. */
+  verdict(cookieId: string, otherCookieId: string): Verdict {
+    const [a, b] = this.known([cookieId, otherCookieId]);
+    const membership = this.membership(cookieId);
+    if (b === undefined || membership === undefined) return { kind: 'apart', reason: 'unknown_cookie' };
+    const pair = this.published.between(a.id, b.id);
+    if (pair) {
+      return {
+        kind: 'linked',
+        travellerId: membership.travellerId,
+        probability: pair.probability,
+        source: pair.source,
+      };
+    }
+    const probability = this.beliefs.probability(a, b);
+    const [first, second] = [a, b].map(({ id }) => this.known(this.travellers.companions(id)));
+    const guard = a.shortlist?.setAside ?? b.shortlist?.setAside ?? guardAgainst(first, second, this.rules);
+    if (guard !== undefined) return { kind: 'apart', reason: guard, probability };
+    if (probability === undefined) return { kind: 'apart', reason: 'not_a_candidate' };
+    return {
+      kind: 'apart',
+      reason: probability < this.rules.threshold ? 'low_probability' : 'weak_link',
+      probability,
+    };
+  }
+
+  /** A cookie's candidates by their final probability, best first. */
+  ranked(cookieId: string): { cookieId: string; probability: number }[] {
+    const [cookie] = this.known([cookieId]);
+    if (cookie === undefined) return [];
+    const ranked = new Map<string, { cookieId: string; probability: number; score: number }>();
+    for (const other of [
+      ...this.beliefs.likely(cookie, 0),
+      ...this.known(this.travellers.companions(cookieId)),
+    ]) {
+      const probability = this.beliefs.probability(cookie, other) ?? 0;
+      if (other !== cookie) ranked.set(other.id, { cookieId: other.id, probability, score: 0 });
+    }
+    for (const { cookieId: otherId, score } of cookie.shortlist?.candidates ?? []) {
+      ranked.set(otherId, {
+        cookieId: otherId,
+        probability: ranked.get(otherId)?.probability ?? score,
+        score,
+      });
+    }
+    return [...ranked.values()].sort(
+      (a, b) => b.probability - a.probability || b.score - a.score || (a.cookieId < b.cookieId ? -1 : 1),
+    );
+  }
+
+  private known(cookieIds: readonly string[]): Cookie[] {
+    return cookieIds.flatMap((id) => {
+      const cookie = this.graph.get(id);
+      return cookie?.shortlist ? [cookie] : [];
+    });
+  }
+
+  private remember(cookieId: string): void {
+    const membership = this.travellers.membership(cookieId);
+    if (membership && this.travellers.companions(cookieId).length > 1)
+      this.earlier.set(cookieId, membership.travellerId);
+  }
+
+  private groupingRules(): GroupingRules {
+    const { graph, beliefs, corrections, earlier } = this;
+    const rules: GroupingRules = {
+      maxCookies: this.settings.maxTravellerCookies,
+      threshold: operatingPoint(this.model, this.settings).threshold,
+      corrections,
+      ruled: (cookie) =>
+        cookie.linkable
+          ? this.known(corrections.of(cookie.id, 'link')).filter(({ linkable }) => linkable)
+          : [],
+      siblings: (cookie) => {
+        const login = graph.knownLogin(cookie);
+        return login === undefined ? [] : graph.withLogin(login);
+      },
+      likely: (cookie) =>
+        beliefs
+          .likely(cookie, rules.threshold * HYSTERESIS)
+          .filter((other) => rules.strength(cookie, other) >= rules.threshold),
+      strength: (a, b) => {
+        const together = earlier.size > 0 && earlier.has(a.id) && earlier.get(a.id) === earlier.get(b.id);
+        return (beliefs.probability(a, b) ?? 0) / (together ? HYSTERESIS : 1);
+      },
+    };
+    return rules;
+  }
+
+  /** All that is connected to the seed, by likely links now or by the travellers of before. */
+  private neighbourhood(seed: Cookie, reached: Set<Cookie>): Cookie[] {
+    const { rules } = this;
+    const cookies = [seed];
+    reached.add(seed);
+    for (const cookie of cookies) {
+      const before = this.known(this.travellers.companions(cookie.id));
+      for (const others of [rules.likely(cookie), rules.siblings(cookie), rules.ruled(cookie), before]) {
+        for (const other of others) {
+          if (!reached.has(other)) cookies.push(other);
+          reached.add(other);
+        }
+      }
+    }
+    return cookies;
+  }
+
+  private publish(group: Group, changes: Changes): void {
+    const ids = group.map(({ id }) => id);
+    for (const id of ids) this.published.retractOutside(id, ids, changes);
+    if (group.length === 1) return;
+    for (const pair of pairsWithin(group, this.graph, this.beliefs, this.corrections)) {
+      this.published.affirm(pair, changes);
+    }
+  }
+}
