@@ -1,0 +1,37 @@
+import type { Range } from '../learning/committee.js';
+import { judgeOf } from '../linking/judge.js';
+import { createScorer } from '../matching/create-scorer.js';
+import type { Model, Quality } from '../matching/model.js';
+import type { Profile } from '../profiles/profile.js';
+import { linkingSettings } from '../settings/groups/linking.js';
+import { HELD_OUT } from './folds.js';
+import { Rehearsal } from './rehearsal.js';
+import { qualityOf } from './train.js';
+
+/** The people whom none of the models learnt from. */
+function heldOutFromAll(models: readonly Model[]): Range {
+  const starts = models.map(
+    (model) => (model.method === 'default' ? model.rivals.login.at(-1)?.heldOut[0] : 0) ?? 0,
+  );
+  return [Math.max(HELD_OUT[0], ...starts), 1];
+}
+
+/** Measures models on the same held-out people, each at its own threshold. */
+export async function assessModels(
+  models: readonly Model[],
+  profiles: readonly Profile[],
+): Promise<Quality[]> {
+  const people = heldOutFromAll(models);
+  const qualities: Quality[] = [];
+  for (const model of models) {
+    const scorer = await createScorer(model);
+    for (const profile of profiles) scorer.upsert(profile);
+    scorer.refresh?.();
+    const shortlists = scorer.shortlist(profiles.map(({ cookieId }) => cookieId));
+    const rehearsal = new Rehearsal(shortlists, linkingSettings.maxTravellerCookies.parse(undefined));
+    const curve = rehearsal.curve(judgeOf(model), people);
+    const point = curve.findLast(({ threshold }) => threshold >= model.threshold);
+    qualities.push(qualityOf(curve, point ?? { threshold: 1, precision: 0, recall: 0, f1: 0 }));
+  }
+  return qualities;
+}

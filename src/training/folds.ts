@@ -1,0 +1,58 @@
+import { type BoostOptions, trainForest } from '../learning/boosting.js';
+import { type Members, type Range, within } from '../learning/committee.js';
+import type { TableBuilder } from '../learning/table.js';
+
+/**
+ * A person's place in [0, 1) is a hash of their login, so it never changes. Every model, whatever its
+ * size and age, has trees that never saw these people: that is what makes two models comparable.
+ */
+export const HELD_OUT: Range = [0.8, 1];
+
+const FIFTHS: Range[] = [[0, 0.2], [0.2, 0.4], [0.4, 0.6], [0.6, 0.8], HELD_OUT];
+/** With more labelled cookies than this, people are plentiful enough to serve one purpose each. */
+const PLENTY = 30_000;
+/** The most labelled cookies that each of the two stages learns from. */
+const MOST_COOKIES = 30_000;
+
+/** Which people do what. Each fold is the range that one forest leaves out. */
+export interface Plan {
+  pairFolds: Range[];
+  rivalFolds: Range[];
+  /** The people whose pair scores are out of sample, and so fit to teach the second stage. */
+  rivalPeople: Range;
+  /** The people whose final probabilities are out of sample too. */
+  judgedPeople: Range;
+}
+
+export function planFor(labelledCookies: number): Plan {
+  if (labelledCookies <= PLENTY)
+    return { pairFolds: FIFTHS, rivalFolds: FIFTHS, rivalPeople: [0, 1], judgedPeople: [0, 1] };
+  const share = Math.min(0.5, MOST_COOKIES / labelledCookies);
+  const judged = 1 - 0.4 * share;
+  return {
+    pairFolds: [[share, 1]],
+    rivalFolds: [[judged, 1]],
+    rivalPeople: [1 - share, 1],
+    judgedPeople: [judged, 1],
+  };
+}
+
+/** The people of a row. It is left out of a fold that leaves out either. */
+export type People = readonly [number, number];
+
+export function trainCommittee(
+  rows: TableBuilder<People>,
+  folds: Range[],
+  options: Partial<BoostOptions>,
+): Members {
+  // With one fold, the second person is mostly among those left out, and the row is a negative that must stay.
+  const leftOut = (people: People, fold: Range): boolean =>
+    within(people[0], fold) || (folds.length > 1 && within(people[1], fold));
+  return folds.map((heldOut, fold) => ({
+    heldOut,
+    forest: trainForest(
+      rows.table((people) => !leftOut(people, heldOut)),
+      { ...options, seed: (options.seed ?? 1) + fold },
+    ),
+  }));
+}

@@ -1,0 +1,75 @@
+import { TripstitchError } from '../errors.js';
+import type { Correction } from '../linking/decisions.js';
+import type { Entry } from '../matching/entry.js';
+import type { Pool } from '../matching/pool.js';
+import { loginOf, type Profile } from '../profiles/profile.js';
+
+/** Fewer people than this with several cookies can't fill five folds. */
+export const LEAST_PEOPLE = 20;
+
+/**
+ * Makes `link` rulings into logins: linked cookies take the login that one of them has, or share a
+ * made-up one. The profiles given are not changed.
+ */
+export function withRulings(
+  profiles: readonly Profile[],
+  corrections: readonly Correction[],
+): readonly Profile[] {
+  const links = corrections.filter(({ kind }) => kind === 'link');
+  if (links.length === 0) return profiles;
+  const named = new Set(links.flatMap(({ cookieId, otherCookieId }) => [cookieId, otherCookieId]));
+  const sets = new Map(
+    profiles.filter(({ cookieId }) => named.has(cookieId)).map((one) => [one.cookieId, [one]]),
+  );
+  for (const { cookieId, otherCookieId } of links) {
+    const [first, second] = [sets.get(cookieId), sets.get(otherCookieId)];
+    if (!first || !second || first === second) continue;
+    const joined = [...first, ...second];
+    for (const profile of joined) sets.set(profile.cookieId, joined);
+  }
+  return profiles.map((profile) => {
+    const linked = sets.get(profile.cookieId);
+    if (linked === undefined || linked.length < 2 || profile.bags.login?.size) return profile;
+    const login = linked.map(loginOf).find((known) => known !== undefined) ?? `linked ${linked[0].cookieId}`;
+    return { ...profile, bags: { ...profile.bags, login: new Map([[login, 1]]) } };
+  });
+}
+
+/** What is known for sure about the cookies of a pool. */
+export class Labels {
+  /** The cookies with a login that can be trusted, in order of id. */
+  readonly entries: Entry[];
+  readonly people: number;
+  readonly peopleWithSeveral: number;
+  readonly ruledApart: [Entry, Entry][];
+  private readonly logins = new Map<string, string>();
+
+  constructor(pool: Pool, maxLoginCookies: number, corrections: readonly Correction[] = []) {
+    const sizes = new Map<string, number>();
+    this.entries = pool.all().filter(({ cookieId, login, setAside }) => {
+      if (login === undefined || setAside !== undefined) return false;
+      const { size } = pool.withLogin(login);
+      if (size > maxLoginCookies) return false;
+      sizes.set(login, size);
+      this.logins.set(cookieId, login);
+      return true;
+    });
+    this.entries.sort((a, b) => (a.cookieId < b.cookieId ? -1 : 1));
+    this.people = sizes.size;
+    this.peopleWithSeveral = [...sizes.values()].filter((size) => size > 1).length;
+    this.ruledApart = corrections.flatMap(({ kind, cookieId, otherCookieId }): [Entry, Entry][] => {
+      const [entry, other] = [pool.get(cookieId), pool.get(otherCookieId)];
+      return kind === 'unlink' && entry && other ? [[entry, other]] : [];
+    });
+  }
+
+  /** Undefined unless both have logins. */
+  same(cookieId: string, otherCookieId: string): boolean | undefined {
+    const [own, other] = [this.logins.get(cookieId), this.logins.get(otherCookieId)];
+    return own === undefined || other === undefined ? undefined : own === other;
+  }
+}
+
+export function tooFewLabels(what: string): TripstitchError {
+  return new TripstitchError('TRIPSTITCH_TOO_FEW_LABELS', `too few labels to train on: ${what}`);
+}

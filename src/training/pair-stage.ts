@@ -1,0 +1,121 @@
+import { trainForest } from '../learning/boosting.js';
+import { within } from '../learning/committee.js';
+import { CompiledForest, type Forest, sigmoid } from '../learning/forest.js';
+import { TableBuilder } from '../learning/table.js';
+import { Comparer } from '../matching/comparer.js';
+import type { Entry } from '../matching/entry.js';
+import type { PairPart } from '../matching/model.js';
+import { PRUNE_BELOW } from '../matching/multi-view-scorer.js';
+import { type Feature, pairFeatures } from '../matching/pair-features.js';
+import type { Pool } from '../matching/pool.js';
+import { evenSample, learnViewWeights } from './choose-views.js';
+import { type People, type Plan, trainCommittee } from './folds.js';
+import type { Labels } from './labels.js';
+
+const PRUNER_COOKIES = 5000;
+const VIEW_WEIGHT_COOKIES = 4000;
+
+export interface PairStage {
+  part: PairPart;
+  importance: Record<string, number>;
+}
+
+interface Context {
+  comparer: Comparer;
+  labels: Labels;
+  features: Feature[];
+  seed: number;
+}
+
+/**
+ * The rows of the queries' candidates whose truth is known. The negatives are thus the very pairs that
+ * will be met in use: strangers who share something rare.
+ */
+function collectRows(
+  { comparer, labels, features }: Context,
+  queries: Entry[],
+  pruner?: Forest,
+): TableBuilder<People> {
+  const rows = new TableBuilder<People>(features.length);
+  const rough = pruner && new CompiledForest(pruner);
+  for (const entry of queries) {
+    const visit = (other: Entry, row: Float32Array): number => {
+      const logOdds = rough?.logOdds(row) ?? PRUNE_BELOW;
+      const same = labels.same(entry.cookieId, other.cookieId);
+      if (same !== undefined && logOdds >= PRUNE_BELOW) rows.add(row, same, [entry.person, other.person]);
+      return sigmoid(logOdds);
+    };
+    comparer.compare(entry, visit, (other) => other.login !== undefined);
+  }
+  for (const [entry, other] of labels.ruledApart)
+    rows.add(comparer.describe(entry, other), false, [NaN, NaN]);
+  return rows;
+}
+
+function viewWeightsOf(pool: Pool, queries: Entry[]): number[] {
+  const pairs = evenSample(queries, VIEW_WEIGHT_COOKIES).flatMap((entry) => {
+    const siblings = [...pool.withLogin(entry.login ?? '')].filter((other) => other !== entry);
+    return evenSample(siblings, 2).map((other) => [entry, other] as const);
+  });
+  const { postings } = pool;
+  return learnViewWeights(
+    pairs,
+    pool.views.length,
+    (key) => (postings.holders(postings.find(key)) - 1) / pool.size,
+  );
+}
+
+function importanceOf(features: Feature[], gains: Float64Array): Record<string, number> {
+  const total = gains.reduce((sum, gain) => sum + gain, 0) || 1;
+  const shares = features.map(
+    ({ name }, column) => [name, Number((gains[column] / total).toFixed(4))] as const,
+  );
+  return Object.fromEntries(shares.filter(([, share]) => share > 0).sort((a, b) => b[1] - a[1]));
+}
+
+/** Fits all that scores a pair by itself: view weights, the pruner and the classifier. */
+export function trainPairStage(
+  pool: Pool,
+  labels: Labels,
+  plan: Plan,
+  { seed, timeGaps }: { seed: number; timeGaps: boolean },
+): PairStage {
+  const queries = labels.entries.filter(({ person }) => plan.pairFolds.some((fold) => !within(person, fold)));
+  const viewWeights = viewWeightsOf(pool, queries);
+  const features = pairFeatures(pool.views);
+  const monotone = features.map(({ direction }) => direction);
+  const context = { comparer: new Comparer(pool, viewWeights, timeGaps), labels, features, seed };
+
+  const pruner = trainForest(collectRows(context, evenSample(queries, PRUNER_COOKIES)).table(), {
+    trees: 14,
+    leaves: 10,
+    learningRate: 0.45,
+    lambda: 5,
+    minHessian: 1,
+    sampleRows: 20_000,
+    monotone,
+    seed,
+  });
+
+  const rows = collectRows(context, queries, pruner);
+  const positives = rows.labels.reduce((sum, label) => sum + label, 0);
+  const gains = new Float64Array(features.length);
+  const classifier = trainCommittee(rows, plan.pairFolds, {
+    trees: 200,
+    // More examples bear more detail.
+    leaves: Math.round(Math.min(24, Math.max(4, Math.sqrt(positives) / 7))),
+    learningRate: 0.08,
+    lambda: 10,
+    minHessian: 2,
+    featureShare: 0.3,
+    sampleRows: 30_000,
+    monotone,
+    seed,
+    gains,
+  });
+  const views = pool.views.map(({ name }) => name);
+  return {
+    part: { views, viewWeights, timeGaps, features: features.map(({ name }) => name), pruner, classifier },
+    importance: importanceOf(features, gains),
+  };
+}

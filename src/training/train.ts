@@ -1,0 +1,158 @@
+import { createHash } from 'node:crypto';
+import { averagePrecision, bestPoint, type CurvePoint, thinCurve } from '../learning/quality.js';
+import type { Correction } from '../linking/decisions.js';
+import { rivalJudge } from '../linking/judge.js';
+import { type Model, MODEL_FORMAT, type Quality } from '../matching/model.js';
+import { MultiViewScorer } from '../matching/multi-view-scorer.js';
+import { Pool } from '../matching/pool.js';
+import type { Scorer, Shortlist } from '../matching/scorer.js';
+import { trainPaper } from '../paper/train.js';
+import { loginOf, type Profile } from '../profiles/profile.js';
+import { linkingSettings } from '../settings/groups/linking.js';
+import { type TrainingSettings, trainingSettings } from '../settings/groups/training.js';
+import { loadSettings } from '../settings/load.js';
+import { chooseViews } from './choose-views.js';
+import { planFor } from './folds.js';
+import { cutAtPauses, UNDATED_VIEWS } from './halves.js';
+import { Labels, LEAST_PEOPLE, tooFewLabels, withRulings } from './labels.js';
+import { trainPairStage } from './pair-stage.js';
+import { Rehearsal } from './rehearsal.js';
+import { trainRivalStage } from './rival-stage.js';
+
+export interface TrainOptions extends TrainingSettings {
+  /** A login on more cookies than this is a shared account, and no label. */
+  maxTravellerCookies: number;
+  corrections: readonly Correction[];
+  /** How many candidates to list for each anonymous cookie, in `Training.scored`. */
+  listAtLeast: number;
+  onProgress(this: void, stage: string, detail?: string): void;
+}
+
+export interface Training {
+  model: Model;
+  /** Training scores every cookie. Where those are the very profiles given, a batch need not do so again. */
+  scored?: { scorer: Scorer; shortlists: Shortlist[] };
+}
+
+const CURVE_POINTS = 200;
+
+export function qualityOf(curve: readonly CurvePoint[], point: CurvePoint): Quality {
+  return {
+    precision: point.precision,
+    recall: point.recall,
+    f1: point.f1,
+    averagePrecision: Math.min(1, averagePrecision(curve)),
+  };
+}
+
+type Unsealed<Kind> = Kind extends Model ? Omit<Kind, 'format' | 'version' | 'trainedAt'> : never;
+
+function seal(content: Unsealed<Model>): Model {
+  const version = createHash('sha256').update(JSON.stringify(content)).digest('hex').slice(0, 12);
+  return { format: MODEL_FORMAT, version, trainedAt: new Date().toISOString(), ...content };
+}
+
+function census(profiles: readonly Profile[]): Model['trainedOn'] {
+  const logins = profiles.flatMap((profile) => loginOf(profile) ?? []);
+  return { cookies: profiles.length, labelledCookies: logins.length, people: new Set(logins).size };
+}
+
+async function trainPaperModel(
+  profiles: readonly Profile[],
+  method: 'paper' | 'reduced',
+  options: TrainOptions,
+): Promise<Model> {
+  const { paper, threshold, curve, importance } = await trainPaper([...profiles], { ...options, method });
+  const quality = qualityOf(curve, bestPoint(curve));
+  const summary = { verified: true, trainedOn: census(profiles), threshold, quality };
+  return seal({ method, ...summary, curve: thinCurve(curve, CURVE_POINTS), importance, paper });
+}
+
+function requireEnough({ peopleWithSeveral }: Labels, verified: boolean): void {
+  if (peopleWithSeveral >= LEAST_PEOPLE) return;
+  throw tooFewLabels(
+    verified
+      ? `${peopleWithSeveral} logins are on two or more cookies, and ${LEAST_PEOPLE} are needed. Add labels, or give none to train an unverified model`
+      : `no cookie has a login, and only ${peopleWithSeveral} came back after a day's pause, where ${LEAST_PEOPLE} are needed. Add labels or more history`,
+  );
+}
+
+function trainDefaultModel(given: readonly Profile[], verified: boolean, options: TrainOptions): Training {
+  const { seed, onProgress, maxTravellerCookies } = options;
+  onProgress('Indexing cookies');
+  const profiles = verified ? given : cutAtPauses(given, seed);
+  // Halves never overlap in time, so their gaps would teach a falsehood.
+  const timeGaps = options.timeGaps && verified;
+  const pool = new Pool(
+    chooseViews(
+      profiles,
+      ({ name, timed }) => (timeGaps || !timed) && (verified || !UNDATED_VIEWS.has(name)),
+    ),
+  );
+  if (pool.views.length === 0) throw tooFewLabels('there are no cookies');
+  for (const profile of profiles) pool.upsert(profile);
+  pool.refresh();
+  const labels = new Labels(pool, maxTravellerCookies, options.corrections);
+  requireEnough(labels, verified);
+  const plan = planFor(labels.entries.length);
+
+  onProgress('Learning from labelled pairs');
+  const { part: pairs, importance } = trainPairStage(pool, labels, plan, { seed, timeGaps });
+
+  onProgress('Scoring candidates');
+  const scorer = new MultiViewScorer(pairs, pool);
+  const shortlists = pool
+    .all()
+    .flatMap(({ cookieId, login }) =>
+      scorer.shortlist([cookieId], login === undefined ? options.listAtLeast : 0),
+    );
+
+  onProgress('Learning from rivals');
+  const rehearsal = new Rehearsal(shortlists, maxTravellerCookies);
+  const rivals = trainRivalStage(rehearsal, plan, seed);
+  const curve = rehearsal.curve(rivalJudge(rivals), plan.judgedPeople);
+  const best = bestPoint(curve);
+  const summary = {
+    verified,
+    trainedOn: census(given),
+    threshold: best.threshold,
+    quality: qualityOf(curve, best),
+  };
+  const model = seal({
+    method: 'default',
+    ...summary,
+    curve: thinCurve(curve, CURVE_POINTS),
+    importance,
+    pairs,
+    rivals,
+  });
+  return verified ? { model, scored: { scorer, shortlists } } : { model };
+}
+
+/** Trains on the logins in the profiles. With no login at all, the default method trains an unverified model. */
+export async function train(
+  given: readonly Profile[],
+  partial: Partial<TrainOptions> = {},
+): Promise<Training> {
+  const options: TrainOptions = {
+    ...loadSettings({ ...trainingSettings, ...linkingSettings }, { flags: partial }),
+    corrections: partial.corrections ?? [],
+    listAtLeast: partial.listAtLeast ?? 0,
+    onProgress: partial.onProgress ?? (() => undefined),
+  };
+  // In order of id, so that a model depends on the profiles and not on how they were gathered.
+  const sorted = given.toSorted((a, b) => (a.cookieId < b.cookieId ? -1 : 1));
+  const verified = sorted.some((profile) => loginOf(profile) !== undefined);
+  const profiles = verified ? withRulings(sorted, options.corrections) : sorted;
+  if (options.method !== 'default')
+    return { model: await trainPaperModel(profiles, options.method, options) };
+  const training = trainDefaultModel(profiles, verified, options);
+  return profiles === sorted ? training : { model: training.model };
+}
+
+export async function trainModel(
+  profiles: readonly Profile[],
+  options: Partial<TrainOptions> = {},
+): Promise<Model> {
+  return (await train(profiles, options)).model;
+}
