@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { readdir, readFile } from 'node:fs/promises';
 import { Command } from 'commander';
+import { configureNativeLibraries } from '../embedding/backends.js';
 import { TripstitchError } from '../errors.js';
 
 /** Each file in `commands` adds its own. It imports heavy modules inside its action, so start-up stays quick. */
@@ -31,6 +32,7 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   process.exit(0);
 });
 
+configureNativeLibraries();
 try {
   await (await createProgram()).parseAsync();
 } catch (error) {

@@ -1,0 +1,61 @@
+import type { Membership, Pair } from '../linking/decisions.js';
+import { Linker } from '../linking/linker.js';
+import { createScorer } from '../matching/create-scorer.js';
+import type { Model } from '../matching/model.js';
+import type { Scorer, Shortlist } from '../matching/scorer.js';
+import { loginOf, type Profile } from '../profiles/profile.js';
+import type { LinkingSettings } from '../settings/groups/linking.js';
+
+/** How many candidates a batch ranks for each anonymous cookie. */
+export const RANKED_CANDIDATES = 50;
+const BATCH = 512;
+
+export interface Scored {
+  scorer: Scorer;
+  shortlists: Shortlist[];
+}
+
+export interface Matched {
+  scorer: Scorer;
+  linker: Linker;
+  pairs: Pair[];
+  memberships: Membership[];
+}
+
+export async function scoreAll(
+  profiles: readonly Profile[],
+  model: Model,
+  onProgress?: (done: number) => void,
+): Promise<Scored> {
+  const scorer = await createScorer(model);
+  for (const profile of profiles) scorer.upsert(profile);
+  scorer.refresh?.();
+  const shortlists: Shortlist[] = [];
+  for (const anonymous of [true, false]) {
+    const atLeast = anonymous ? RANKED_CANDIDATES : 0;
+    const ids = profiles
+      .filter((profile) => (loginOf(profile) === undefined) === anonymous)
+      .map(({ cookieId }) => cookieId);
+    for (let at = 0; at < ids.length; at += BATCH) {
+      shortlists.push(...scorer.shortlist(ids.slice(at, at + BATCH), atLeast));
+      onProgress?.(shortlists.length);
+    }
+  }
+  return { scorer, shortlists };
+}
+
+export function linkAll({ scorer, shortlists }: Scored, model: Model, settings: LinkingSettings): Matched {
+  const linker = new Linker(model, settings);
+  for (const shortlist of shortlists) linker.update(shortlist);
+  const { matches, memberships } = linker.settle();
+  return { scorer, linker, pairs: matches, memberships };
+}
+
+/** Matches every cookie against all the others. */
+export async function matchAll(
+  profiles: readonly Profile[],
+  model: Model,
+  settings: LinkingSettings,
+): Promise<Matched> {
+  return linkAll(await scoreAll(profiles, model), model, settings);
+}

@@ -1,0 +1,37 @@
+import type { Command } from 'commander';
+import { inputSettings } from '../../settings/groups/input.js';
+import { linkingSettings } from '../../settings/groups/linking.js';
+import { trainingSettings } from '../../settings/groups/training.js';
+import { addSettings } from '../options.js';
+
+export function register(program: Command): void {
+  const command = program
+    .command('train')
+    .summary('train a model on a file of events')
+    .description(
+      'Trains a model for `match --model` and `run --model`. With no logins at all, it is unverified.',
+    )
+    .argument('<events>', 'File of events, possibly gzipped, or - for standard input')
+    .option('--labels <csv>', 'Known logins: cookieId,userKey')
+    .requiredOption('--out <dir>', 'Folder to write model.json to')
+    .addHelpText('after', '\nExample:\n  tripstitch train events.jsonl.gz --labels labels.csv --out model');
+  const { maxTravellerCookies } = linkingSettings;
+  const loadSettings = addSettings(command, { ...trainingSettings, maxTravellerCookies, ...inputSettings });
+
+  command.action(async (events: string, { labels, out }: { labels?: string; out: string }) => {
+    const settings = await loadSettings();
+    const { mkdir } = await import('node:fs/promises');
+    const { writeModel } = await import('../../files/model-folder.js');
+    const { trainModel } = await import('../../training/train.js');
+    const { describeModel, loadProfiles, showTraining } = await import('../batch-steps.js');
+    const { withProgress } = await import('../progress.js');
+    await mkdir(out, { recursive: true });
+    const model = await withProgress(async (progress) => {
+      const profiles = await loadProfiles({ events, labels }, settings, progress);
+      return trainModel(profiles, { ...settings, onProgress: showTraining(progress) });
+    });
+    await writeModel(out, model);
+    const lines = describeModel(model, { ...model.quality, threshold: model.threshold });
+    console.log([...lines, `Wrote the model to ${out}.`].join('\n'));
+  });
+}

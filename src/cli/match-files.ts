@@ -1,0 +1,76 @@
+import { mkdir } from 'node:fs/promises';
+import { linkAll, type Matched, RANKED_CANDIDATES, scoreAll } from '../batch/match-all.js';
+import { readModel } from '../files/model-folder.js';
+import { writeResults } from '../files/results.js';
+import { operatingPoint, requireOneAim } from '../linking/operating-point.js';
+import type { Shortlist } from '../matching/scorer.js';
+import type { InputSettings } from '../settings/groups/input.js';
+import type { LinkingSettings } from '../settings/groups/linking.js';
+import type { TrainingSettings } from '../settings/groups/training.js';
+import { train, type Training } from '../training/train.js';
+import { counted, describeModel, loadProfiles, showTraining } from './batch-steps.js';
+import type { Progress } from './progress.js';
+
+export interface MatchFlags {
+  labels?: string;
+  model?: string;
+  out: string;
+  exactIds?: boolean;
+}
+
+function describeResult({ pairs, memberships }: Matched, shortlists: Shortlist[]): string[] {
+  const byLogin = pairs.filter(({ source }) => source === 'login').length;
+  const travellers = new Set(memberships.map(({ travellerId }) => travellerId)).size;
+  const lines = [
+    `Linked ${counted(memberships.length, 'cookies')} into ${counted(travellers, 'travellers')}: ` +
+      `${counted(pairs.length - byLogin, 'pairs')} by behaviour and ${counted(byLogin, 'by login')}.`,
+  ];
+  const [shared, crawlers] = ['shared_device', 'crawler'].map(
+    (reason) => shortlists.filter(({ setAside }) => setAside === reason).length,
+  );
+  if (shared + crawlers > 0) {
+    lines.push(`Set aside ${counted(shared, 'shared devices')} and ${counted(crawlers, 'crawlers')}.`);
+  }
+  return lines;
+}
+
+/** The work of `match`. Returns the lines to print. */
+export async function matchFiles(
+  events: string,
+  flags: MatchFlags,
+  settings: InputSettings & LinkingSettings & TrainingSettings,
+  progress: Progress,
+): Promise<string[]> {
+  // Whatever can be refused is refused before the long work.
+  requireOneAim(settings);
+  const saved = flags.model === undefined ? undefined : await readModel(flags.model);
+  await mkdir(flags.out, { recursive: true });
+
+  const profiles = await loadProfiles({ events, labels: flags.labels }, settings, progress);
+  const training: Training = saved
+    ? { model: saved }
+    : await train(profiles, {
+        ...settings,
+        listAtLeast: RANKED_CANDIDATES,
+        onProgress: showTraining(progress),
+      });
+  const { model } = training;
+  let { scored } = training;
+  if (scored === undefined) {
+    progress.stage('Matching cookies');
+    scored = await scoreAll(profiles, model, (done) => progress.detail(counted(done, 'cookies')));
+  }
+
+  progress.stage('Linking travellers');
+  const matched = linkAll(scored, model, settings);
+  progress.stage('Writing results');
+  const anonymous = scored.shortlists
+    .filter(({ login }) => login === undefined)
+    .map(({ cookieId }) => cookieId);
+  await writeResults(flags.out, matched, anonymous, flags);
+  return [
+    ...describeModel(model, operatingPoint(model, settings)),
+    ...describeResult(matched, scored.shortlists),
+    `Wrote matches.csv, candidates.csv and travellers.csv to ${flags.out}.`,
+  ];
+}
