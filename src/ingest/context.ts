@@ -16,13 +16,11 @@ export interface Context {
   topics: Topics;
   decoder: EventDecoder;
   reader: EventReader;
+  /** For the canonical events of `produce` and `backfill`, to which no source or mapping applies. */
+  ownReader: EventReader;
   expiryMs: number;
   metrics: IngestMetrics;
   logger: Logger;
   /** Logs a warning the first time that `key` is given. */
   warnOnce(key: string, message: string): void;
-}
-
-export function ingestGroup(prefix: string): string {
-  return `${prefix}.ingest`;
 }

@@ -1,7 +1,7 @@
 import { Counter, Gauge, Histogram, type Registry } from 'prom-client';
 import type { ClickEvent } from '../events/event.js';
-import { UNDECODABLE_REASONS } from '../kafka/records/event.js';
-import { NOTES, REFUSAL_REASONS, SET_ASIDE_REASONS } from '../sources/outcome.js';
+import { DEAD_LETTER_REASONS } from '../kafka/records/dead-letter.js';
+import { NOTES, SET_ASIDE_REASONS } from '../sources/outcome.js';
 
 const OUTCOMES = [
   'event',
@@ -67,12 +67,11 @@ export function createMetrics(registry: Registry): IngestMetrics {
   }
   const gauge = (name: string, help: string, labelNames: string[] = []): Gauge =>
     new Gauge({ name: `tripstitch_${name}`, help, labelNames, registers });
-  const reasons = [...REFUSAL_REASONS, ...UNDECODABLE_REASONS, 'invalid_control'];
   const causes = ['kafka', ...Object.values(CAUSES)];
 
   return {
     records: counter('ingest_records', 'Input records, by what became of them', 'outcome', OUTCOMES),
-    deadLetters: counter('dead_letters', 'Records that could not be read', 'reason', reasons),
+    deadLetters: counter('dead_letters', 'Records that could not be read', 'reason', DEAD_LETTER_REASONS),
     setAside: counter('ingest_set_aside', 'Sound records that are not used', 'reason', SET_ASIDE_REASONS),
     notes: counter('ingest_notes', 'Records used with a part left out or in doubt', 'note', NOTES),
     views: counter('ingest_view_events', 'Events counted that have data for a view', 'view', VIEWS),

@@ -1,14 +1,22 @@
 import { TripstitchError } from '../errors.js';
 import type { Batch, KafkaRecord, OutgoingRecord } from '../kafka/kafka.js';
 import { decodeControl } from '../kafka/records/control.js';
-import { deadLetterRecord, MAX_LETTER_BYTES } from '../kafka/records/dead-letter.js';
+import { type DeadLetterReason, deadLetterRecord, MAX_LETTER_BYTES } from '../kafka/records/dead-letter.js';
 import { type Payload, Undecodable } from '../kafka/records/event.js';
+import { decodeLogin, ownKind } from '../kafka/records/own-event.js';
 import { scrubDeadLetter } from '../sources/dead-letter.js';
+import type { Outcome, Refusal } from '../sources/outcome.js';
 import type { Context } from './context.js';
 import { type Entry, sourceOf } from './decide.js';
 import { Counts } from './metrics.js';
 
 export type ErasureReason = 'forget' | 'consent';
+
+/** Avro that did decode is kept as JSON, in which personal data can be found field by field. */
+function letterBytes({ value }: KafkaRecord, payload: Payload): Buffer | null {
+  if (payload instanceof Undecodable) return value;
+  return payload === null || Buffer.isBuffer(payload) ? payload : Buffer.from(JSON.stringify(payload));
+}
 
 /** The records of one fetch, read and sorted by what is to be done with them. */
 export class SortedBatch {
@@ -28,25 +36,27 @@ export class SortedBatch {
   }
 
   async add(batch: Batch): Promise<void> {
-    const { decoder, topics } = this.context;
-    if (batch.topic === topics.control)
-      return batch.records.forEach((record) => this.addControl(batch, record));
+    const { decoder, topics, reader, ownReader } = this.context;
     const source = sourceOf(batch.topic, batch.partition);
     for (const record of batch.records) {
-      let payload = decoder.decode(record.value);
-      if (payload === undefined) payload = await decoder.decodeFetching(record.value as Buffer);
-      if (payload instanceof Undecodable) this.refuse(batch, record, payload, record.value);
-      else this.addPayload(batch, record, source, payload);
+      const kind = ownKind(record);
+      if (batch.topic === topics.control) {
+        const control = record.value && this.decodeOwn(batch, record, decodeControl, 'invalid_control');
+        if (control?.kind === 'forget') this.erasures.set(control.cookieId, 'forget');
+      } else if (kind === 'login') {
+        const login = this.decodeOwn(batch, record, decodeLogin, 'invalid_login');
+        if (login) this.addOutcome({ kind: 'identify', ...login }, source, record.offset);
+      } else {
+        let payload = decoder.decode(record.value);
+        if (payload === undefined) payload = await decoder.decodeFetching(record.value as Buffer);
+        const outcome = payload instanceof Undecodable ? payload : (kind ? ownReader : reader).read(payload);
+        if (outcome.kind === 'refused') this.refuse(batch, record, outcome, letterBytes(record, payload));
+        else this.addOutcome(outcome, source, record.offset);
+      }
     }
   }
 
-  private addPayload(batch: Batch, record: KafkaRecord, source: number, payload: Payload): void {
-    const outcome = this.context.reader.read(payload);
-    if (outcome.kind === 'refused') {
-      // Decoded Avro is kept as JSON, in which personal data can be found field by field.
-      const isText = payload === null || Buffer.isBuffer(payload);
-      return this.refuse(batch, record, outcome, isText ? payload : Buffer.from(JSON.stringify(payload)));
-    }
+  private addOutcome(outcome: Exclude<Outcome, Refusal>, source: number, offset: bigint): void {
     if (outcome.kind === 'set_aside') {
       this.counts.records.add('set_aside');
       return this.counts.setAside.add(outcome.reason);
@@ -58,27 +68,32 @@ export class SortedBatch {
     }
     const { cookieId } = outcome.kind === 'event' ? outcome.event : outcome;
     const content = outcome.kind === 'event' ? outcome.event : outcome.userKey;
-    const entry: Entry = { source, offset: record.offset, content, fate: 'erased' };
+    const entry: Entry = { source, offset, content, fate: 'erased' };
     const earlier = this.entries.get(cookieId);
     if (earlier) earlier.push(entry);
     else this.entries.set(cookieId, [entry]);
   }
 
-  private addControl(batch: Batch, record: KafkaRecord): void {
-    if (record.value === null) return;
+  /** A corrupt record becomes a dead letter. One from a newer release stops the process, as it may be an erasure. */
+  private decodeOwn<Value>(
+    batch: Batch,
+    record: KafkaRecord,
+    decode: (value: Buffer) => Value,
+    reason: DeadLetterReason,
+  ): Value | undefined {
     try {
-      const control = decodeControl(record.value);
-      if (control.kind === 'forget') this.erasures.set(control.cookieId, 'forget');
+      return decode(record.value ?? Buffer.alloc(0));
     } catch (error) {
       if (!(error instanceof TripstitchError) || error.code !== 'TRIPSTITCH_RECORD_CORRUPT') throw error;
-      this.refuse(batch, record, { reason: 'invalid_control', message: error.message }, record.value);
+      this.refuse(batch, record, { reason, message: error.message }, record.value);
+      return undefined;
     }
   }
 
   private refuse(
     { topic, partition }: Batch,
     { offset }: KafkaRecord,
-    { reason, message }: { reason: string; message: string },
+    { reason, message }: { reason: DeadLetterReason; message: string },
     bytes: Buffer | null,
   ): void {
     const { topics, reader } = this.context;

@@ -9,7 +9,7 @@ import {
   type Running,
 } from '../kafka/kafka.js';
 import { EventDecoder } from '../kafka/records/event.js';
-import { topicsOf } from '../kafka/topics.js';
+import { ingestGroup, topicsOf } from '../kafka/topics.js';
 import { DAY_MS } from '../profiles/trip.js';
 import type { RedisClient } from '../redis/connect.js';
 import { ProfileStore } from '../redis/profile-store.js';
@@ -18,7 +18,7 @@ import type { InputSettings } from '../settings/groups/input.js';
 import type { KafkaSettings } from '../settings/groups/kafka.js';
 import { createEventReader } from '../sources/reader.js';
 import { eraseAhead, ingestBatches } from './batch.js';
-import { type Context, ingestGroup } from './context.js';
+import type { Context } from './context.js';
 import { sweep } from './expire.js';
 import { CAUSES, createMetrics } from './metrics.js';
 import { recover } from './recover.js';
@@ -57,6 +57,7 @@ function createContext({ settings, kafka, redis, registry, logger }: IngestDepen
     topics: topicsOf(settings),
     decoder: new EventDecoder(settings.schemaRegistryUrl),
     reader: createEventReader(settings),
+    ownReader: createEventReader({ ...settings, source: 'canonical', mapping: undefined }),
     expiryMs: settings.profileExpiryDays * DAY_MS,
     metrics: createMetrics(registry),
     warnOnce(key, message) {

@@ -28,6 +28,10 @@ export function topicsOf({ prefix, inputTopics }: Pick<KafkaSettings, 'prefix' |
   };
 }
 
+export function ingestGroup(prefix: string): string {
+  return `${prefix}.ingest`;
+}
+
 /** Without the two limits, Kafka may never compact a quiet partition, and erased data would stay in it. */
 const COMPACTED = {
   'cleanup.policy': 'compact',

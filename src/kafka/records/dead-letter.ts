@@ -1,7 +1,18 @@
 import { isUtf8 } from 'node:buffer';
 import { z } from 'zod';
+import { REFUSAL_REASONS } from '../../sources/outcome.js';
 import type { OutgoingRecord } from '../kafka.js';
 import { versionedJson } from './versioned.js';
+
+export const DEAD_LETTER_REASONS = [
+  ...REFUSAL_REASONS,
+  'invalid_avro',
+  'unknown_schema',
+  'unsupported_schema',
+  'invalid_control',
+  'invalid_login',
+] as const;
+export type DeadLetterReason = (typeof DEAD_LETTER_REASONS)[number];
 
 /** Even with every byte escaped in JSON, a letter then fits in Kafka's default 1 MB. */
 export const MAX_LETTER_BYTES = 128 * 1024;

@@ -2,16 +2,16 @@ import avro from 'avsc';
 import { LRUCache } from 'lru-cache';
 import { DAY_MS } from '../../profiles/trip.js';
 import { avroType, FRAME_BYTES, isFramed } from './avro.js';
+import type { DeadLetterReason } from './dead-letter.js';
 import { type RegisteredSchema, SchemaRegistry } from './registry.js';
-
-export const UNDECODABLE_REASONS = ['invalid_avro', 'unknown_schema', 'unsupported_schema'] as const;
 
 /** Why a record's bytes gave nothing for the event reader to read. */
 export class Undecodable {
-  readonly reason: (typeof UNDECODABLE_REASONS)[number];
+  readonly kind = 'refused';
+  readonly reason: DeadLetterReason;
   readonly message: string;
 
-  constructor(reason: Undecodable['reason'], message: string) {
+  constructor(reason: DeadLetterReason, message: string) {
     this.reason = reason;
     this.message = message;
   }

@@ -7,7 +7,7 @@ import { SchemaRegistry } from './registry.js';
 import { corrupt, refuseNewer } from './versioned.js';
 
 /** Plain Avro has no room for a version, so it travels in a header. */
-const VERSION_HEADER = 'tripstitch-version';
+export const VERSION_HEADER = 'tripstitch-version';
 const VERSION = 1;
 const OPEN_BRACE = 0x7b;
 

@@ -1,0 +1,44 @@
+import { type Command, Option } from 'commander';
+import type { SendOptions } from '../ingest/send-file.js';
+import type { Kafka } from '../kafka/kafka.js';
+import type { InputSettings } from '../settings/groups/input.js';
+import type { KafkaSettings } from '../settings/groups/kafka.js';
+import type { Progress } from './progress.js';
+
+export interface SendFlags {
+  labels?: string;
+  format: SendOptions['format'];
+}
+
+/** The argument and flags that `produce` and `backfill` share. */
+export function addSendFlags(command: Command): Command {
+  return command
+    .argument('<events>', 'A file of events, possibly gzipped, or - for standard input')
+    .option('--labels <csv>', "Known logins, as cookieId,userKey. They are sent as the events' userKey")
+    .addOption(
+      new Option('--format <format>', 'Format of the records sent').choices(['json', 'avro']).default('json'),
+    );
+}
+
+/** Creates the topics if need be, sends the file, and returns the number of records. */
+export async function sendWithProgress(
+  kafka: Kafka,
+  settings: KafkaSettings & InputSettings,
+  { labels, ...options }: SendFlags & Pick<SendOptions, 'path' | 'deriveIds'>,
+  progress: Progress,
+): Promise<number> {
+  const { sendFile } = await import('../ingest/send-file.js');
+  const { topicsOf, topicSpecs } = await import('../kafka/topics.js');
+  const { requireTopic } = await import('../kafka/connect.js');
+  const { events } = topicsOf(settings);
+  await kafka.ensureTopics(topicSpecs(settings).filter(({ topic }) => topic === events));
+  await requireTopic(kafka, events);
+  progress.stage(`Sending to ${events}`);
+  const { records, warnings } = await sendFile(kafka, settings, {
+    ...options,
+    labelsPath: labels,
+    onProgress: (sent) => progress.detail(`${sent.toLocaleString('en')} records`),
+  });
+  for (const warning of warnings) progress.note(`warning: ${warning}`);
+  return records;
+}
