@@ -11,8 +11,8 @@ export function memoise<Key, Value extends NonNullable<unknown> | null>(
     let value = results.get(key);
     if (value === undefined) {
       if (results.size >= capacity) results.clear();
-      // V8 keeps the whole of a string alive for the sake of a slice, so the key is a copy.
-      const kept = typeof key === 'string' ? (` ${key}`.slice(1) as Key) : key;
+      // A slice keeps the whole of its string alive, and is slow to compare, so the key is a copy.
+      const kept = structuredClone(key);
       value = compute(kept);
       results.set(kept, value);
     }

@@ -4,6 +4,9 @@
  */
 export type Sensitivity = 'always' | 'if_phone' | 'if_reference' | 'if_secret' | 'never';
 
+/** Stands where personal data was. */
+export const REDACTED = 'redacted';
+
 const PERSON =
   'first|last|middle|given|family|full|sur|fore|nick|maiden|user|login|display|passenger|pax|traveller|traveler|guest|' +
   'customer|contact|lead|holder|driver|member|billing|account|adult|child';

@@ -27,13 +27,17 @@ function digits(text: string, from: number, count: number): number {
   return value;
 }
 
+const monthStart = memoise(2000, (months: number) => Date.UTC(0, months - 1900 * 12) / DAY_MS);
+
 /** Midnight UTC of the YYYY-MM-DD that starts a text, or NaN. */
 function isoMidnight(text: string): number {
   if (text.charCodeAt(4) !== 45 || text.charCodeAt(7) !== 45) return NaN;
   const year = digits(text, 0, 4);
   const month = digits(text, 5, 2);
   const day = digits(text, 8, 2);
-  return year >= 1900 && isCalendarDate(year, month, day) ? Date.UTC(year, month - 1, day) : NaN;
+  return year >= 1900 && isCalendarDate(year, month, day)
+    ? (monthStart(year * 12 + month - 1) + day - 1) * DAY_MS
+    : NaN;
 }
 
 /** Reads 2025-01-06T00:01:36Z, with or without milliseconds, ten times faster than the general path. */

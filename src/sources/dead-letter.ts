@@ -1,7 +1,8 @@
 import { isUtf8 } from 'node:buffer';
 import { LIMITS } from '../events/limits.js';
 import { placeholderTest, DEFAULT_PLACEHOLDERS } from '../events/placeholders.js';
-import { REDACTED, Scrubber } from '../events/scrub.js';
+import { REDACTED } from '../events/personal-names.js';
+import { Scrubber } from '../events/scrub.js';
 import { hashUserId } from '../events/user-key.js';
 import type { InputSettings } from '../settings/groups/input.js';
 import { foldName } from './fields.js';

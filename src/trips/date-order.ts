@@ -11,6 +11,9 @@ const AGREEMENT = 0.95;
 const SETTLED_VOTES = 50;
 const MAX_SITES = 50_000;
 
+/** One host may serve several countries, each with its own order of day and month. */
+const LOCALE = /(?:\/|(?:locale|lang|language|culture)=)[a-z]{2}(?:[-_][a-z]{2}(?![\w-])|\/[a-z]{2}\/)/i;
+
 type Votes = Record<DateOrder, number>;
 
 /** How often a site's dates fitted one order only: by the calendar, or by the time of the event. */
@@ -34,8 +37,8 @@ export interface ResolvedDates {
 }
 
 export interface DateContext {
-  /** The site, and the locale if it shows one. */
   site: string;
+  url: string;
   timestamp: number;
   /** An order that the user has configured. */
   order: DateOrder | undefined;
@@ -105,7 +108,8 @@ export class DateOrders {
       return lead >= EARLIEST_LEAD_DAYS && lead <= LATEST_LEAD_DAYS && stay >= 0 && stay <= 366;
     });
     const spelling = dates.out ?? dates.back ?? '';
-    const evidence = this.evidenceOf(`${context.site} ${shapeOf(spelling)}`);
+    const locale = LOCALE.exec(context.url)?.[0].toLowerCase();
+    const evidence = this.evidenceOf(`${context.site} ${locale} ${shapeOf(spelling)}`);
     if (context.learn && choices.length === 1) evidence.calendar[choices[0].order]++;
     else if (context.learn && timely.length === 1 && timely[0].order) evidence.timing[timely[0].order]++;
     if (agree(choices)) return choices[0];

@@ -30,6 +30,16 @@ function namedParameters({ segments, parameters }: UrlParts): Named[] {
   return named;
 }
 
+/** Spares most pages that are no search from the costlier rules. */
+function mayHoldSequence({ segments, parameters }: UrlParts): boolean {
+  const hint = /[A-Z]{3}|\d\d[-/._]|[-/._]\d\d|^\d{6}|\bto[- ]/;
+  return (
+    segments.length > 2 ||
+    segments.some((segment) => hint.test(segment) || segment.includes('-')) ||
+    parameters.some(({ value }) => hint.test(value))
+  );
+}
+
 function sequenceIn(
   { segments, parameters }: UrlParts,
   travel: boolean,
@@ -75,6 +85,7 @@ function isOneWay({ meaning, value }: Named): boolean {
 /** Reads a trip by rules that hold for no site in particular. Named values are preferred to their order. */
 export function generalTrip(parts: UrlParts): UrlTrip {
   const named = namedParameters(parts);
+  if (named.length === 0 && !mayHoldSequence(parts)) return {};
   const datesFor = namedDates(named);
   const plainParty = namedParty(named, false);
   const travel = plainParty !== undefined || parts.segments.some((segment) => TRAVEL_WORD.test(segment));

@@ -1,3 +1,4 @@
+import { memoise } from '../events/memo.js';
 import type { Named, PlaceRole } from './names.js';
 import { isNoPlace } from './vocabulary.js';
 
@@ -18,13 +19,19 @@ export interface Place {
 const CODE =
   /^([A-Za-z]{3})$|\(([A-Z]{3})(?:\)| ?-)|^([A-Z]{3})(?:[.:_-](?:AIRPORT|CITY|sky)\b|(?:,[A-Z]{3})+$| - )|^(?:[Aa]irport|[Cc]ity|[ac]):?([A-Z]{3})$|^([A-Z]{4})$/;
 
-export function placeOf(value: string): Place | undefined {
-  if (value.length > 120 || isNoPlace(value)) return undefined;
+function readPlace(value: string): Place | undefined {
+  if (isNoPlace(value)) return undefined;
   const code = CODE.exec(value)?.findLast((group) => group !== undefined);
   if (code !== undefined) return { text: code.toUpperCase(), kind: 'code' };
   if (/^-?\d{3,9}$|^[\da-f]{8}-[\da-f-]{27}$|^urn:[\w:-]+$/i.test(value)) return { text: value, kind: 'id' };
   const isName = /^\p{L}[\p{L}\p{M}\d ,.'’()&-]+$/u.test(value) && !/^\w\w$|\d{4}|\.[a-z]{2,4}$/.test(value);
   return isName ? { text: value, kind: 'name' } : undefined;
+}
+
+const knownPlace = memoise(20_000, (value: string) => readPlace(value) ?? null);
+
+export function placeOf(value: string): Place | undefined {
+  return value.length <= 120 ? (knownPlace(value) ?? undefined) : undefined;
 }
 
 let currencies: Set<string> | undefined;
@@ -68,7 +75,7 @@ export function namedRoute(parameters: Named[], dated: boolean, travel: boolean)
     )
       continue;
     if (named.meaning.date && place.kind === 'name' && /\d\d/.test(place.text)) continue;
-    (found[role] ??= []).push({ ...place, named });
+    (found[role] ??= []).push({ text: place.text, kind: place.kind, named });
   }
   const best = (role: PlaceRole): Candidate | undefined =>
     found[role]?.reduce((a, b) => (rankOf(b) < rankOf(a) ? b : a));

@@ -9,10 +9,6 @@ import { generalTrip, type UrlTrip } from './general-rules.js';
 import { partsOf } from './parameters.js';
 import { type CompiledRule, ruleFinder, tripByRule } from './site-rules.js';
 
-/** One host may serve several countries, each with its own order of day and month. */
-const LOCALE =
-  /(?<=\/|(?:locale|lang|language|culture)=)[a-z]{2}[-_][a-z]{2}(?![\w-])|(?<=\/)[a-z]{2}\/[a-z]{2}(?=\/)/i;
-
 /** With no return date such a trip is one way, and with no origin it is a stay. */
 function statesItsTrip(event: ClickEvent): boolean {
   return (
@@ -72,9 +68,9 @@ export class TripReader {
     const { event } = outcome;
     const [needsOut, needsBack] = [event.departureDate === undefined, event.returnDate === undefined];
     if ((trip.out ?? trip.back) === undefined || (!needsOut && !needsBack)) return;
-    const site = `${event.site} ${LOCALE.exec(url)?.[0].toLowerCase() ?? ''}`;
     const { out, back, ambiguous, unsettled } = this.orders.resolve(trip, {
-      site,
+      site: event.site ?? '',
+      url,
       timestamp: event.timestamp,
       order: rule?.dateOrder,
       learn,
