@@ -1,0 +1,116 @@
+import type { Counter, Histogram } from 'prom-client';
+import type { MatcherSettings } from '../../settings/groups/matcher.js';
+import type { Context } from '../context.js';
+import { counter, gauge, histogram, SCORE_BUCKETS } from '../metrics.js';
+import { type Backlog, STALE_REASONS } from './backlog.js';
+import { ScoreDrift } from './drift.js';
+import type { PoolIndex, Stamped } from './pool-index.js';
+import type { Replica } from './replica.js';
+import { encodeShortlist } from './shortlist-record.js';
+
+const BATCH_COOKIES = 1000;
+/** Small, because a cookie that falls due waits for the batch under way. */
+const RESCORE_BATCH_COOKIES = 200;
+/** Cookies that fall due within this time of each other share a batch, and so a write. */
+const GATHER_MS = 20;
+const IDLE_MS = 1000;
+
+/** Works off the backlog: changed cookies as they fall due, and stale ones at a bounded rate. */
+export class Scoring {
+  private readonly scored: Counter;
+  private readonly setAside: Counter;
+  private readonly seconds: Histogram;
+  private readonly bestScores: Histogram;
+  private drift = new ScoreDrift();
+  private rescoreAt = 0;
+
+  constructor(
+    private readonly replica: Replica,
+    private readonly backlog: Backlog,
+    private readonly context: Context<MatcherSettings>,
+  ) {
+    const { registry } = context;
+    this.scored = counter(registry, 'cookies_scored_total', 'Cookies scored against the pool, by why.', {
+      reason: ['changed', ...STALE_REASONS],
+    });
+    this.setAside = counter(registry, 'set_aside_total', 'Scorings that found a cookie unfit to link.', {
+      reason: ['shared_device', 'crawler'],
+    });
+    const buckets = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5];
+    this.seconds = histogram(registry, 'scoring_seconds', 'Time to score a batch of cookies.', buckets);
+    this.bestScores = histogram(registry, 'best_score', "A changed cookie's best score.", SCORE_BUCKETS);
+    const help = 'Population stability index of recent best scores against the first under this model.';
+    gauge(registry, 'score_drift', help, () => this.drift.index());
+  }
+
+  onNewModel(): void {
+    this.drift = new ScoreDrift();
+  }
+
+  /** Scores one batch, and returns the time until the next is due. */
+  async step(index: PoolIndex): Promise<number> {
+    const { waiting, stale } = this.backlog;
+    const nextIndexing = await index.catchUp();
+    const began = performance.now();
+    const due = waiting.due(began, BATCH_COOKIES);
+    const rescored = this.takeStale(due.size < BATCH_COOKIES && began >= this.rescoreAt);
+    if (due.size + rescored.size > 0) await this.score(index, due, rescored);
+
+    const nextRescore = stale.size > 0 ? this.rescoreAt : Infinity;
+    const next = Math.min(waiting.nextDueAt(), nextIndexing, nextRescore);
+    const now = performance.now();
+    return Math.min(Math.max(next, began + GATHER_MS) - now, IDLE_MS);
+  }
+
+  private takeStale(isTime: boolean): Map<string, string> {
+    const { rescorePerSecond } = this.context.settings;
+    const taken = new Map<string, string>();
+    if (!isTime) return taken;
+    for (const [cookieId, reason] of this.backlog.stale) {
+      if (taken.size === Math.min(RESCORE_BATCH_COOKIES, rescorePerSecond)) break;
+      taken.set(cookieId, reason);
+    }
+    this.rescoreAt = performance.now() + (1000 * taken.size) / rescorePerSecond;
+    return taken;
+  }
+
+  /** A cookie leaves the backlog only once Kafka has its shortlist, so a failure at any step loses none. */
+  private async score(
+    index: PoolIndex,
+    due: Map<string, number>,
+    rescored: Map<string, string>,
+  ): Promise<void> {
+    const { pool, shortlists } = this.replica;
+    const entries = new Map([...due.keys()].map((cookieId) => [cookieId, pool.get(cookieId)]));
+    const records = new Map([...rescored.keys()].map((cookieId) => [cookieId, shortlists.get(cookieId)]));
+    const endTimer = this.seconds.startTimer();
+    const results = await index.score([...due.keys(), ...rescored.keys()]);
+    endTimer();
+
+    const epoch = Date.now() - performance.now();
+    const encode = ({ cookieId, stamp, list }: Stamped): [string, Buffer] => {
+      const dueAt = due.has(cookieId) ? Math.round(epoch + (due.get(cookieId) ?? 0)) : undefined;
+      const changedAt = entries.get(cookieId)?.changedAt;
+      return [cookieId, encodeShortlist({ stamp: { ...stamp, changedAt, dueAt }, list })];
+    };
+    await this.replica.writeShortlists(results.filter(({ cookieId }) => pool.get(cookieId)).map(encode));
+
+    for (const [cookieId, entry] of entries)
+      if (pool.get(cookieId) === entry) this.backlog.waiting.delete(cookieId);
+    // Where the new shortlist has been read back already, it has had a verdict of its own.
+    for (const [cookieId, record] of records)
+      if (shortlists.get(cookieId) === record) this.backlog.stale.delete(cookieId);
+    this.count(results, due, rescored);
+  }
+
+  private count(results: Stamped[], due: Map<string, number>, rescored: Map<string, string>): void {
+    this.scored.inc({ reason: 'changed' }, due.size);
+    for (const reason of rescored.values()) this.scored.inc({ reason });
+    for (const { cookieId, bestScore, setAside } of results) {
+      if (!due.has(cookieId) || bestScore === undefined) continue;
+      if (setAside !== undefined) this.setAside.inc({ reason: setAside });
+      this.bestScores.observe(bestScore);
+      this.drift.observe(bestScore);
+    }
+  }
+}

@@ -1,0 +1,31 @@
+import { z } from 'zod';
+import { integer, toggle } from '../fields.js';
+import type { SettingsOf } from '../load.js';
+
+export const matcherSettings = {
+  model: z
+    .string()
+    .min(1)
+    .optional()
+    .describe('Folder of a model from `train`, used in place of the models that the trainer publishes'),
+  quietMs: integer(0, 3_600_000)
+    .default(2000)
+    .describe('Match a cookie once it has had no event for this long'),
+  maxWaitMs: integer(0, 86_400_000)
+    .default(30_000)
+    .describe('Match a cookie that never goes quiet after this long'),
+  rescorePerSecond: integer(1)
+    .default(2000)
+    .describe(
+      'Most unchanged cookies that a matcher rescores in a second, after a refit or as the pool grows',
+    ),
+  maxPoolCookies: integer(1, 16_000_000)
+    .default(5_000_000)
+    .describe('Most cookies in the pool. A matcher stops with a message rather than take in more'),
+  publishUnverified: toggle
+    .default(false)
+    .describe('Publish the matches of a model that was trained without logins'),
+  shadow: toggle.default(false).describe('Score every cookie and report metrics, but publish nothing'),
+};
+
+export type MatcherSettings = SettingsOf<typeof matcherSettings>;
