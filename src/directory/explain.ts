@@ -20,6 +20,18 @@ const SUMMARIES: Record<PairAnswer['reason'], string> = {
     'They are alike, but the other cookies of their travellers are not, and one link may not chain two groups.',
 };
 
+/** Where the pair's own score points the other way, its evidence alone would puzzle the reader. */
+function summarise(reason: PairAnswer['reason'], score?: number, threshold?: number): string {
+  if (score === undefined || threshold === undefined) return SUMMARIES[reason];
+  if (reason === 'model' && score < threshold) {
+    return 'The pair alone is in doubt, but the cookies around it support the link, and no rival fits better.';
+  }
+  if (reason === 'low_probability' && score >= threshold) {
+    return 'The pair alone looks alike, but with the rival candidates weighed, its chance is below the threshold.';
+  }
+  return SUMMARIES[reason];
+}
+
 /** Why two cookies are one traveller, or why not. */
 export async function explainPair(
   directory: Directory,
@@ -30,6 +42,7 @@ export async function explainPair(
   await profilesOf(directory, { cookieId: otherCookieId });
   const verdict = await directory.verdict(cookieId, otherCookieId);
   const explanation = await directory.explain(cookieId, otherCookieId);
+  const threshold = (await directory.status()).model?.threshold;
   const linked = verdict?.kind === 'linked';
   const reason = linked ? verdict.source : (verdict?.reason ?? 'no_model');
   return {
@@ -37,10 +50,10 @@ export async function explainPair(
     otherCookieId,
     linked,
     reason,
-    summary: SUMMARIES[reason],
+    summary: summarise(reason, explanation?.score, threshold),
     travellerId: linked ? verdict.travellerId : undefined,
     probability: verdict?.probability,
-    threshold: (await directory.status()).model?.threshold,
+    threshold,
     score: explanation?.score,
     baseline: explanation?.baseline,
     evidence: explanation?.evidence ?? [],

@@ -5,21 +5,23 @@ import type { Directory } from './directory.js';
 import { explainPair } from './explain.js';
 import { notFound, type Subject } from './lookup.js';
 
-/** Guards that outrank a reviewer. A link against one is not recorded, since it would become a false label. */
-const BINDING: ReadonlySet<PairAnswer['reason']> = new Set([
-  'different_logins',
-  'shared_device',
-  'crawler',
-  'size_cap',
-]);
+/**
+ * Why two cookies can never be linked, from what they are by themselves. Their travellers don't count:
+ * a ruling may well move a cookie that the model gave to the wrong one.
+ */
+async function obstacle(directory: Directory, pair: PairAnswer): Promise<string | undefined> {
+  if (pair.reason === 'shared_device' || pair.reason === 'crawler') return pair.summary;
+  const profiles = await directory.profiles([pair.cookieId, pair.otherCookieId]);
+  const logins = new Set(profiles.flatMap(({ bags }) => [...(bags.login?.keys() ?? [])]));
+  return logins.size > 1 ? 'They signed in with different logins.' : undefined;
+}
 
-/** Records a ruling, and returns the pair as it then stands. */
+/** Records a ruling, and returns the pair as it then stands. An impossible link would be a false label. */
 export async function rule(directory: Directory, correction: Correction): Promise<PairAnswer> {
   const { kind, cookieId, otherCookieId } = correction;
   const before = await explainPair(directory, cookieId, otherCookieId);
-  if (kind === 'link' && BINDING.has(before.reason)) {
-    throw new TripstitchError('TRIPSTITCH_LINK_REFUSED', `these cookies cannot be linked. ${before.summary}`);
-  }
+  const why = kind === 'link' ? await obstacle(directory, before) : undefined;
+  if (why) throw new TripstitchError('TRIPSTITCH_LINK_REFUSED', `these cookies cannot be linked. ${why}`);
   await directory.correct(correction);
   return explainPair(directory, cookieId, otherCookieId);
 }

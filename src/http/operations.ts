@@ -8,6 +8,7 @@ import { lookUpCookie, lookUpTraveller, search, type Subject } from '../director
 import { forget, rule } from '../directory/rulings.js';
 import { MOST_SIMILAR, similarTravellers } from '../directory/similar.js';
 import { TripstitchError } from '../errors.js';
+import { LIMITS } from '../events/limits.js';
 
 /** One route of the API, at `/v1/<name>`. A GET takes its input as a query, and a POST as JSON. */
 export interface Operation<Input extends z.ZodObject = z.ZodObject, Output extends z.ZodType = z.ZodType> {
@@ -29,8 +30,11 @@ function operation<Input extends z.ZodObject, Output extends z.ZodType>(
 // Ids go in queries and bodies. In a path, an id such as ".." would be rewritten on its way here.
 const id = z
   .string({ error: 'expected an id' })
+  // As in events, or an erasure could miss its cookie.
+  .trim()
   .min(1, 'expected an id')
-  .max(1024, 'an id has at most 1,024 characters');
+  .max(LIMITS.idLength, `an id has at most ${LIMITS.idLength} characters`)
+  .refine((text) => !/\p{Cs}/u.test(text), 'an id must be valid Unicode');
 
 const pair = z
   .strictObject({ cookieId: id, otherCookieId: id })

@@ -57,11 +57,16 @@ export async function writeDataSet(folder: string, size: Size): Promise<{ events
     createGzip({ level: 1 }),
     createWriteStream(join(folder, 'events.jsonl.gz')),
   );
+  const history = Math.ceil(cookies.size * LABELLED_SHARE);
   const labels = [...cookies]
-    .slice(0, Math.ceil(cookies.size * LABELLED_SHARE))
+    .slice(0, history)
     .flatMap(([cookieId, { logins }]) => Array.from(logins ?? [], (login) => [cookieId, login]));
   await writeCsv(join(folder, 'labels.csv'), ['cookieId', 'userKey'], labels);
-  const truth = Array.from(cookies, ([cookieId, { personId }]) => [cookieId, personId]);
-  await writeCsv(join(folder, 'truth.csv'), ['cookieId', 'userKey'], truth);
+  const truth = Array.from(cookies, ([cookieId, { personId }], at) => [
+    cookieId,
+    personId,
+    at < history ? 'history' : 'new',
+  ]);
+  await writeCsv(join(folder, 'truth.csv'), ['cookieId', 'userKey', 'split'], truth);
   return { events, cookies: cookies.size };
 }

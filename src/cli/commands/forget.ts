@@ -3,6 +3,9 @@ import type { ForgetAnswer } from '../../directory/answers.js';
 import { addClient, findSubject, printAnswer, unknownId } from '../api-command.js';
 import { counted } from '../describe.js';
 
+/** An id that a merge has retired must not pass for a cookie of which nothing was held. */
+const TRAVELLER_ID = /^\s*t_[0-9a-f]{24}\s*$/;
+
 function describe({ cookieIds, held }: ForgetAnswer): string[] {
   if (held === 0)
     return [`Nothing was held on ${cookieIds.join(', ')}. Any events of such a cookie will be dropped.`];
@@ -24,7 +27,7 @@ export function register(program: Command): void {
   command.action(async (id: string, { traveller }: { traveller?: boolean }) => {
     const api = await connect();
     const subject = await findSubject(api, id, traveller);
-    if (!subject && traveller) throw unknownId(id);
+    if (!subject && (traveller || TRAVELLER_ID.test(id))) throw unknownId(id);
     printAnswer(command, await api('forget', subject ?? { cookieId: id }), describe);
   });
 }

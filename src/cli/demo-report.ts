@@ -1,0 +1,57 @@
+import type { CookieAnswer } from '../directory/answers.js';
+import { explainPair } from '../directory/explain.js';
+import { lookUpCookie } from '../directory/lookup.js';
+import type { Pair } from '../linking/decisions.js';
+import type { Demo } from '../simulation/demo.js';
+import { counted, describeEvidence, describeTrip, percent } from './describe.js';
+
+const EXAMPLES = 3;
+const REASONS = 3;
+
+function describeCookie({ cookieId, browsers, systems, cities, trips }: CookieAnswer): string {
+  const [trip] = trips.toSorted((a, b) => b.events - a.events);
+  const habits = `${browsers[0].value} on ${systems[0].value}, ${cities[0].value}`;
+  return `  ${cookieId}  ${habits}${trip ? `: ${describeTrip({ ...trip, cabin: undefined })}` : ''}`;
+}
+
+async function describeExample(
+  { directory, truth }: Demo,
+  { cookieId, matchedCookieId, probability }: Pair,
+): Promise<string[]> {
+  const { evidence, summary } = await explainPair(directory, cookieId, matchedCookieId);
+  const inFavour = evidence.filter(({ contribution }) => contribution > 0).slice(0, REASONS);
+  const against = evidence.filter(({ contribution }) => contribution < 0).slice(0, 1);
+  const right = truth.get(cookieId) === truth.get(matchedCookieId);
+  return [
+    `Match at ${percent(probability)}, which the simulator says is ${right ? 'right' : 'wrong'}`,
+    describeCookie(await lookUpCookie(directory, matchedCookieId)),
+    describeCookie(await lookUpCookie(directory, cookieId)),
+    `  ${summary}`,
+    ...[...inFavour, ...against].map(describeEvidence),
+    '',
+  ];
+}
+
+/** Examples from the sure end to the doubtful, right or wrong as they fall, and then the accuracy. */
+export async function demoReport(demo: Demo): Promise<string> {
+  const { trained, streamed, accuracy } = demo;
+  const ranked = demo.pairs
+    .filter(({ source }) => source === 'model')
+    .sort((a, b) => b.probability - a.probability);
+  const examples = new Set(
+    Array.from({ length: EXAMPLES }, (_, at) => ranked[Math.floor(((at + 0.5) * ranked.length) / EXAMPLES)]),
+  );
+  const lines = [''];
+  for (const pair of examples) if (pair) lines.push(...(await describeExample(demo, pair)));
+  lines.push(
+    `Trained on ${counted(trained.events, 'event')} of ${counted(trained.cookies, 'cookie')}, then streamed ` +
+      `${counted(streamed.events, 'event')} with ${counted(streamed.cookies, 'new cookie')}.`,
+    `  Precision  ${percent(accuracy.precision)}  (${accuracy.right.toLocaleString('en')} right of ${counted(accuracy.found, 'link')} to new cookies)`,
+    `  Recall     ${percent(accuracy.recall)}  (of ${counted(accuracy.truePairs, 'true pair')})`,
+    `  F1         ${percent(accuracy.f1)}`,
+    '',
+    'This data is synthetic, so these figures say nothing of yours. To measure that:',
+    '  tripstitch evaluate EVENTS --labels CSV --out DIR',
+  );
+  return lines.join('\n');
+}

@@ -1,0 +1,66 @@
+import { createWriteStream } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { matchAll } from '../batch/match-all.js';
+import { csvLine } from '../files/csv.js';
+import { readModel } from '../files/model-folder.js';
+import { requireOneAim } from '../linking/operating-point.js';
+import { profileVector, VECTOR_WIDTH } from '../matching/vector.js';
+import type { Profile } from '../profiles/profile.js';
+import type { InputSettings } from '../settings/groups/input.js';
+import type { LinkingSettings } from '../settings/groups/linking.js';
+import type { TrainingSettings } from '../settings/groups/training.js';
+import { trainModel } from '../training/train.js';
+import { loadProfiles, showTraining } from './batch-steps.js';
+import { type Progress, withProgress } from './progress.js';
+
+export interface EmbedFlags {
+  per: 'cookie' | 'traveller';
+  labels?: string;
+  model?: string;
+  out?: string;
+  exactIds?: boolean;
+}
+
+type Settings = InputSettings & LinkingSettings & TrainingSettings;
+
+/** The profiles behind each row, by the row's id. */
+async function loadRows(
+  events: string,
+  flags: EmbedFlags,
+  settings: Settings,
+  progress: Progress,
+): Promise<Map<string, Profile[]>> {
+  const saved = flags.model === undefined ? undefined : await readModel(flags.model);
+  const profiles = await loadProfiles({ events, labels: flags.labels }, settings, progress);
+  if (flags.per === 'cookie') return new Map(profiles.map((profile) => [profile.cookieId, [profile]]));
+
+  const model = saved ?? (await trainModel(profiles, { ...settings, onProgress: showTraining(progress) }));
+  progress.stage('Linking travellers');
+  const { memberships } = await matchAll(profiles, model, settings);
+  const byId = new Map(profiles.map((profile) => [profile.cookieId, profile]));
+  const travellers = new Map<string, Profile[]>();
+  for (const { cookieId, travellerId } of memberships) {
+    travellers.set(travellerId, (travellers.get(travellerId) ?? []).concat(byId.get(cookieId) ?? []));
+  }
+  return travellers;
+}
+
+function* lines(rows: Map<string, Profile[]>, flags: EmbedFlags): Generator<string> {
+  yield csvLine([`${flags.per}Id`, ...Array.from({ length: VECTOR_WIDTH }, (_, at) => `v${at}`)]);
+  for (const [id, profiles] of rows) {
+    yield csvLine(
+      [id, ...Array.from(profileVector(profiles), (value) => Math.round(value * 1e5) / 1e5)],
+      flags,
+    );
+  }
+}
+
+/** The work of `embed`. */
+export async function embedFiles(events: string, flags: EmbedFlags, settings: Settings): Promise<void> {
+  requireOneAim(settings);
+  if (flags.out !== undefined) await mkdir(dirname(flags.out), { recursive: true });
+  const rows = await withProgress((progress) => loadRows(events, flags, settings, progress));
+  await pipeline(lines(rows, flags), flags.out === undefined ? process.stdout : createWriteStream(flags.out));
+}
