@@ -1,5 +1,13 @@
 import { DateTime } from 'luxon';
-import { DATE_PATTERN, type DateOrder, DAY_MS, isCalendarDate, type Reading, readingsOf } from './dates.js';
+import {
+  DATE_PATTERN,
+  dateOfDay,
+  type DateOrder,
+  DAY_MS,
+  isCalendarDate,
+  type Reading,
+  readingsOf,
+} from './dates.js';
 import { LIMITS } from './limits.js';
 import { memoise } from './memo.js';
 
@@ -9,6 +17,8 @@ export interface TimeOptions {
   timeZone?: string;
   dateOrder?: DateOrder;
 }
+
+const SPREADSHEET_DAY_OF_1970 = 25_569;
 
 const DATE_AND_TIME = new RegExp(
   String.raw`^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(${DATE_PATTERN})` +
@@ -84,7 +94,8 @@ export class TimeReader {
       const time = isoTime(value);
       return Number.isNaN(time) ? this.spelledTime(value.trim()) : inRange(time);
     }
-    if (typeof value === 'number' || typeof value === 'bigint') return epochTime(Number(value));
+    if (typeof value === 'number') return epochTime(value);
+    if (typeof value === 'bigint') return this.spelledTime(String(value));
     return value instanceof Date ? inRange(value.getTime()) : 'invalid';
   }
 
@@ -92,6 +103,10 @@ export class TimeReader {
   date(value: unknown): { date: string } | TimeProblem {
     if (typeof value === 'string' && value.length === 10 && isoMidnight(value) > 0) return { date: value };
     const text = value instanceof Date ? String(value.toJSON()) : String(value).trim();
+    if (/^[1-5]\d{4}$/.test(text)) {
+      // Avro counts days from 1970 and spreadsheets from 1900. Travel dates fit only one of the two.
+      return { date: dateOfDay(Number(text) - (Number(text) < 34_000 ? 0 : SPREADSHEET_DAY_OF_1970)) };
+    }
     const found = text.length <= 64 ? DATE_AND_TIME.exec(text) : null;
     return found ? this.choose(found[1]) : 'invalid';
   }
@@ -112,7 +127,8 @@ export class TimeReader {
     if (/^\d[.,]\d{0,6}E\+\d\d$/i.test(text)) return 'rounded';
     const compact = text.replace(/^((?:19|20)\d{6})(\d{4}|\d{6})$/, '$1T$2');
     if (/^-?\d+(?:[.,]\d+)?(?:e\+?\d+)?$/i.test(compact) && compact.length !== 8) {
-      return epochTime(Number(compact.replace(',', '.')));
+      // Nanoseconds have more digits than a double holds.
+      return epochTime(Number(compact.replace(/^(\d{15,16})\d{3}$/, '$1').replace(',', '.')));
     }
     const found = DATE_AND_TIME.exec(compact);
     if (!found) return /^[+-]?\d{5,}-\d\d-/.test(text) ? 'out_of_range' : 'invalid';

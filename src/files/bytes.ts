@@ -59,11 +59,12 @@ async function* explained(path: string, bytes: Bytes): Bytes {
 }
 
 /** The content of a file, or of standard input for `-`, unzipped if it is gzipped. */
-export async function openBytes(path: string): Promise<Bytes> {
+export async function openBytes(path: string): Promise<{ bytes: Bytes; gzipped: boolean }> {
   const stream = path === '-' ? process.stdin : createReadStream(path, { highWaterMark: CHUNK_BYTES });
   const { head, bytes } = await peek(explained(path, stream), 2);
   const gzipped = head[0] === 0x1f && head[1] === 0x8b;
-  return gzipped ? explained(path, through(bytes, createGunzip({ chunkSize: CHUNK_BYTES }))) : bytes;
+  if (!gzipped) return { bytes, gzipped };
+  return { bytes: explained(path, through(bytes, createGunzip({ chunkSize: CHUNK_BYTES }))), gzipped };
 }
 
 const NOT_TEXT: [string, string][] = [

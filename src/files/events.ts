@@ -4,7 +4,7 @@ import { type EventReader, isServerLog, SERVER_LOG } from '../sources/reader.js'
 import { isSnowplowLine } from '../sources/vendors.js';
 import { type Bytes, inputError } from './bytes.js';
 import { ChunkReader } from './chunk-reader.js';
-import { isJsonDocument, jsonObjects } from './json-objects.js';
+import { hasEnvelope, isJsonDocument, type JsonObject, jsonObjects } from './json-objects.js';
 import { type LineChunk, lineChunks } from './lines.js';
 import { openContent } from './open.js';
 import { findHeader, type Header, tableRows } from './table.js';
@@ -33,9 +33,11 @@ async function* readTable(
   }
 }
 
-async function* readDocument(bytes: Bytes, reader: EventReader): AsyncGenerator<Located[]> {
-  for await (const objects of jsonObjects(bytes))
-    yield objects.map((one) => locate(reader.read(one.bytes), one.line));
+async function* readDocument(
+  objects: AsyncIterable<JsonObject[]>,
+  reader: EventReader,
+): AsyncGenerator<Located[]> {
+  for await (const found of objects) yield found.map((one) => locate(reader.read(one.bytes), one.line));
 }
 
 async function* readRows(batches: AsyncIterable<unknown[]>, reader: EventReader): AsyncGenerator<Located[]> {
@@ -57,7 +59,8 @@ async function open(path: string, chunks: ChunkReader): Promise<EventFile> {
   const content = await openContent(path, reader.settings.encoding);
   if (content.kind === 'parquet') return read(readRows(content.rows, reader));
   const { head, bytes } = content;
-  if (isJsonDocument(head)) return read(readDocument(bytes, reader));
+  const enveloped = hasEnvelope(head);
+  if (enveloped || isJsonDocument(head)) return read(readDocument(jsonObjects(bytes, enveloped), reader));
   const header = findHeader(head, (columns) => reader.layout.isHeader(columns));
   if (header) return read(readTable(path, bytes, header, reader));
   const lines = head.split('\n', 50).filter((line) => line.trim() !== '');

@@ -15,10 +15,12 @@ async function* withNewlines(bytes: Bytes): Bytes {
 
 /** Opens a file by what it holds, whatever its name. */
 export async function openContent(path: string, encoding: string): Promise<Content> {
-  const start = await peek(await openBytes(path), 4);
+  const opened = await openBytes(path);
+  const start = await peek(opened.bytes, 4);
   if (start.head.toString('latin1', 0, 4) === 'PAR1') {
     const { parquetRows } = await import('./parquet.js');
-    const seekable = path !== '-' && !path.endsWith('.gz') && (await stat(path)).isFile();
+    const seekable = path !== '-' && !opened.gzipped && (await stat(path)).isFile();
+    if (seekable) await opened.bytes[Symbol.asyncIterator]().return?.();
     return { kind: 'parquet', rows: parquetRows(path, seekable ? path : start.bytes) };
   }
   const text = await asUtf8(path, start.bytes, encoding);

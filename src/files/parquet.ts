@@ -18,10 +18,17 @@ export async function* parquetRows(
   try {
     const file = await open(source);
     const metadata = await parquetMetadataAsync(file);
+    const zoneless = metadata.schema.filter(
+      ({ logical_type: type }) => type?.type === 'TIMESTAMP' && !type.isAdjustedToUTC,
+    );
     let rowStart = 0;
     for (const group of metadata.row_groups) {
       const rowEnd = rowStart + Number(group.num_rows);
       const rows = await parquetReadObjects({ file, metadata, compressors, rowStart, rowEnd });
+      // As text without a zone, these times are read in the configured one.
+      for (const { name } of zoneless) {
+        for (const row of rows) if (row[name] instanceof Date) row[name] = row[name].toJSON()?.slice(0, -1);
+      }
       for (let at = 0; at < rows.length; at += 4096) yield rows.slice(at, at + 4096);
       rowStart = rowEnd;
     }

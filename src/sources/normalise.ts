@@ -13,8 +13,8 @@ import { readId } from './ids.js';
 import { ambiguousDate, isNoValue, OptionalFields } from './optional-fields.js';
 import { type Outcome, type Refusal, refuse } from './outcome.js';
 
-export const NO_COOKIE_ID =
-  'there is no cookieId; if your records call it something else, set --mapping cookieId=NAME';
+const NO_COOKIE_ID =
+  'cookieId is absent or empty; if your records call it something else, set --mapping cookieId=NAME';
 
 function readConsent(value: unknown): boolean | undefined | 'invalid' {
   const given = unwrap(value);
@@ -30,7 +30,7 @@ function badTime(problem: TimeProblem, value: unknown): Refusal {
   if (value == null || (typeof value === 'string' && isNoValue(value.trim()))) {
     return refuse(
       'missing_timestamp',
-      'there is no timestamp; if your records call it something else, set --mapping timestamp=NAME',
+      'timestamp is absent or empty; if your records call it something else, set --mapping timestamp=NAME',
     );
   }
   switch (problem) {
@@ -93,7 +93,7 @@ export class Normaliser {
       if (consent === false) return { kind: 'set_aside', reason: 'no_consent' };
       if (raw.call === 'not_a_visit') return { kind: 'set_aside', reason: 'not_a_visit' };
       if (typeof cookieId !== 'string') return refuse('invalid_cookie_id', `cookieId ${cookieId.problem}`);
-      return refuse('missing_cookie_id', raw.cookieId === undefined ? NO_COOKIE_ID : 'cookieId is empty');
+      return refuse('missing_cookie_id', NO_COOKIE_ID);
     }
     if (this.isPlaceholder(cookieId)) return { kind: 'set_aside', reason: 'placeholder_cookie' };
     if (consent === 'invalid') return refuse('invalid_consent', 'consent is neither true nor false');

@@ -93,11 +93,13 @@ export class OptionalFields {
       this.refusal = refuse(reason, `${field} is longer than ${limit} characters`);
       return undefined;
     }
-    if (value == null) return undefined;
+    // A data frame's missing value is NaN, in a column of any type.
+    if (value == null || Number.isNaN(value)) return undefined;
     if (typeof value === 'number' || typeof value === 'bigint' || typeof value === 'boolean')
       return String(value);
     const inner = unwrap(value);
-    return inner === value ? this.invalid(value, 'invalid_text') : this.text(inner, field, limit);
+    const isScalar = typeof inner !== 'object' || inner === null;
+    return inner !== value && isScalar ? this.text(inner, field, limit) : this.invalid(value, 'invalid_text');
   }
 
   private invalid(value: unknown, note: Note): undefined {
@@ -114,13 +116,15 @@ export class OptionalFields {
   }
 
   private count(value: unknown): number | undefined {
-    if (value == null) return undefined;
+    if (value == null || Number.isNaN(value)) return undefined;
     if (typeof value === 'number') {
       return Number.isInteger(value) && value >= 0 && value < 1e6 ? value : this.note('invalid_number');
     }
     const text = this.text(value, 'a number');
     if (text === undefined) return undefined;
-    return /^\+?\d{1,6}(?:[.,]0{1,2})?$/.test(text) ? parseInt(text, 10) : this.note('invalid_number');
+    // 1,000 and 1.000 could be one or a thousand.
+    const isNumber = /^\+?\d+(?:[.,](?!\d{3}$)\d+)?(?:e[+-]?\d+)?$/i.test(text);
+    return isNumber ? this.count(Number(text.replace(',', '.'))) : this.note('invalid_number');
   }
 
   private date(value: unknown, field: string): string | undefined {
