@@ -15,7 +15,7 @@ export interface Recipe {
 export const RECIPES = {
   paper: {
     views: ['url', 'siamese', 'ond', 'dates', 'userAgent', 'city'],
-    features: FEATURE_NAMES.filter((name) => name !== 'sameLanguage' && name !== 'siteCosine'),
+    features: FEATURE_NAMES.filter((name) => !['sameLanguage', 'siteCosine', 'siameseCosine'].includes(name)),
   },
   reduced: {
     views: ['ond', 'dates', 'site'],

@@ -1,5 +1,6 @@
 import { CompiledForest, sigmoid } from '../learning/forest.js';
 import type { Candidate, Explanation, Scorer, Shortlist } from '../matching/scorer.js';
+import { setAsideReason } from '../matching/set-aside.js';
 import { loginOf, type Profile } from '../profiles/profile.js';
 import { type Cookie, describeCookie, FEATURES, pairRow } from './features.js';
 import { CANDIDATES, type PaperPart } from './model.js';
@@ -13,7 +14,8 @@ function headerOf(profile: Profile): Header {
   const { cookieId, events, firstSeen, lastSeen } = profile;
   const header: Header = { cookieId, events, firstSeen, lastSeen };
   if (loginOf(profile) !== undefined) header.login = loginOf(profile);
-  if ((profile.bags.login?.size ?? 0) > 1) header.setAside = 'shared_device';
+  const setAside = setAsideReason(profile);
+  if (setAside !== undefined) header.setAside = setAside;
   return header;
 }
 

@@ -9,6 +9,7 @@ import type { Vocabulary } from './views.js';
 export interface NetworkOptions {
   seed: number;
   budgetMs: number;
+  mostSteps: number;
   onStep?: (step: number, steps: number) => void;
 }
 
@@ -29,7 +30,7 @@ function pick<Item>(items: readonly Item[], random: Random): Item {
 export async function trainNetwork(
   people: readonly Profile[][],
   url: Vocabulary,
-  { seed, budgetMs, onStep }: NetworkOptions,
+  { seed, budgetMs, mostSteps, onStep }: NetworkOptions,
 ): Promise<SiameseWeights | undefined> {
   const space = new Space({ views: ['url'], vocabularies: { url } });
   const groups = people.map((profiles, person) =>
@@ -52,7 +53,7 @@ export async function trainNetwork(
   if (truePairs.length === 0 || strangers.length === 0) return undefined;
 
   // About three passes over the false pairs.
-  const steps = Math.min(3000, Math.max(50, Math.ceil(members.length / 2)));
+  const steps = Math.min(mostSteps, Math.max(50, Math.ceil(members.length / 2)));
   const { weights } = await trainSiamese({
     inputs: url.tokens.length,
     width: WIDTH,

@@ -17,6 +17,7 @@ export interface PaperOptions {
   seed?: number;
   /** 0 leaves the Siamese view out. */
   siameseBudgetMs?: number;
+  mostSiameseSteps?: number;
   /** False leaves out the days for which both cookies were alive. */
   timeGaps?: boolean;
   onProgress?: (stage: string, detail?: string) => void;
@@ -32,6 +33,7 @@ export interface TrainedPaper {
 }
 
 const SIAMESE_BUDGET_MS = 90_000;
+const MOST_SIAMESE_STEPS = 3000;
 const MOST_COOKIES = 150_000;
 const LEAST_PAIRS = { training: 20, heldOut: 5 };
 const LEAVES = [7, 31];
@@ -77,6 +79,7 @@ export async function fitViews(
     const siamese = await trainNetwork(teachers, model.vocabularies.url, {
       seed,
       budgetMs,
+      mostSteps: options.mostSiameseSteps ?? MOST_SIAMESE_STEPS,
       onStep: (step, steps) => onProgress?.(stage, `step ${step} of ${steps}`),
     });
     if (siamese) model.siamese = siamese;
