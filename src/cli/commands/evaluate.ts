@@ -1,0 +1,72 @@
+import { mkdir, writeFile } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import type { Command } from 'commander';
+import { requireOneAim } from '../../linking/operating-point.js';
+import { evaluationSettings } from '../../settings/groups/evaluation.js';
+import { inputSettings } from '../../settings/groups/input.js';
+import { linkingSettings } from '../../settings/groups/linking.js';
+import { trainingSettings } from '../../settings/groups/training.js';
+import { addSettings } from '../options.js';
+import { withProgress } from '../progress.js';
+
+const EXAMPLES = `
+Examples:
+  tripstitch evaluate events.jsonl.gz --labels labels.csv --out report
+  tripstitch evaluate events.csv --split time --evaluate-cookies 20000 --out report`;
+
+export function register(program: Command): void {
+  const command = program
+    .command('evaluate')
+    .description("Measure the default method, the paper's and its baselines on your labelled data")
+    .argument('<events>', 'File of events, or - for standard input')
+    .option(
+      '--labels <file>',
+      'Table of cookieId,userKey. Without it, the logins in the events are the labels',
+    )
+    .requiredOption('--out <dir>', 'Folder for report.html and evaluation.json')
+    .addHelpText('after', EXAMPLES);
+  const { method: _everyMethodRuns, ...training } = trainingSettings;
+  const load = addSettings(command, {
+    ...evaluationSettings,
+    ...training,
+    ...linkingSettings,
+    ...inputSettings,
+  });
+
+  command.action(async (path: string, { labels, out }: { labels?: string; out: string }) => {
+    const all = await load();
+    requireOneAim(all);
+    const { split, repeats, evaluateCookies, replay } = all;
+    const { seed, timeGaps, siameseBudgetMs, threshold, precision, maxTravellerCookies } = all;
+    const plan = { split, repeats, evaluateCookies, replay };
+    const settings = { seed, timeGaps, siameseBudgetMs, threshold, precision, maxTravellerCookies };
+    const { planJobs, summarise } = await import('../../evaluation/evaluate.js');
+    const { readSample } = await import('../../evaluation/read-sample.js');
+    const { reportPage } = await import('../../evaluation/report/page.js');
+    const { terminalReport } = await import('../../evaluation/report/terminal.js');
+    const { runJobs } = await import('../../evaluation/threads.js');
+    await mkdir(out, { recursive: true });
+
+    const evaluation = await withProgress(async (progress) => {
+      progress.stage('Reading events');
+      const sample = await readSample(path, { ...all, labels }, (events) =>
+        progress.detail(events.toLocaleString('en')),
+      );
+      for (const warning of sample.warnings) progress.note(`warning: ${warning}`);
+      progress.stage('Training the baselines');
+      const jobs = planJobs(sample, plan, settings);
+      const onDone = (finished: number): void => {
+        if (finished < jobs.length) progress.stage(`Run ${finished + 1} of ${jobs.length}`);
+      };
+      onDone(0);
+      const results = await runJobs(jobs, { onDone, onNotice: (line) => progress.note(line) });
+      const input = path === '-' ? 'standard input' : basename(path);
+      return summarise(results, { input, settings: { ...plan, ...settings }, data: sample.facts });
+    });
+
+    const [page, json] = ['report.html', 'evaluation.json'].map((name) => join(out, name));
+    await writeFile(page, reportPage(evaluation));
+    await writeFile(json, `${JSON.stringify(evaluation, undefined, 2)}\n`);
+    process.stdout.write(`\n${terminalReport(evaluation)}\nWrote ${page} and ${json}\n`);
+  });
+}

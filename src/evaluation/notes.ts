@@ -1,0 +1,40 @@
+import { counted } from '../cli/describe.js';
+import { DOC2VEC_WIDTH } from './doc2vec.js';
+import { SIAMESE_STEPS } from './paper-methods.js';
+import { RESCORE_GROWTH } from './replay.js';
+import type { Evaluation } from './results.js';
+import { MOST_QUERIES } from './trial.js';
+
+/** What a reader must know before trusting the figures. */
+export function notesOn({
+  data,
+  protocols,
+  replay,
+}: Pick<Evaluation, 'data' | 'protocols' | 'replay'>): string[] {
+  const has = (view: string): boolean => protocols.some(({ views }) => views.some(({ id }) => id === view));
+  const used = `${counted(data.sampledCookies, 'cookie')} of ${counted(data.sampledPeople, 'login')}`;
+  const events = `${data.sampledEvents.toLocaleString('en')} of the input's ${counted(data.events, 'event')}`;
+  const fewestPairs = Math.min(...protocols.map(({ truePairs, runs }) => truePairs * runs));
+  const notes = [
+    data.sampledCookies < data.labelledCookies
+      ? `Whole people were sampled: ${used}, out of ${counted(data.labelledCookies, 'labelled cookie')}, with ${events}. ` +
+        'A smaller pool has fewer look-alikes, which flatters every method. --evaluate-cookies takes more.'
+      : `All labelled cookies were used: ${used}, with ${events}.`,
+    data.sampledEvents < data.events &&
+      'Cookies without a label cannot be judged and are left out. In use they are rivals too, and people who never log in may behave differently.',
+    data.sharedDevices > 0 && `Left out for having several logins: ${counted(data.sharedDevices, 'cookie')}.`,
+    fewestPairs < 200 &&
+      `A split tests only ${counted(fewestPairs, 'true pair')}, so differences of several points may be chance.`,
+    `TopN is measured on up to ${MOST_QUERIES.toLocaleString('en')} tested cookies a run, the same for every method.`,
+    has('siamese') &&
+      `The paper's Siamese network trains for at most ${SIAMESE_STEPS} steps a run. Its row in the matching table links on that cosine alone.`,
+    has('doc2vec')
+      ? `Doc2Vec is a PV-DBOW of ${DOC2VEC_WIDTH} dimensions over URL levels, trained once without labels.`
+      : 'No event has a URL, so the URL views and both baselines are left out.',
+    replay &&
+      `The replay scores a cookie at its first event, whenever its events have grown by ${Math.round(100 * (RESCORE_GROWTH - 1))}%, ` +
+        "and at the end. Times are event times, without the service's quiet period. Its model is never refitted.",
+    'The example matches in the page and the JSON show cookie ids, cities and trips. Share them as you would the events.',
+  ];
+  return notes.filter((note) => typeof note === 'string');
+}

@@ -1,0 +1,75 @@
+export const STYLE = `
+:root {
+  color-scheme: light dark;
+  --page: light-dark(#f4f5f7, #111418);
+  --card: light-dark(#fff, #1b1f25);
+  --line: light-dark(#dfe3e8, #323943);
+  --text: light-dark(#1a2028, #e6e9ee);
+  --quiet: light-dark(#5a6573, #9ba6b4);
+  --for: light-dark(#0f766e, #4fd1bf);
+  --tint: light-dark(#d9f3ee, #163c38);
+  --against: light-dark(#b43c0b, #fb9a62);
+  font: 15px/1.5 system-ui, sans-serif;
+  font-variant-numeric: tabular-nums;
+}
+* { box-sizing: border-box; margin: 0; }
+body { max-width: 76rem; margin: auto; padding: 2rem 1rem 4rem; background: var(--page); color: var(--text); }
+header, section { display: grid; grid-template-columns: minmax(0, 1fr); gap: 1rem; }
+section { margin-top: 3rem; }
+h1 { font-size: 1.8rem; line-height: 1.2; overflow-wrap: anywhere; }
+h2 { font-size: 1.35rem; line-height: 1.2; }
+h3 { font-size: 1rem; }
+a { color: var(--for); }
+nav { display: flex; flex-wrap: wrap; gap: .25rem 1.25rem; }
+p, figcaption, dt, small { color: var(--quiet); }
+figcaption { margin-bottom: .5rem; font-size: .87rem; }
+.pair, .headlines { display: grid; gap: 1rem; }
+.pair { grid-template-columns: repeat(auto-fill, minmax(min(100%, 32rem), 1fr)); }
+.headlines { grid-template-columns: repeat(auto-fit, minmax(min(100%, 14rem), 1fr)); }
+figure, article, .card { min-width: 0; padding: 1rem 1.25rem; background: var(--card); border: 1px solid var(--line); border-radius: 8px; break-inside: avoid; }
+.headlines strong { display: block; font-size: 2rem; line-height: 1.3; color: var(--for); }
+
+.scroll { overflow-x: auto; }
+table { width: 100%; border-collapse: collapse; font-size: .87rem; }
+th, td { padding: .4rem .4rem; border-bottom: 1px solid var(--line); text-align: right; white-space: nowrap; }
+tr:last-child > td, tbody tr:last-child > th { border-bottom: 0; }
+th:first-child { padding-left: 0; text-align: left; white-space: normal; }
+thead th { color: var(--quiet); font-weight: 600; }
+tbody th { font-weight: 400; }
+td small { font-size: .85em; }
+.methods tbody tr:first-child > * { font-weight: 650; }
+
+.default { --series: var(--for); }
+.paper { --series: light-dark(#c2570c, #fb9a62); }
+.reduced { --series: light-dark(#3b63c9, #86a8ff); }
+.siamese { --series: light-dark(#a23fa8, #e19ae6); }
+.levels { --series: light-dark(#4b5563, #c3cad4); }
+.doc2vec { --series: light-dark(#a3abb6, #6f7a88); }
+svg { display: block; width: 100%; fill: var(--quiet); font-size: 11px; text-anchor: middle; }
+svg line { stroke: var(--line); }
+svg .ideal { stroke: var(--quiet); stroke-dasharray: 4 4; }
+.series polyline { fill: none; stroke: var(--series); stroke-width: 1.75; stroke-linejoin: round; }
+.series.default polyline { stroke-width: 2.75; }
+.series circle { fill: var(--series); stroke: var(--card); stroke-width: 1.25; }
+.legend { display: flex; flex-wrap: wrap; justify-content: center; gap: 0 1rem; padding: .25rem 0 0; list-style: none; font-size: .87rem; }
+.legend li::before { content: ''; display: inline-block; width: .7em; height: .7em; margin-right: .4em; border-radius: 50%; background: var(--series); }
+.bars { display: grid; grid-template-columns: fit-content(55%) 1fr max-content; align-items: center; gap: .2rem .75rem; font-size: .87rem; }
+.bars h4 { grid-column: 1 / -1; margin-top: .5rem; }
+.bars span { overflow-wrap: anywhere; }
+.bars i { height: .8rem; border-radius: 2px; background: var(--series); }
+.bars b { font-weight: 400; text-align: right; }
+
+article { display: grid; align-content: start; gap: .6rem; font-size: .87rem; }
+article h3 { display: flex; justify-content: space-between; gap: 1rem; }
+.right h3 span, .for b { color: var(--for); }
+.wrong h3 span, .against b { color: var(--against); }
+article h3 small { font-weight: 400; font-size: .87rem; }
+article table { table-layout: fixed; font-size: inherit; }
+article th:first-child { width: 4.5rem; color: var(--quiet); vertical-align: top; }
+article td { text-align: left; vertical-align: top; white-space: normal; overflow-wrap: anywhere; }
+article ul { padding: 0; list-style: none; }
+article li { display: grid; grid-template-columns: 4.9rem 1fr; }
+mark { padding: 0 .15em; border-radius: 3px; background: var(--tint); color: inherit; }
+.notes { display: grid; gap: .4rem; padding-left: 2.25rem; overflow-wrap: anywhere; }
+dl { display: grid; grid-template-columns: max-content 1fr; gap: .4rem 1.25rem; }
+`;

@@ -1,0 +1,41 @@
+import type { Evaluation } from '../results.js';
+import {
+  protocolSummary,
+  protocolTitle,
+  replaySummary,
+  replayTable,
+  tablesOf,
+  type TextTable,
+} from './wording.js';
+
+const LINE_WIDTH = 100;
+
+function layOut({ header, rows }: TextTable): string {
+  const widths = header.map((_, column) =>
+    Math.max(...[header, ...rows].map((cells) => cells[column].length)),
+  );
+  const line = (cells: string[]): string =>
+    cells
+      .map((cell, column) => (column === 0 ? cell.padEnd(widths[0]) : cell.padStart(widths[column])))
+      .join('  ');
+  return [header, widths.map((width) => '-'.repeat(width)), ...rows].map(line).join('\n');
+}
+
+function wrap(text: string, indent: string = ''): string {
+  return text.replace(new RegExp(`(?!.{0,${LINE_WIDTH}}$)(.{1,${LINE_WIDTH}}) `, 'g'), `$1\n${indent}`);
+}
+
+export function terminalReport({ protocols, replay, notes }: Evaluation): string {
+  const blocks = protocols.flatMap((protocol) => [
+    `${protocolTitle(protocol).toUpperCase()}\n${wrap(protocolSummary(protocol))}`,
+    ...Object.values(tablesOf(protocol))
+      .filter(({ rows }) => rows.length > 0)
+      .map(layOut),
+  ]);
+  if (replay) {
+    const table = replayTable(replay);
+    blocks.push(`${table.title.toUpperCase()}\n${wrap(replaySummary(replay))}`, layOut(table));
+  }
+  blocks.push(['NOTES', ...notes.map((note) => `- ${wrap(note, '  ')}`)].join('\n'));
+  return `${blocks.join('\n\n')}\n`;
+}

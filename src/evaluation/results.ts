@@ -1,0 +1,107 @@
+import type { Activity } from '../directory/answers.js';
+import type { CurvePoint } from '../learning/quality.js';
+import type { Evidence } from '../matching/scorer.js';
+import type { SampleFacts } from './sample.js';
+
+// The shape of evaluation.json. Shares are from 0 to 1.
+
+export const RANKS = [3, 5, 10, 18, 50] as const;
+
+export type Measure =
+  `top${(typeof RANKS)[number]}` | 'precision' | 'recall' | 'f1' | 'claimedPrecision' | 'aucpr';
+export type Measures = Partial<Record<Measure, number>>;
+
+export interface Spread {
+  mean: number;
+  /** The sample standard deviation, given two runs or more. */
+  deviation?: number;
+  runs: number[];
+}
+
+export interface Row {
+  id: string;
+  label: string;
+  measures: Partial<Record<Measure, Spread>>;
+}
+
+export interface CalibrationBin {
+  claimed: number;
+  observed: number;
+  pairs: number;
+}
+
+export interface MethodRow extends Row {
+  /** Curve and calibration pool the pairs of all runs. */
+  curve: CurvePoint[];
+  calibration: CalibrationBin[];
+  /** Shares of the trees' gain, the mean over runs, largest first. */
+  importance: { feature: string; share: number }[];
+}
+
+export interface CookieSummary {
+  cookieId: string;
+  events: number;
+  firstSeen: string;
+  lastSeen: string;
+  device: string;
+  cities: string[];
+  sites: string[];
+  trips: Activity['trips'];
+}
+
+export interface Example {
+  outcome: 'right' | 'wrong' | 'missed';
+  /** Absent for a pair that was never a candidate. */
+  probability?: number;
+  cookies: [CookieSummary, CookieSummary];
+  evidence: Evidence[];
+}
+
+export interface Protocol {
+  split: 'time' | 'person';
+  runs: number;
+  /** Means over runs. */
+  poolCookies: number;
+  testedCookies: number;
+  truePairs: number;
+  methods: MethodRow[];
+  /** The baselines and each view alone. */
+  views: Row[];
+  /** The paper's views, added one at a time, and the reduced model's. */
+  fusion: Row[];
+  /** Of the default method, in the first run. */
+  examples: Example[];
+}
+
+export interface Replay {
+  /** The model saw no event from this time on. */
+  from: string;
+  events: number;
+  /** The pairs that stand at the end. */
+  precision: number;
+  recall: number;
+  f1: number;
+  /** Pairs linked at any time, the share of them that were right, and how many no longer stand. */
+  linked: number;
+  precisionWhenLinked: number;
+  retracted: number;
+  /** New cookies whose owner had an earlier cookie, and those of them that got a right link. */
+  returningCookies: number;
+  matchedCookies: number;
+  /** From first event to first right link, over matched cookies. */
+  timeToMatch?: { medianMs: number; p90Ms: number; medianEvents: number };
+  /** The share of returning cookies with a right link by each age. */
+  matchedWithin: { label: string; ms: number; share: number }[];
+}
+
+export interface Evaluation {
+  format: 'tripstitch-evaluation';
+  version: 1;
+  input: string;
+  settings: Record<string, unknown>;
+  data: SampleFacts;
+  /** What was sampled, capped or left out. */
+  notes: string[];
+  protocols: Protocol[];
+  replay?: Replay;
+}
