@@ -1,0 +1,214 @@
+// Whatever fails, a drained run must equal one without faults.
+// FAULTS=long runs more traffic and more faults, on both versions of Kafka. FAULT_SEED picks other traffic and timing.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { seededRandom, shuffle } from '../../src/random.js';
+import { KAFKA_3, KAFKA_4, startKafka, startRedis, startRedisCluster } from '../support/services.js';
+import { waitFor } from '../support/wait.js';
+import { createPipeline, type Node, type Pipeline } from './pipeline.js';
+import { expectSame, inspect, type Outcome } from './verifier.js';
+import { createWorkload, portions, type Workload } from './workload.js';
+
+const isLong = process.env.FAULTS === 'long';
+const seed = Number(process.env.FAULT_SEED ?? 1);
+const PLAN = isLong
+  ? { people: 1000, killsPerRole: 25, rounds: 3, kafkas: [KAFKA_3, KAFKA_4], timeout: 1_800_000 }
+  : { people: 200, killsPerRole: 10, rounds: 1, kafkas: [KAFKA_3], timeout: 300_000 };
+
+let workload: Workload;
+let faultFree: Outcome;
+
+/** The linker may still be reading other matchers' last shortlists, so a difference counts once it has lasted. */
+async function verify(pipeline: Pipeline, reference: Pick<Outcome, 'profiles' | 'pairs'> = faultFree) {
+  await pipeline.drained();
+  const check = async () => {
+    const outcome = await inspect(pipeline);
+    expectSame(outcome, reference);
+    return outcome;
+  };
+  const outcome = await waitFor('the run to equal its reference', check, 30_000);
+  const crashes = pipeline.started.filter(({ child }) => child.exitCode !== null && child.exitCode !== 0);
+  expect(crashes.map((node) => node.stdout().slice(-2000) + node.stderr())).toEqual([]);
+  return outcome;
+}
+
+/** Waits until the process has done some more of its work. */
+async function progress(node: Node, metric: string, work: () => Promise<unknown>) {
+  const before = await node.metric(metric);
+  await work();
+  await node.until(metric, (value) => value > before);
+}
+
+beforeAll(async () => {
+  workload = await createWorkload(seed, PLAN.people);
+  const pipeline = await createPipeline({ model: workload.modelFolder }, { keep: true });
+  try {
+    await pipeline.send(workload.events);
+    await pipeline.rule(workload.controls);
+    pipeline.start('all');
+    faultFree = await verify(pipeline, await workload.batch(workload.controls));
+  } finally {
+    await pipeline.close();
+  }
+}, PLAN.timeout);
+
+describe(`seed ${seed}`, { timeout: PLAN.timeout }, () => {
+  test('the verifier tells a run from one that differs', () => {
+    expect(faultFree.pairs.size).toBeGreaterThan(50);
+    expect(() => expectSame(faultFree, workload.unruled)).toThrow('bags and counts');
+    expect(() => expectSame(faultFree, { ...faultFree, pairs: workload.unruled.pairs })).toThrow(
+      'deeply equal',
+    );
+  });
+
+  test(`${PLAN.killsPerRole} kills each of ingest and the matcher, at work`, async () => {
+    const pipeline = await createPipeline({ model: workload.modelFolder, kafkaSessionTimeoutMs: 2000 });
+    const random = seededRandom(seed);
+    const traffic = portions(workload.events, 8 * PLAN.killsPerRole);
+    /** Work is sent after the process has its partitions, and the kill falls somewhere in the doing of it. */
+    async function killAgainAndAgain(role: string, atWork: string, spreadMs: number) {
+      for (let kill = 0; kill < PLAN.killsPerRole; kill++) {
+        const node = pipeline.start(role);
+        await node.until(atWork);
+        for (let burst = 0; burst < 3; burst++) {
+          await pipeline.send(traffic.next());
+          await sleep(random() * spreadMs);
+        }
+        await node.stop('SIGKILL');
+        if (role === 'matcher' && kill === PLAN.killsPerRole >> 1) await pipeline.rule(workload.controls);
+      }
+      pipeline.start(role);
+    }
+    await pipeline.send(traffic.next());
+    await Promise.all([
+      killAgainAndAgain('ingest', 'ingest_partitions', 60),
+      killAgainAndAgain('matcher', 'linker_active', 400),
+    ]);
+    await pipeline.send(traffic.rest());
+    await verify(pipeline);
+  });
+
+  test('three of each on a Redis Cluster: joins, leaves, paused owners, and shuffled, repeated, unkeyed events', async () => {
+    const cluster = await startRedisCluster();
+    onTestFinished(async () => void (await cluster.stop()));
+    const flags = { model: workload.modelFolder, redisUrl: cluster.url, redisCluster: true, partitions: 6 };
+    const pipeline = await createPipeline(flags);
+    const random = seededRandom(seed);
+    const repeated = workload.events.filter(() => random() < 0.2);
+    const traffic = portions(shuffle([...workload.events, ...repeated], random), 4 + 6 * PLAN.rounds);
+    const send = (events = traffic.next()) => pipeline.send(events, () => Math.floor(random() * 6));
+    const shareOut = (role: string) =>
+      Promise.all(
+        pipeline
+          .nodes(role)
+          .map((node) => node.until(`${role}_partitions`, (count) => count > 0 && count < 6)),
+      );
+
+    for (let joined = 0; joined < 3; joined++) {
+      const nodes = [pipeline.start('ingest'), pipeline.start('matcher')];
+      await Promise.all(nodes.map((node) => node.url()));
+      await send();
+    }
+    for (let round = 0; round < PLAN.rounds; round++) {
+      await Promise.all([shareOut('ingest'), shareOut('matcher')]);
+      const sleepers = [pipeline.nodes('ingest')[round % 3], await pipeline.linker()];
+      const awake = pipeline.nodes('matcher').filter((node) => !sleepers.includes(node));
+      await progress(sleepers[1], 'cookies_scored_total', () => send().then(() => send()));
+      await Promise.all([
+        send(),
+        sleep(random() * 20).then(() => sleepers.map(({ child }) => child.kill('SIGSTOP'))),
+      ]);
+      // The others take over and move on, so whatever the sleepers were about to write is out of date.
+      await waitFor('a new linker', async () =>
+        (await Promise.all(awake.map((node) => node.metric('linker_active')))).includes(1),
+      );
+      await send();
+      if (round === 0) await pipeline.rule(workload.controls);
+      await pipeline.ingested();
+      await waitFor(
+        'the others to catch up',
+        async () => (await pipeline.lag('matcher', [pipeline.topics.profiles])) === 0,
+      );
+      for (const { child } of sleepers) child.kill('SIGCONT');
+      await send();
+    }
+    await Promise.all([shareOut('ingest'), shareOut('matcher')]);
+    const leavers = [pipeline.nodes('ingest')[1], await pipeline.linker()];
+    const [, ...exits] = await Promise.all([
+      send(traffic.rest()),
+      ...leavers.map((node) => node.stop('SIGTERM')),
+    ]);
+    expect(exits.map(({ code }) => code)).toEqual([0, 0]);
+    const { ids } = await verify(pipeline);
+
+    for (const node of pipeline.nodes('matcher')) {
+      const [cookieId, travellerId] = [...ids][0];
+      await expect
+        .poll(async () => (await node.ask(`/v1/cookie?cookieId=${cookieId}`)).body.travellerId, {
+          timeout: 30_000,
+        })
+        .toBe(travellerId);
+    }
+    const keys = await Promise.all(cluster.nodes.map(async (node) => Number(await node.call('DBSIZE'))));
+    expect(Math.min(...keys) / Math.max(...keys), 'the balance of keys over the nodes').toBeGreaterThan(0.5);
+  });
+
+  test.for(PLAN.kafkas)(
+    'outages of Kafka %s and of Redis, and a Redis that loses its data',
+    async (version) => {
+      const [broker, redis] = await Promise.all([startKafka({ version }), startRedis()]);
+      onTestFinished(async () => void (await Promise.all([broker.stop(), redis.stop()])));
+      const pipeline = await createPipeline({
+        model: workload.modelFolder,
+        kafkaBrokers: broker.brokers,
+        redisUrl: redis.url,
+      });
+      const node = pipeline.start('all');
+      const random = seededRandom(seed);
+      const send = () => pipeline.send(traffic.next());
+      const faults: Record<string, () => Promise<unknown>> = {
+        'a broker restart': () => broker.stop().then(broker.start),
+        'flushed scripts': () => redis.call('SCRIPT', 'FLUSH'),
+        'dropped connections': () => redis.call('CLIENT', 'KILL', 'TYPE', 'normal'),
+        'a Redis restart': () =>
+          redis
+            .call('SAVE')
+            .then(() => redis.stop())
+            .then(redis.start),
+        async 'no memory'() {
+          await redis.call('CONFIG', 'SET', 'maxmemory', '1');
+          await send();
+          await node.until('ingest_paused');
+          await redis.call('CONFIG', 'SET', 'maxmemory', '0');
+        },
+        async 'lost writes'() {
+          await redis.call('SAVE');
+          await send();
+          await pipeline.rule(workload.controls);
+          await pipeline.ingested();
+          await progress(node, 'ingest_rebuilds_total', () => redis.stop().then(redis.start));
+        },
+      };
+      const traffic = portions(workload.events, 2 + 14 * PLAN.rounds);
+      for (let round = 0; round < PLAN.rounds; round++) {
+        for (const fault of shuffle(Object.values(faults), random)) {
+          await progress(node, 'cookies_scored_total', send);
+          await send();
+          await sleep(random() * 30);
+          await fault();
+        }
+      }
+      await pipeline.send(traffic.rest());
+      const before = await verify(pipeline);
+
+      // A wipe, with a restart and a replay of every event: subscribers must not hear of any of it.
+      await node.stop('SIGKILL');
+      await redis.call('FLUSHALL');
+      const restarted = pipeline.start('all');
+      await restarted.until('ingest_rebuilds_total');
+      await pipeline.send(workload.events);
+      const after = await verify(pipeline);
+      expect([after.ids, after.records]).toEqual([before.ids, before.records]);
+    },
+  );
+});

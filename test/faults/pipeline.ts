@@ -1,0 +1,143 @@
+// A deployment of real `tripstitch run` processes, under a prefix of its own.
+import { onTestFinished } from 'vitest';
+import type { ClickEvent } from '../../src/events/event.js';
+import { connectKafka } from '../../src/kafka/connect.js';
+import { distance } from '../../src/kafka/kafka.js';
+import { type Control, controlRecord } from '../../src/kafka/records/control.js';
+import { persist } from '../../src/kafka/retry.js';
+import { topicSpecs, topicsOf } from '../../src/kafka/topics.js';
+import { envName } from '../../src/settings/load.js';
+import { runCli, startCli } from '../support/cli.js';
+import { connectionSettings } from '../support/kafka.js';
+import { waitFor } from '../support/wait.js';
+
+type Flags = Record<string, string | number | boolean | undefined>;
+
+const QUICK = {
+  outputFormat: 'json',
+  httpPort: 0,
+  quietMs: 200,
+  kafkaSessionTimeoutMs: 3000,
+  trainerLeaseMs: 3000,
+};
+
+function environment(flags: Flags) {
+  const given = Object.entries(flags).filter(([, value]) => value !== undefined);
+  return Object.fromEntries(given.map(([key, value]) => [envName(key), String(value)]));
+}
+
+/** One process. Anything that is asked of it waits for it to listen. */
+function startNode(flags: Flags) {
+  const program = startCli(['run'], { env: environment(flags) });
+  const isRunning = () => program.child.exitCode === null && program.child.signalCode === null;
+  async function url() {
+    const find = () => /"url":"([^"]+)"/.exec(program.stdout())?.[1];
+    await waitFor('a process to listen', () => find() ?? !isRunning());
+    if (!isRunning()) throw new Error(`the process has ended:\n${program.stdout()}${program.stderr()}`);
+    return find()!;
+  }
+  /** The sum of the series whose name and labels start so. */
+  async function metric(start: string) {
+    const lines = (await (await fetch(`${await url()}/metrics`)).text()).split('\n');
+    const pattern = start.includes('{') ? start : [`${start} `, `${start}{`];
+    const series = lines.filter((line) =>
+      [pattern].flat().some((text) => line.startsWith(`tripstitch_${text}`)),
+    );
+    return series.reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0);
+  }
+  async function ask(path: string, body?: object) {
+    const post = {
+      method: 'POST',
+      headers: { 'content-type': 'application/json' },
+      body: JSON.stringify(body),
+    };
+    const response = await fetch(`${await url()}${path}`, body && post);
+    return { status: response.status, body: await response.json() };
+  }
+  const until = (name: string, test: (value: number) => boolean = (value) => value > 0) =>
+    waitFor(`the metric ${name}`, async () => test(await metric(name)));
+  return { ...program, flags, isRunning, url, metric, ask, until };
+}
+
+export type Node = ReturnType<typeof startNode>;
+export type Pipeline = Awaited<ReturnType<typeof createPipeline>>;
+
+/** Its processes are killed when the test ends, unless `keep` leaves that to `close`. */
+export async function createPipeline(given: Flags = {}, { keep = false } = {}) {
+  const settings = connectionSettings(given);
+  const flags = { ...QUICK, prefix: settings.prefix, partitions: settings.partitions, ...given };
+  const topics = topicsOf(settings);
+  const kafka = await connectKafka(settings);
+  await kafka.ensureTopics(topicSpecs(settings));
+  const started: Node[] = [];
+  const nodes = (role: string) =>
+    started.filter((node) => node.isRunning() && [role, 'all'].includes(String(node.flags.role)));
+
+  async function close() {
+    await Promise.all(started.map((node) => node.stop('SIGKILL')));
+    await kafka.close();
+  }
+  if (!keep) onTestFinished(close);
+
+  async function lag(group: string, names: string[]) {
+    return distance(
+      await kafka.committed(`${settings.prefix}.${group}`, names),
+      await kafka.offsets(names, 'end'),
+    );
+  }
+  const ingested = () =>
+    waitFor(
+      'ingest to commit all input',
+      async () => (await lag('ingest', [topics.events, topics.control])) === 0,
+    );
+
+  return {
+    settings,
+    topics,
+    kafka,
+    started,
+    nodes,
+    close,
+    lag,
+    ingested,
+    start(role: string, more: Flags = {}) {
+      started.push(startNode({ ...flags, role, ...more }));
+      return started.at(-1)!;
+    },
+    cli: (...args: string[]) => runCli(args, { env: environment(flags) }),
+    /** With `partitionOf`, as from a producer that does not key by cookie. */
+    async send(events: readonly ClickEvent[], partitionOf?: () => number) {
+      const records = events.map((event) => ({
+        topic: topics.events,
+        key: partitionOf ? null : event.cookieId,
+        partition: partitionOf?.(),
+        value: Buffer.from(JSON.stringify(event)),
+      }));
+      await persist(() => kafka.send(records), {});
+    },
+    rule: (controls: readonly Control[]) =>
+      persist(() => kafka.send(controls.map((control) => controlRecord(topics.control, control))), {}),
+    /** The linker, once there is exactly one. */
+    linker: () =>
+      waitFor('one linker', async () => {
+        const matchers = nodes('matcher');
+        const active = await Promise.all(matchers.map((node) => node.metric('linker_active')));
+        return active.filter(Boolean).length === 1 && matchers[active.indexOf(1)];
+      }) as Promise<Node>,
+    /** Until all input is committed, and every matcher has nothing left to do. */
+    async drained() {
+      await ingested();
+      const written = async () =>
+        String(
+          (await kafka.offsets([topics.profiles, topics.shortlists], 'end')).map(({ offset }) => offset),
+        );
+      let before = '';
+      await waitFor('the matchers to settle', async () => {
+        const [last, now] = [before, await written()];
+        const settled = await Promise.all(nodes('matcher').map((node) => node.metric('matcher_settled')));
+        before = settled.every(Boolean) && (await lag('matcher', [topics.profiles])) === 0 ? now : '';
+        return before !== '' && before === last;
+      });
+    },
+  };
+}
