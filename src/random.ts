@@ -5,10 +5,10 @@ export type Random = () => number;
 
 /** A seeded generator (SplitMix32). */
 export function seededRandom(seed: number): Random {
-  let state = avalanche(seed | 0);
+  const state = Int32Array.of(avalanche(seed | 0));
   return () => {
-    state = (state + 0x9e3779b9) | 0;
-    return (avalanche(state) >>> 0) / 2 ** 32;
+    state[0] += 0x9e3779b9 | 0;
+    return (avalanche(state[0]) >>> 0) / 2 ** 32;
   };
 }
 

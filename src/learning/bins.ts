@@ -1,21 +1,25 @@
 import type { Table } from './table.js';
 
 export const BINS = 64;
-const SAMPLE_ROWS = 20_000;
+const SAMPLE_ROWS = 6000;
 /** Below every real value: a split here parts missing values from the rest. */
 const LOWEST = -3e38;
 
 export interface BinnedTable {
-  /** The table's rows, each value replaced by the number of its feature's edges that lie below it. */
-  bins: Uint8Array;
-  width: number;
+  /** By feature, then by row: the number of the feature's edges that lie below the value. */
+  columns: Uint8Array[];
   edges: Float32Array[];
 }
 
 /** Quantiles of the rows given. Runs of one value take one bin, and leave the other bins to the rest. */
 function edgesOf({ rows, width }: Table, feature: number, sample: number[]): Float32Array {
-  const column = Float32Array.from(sample, (row) => rows[row * width + feature]);
-  const values = column.filter((value) => !Number.isNaN(value)).sort();
+  const column = new Float32Array(sample.length);
+  let known = 0;
+  for (const row of sample) {
+    column[known] = rows[row * width + feature];
+    if (!Number.isNaN(column[known])) known++;
+  }
+  const values = column.subarray(0, known).sort();
   const edges = values.length < column.length && values.length > 0 ? [LOWEST] : [];
   let start = 0;
   for (let at = 1; at < values.length && edges.length < BINS - 1; at++) {
@@ -44,18 +48,38 @@ export function binTable(table: Table): BinnedTable {
   const { rows, width, labels } = table;
   const sample = balancedSample(labels);
   const edges = Array.from({ length: width }, (_, feature) => edgesOf(table, feature, sample));
-  const padded = new Float32Array(width * BINS).fill(Infinity);
-  edges.forEach((own, feature) => padded.set(own, feature * BINS));
-
-  const bins = new Uint8Array(labels.length * width);
-  for (let at = 0; at < bins.length;) {
-    for (let first = 0; first < padded.length; first += BINS, at++) {
-      const value = rows[at];
-      let bin = 0;
-      for (let step = BINS / 2; step > 0; step >>= 1)
-        bin += step & -Number(value > padded[first + bin + step - 1]);
-      bins[at] = bin;
+  const columns = edges.map(() => new Uint8Array(labels.length));
+  const padded = edges.map((own) => Float32Array.from({ length: BINS }, (_, bin) => own[bin] ?? Infinity));
+  // In blocks of rows that fit the cache, as the table lies by row and the bins by column.
+  for (let start = 0; start < labels.length; start += 256) {
+    const end = Math.min(start + 256, labels.length);
+    for (let feature = 0; feature < width; feature++) {
+      const [column, limits] = [columns[feature], padded[feature]];
+      for (let row = start; row < end; row++) {
+        const value = rows[row * width + feature];
+        let bin = 0;
+        for (let step = BINS / 2; step > 0; step >>= 1) bin += step * Number(value > limits[bin + step - 1]);
+        column[row] = bin;
+      }
     }
   }
-  return { bins, width, edges };
+  return { columns, edges };
+}
+
+/** Moves the rows of `rows[start..end)` that are at or below the bin to the front, and returns where they end. */
+export function partition(
+  rows: Int32Array,
+  start: number,
+  end: number,
+  column: Uint8Array,
+  bin: number,
+): number {
+  let middle = start;
+  for (let at = start; at < end; at++) {
+    const row = rows[at];
+    rows[at] = rows[middle];
+    rows[middle] = row;
+    middle += (column[row] - bin - 1) >>> 31;
+  }
+  return middle;
 }

@@ -1,5 +1,5 @@
 import { type Random, seededRandom, shuffle } from '../random.js';
-import { binTable } from './bins.js';
+import { type BinnedTable, binTable, partition } from './bins.js';
 import { CompiledForest, type Forest, logit, sigmoid, type Tree } from './forest.js';
 import { type GrowOptions, type Sample, TreeGrower } from './grow.js';
 import type { Table } from './table.js';
@@ -20,6 +20,7 @@ export interface BoostOptions extends GrowOptions {
 const DEFAULTS: BoostOptions = {
   trees: 300,
   leaves: 31,
+  maxDepth: 12,
   learningRate: 0.05,
   lambda: 1,
   minHessian: 0.5,
@@ -32,12 +33,14 @@ const DEFAULTS: BoostOptions = {
 /** A table's running scores under the trees so far. */
 class Scores {
   readonly logOdds: Float64Array;
+  private readonly order: Int32Array;
 
   constructor(
     readonly table: Table,
     baseline: number,
   ) {
     this.logOdds = new Float64Array(table.labels.length).fill(baseline);
+    this.order = new Int32Array(table.labels.length);
   }
 
   add(tree: Tree): void {
@@ -45,6 +48,26 @@ class Scores {
     const compiled = new CompiledForest({ width, baseline: 0, trees: [tree] });
     for (let row = 0; row < this.logOdds.length; row++)
       this.logOdds[row] += compiled.logOdds(rows, row * width);
+  }
+
+  /** The same, for the table that was binned: parting the rows by column is quicker than walking each down. */
+  addBinned(tree: Tree, { columns, edges }: BinnedTable): void {
+    const { logOdds, order } = this;
+    for (let row = 0; row < order.length; row++) order[row] = row;
+    const descend = (node: number, start: number, end: number): void => {
+      const next = tree.child[node];
+      if (next === 0) {
+        const value = tree.value[node];
+        for (let at = start; at < end; at++) logOdds[order[at]] += value;
+        return;
+      }
+      const feature = tree.feature[node];
+      const bin = edges[feature].indexOf(Math.fround(tree.threshold[node]));
+      const middle = partition(order, start, end, columns[feature], bin);
+      descend(next, start, middle);
+      descend(next + 1, middle, end);
+    };
+    descend(0, 0, order.length);
   }
 
   loss(): number {
@@ -132,7 +155,7 @@ export function trainForest(table: Table, given: Partial<BoostOptions> = {}, val
     const chosen = shuffle(usable, random).slice(0, Math.ceil(usable.length * options.featureShare));
     const tree = grower.grow({ ...sampler.draw(), features: Int32Array.from(chosen).sort() }, gains);
     trees.push(tree);
-    scores.add(tree);
+    scores.addBinned(tree, binned);
     check?.add(tree);
     const loss = check?.loss() ?? -Infinity;
     if (loss <= best.loss) best = { trees: trees.length, loss };

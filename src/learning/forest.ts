@@ -38,36 +38,61 @@ export function logit(probability: number): number {
   return Math.log(bounded / (1 - bounded));
 }
 
-/** A forest flattened into typed arrays, for scoring. */
+/** Trees walked side by side, so that the processor overlaps their memory reads. */
+const LANES = 4;
+const EMPTY_TREE: Tree = { feature: [0], threshold: [0], child: [0], value: [0] };
+
+function depthOf(tree: Tree, node: number = 0): number {
+  const next = tree.child[node];
+  return next === 0 ? 0 : 1 + Math.max(depthOf(tree, next), depthOf(tree, next + 1));
+}
+
+/** A forest flattened into typed arrays, for scoring. A leaf leads to itself, so a walk needs no test for its end. */
 export class CompiledForest {
   private readonly roots: Int32Array;
+  /** For each set of lanes, the depth of its deepest tree. */
+  private readonly depths: Int32Array;
   private readonly feature: Int32Array;
   private readonly child: Int32Array;
   private readonly threshold: Float32Array;
   private readonly value: Float32Array;
 
   constructor(private readonly forest: Forest) {
-    const { trees } = forest;
+    const trees = forest.trees.toSorted((a, b) => depthOf(a) - depthOf(b));
+    while (trees.length % LANES !== 0) trees.unshift(EMPTY_TREE);
     let nodes = 0;
     this.roots = Int32Array.from(trees, (tree) => (nodes += tree.child.length) - tree.child.length);
+    this.depths = Int32Array.from({ length: trees.length / LANES }, (_, set) =>
+      depthOf(trees[(set + 1) * LANES - 1]),
+    );
     this.feature = Int32Array.from(trees.flatMap((tree) => tree.feature));
-    this.threshold = Float32Array.from(trees.flatMap((tree) => tree.threshold));
     this.value = Float32Array.from(trees.flatMap((tree) => tree.value));
+    this.threshold = Float32Array.from(
+      trees.flatMap((tree) =>
+        tree.threshold.map((limit, node) => (tree.child[node] === 0 ? Infinity : limit)),
+      ),
+    );
     this.child = Int32Array.from(
-      trees.flatMap((tree, index) => tree.child.map((next) => (next === 0 ? 0 : next + this.roots[index]))),
+      trees.flatMap((tree, index) => tree.child.map((next, node) => this.roots[index] + (next || node))),
     );
   }
 
   /** Scores the row that starts at `offset`. */
   logOdds(row: Float32Array, offset: number = 0): number {
-    const { roots, feature, child, threshold, value } = this;
+    const { roots, depths, feature, child, threshold, value } = this;
     let sum = this.forest.baseline;
-    for (let tree = 0; tree < roots.length; tree++) {
-      let node = roots[tree];
-      for (let next = child[node]; next !== 0; next = child[node]) {
-        node = next + Number(row[offset + feature[node]] > threshold[node]);
+    for (let set = 0; set < depths.length; set++) {
+      let a = roots[set * LANES];
+      let b = roots[set * LANES + 1];
+      let c = roots[set * LANES + 2];
+      let d = roots[set * LANES + 3];
+      for (let steps = depths[set]; steps > 0; steps--) {
+        a = (child[a] + Number(row[(offset + feature[a]) | 0] > threshold[a])) | 0;
+        b = (child[b] + Number(row[(offset + feature[b]) | 0] > threshold[b])) | 0;
+        c = (child[c] + Number(row[(offset + feature[c]) | 0] > threshold[c])) | 0;
+        d = (child[d] + Number(row[(offset + feature[d]) | 0] > threshold[d])) | 0;
       }
-      sum += value[node];
+      sum += value[a] + value[b] + value[c] + value[d];
     }
     return sum;
   }
@@ -79,7 +104,7 @@ export class CompiledForest {
     let { baseline } = this.forest;
     for (let node of roots) {
       baseline += value[node];
-      while (child[node] !== 0) {
+      while (child[node] !== node) {
         const next = child[node] + Number(row[offset + feature[node]] > threshold[node]);
         byFeature[feature[node]] += value[next] - value[node];
         node = next;

@@ -1,8 +1,10 @@
-import { type BinnedTable, BINS } from './bins.js';
+import { type BinnedTable, BINS, partition } from './bins.js';
 import type { Tree } from './forest.js';
 
 export interface GrowOptions {
   leaves: number;
+  /** Scoring takes as many steps as the deepest leaf needs. */
+  maxDepth: number;
   learningRate: number;
   /** L2 penalty on leaf values. */
   lambda: number;
@@ -22,6 +24,7 @@ export interface Sample {
 
 interface Leaf {
   node: number;
+  depth: number;
   /** Its rows are `sample.rows[start..end)`. */
   start: number;
   end: number;
@@ -87,7 +90,17 @@ export class TreeGrower {
       gradient += histogram[2 * bin];
       hessian += histogram[2 * bin + 1];
     }
-    return { node: 0, start: 0, end, gradient, hessian, low: -LARGEST_STEP, high: LARGEST_STEP, histogram };
+    return {
+      node: 0,
+      depth: 0,
+      start: 0,
+      end,
+      gradient,
+      hessian,
+      low: -LARGEST_STEP,
+      high: LARGEST_STEP,
+      histogram,
+    };
   }
 
   private addNode(tree: Tree, leaf: Leaf, sample: Sample): void {
@@ -105,19 +118,25 @@ export class TreeGrower {
   }
 
   private histogramOf(sample: Sample, start: number, end: number, slot: number): Float64Array {
-    const { bins, width } = this.table;
+    const { columns } = this.table;
     const { rows, features, gradient, hessian } = sample;
-    const histogram = (this.histograms[slot] ??= new Float64Array(width * BINS * 2));
+    const histogram = (this.histograms[slot] ??= new Float64Array((columns.length + 1) * BINS * 2));
     histogram.fill(0, 0, features.length * BINS * 2);
-    for (let at = start; at < end; at++) {
-      const row = rows[at];
-      const first = row * width;
-      const g = gradient[row];
-      const h = hessian[row];
-      for (let index = 0; index < features.length; index++) {
-        const cell = (index * BINS + bins[first + features[index]]) << 1;
-        histogram[cell] += g;
-        histogram[cell + 1] += h;
+    // Two features a pass share the reading of the row. An odd one out is paired with a spare.
+    for (let index = 0; index < features.length; index += 2) {
+      const first = columns[features[index]];
+      const second = columns[features[Math.min(index + 1, features.length - 1)]];
+      const base = index * BINS * 2;
+      for (let at = start; at < end; at++) {
+        const row = rows[at];
+        const a = (base + (first[row] << 1)) | 0;
+        const b = (base + BINS * 2 + (second[row] << 1)) | 0;
+        const g = gradient[row];
+        const h = hessian[row];
+        histogram[a] += g;
+        histogram[a + 1] += h;
+        histogram[b] += g;
+        histogram[b + 1] += h;
       }
     }
     return histogram;
@@ -126,7 +145,7 @@ export class TreeGrower {
   private bestSplit(leaf: Leaf, features: Int32Array): Split | undefined {
     const { lambda, minHessian, monotone } = this.options;
     const { histogram } = leaf;
-    if (leaf.hessian < 2 * minHessian) return undefined;
+    if (leaf.hessian < 2 * minHessian || leaf.depth >= this.options.maxDepth) return undefined;
     const unsplit = leaf.gradient ** 2 / (leaf.hessian + lambda);
     let best: Split | undefined;
     let bestGain = 1e-6;
@@ -156,24 +175,18 @@ export class TreeGrower {
 
   /** Only the smaller child's rows are read again: the other's histogram is the parent's less that one. */
   private divide(parent: Leaf, split: Split, sample: Sample, slot: number): [Leaf, Leaf] {
-    const { bins, width } = this.table;
-    const { rows } = sample;
-    let middle = parent.start;
-    for (let at = parent.start; at < parent.end; at++) {
-      const row = rows[at];
-      rows[at] = rows[middle];
-      rows[middle] = row;
-      middle += Number(bins[row * width + split.feature] <= split.bin);
-    }
-    const below: Leaf = { ...parent, end: middle, gradient: split.gradient, hessian: split.hessian };
-    const above: Leaf = { ...parent, start: middle };
+    const middle = partition(
+      sample.rows,
+      parent.start,
+      parent.end,
+      this.table.columns[split.feature],
+      split.bin,
+    );
+    const depth = parent.depth + 1;
+    const below: Leaf = { ...parent, depth, end: middle, gradient: split.gradient, hessian: split.hessian };
+    const above: Leaf = { ...parent, depth, start: middle };
     above.gradient -= split.gradient;
     above.hessian -= split.hessian;
-
-    const smaller = middle - parent.start < parent.end - middle ? below : above;
-    const own = (smaller.histogram = this.histogramOf(sample, smaller.start, smaller.end, slot));
-    const other = parent.histogram;
-    for (let cell = sample.features.length * BINS * 2 - 1; cell >= 0; cell--) other[cell] -= own[cell];
 
     const direction = this.options.monotone?.[split.feature] ?? 0;
     const between =
@@ -181,6 +194,13 @@ export class TreeGrower {
       2;
     if (direction > 0) below.high = above.low = between;
     if (direction < 0) below.low = above.high = between;
+
+    if (depth >= this.options.maxDepth) return [below, above];
+    const smaller = middle - parent.start < parent.end - middle ? below : above;
+    const own = (smaller.histogram = this.histogramOf(sample, smaller.start, smaller.end, slot));
+    const other = parent.histogram;
+    for (let cell = sample.features.length * BINS * 2 - 1; cell >= 0; cell--) other[cell] -= own[cell];
+
     return [below, above];
   }
 }

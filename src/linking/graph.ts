@@ -9,6 +9,8 @@ export interface Edge {
 export class Cookie {
   shortlist: Shortlist | undefined;
   login: string | undefined;
+  /** All cookies with its login, itself included. */
+  siblings: ReadonlySet<Cookie> | undefined;
   /** Set only in training, on a labelled cookie whose login is hidden: see `Committee`. */
   person: number = NaN;
   /** Its own hopeful candidates, resolved. */
@@ -67,8 +69,8 @@ export class CandidateGraph {
   }
 
   /** The cookie's login, if that can be trusted as a link. */
-  knownLogin({ login }: Cookie): string | undefined {
-    return login !== undefined && this.withLogin(login).size <= this.maxLoginCookies ? login : undefined;
+  knownLogin({ login, siblings }: Cookie): string | undefined {
+    return siblings !== undefined && siblings.size <= this.maxLoginCookies ? login : undefined;
   }
 
   /** Replaces or withdraws a shortlist, and adds to `touched` every cookie whose edges or login changed. */
@@ -102,6 +104,7 @@ export class CandidateGraph {
     if (before !== undefined) this.byLogin.get(before)?.delete(cookie);
     if (login !== undefined)
       this.byLogin.set(login, (this.byLogin.get(login) ?? new Set<Cookie>()).add(cookie));
+    cookie.siblings = login === undefined ? undefined : this.byLogin.get(login);
     for (const changed of [before, login]) {
       if (changed === undefined) continue;
       const siblings = this.withLogin(changed);

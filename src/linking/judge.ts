@@ -2,7 +2,7 @@ import { Committee } from '../learning/committee.js';
 import { sigmoid } from '../learning/forest.js';
 import type { Model, RivalsPart } from '../matching/model.js';
 import { byAge, type CandidateGraph, type Cookie } from './graph.js';
-import { anonymousRivals, anonymousRow, type LoginChances, loginRows } from './rivals.js';
+import { anonymousRivals, anonymousRow, eachLoginRow, type LoginChances } from './rivals.js';
 
 /** Turns the scores around an anonymous cookie into final probabilities. */
 export interface Judge {
@@ -15,16 +15,17 @@ export interface Judge {
   ): Map<Cookie, number>;
 }
 
-/** A cookie has one login at most, so its chances can't add up to more than one. */
-function exclusive(chances: [string, number][]): LoginChances {
-  const total = chances.reduce((sum, [, chance]) => sum + chance, 0);
-  return new Map(total > 1 ? chances.map(([login, chance]) => [login, chance / total]) : chances);
-}
-
 export function judgeLogins(committee: Committee, graph: CandidateGraph, cookie: Cookie): LoginChances {
-  return exclusive(
-    loginRows(graph, cookie).map(({ login, row }) => [login, sigmoid(committee.logOdds(row, cookie.person))]),
-  );
+  const chances = new Map<string, number>();
+  let total = 0;
+  eachLoginRow(graph, cookie, (login, row) => {
+    const chance = sigmoid(committee.logOdds(row, cookie.person));
+    chances.set(login, chance);
+    total += chance;
+  });
+  // A cookie has one login at most, so its chances can't add up to more than one.
+  if (total > 1) chances.forEach((chance, login) => chances.set(login, chance / total));
+  return chances;
 }
 
 export function rivalJudge(part: RivalsPart): Judge {

@@ -55,15 +55,19 @@ export type LoginChances = ReadonlyMap<string, number>;
 
 /** What one cookie's edges say of one login. */
 interface Support {
-  /** Best first. */
-  edges: Edge[];
+  nearest: Cookie | undefined;
+  best: number;
+  second: number;
+  sum: number;
   cookies: number;
   meanLogOdds: number;
   bridgeBest: number;
   bridgeSum: number;
 }
 
-function sum(edges: readonly Edge[]): number {
+const loginRow = new Float32Array(Object.keys(LOGIN_COLUMNS).length);
+
+function totalScore(edges: readonly Edge[]): number {
   return edges.reduce((total, { score }) => total + score, 0);
 }
 
@@ -74,26 +78,41 @@ function bestEdges(graph: CandidateGraph, cookie: Cookie): Edge[] {
 
 function supportByLogin(graph: CandidateGraph, cookie: Cookie): Map<string, Support> {
   const supports = new Map<string, Support>();
-  const supportOf = (login: string): Support => {
+  const supportOf = (login: string, { siblings }: Cookie): Support => {
     let support = supports.get(login);
     if (support === undefined) {
-      const cookies = graph.withLogin(login).size;
-      supports.set(login, (support = { edges: [], cookies, meanLogOdds: 0, bridgeBest: 0, bridgeSum: 0 }));
+      const cookies = siblings?.size ?? 1;
+      supports.set(
+        login,
+        (support = {
+          nearest: undefined,
+          best: 0,
+          second: 0,
+          sum: 0,
+          cookies,
+          meanLogOdds: 0,
+          bridgeBest: 0,
+          bridgeSum: 0,
+        }),
+      );
     }
     return support;
   };
   for (const edge of bestEdges(graph, cookie)) {
     const login = graph.knownLogin(edge.other);
     if (login !== undefined) {
-      const support = supportOf(login);
-      support.edges.push(edge);
+      const support = supportOf(login, edge.other);
+      if (support.nearest === undefined) support.best = edge.score;
+      else support.second ||= edge.score;
+      support.nearest ??= edge.other;
+      support.sum += edge.score;
       support.meanLogOdds += (logit(edge.score) - FLOOR_LOG_ODDS) / support.cookies;
     } else if (edge.score >= BRIDGE) {
       for (const onward of bestEdges(graph, edge.other)) {
         if (onward.score < BRIDGE) break;
         const reached = graph.knownLogin(onward.other);
         if (reached === undefined) continue;
-        const support = supportOf(reached);
+        const support = supportOf(reached, onward.other);
         support.bridgeBest = Math.max(support.bridgeBest, edge.score * onward.score);
         support.bridgeSum += (edge.score * onward.score) / support.cookies;
       }
@@ -102,45 +121,81 @@ function supportByLogin(graph: CandidateGraph, cookie: Cookie): Map<string, Supp
   return supports;
 }
 
-/** A row for each login that an anonymous cookie may belong to, in the order of `LOGIN_COLUMNS`. */
-export function loginRows(graph: CandidateGraph, cookie: Cookie): { login: string; row: Float32Array }[] {
-  const supports = [...supportByLogin(graph, cookie)];
-  if (supports.length === 0) return [];
-  const anonymous = bestEdges(graph, cookie).filter(({ other }) => graph.knownLogin(other) === undefined);
-  const best = (support: Support): number => support.edges[0]?.score ?? 0;
-  const mean = (support: Support): number => sum(support.edges) / support.cookies;
+/** The greatest of some values, and their total, with one of them left out. */
+class Others {
+  private first: number = 0;
+  private second: number = 0;
+  private total: number = 0;
 
-  return supports.map(([login, support]) => {
-    const others = supports.flatMap(([, other]) => (other === support ? [] : [other]));
-    const most = (measure: (other: Support) => number): number => Math.max(0, ...others.map(measure));
-    const total = (measure: (other: Support) => number): number =>
-      others.reduce((all, other) => all + measure(other), 0);
-    const nearest = support.edges[0]?.other;
-    const theirs = nearest ? bestEdges(graph, nearest).filter(({ other }) => other !== cookie) : [];
-    const theirRivals = theirs.filter(({ other }) => other.login !== login);
-    const row = Float32Array.of(
-      best(support),
-      support.edges[1]?.score ?? 0,
-      support.meanLogOdds,
-      mean(support),
-      sum(support.edges),
-      support.cookies,
-      support.bridgeBest,
-      support.bridgeSum,
-      mean(support) / (mean(support) + total(mean) + SCORE_FLOOR),
-      support.meanLogOdds - most(({ meanLogOdds }) => meanLogOdds),
-      logit(best(support) + SCORE_FLOOR) - logit(most(best) + SCORE_FLOOR),
-      most(best),
-      total(best),
-      most(({ bridgeSum }) => bridgeSum),
-      anonymous[0]?.score ?? 0,
-      sum(anonymous),
-      theirRivals[0]?.score ?? 0,
-      sum(theirRivals),
-      (sum(theirs) - sum(theirRivals)) / (support.cookies - 1),
+  add(value: number): void {
+    this.total += value;
+    this.second = Math.max(this.second, Math.min(this.first, value));
+    this.first = Math.max(this.first, value);
+  }
+
+  bestBut(own: number): number {
+    return own === this.first ? this.second : this.first;
+  }
+
+  totalBut(own: number): number {
+    return this.total - own;
+  }
+}
+
+/** Visits each login that an anonymous cookie may belong to, with a row in the order of `LOGIN_COLUMNS`. It is reused. */
+export function eachLoginRow(
+  graph: CandidateGraph,
+  cookie: Cookie,
+  visit: (login: string, row: Float32Array) => void,
+): void {
+  const supports = supportByLogin(graph, cookie);
+  const [bests, means, logOdds, bridges, anonymous] = [
+    new Others(),
+    new Others(),
+    new Others(),
+    new Others(),
+    new Others(),
+  ];
+  for (const { best, sum, cookies, meanLogOdds, bridgeSum } of supports.values()) {
+    bests.add(best);
+    means.add(sum / cookies);
+    logOdds.add(meanLogOdds);
+    bridges.add(bridgeSum);
+  }
+  for (const { other, score } of bestEdges(graph, cookie))
+    if (graph.knownLogin(other) === undefined) anonymous.add(score);
+
+  supports.forEach(({ nearest, best, second, sum, cookies, meanLogOdds, bridgeBest, bridgeSum }, login) => {
+    const theirRivals = new Others();
+    let cohesion = 0;
+    for (const { other, score } of nearest ? bestEdges(graph, nearest) : []) {
+      if (other.login === login) cohesion += score;
+      else if (other !== cookie) theirRivals.add(score);
+    }
+    const mean = sum / cookies;
+    loginRow.set([
+      best,
+      second,
+      meanLogOdds,
+      mean,
+      sum,
+      cookies,
+      bridgeBest,
+      bridgeSum,
+      mean / (means.totalBut(0) + SCORE_FLOOR),
+      meanLogOdds - logOdds.bestBut(meanLogOdds),
+      logit(Math.max(best, SCORE_FLOOR)) - logit(Math.max(bests.bestBut(best), SCORE_FLOOR)),
+      bests.bestBut(best),
+      bests.totalBut(best),
+      bridges.bestBut(bridgeSum),
+      anonymous.bestBut(0),
+      anonymous.totalBut(0),
+      theirRivals.bestBut(0),
+      theirRivals.totalBut(0),
+      cohesion / (cookies - 1),
       cookie.shortlist?.events ?? 0,
-    );
-    return { login, row };
+    ]);
+    visit(login, loginRow);
   });
 }
 
@@ -187,7 +242,7 @@ export function anonymousRow(
       score: edges[at]?.score ?? 0,
       rank: at < 0 ? MOST_EDGES : at,
       rivals,
-      sum: sum(rivals),
+      sum: totalScore(rivals),
       loginChance,
     };
   });

@@ -2,7 +2,7 @@ import type { Entry } from './entry.js';
 import type { Query } from './query.js';
 
 /** How many postings one search may read. The rarest keys go first. */
-const POSTING_BUDGET = 4000;
+const POSTING_BUDGET = 2500;
 
 /** Finds the cookies that share the most telling keys with a query. */
 export class CandidateSearch {

@@ -4,9 +4,11 @@ import { PairDescriber } from './pair-features.js';
 import type { Pool } from './pool.js';
 import { Query } from './query.js';
 
-export const CANDIDATES = 50;
+const CANDIDATES = 50;
+/** A cookie with a login is placed already. It is scored to be weighed as a rival, for which its nearest will do. */
+const CANDIDATES_WITH_LOGIN = 20;
 /** A candidate this promising brings the other cookies of its login, if they are no more than `MOST_SIBLINGS`. */
-const PROMISING = 0.05;
+const PROMISING = 0.1;
 const MOST_SIBLINGS = 32;
 
 /** Walks a cookie's candidates and describes each pair. Training and serving both go through it. */
@@ -33,7 +35,7 @@ export class Comparer {
   ): void {
     if (entry.setAside !== undefined) return;
     this.query.load(entry);
-    const candidates = this.search.find(CANDIDATES);
+    const candidates = this.search.find(entry.login === undefined ? CANDIDATES : CANDIDATES_WITH_LOGIN);
     const logins = new Set<string>();
     for (const other of candidates) {
       if (!wanted(other)) continue;

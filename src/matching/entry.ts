@@ -1,15 +1,12 @@
 import { hashPair, hashText, unitHash } from '../hash.js';
 import { loginOf, type Profile } from '../profiles/profile.js';
-import { cookieKeys, type Departure } from './keys.js';
+import { KeyCounts } from './key-counts.js';
+import { type Departure, KeyDeriver } from './keys.js';
 import type { SetAsideReason } from './scorer.js';
 import { setAsideReason } from './set-aside.js';
 import type { View } from './views.js';
 
-/**
- * A cookie as the pool holds it. With V views and K keys, `data` is:
- * where each view's keys end (V), each view's norm (V), the keys (K), their term frequencies
- * (K bytes), and then three numbers for each departure. One array keeps a comparison to a few cache lines.
- */
+/** A cookie as the pool holds it. */
 export interface Entry {
   cookieId: string;
   slot: number;
@@ -20,16 +17,30 @@ export interface Entry {
   /** The login's place in [0, 1), which assigns a person to folds. NaN without a login. */
   person: number;
   setAside: SetAsideReason | undefined;
-  meanSearchLevel: number;
-  meanLeadDays: number;
-  activeHours: number;
+  /**
+   * All that a comparison reads, in one array, because its time goes to cache misses. With V views and
+   * K keys: where each view's keys end (V), each view's norm (V), the keys (K), their term frequencies
+   * (K bytes), three numbers for each departure, and last the `SCALARS`.
+   */
   data: Int32Array;
   departuresAt: number;
   /** The pool's epoch when the norms were worked out. */
   weighedIn: number;
 }
 
+/** How far before the end of `data` each lies. */
+export const SCALARS = {
+  firstMinute: 5,
+  lastMinute: 4,
+  activeHours: 3,
+  searchLevel: 2,
+  leadDays: 1,
+} as const;
+export const SCALAR_COUNT = 5;
+
 const MAX_DEPARTURES = 24;
+const MEAN_SCALE = 1000;
+const NO_MEAN = -(2 ** 30);
 const FREQUENCY_SCALE = 16;
 const FREQUENCIES = Uint8Array.from({ length: 1024 }, (_, count) => scaledFrequency(count));
 
@@ -40,80 +51,94 @@ function scaledFrequency(count: number): number {
 
 /** The term frequency of the `index`th key, where the keys end at `keysEnd`. */
 export function frequencyAt(data: Int32Array, keysEnd: number, index: number): number {
-  return ((data[keysEnd + (index >> 2)] >>> ((index & 3) << 3)) & 255) / FREQUENCY_SCALE;
+  return ((data[keysEnd + (index >> 2)] >>> ((index & 3) << 3)) & 255) * (1 / FREQUENCY_SCALE);
 }
 
-function meanOf(bag: Map<number, number> | undefined): number {
+/** A scalar that is the mean of a bag, or NaN if the bag was empty. */
+export function meanAt(data: Int32Array, scalar: number): number {
+  const scaled = data[data.length - scalar];
+  return scaled === NO_MEAN ? NaN : scaled / MEAN_SCALE;
+}
+
+function scaledMean(bag: Map<number, number> | undefined): number {
   let sum = 0;
   let total = 0;
   bag?.forEach((count, value) => {
     sum += count * value;
     total += count;
   });
-  return sum / total;
+  return total === 0 ? NO_MEAN : Math.round((MEAN_SCALE * sum) / total);
+}
+
+function byDay(a: Departure, b: Departure): number {
+  return a.day - b.day || a.destination - b.destination || a.stay - b.stay;
 }
 
 /** Distinct departures in order of day, thinned evenly if there are too many. */
 function distinctDepartures(departures: Departure[]): Departure[] {
-  const order = (a: Departure, b: Departure): number =>
-    a.day - b.day || a.destination - b.destination || a.stay - b.stay;
   const distinct = departures
-    .sort(order)
-    .filter((one, at) => at === 0 || order(one, departures[at - 1]) !== 0);
+    .sort(byDay)
+    .filter((one, at) => at === 0 || byDay(one, departures[at - 1]) !== 0);
   const stride = Math.ceil(distinct.length / MAX_DEPARTURES);
-  return distinct.filter((_, at) => at % stride === 0);
+  return stride > 1 ? distinct.filter((_, at) => at % stride === 0) : distinct;
 }
 
 /** Packs profiles for one list of views. */
 export class EntryPacker {
-  private readonly names: Set<string>;
+  private readonly deriver: KeyDeriver;
+  private readonly bags: KeyCounts[];
   private readonly salts: number[];
 
-  constructor(private readonly views: readonly View[]) {
-    this.names = new Set(views.map(({ name }) => name));
+  constructor(views: readonly View[]) {
+    this.deriver = new KeyDeriver(views.map(({ name }) => name));
+    this.bags = views.map(({ name }) => this.deriver.views.get(name) ?? new KeyCounts());
     this.salts = views.map(({ name }) => hashText(name));
   }
 
   pack(profile: Profile, slot: number): Entry {
-    const derived = cookieKeys(profile, (name) => this.names.has(name));
-    const bags = this.views.map(({ name }) => derived.views.get(name));
-    const departures = distinctDepartures(derived.departures);
+    const { bags, salts } = this;
+    this.deriver.derive(profile);
+    const departures = distinctDepartures(this.deriver.departures);
     const keysAt = 2 * bags.length;
-    const keyCount = bags.reduce((sum, bag) => sum + (bag?.size ?? 0), 0);
+    const keyCount = bags.reduce((sum, { size }) => sum + size, 0);
     const keysEnd = keysAt + keyCount;
     const departuresAt = keysEnd + Math.ceil(keyCount / 4);
-    const data = new Int32Array(departuresAt + 3 * departures.length);
+    const data = new Int32Array(departuresAt + 3 * departures.length + SCALAR_COUNT);
 
-    let index = 0;
-    bags.forEach((bag, view) => {
-      const salt = this.salts[view];
-      bag?.forEach((count, key) => {
-        data[keysAt + index] = hashPair(salt, key);
-        const frequency = count < FREQUENCIES.length ? FREQUENCIES[count] : scaledFrequency(count);
+    for (let view = 0, index = 0; view < bags.length; view++) {
+      const { keys, counts, size } = bags[view];
+      for (let at = 0; at < size; at++, index++) {
+        data[keysAt + index] = hashPair(salts[view], keys[at]);
+        const frequency =
+          counts[at] < FREQUENCIES.length ? FREQUENCIES[counts[at]] : scaledFrequency(counts[at]);
         data[keysEnd + (index >> 2)] |= frequency << ((index & 3) << 3);
-        index++;
-      });
+      }
       data[view] = keysAt + index;
-    });
+    }
     departures.forEach(({ destination, day, stay }, at) => {
       data[departuresAt + 3 * at] = destination;
       data[departuresAt + 3 * at + 1] = day;
       data[departuresAt + 3 * at + 2] = stay;
     });
+    const { cookieId, events, firstSeen, lastSeen } = profile;
+    data[data.length - SCALARS.firstMinute] = firstSeen / 60_000;
+    data[data.length - SCALARS.lastMinute] = lastSeen / 60_000;
+    data[data.length - SCALARS.activeHours] = profile.bags.hour?.size ?? 0;
+    data[data.length - SCALARS.searchLevel] = scaledMean(profile.bags.searchLevel);
+    data[data.length - SCALARS.leadDays] = scaledMean(profile.bags.leadDays);
 
     const login = loginOf(profile);
+    const person = login === undefined ? NaN : unitHash(login);
+    const setAside = setAsideReason(profile);
     return {
-      cookieId: profile.cookieId,
+      cookieId,
       slot,
-      events: profile.events,
-      firstSeen: profile.firstSeen,
-      lastSeen: profile.lastSeen,
+      events,
+      firstSeen,
+      lastSeen,
       login,
-      person: login === undefined ? NaN : unitHash(login),
-      setAside: setAsideReason(profile),
-      meanSearchLevel: meanOf(profile.bags.searchLevel),
-      meanLeadDays: meanOf(profile.bags.leadDays),
-      activeHours: profile.bags.hour?.size ?? 0,
+      person,
+      setAside,
       data,
       departuresAt,
       weighedIn: -1,

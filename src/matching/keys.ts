@@ -1,10 +1,8 @@
 import { hashPair, hashText } from '../hash.js';
 import type { Profile } from '../profiles/profile.js';
-import { dayNumber, tripOf } from '../profiles/trip.js';
-import { attributeViewName, type BuiltInViewName } from './views.js';
-
-/** Counts by key. */
-type Keys = Map<number, number>;
+import { dayNumber, type Trip, tripOf } from '../profiles/trip.js';
+import { KeyCounts } from './key-counts.js';
+import { attributeViewName, BUILT_IN_VIEWS, type BuiltInViewName } from './views.js';
 
 export interface Departure {
   /** A hash of the destination, or 0. */
@@ -14,154 +12,147 @@ export interface Departure {
   stay: number;
 }
 
-export interface CookieKeys {
-  /** By view name. */
-  views: Map<string, Keys>;
-  departures: Departure[];
-}
-
 /** Compound keys pair only each side's most frequent values, so their number stays small. */
 const COMPOUND_SIDE = 4;
 const COMPOUND_DESTINATIONS = 12;
 const BROWSER_VERSION = /(\/|rv:)[\d._]+/g;
-const ESCAPED_EQUALS = '%3D';
+const PLAIN_BAGS = [
+  'site',
+  'userAgent',
+  'os',
+  'city',
+  'country',
+  'language',
+  'productType',
+  'productName',
+] as const;
 
-function add(keys: Keys, key: number, count: number): void {
-  keys.set(key, (keys.get(key) ?? 0) + count);
-}
-
-function hashed(bag: Map<string, number> | undefined, normalise?: (token: string) => string): Keys {
-  const keys: Keys = new Map();
-  bag?.forEach((count, token) => add(keys, hashText(normalise?.(token) ?? token), count));
-  return keys;
-}
-
-function mostFrequent(keys: Keys, most: number): Keys {
-  if (keys.size <= most) return keys;
-  return new Map([...keys].sort((a, b) => b[1] - a[1] || a[0] - b[0]).slice(0, most));
-}
-
-function compound(first: Keys, second: Keys, most: number = COMPOUND_SIDE): Keys {
-  const keys: Keys = new Map();
-  if (first.size === 0 || second.size === 0) return keys;
-  const seconds = mostFrequent(second, most);
-  mostFrequent(first, COMPOUND_SIDE).forEach((count, key) => {
-    seconds.forEach((otherCount, other) => add(keys, hashPair(key, other), Math.min(count, otherCount)));
-  });
-  return keys;
+function compound(keys: KeyCounts, first: KeyCounts, second: KeyCounts, most: number = COMPOUND_SIDE): void {
+  if (first.size === 0 || second.size === 0) return;
+  const seconds = second.mostFrequent(most);
+  for (const a of first.mostFrequent(COMPOUND_SIDE)) {
+    for (const b of seconds) {
+      keys.add(hashPair(first.keys[a], second.keys[b]), Math.min(first.counts[a], second.counts[b]));
+    }
+  }
 }
 
 /** Two staggered grids, so that days close together share a key even across an edge of one. */
-function addPeriods(keys: Keys, subject: number, day: number, days: number, count: number): void {
-  add(keys, hashPair(subject, 2 * Math.floor(day / days)), count);
-  add(keys, hashPair(subject, 2 * Math.floor(day / days + 0.5) + 1), count);
-}
-
-function tripViews(profile: Profile, departures: Departure[]): Record<string, Keys> & { origin: Keys } {
-  const views = {
-    place: new Map(),
-    origin: new Map(),
-    destination: new Map(),
-    route: new Map(),
-    routeDate: new Map(),
-    date: new Map(),
-    dates: new Map(),
-    destinationFortnight: new Map(),
-    originFortnight: new Map(),
-    stay: new Map(),
-    passengers: new Map(),
-    cabin: new Map(),
-  } satisfies Partial<Record<BuiltInViewName, Keys>>;
-
-  profile.bags.trip?.forEach((count, token) => {
-    const trip = tripOf(token);
-    const origin = trip.origin === undefined ? 0 : hashText(trip.origin.toUpperCase());
-    const destination = trip.destination === undefined ? 0 : hashText(trip.destination.toUpperCase());
-    // Either way round: the flight home is the same route.
-    const route = hashPair(Math.min(origin, destination), Math.max(origin, destination));
-    if (origin !== 0) for (const keys of [views.place, views.origin]) add(keys, origin, count);
-    if (destination !== 0) for (const keys of [views.place, views.destination]) add(keys, destination, count);
-    if (origin !== 0 && destination !== 0) add(views.route, route, count);
-    if (trip.passengers !== undefined) add(views.passengers, trip.passengers, count);
-    if (trip.cabin !== undefined) add(views.cabin, hashText(trip.cabin.toLowerCase()), count);
-    if (trip.departureDate === undefined) return;
-
-    const day = dayNumber(trip.departureDate);
-    const back = trip.returnDate === undefined ? undefined : dayNumber(trip.returnDate);
-    const stay = back === undefined ? -1 : back - day;
-    departures.push({ destination, day, stay });
-    add(views.date, day, count);
-    add(views.stay, stay, count);
-    if (back !== undefined) {
-      add(views.date, back, count);
-      add(views.dates, hashPair(day, back), count);
-    }
-    if (origin !== 0) addPeriods(views.originFortnight, origin, day, 14, count);
-    if (destination !== 0) {
-      add(views.routeDate, hashPair(route, day), count);
-      addPeriods(views.destinationFortnight, destination, day, 14, count);
-    }
-  });
-  return views;
-}
-
-function timeViews(profile: Profile, city: Keys): Partial<Record<BuiltInViewName, Keys>> {
-  const views = { hourOfDay: new Map(), hourOfWeek: new Map(), cityMonth: new Map() };
-  const cities = [...mostFrequent(city, COMPOUND_SIDE).keys()];
-  for (const hour of profile.bags.hour?.keys() ?? []) {
-    // Each hour spills into the next, so that neighbouring hours overlap.
-    add(views.hourOfDay, hour % 24, 1);
-    add(views.hourOfDay, (hour + 1) % 24, 1);
-    add(views.hourOfWeek, Math.floor((hour % 168) / 3), 1);
-    for (const key of cities) addPeriods(views.cityMonth, key, hour / 24, 42, 1);
-  }
-  return views;
+function addPeriods(keys: KeyCounts, subject: number, day: number, days: number, count: number): void {
+  keys.add(hashPair(subject, 2 * Math.floor(day / days)), count);
+  keys.add(hashPair(subject, 2 * Math.floor(day / days + 0.5) + 1), count);
 }
 
 /** The name in a token of the attribute bag. */
 export function attributeName(token: string): string {
-  return token.slice(0, token.indexOf('=')).replaceAll(ESCAPED_EQUALS, '=');
+  return token.slice(0, token.indexOf('=')).replaceAll('%3D', '=');
 }
 
-/** Derives every view of a profile. Logins are left out: they are labels, never features. */
-export function cookieKeys(profile: Profile, hasView: (name: string) => boolean): CookieKeys {
-  const { bags } = profile;
-  const departures: Departure[] = [];
-  const trips = tripViews(profile, departures);
-  const site = hashed(bags.site);
-  const city = hashed(bags.city);
-  // Without the browser's version, a device keeps its key through updates.
-  const device = bags.userAgent
-    ? hashed(bags.userAgent, (userAgent) => userAgent.replace(BROWSER_VERSION, ''))
-    : compound(hashed(bags.device ?? bags.os), hashed(bags.browser ?? bags.os ?? bags.device));
+/** Derives every view of one profile at a time. Logins are left out: they are labels, never features. */
+export class KeyDeriver {
+  /** By view name. The counts are overwritten by the next profile. */
+  readonly views: ReadonlyMap<string, KeyCounts>;
+  departures: Departure[] = [];
+  private readonly builtIn: Record<BuiltInViewName, KeyCounts>;
 
-  const attributes: Keys = new Map();
-  const others: Partial<Record<BuiltInViewName, Keys>> = {
-    url: bags.url ?? new Map(),
-    site,
-    userAgent: hashed(bags.userAgent),
-    device,
-    os: hashed(bags.os),
-    city,
-    country: hashed(bags.country),
-    language: hashed(bags.language),
-    productType: hashed(bags.productType),
-    productName: hashed(bags.productName),
-    citySite: compound(city, site),
-    cityDevice: compound(city, device),
-    cityDestination: compound(city, trips.destination, COMPOUND_DESTINATIONS),
-    originDevice: compound(trips.origin, device),
-    originSite: compound(trips.origin, site),
-    attributes,
-  };
-  const views = new Map<string, Keys>();
-  for (const group of [trips, others, timeViews(profile, city)]) {
-    for (const [name, keys] of Object.entries(group)) views.set(name, keys);
+  /** `names` says which attributes have views of their own. */
+  constructor(names: readonly string[] = []) {
+    this.views = new Map(
+      [...BUILT_IN_VIEWS.map(({ name }) => name), ...names].map((name) => [name, new KeyCounts()]),
+    );
+    this.builtIn = Object.fromEntries(this.views) as Record<BuiltInViewName, KeyCounts>;
   }
-  bags.attribute?.forEach((count, token) => {
-    const name = attributeViewName(attributeName(token));
-    if (hasView(name) && !views.has(name)) views.set(name, new Map());
-    add(views.get(name) ?? attributes, hashText(token), count);
-  });
-  return { views, departures };
+
+  derive({ bags }: Profile): void {
+    const views = this.builtIn;
+    for (const keys of this.views.values()) keys.clear();
+    this.departures = [];
+    bags.url?.forEach((count, word) => views.url.add(word, count));
+    for (const name of PLAIN_BAGS)
+      bags[name]?.forEach((count, token) => views[name].add(hashText(token), count));
+    bags.trip?.forEach((count, token) => this.addTrip(tripOf(token), count));
+    bags.attribute?.forEach((count, token) => {
+      (this.views.get(attributeViewName(attributeName(token))) ?? views.attributes).add(
+        hashText(token),
+        count,
+      );
+    });
+    this.addDevices(bags);
+    this.addHours(bags);
+
+    compound(views.citySite, views.city, views.site);
+    compound(views.cityDevice, views.city, views.device);
+    compound(views.cityDestination, views.city, views.destination, COMPOUND_DESTINATIONS);
+    compound(views.originDevice, views.origin, views.device);
+    compound(views.originSite, views.origin, views.site);
+    compound(views.originSiteParty, views.originSite, views.party);
+    compound(views.cityParty, views.city, views.party);
+  }
+
+  private addTrip(trip: Trip, count: number): void {
+    const views = this.builtIn;
+    const origin = trip.origin === undefined ? 0 : hashText(trip.origin.toUpperCase());
+    const destination = trip.destination === undefined ? 0 : hashText(trip.destination.toUpperCase());
+    // Either way round: the flight home is the same route.
+    const route = hashPair(Math.min(origin, destination), Math.max(origin, destination));
+    if (origin !== 0) {
+      views.place.add(origin, count);
+      views.origin.add(origin, count);
+    }
+    if (destination !== 0) {
+      views.place.add(destination, count);
+      views.destination.add(destination, count);
+    }
+    if (origin !== 0 && destination !== 0) views.route.add(route, count);
+    const cabin = trip.cabin === undefined ? 0 : hashText(trip.cabin.toLowerCase());
+    if (cabin !== 0) views.cabin.add(cabin, count);
+    if (trip.passengers !== undefined) {
+      views.passengers.add(trip.passengers | 0, count);
+      views.party.add(hashPair(cabin, trip.passengers), count);
+    }
+    if (trip.departureDate === undefined) return;
+
+    const day = dayNumber(trip.departureDate) | 0;
+    const back = trip.returnDate === undefined ? undefined : dayNumber(trip.returnDate) | 0;
+    const stay = back === undefined ? -1 : back - day;
+    this.departures.push({ destination, day, stay });
+    views.date.add(day, count);
+    views.stay.add(stay, count);
+    if (back !== undefined) {
+      views.date.add(back, count);
+      views.dates.add(hashPair(day, back), count);
+    }
+    if (origin !== 0) addPeriods(views.originFortnight, origin, day, 14, count);
+    if (destination !== 0) {
+      views.routeDate.add(hashPair(route, day), count);
+      addPeriods(views.destinationFortnight, destination, day, 14, count);
+    }
+  }
+
+  private addDevices(bags: Profile['bags']): void {
+    const { device } = this.builtIn;
+    if (bags.userAgent) {
+      // Without the browser's version, a device keeps its key through updates.
+      bags.userAgent.forEach((count, agent) =>
+        device.add(hashText(agent.replace(BROWSER_VERSION, '')), count),
+      );
+      return;
+    }
+    (bags.device ?? bags.os)?.forEach((count, model) => {
+      for (const browser of bags.browser?.keys() ?? [''])
+        device.add(hashPair(hashText(model), hashText(browser)), count);
+    });
+  }
+
+  private addHours(bags: Profile['bags']): void {
+    const { city, hourOfDay, hourOfWeek, cityMonth } = this.builtIn;
+    const cities = city.mostFrequent(COMPOUND_SIDE);
+    bags.hour?.forEach((_, hour) => {
+      // Each hour spills into the next, so that neighbouring hours overlap.
+      hourOfDay.add(hour % 24, 1);
+      hourOfDay.add((hour + 1) % 24, 1);
+      hourOfWeek.add(Math.floor((hour % 168) / 3), 1);
+      for (const index of cities) addPeriods(cityMonth, city.keys[index], hour / 24, 42, 1);
+    });
+  }
 }

@@ -10,7 +10,7 @@ import { type Candidate, type Explanation, SCORE_FLOOR, type Scorer, type Shortl
 import { viewsNamed } from './views.js';
 
 /** The pruner's log-odds below which a pair is not worth the classifier's time. */
-export const PRUNE_BELOW = logit(0.003);
+export const PRUNE_BELOW = logit(0.008);
 const MOST_LISTED = 64;
 
 /** The default method's scorer. */

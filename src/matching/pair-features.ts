@@ -1,7 +1,6 @@
-import { DAY_MS } from '../profiles/trip.js';
-import { type Entry, frequencyAt } from './entry.js';
+import { type Entry, frequencyAt, meanAt, SCALAR_COUNT, SCALARS } from './entry.js';
 import { NORM_SCALE } from './pool.js';
-import type { Query } from './query.js';
+import { MAX_KEYS, type Query } from './query.js';
 import type { View } from './views.js';
 
 export interface Feature {
@@ -32,6 +31,7 @@ const TRAITS: readonly Feature[] = [
 
 const PER_VIEW = 3;
 const FAR_DAYS = 1000;
+const DAY_MINUTES = 1440;
 
 /** The columns of a pair's row: three for each view, then the traits. */
 export function pairFeatures(views: readonly View[]): Feature[] {
@@ -52,72 +52,90 @@ export function pairFeatures(views: readonly View[]): Feature[] {
  */
 export class PairDescriber {
   readonly row: Float32Array;
+  private readonly hits = new Int32Array(MAX_KEYS);
+  /** By view: the dot product, the summed IDF and the greatest rarity of the shared keys. */
+  private readonly sums: Float64Array;
+  private readonly viewWeights: Float64Array;
 
   constructor(
     private readonly query: Query,
-    private readonly viewWeights: readonly number[],
+    viewWeights: readonly number[],
     private readonly timeGaps: boolean,
   ) {
+    this.viewWeights = Float64Array.from(viewWeights);
+    this.sums = new Float64Array(viewWeights.length * PER_VIEW);
     this.row = new Float32Array(viewWeights.length * PER_VIEW + TRAITS.length);
   }
 
   /** The row is overwritten by the next call. */
   describe(other: Entry): Float32Array {
-    const { query, row, viewWeights } = this;
-    const { table, mask, idf, holders, frequency, entry } = query;
-    query.pool.weigh(other);
+    const { row } = this;
+    const { entry, pool } = this.query;
     const own = entry.data;
     const { data } = other;
-    const views = viewWeights.length;
-    const keysAt = 2 * views;
-    const keysEnd = data[views - 1];
-    let fused = 0;
-    let viewsShared = 0;
-
-    for (let view = 0, at = keysAt; view < views; view++) {
-      let product = 0;
-      let shared = 0;
-      let fewest = 0x7fffffff;
-      for (const end = data[view]; at < end; at++) {
-        const key = data[at];
-        for (let place = key & mask; table[place] !== 0; place = (place + 1) & mask) {
-          const index = table[place] - 1;
-          if (own[keysAt + index] !== key) continue;
-          product += frequency[index] * frequencyAt(data, keysEnd, at - keysAt) * idf[index] * idf[index];
-          shared += idf[index];
-          fewest = Math.min(fewest, holders[index]);
-          break;
-        }
-      }
-      const norms = own[views + view] * data[views + view];
-      const column = view * PER_VIEW;
-      if (product > 0 && norms > 0) {
-        // Rounded, so that the order of summing, which is that of arrival, can't tip a split.
-        const cosine = Math.min(1, Math.ceil((product * NORM_SCALE * NORM_SCALE * 4096) / norms) / 4096);
-        row[column] = cosine;
-        row[column + 1] = 1 / Math.max(fewest, 2);
-        row[column + 2] = shared;
-        fused += viewWeights[view] * cosine;
-        viewsShared++;
-      } else {
-        row[column] = norms === 0 ? 0 : -1;
-        row[column + 1] = 0;
-        row[column + 2] = 0;
-      }
-    }
-
-    let column = views * PER_VIEW;
-    row[column++] = fused;
-    row[column++] = viewsShared;
+    pool.weigh(other);
+    this.sumSharedKeys(data);
+    let column = this.describeViews(data);
+    const ownHours = own[own.length - SCALARS.activeHours];
+    const hours = data[data.length - SCALARS.activeHours];
     row[column++] = Math.min(entry.events, other.events);
     row[column++] = Math.max(entry.events, other.events);
-    row[column++] = Math.min(entry.activeHours, other.activeHours);
-    row[column++] = Math.max(entry.activeHours, other.activeHours);
-    row[column++] = Math.abs(entry.meanSearchLevel - other.meanSearchLevel);
-    row[column++] = Math.abs(entry.meanLeadDays - other.meanLeadDays);
+    row[column++] = Math.min(ownHours, hours);
+    row[column++] = Math.max(ownHours, hours);
+    row[column++] = Math.abs(meanAt(own, SCALARS.searchLevel) - meanAt(data, SCALARS.searchLevel));
+    row[column++] = Math.abs(meanAt(own, SCALARS.leadDays) - meanAt(data, SCALARS.leadDays));
     this.describeDepartures(other, column);
     if (this.timeGaps) this.describeGaps(other, column + 3);
     return row;
+  }
+
+  /** The hottest code in a run. Its first loop has no branch for the processor to guess wrong. */
+  private sumSharedKeys(data: Int32Array): void {
+    const { hits, sums } = this;
+    const { table, mask, idf, rarity, weight, view, entry } = this.query;
+    const own = entry.data;
+    const keysAt = 2 * this.viewWeights.length;
+    const keysEnd = data[this.viewWeights.length - 1];
+    let found = 0;
+    for (let at = keysAt; at < keysEnd; at++) {
+      hits[found] = at;
+      found += (table[data[at] & mask] + 0xffff) >> 16;
+    }
+    for (let hit = 0; hit < found; hit++) {
+      const at = hits[hit];
+      const key = data[at];
+      let place = key & mask;
+      while (table[place] !== 0 && own[keysAt + table[place] - 1] !== key) place = (place + 1) & mask;
+      const index = table[place] - 1;
+      if (index < 0) continue;
+      const cell = view[index] * PER_VIEW;
+      sums[cell] += weight[index] * frequencyAt(data, keysEnd, at - keysAt);
+      if (rarity[index] > sums[cell + 1]) sums[cell + 1] = rarity[index];
+      sums[cell + 2] += idf[index];
+    }
+  }
+
+  /** Moves the sums into the row, and returns the next free column. */
+  private describeViews(data: Int32Array): number {
+    const { row, sums, viewWeights } = this;
+    const own = this.query.entry.data;
+    const views = viewWeights.length;
+    let fused = 0;
+    let viewsShared = 0;
+    for (let view = 0, cell = 0; view < views; view++, cell += PER_VIEW) {
+      const norms = (own[views + view] / NORM_SCALE) * (data[views + view] / NORM_SCALE);
+      const shared = Number(sums[cell] > 0);
+      const cosine = sums[cell] / (norms + 1e-9);
+      row[cell] = cosine - (Number(norms > 0) & (1 - shared));
+      row[cell + 1] = sums[cell + 1];
+      row[cell + 2] = sums[cell + 2];
+      fused += viewWeights[view] * cosine;
+      viewsShared += shared;
+      sums[cell] = sums[cell + 1] = sums[cell + 2] = 0;
+    }
+    row[views * PER_VIEW] = fused;
+    row[views * PER_VIEW + 1] = viewsShared;
+    return views * PER_VIEW + 2;
   }
 
   private describeDepartures(other: Entry, column: number): void {
@@ -126,12 +144,12 @@ export class PairDescriber {
     let any = FAR_DAYS;
     let sameDestination = FAR_DAYS;
     let sameStay = FAR_DAYS;
-    for (let mine = departuresAt; mine < own.length; mine += 3) {
-      for (let theirs = other.departuresAt; theirs < data.length; theirs += 3) {
+    for (let mine = departuresAt; mine < own.length - SCALAR_COUNT; mine += 3) {
+      for (let theirs = other.departuresAt; theirs < data.length - SCALAR_COUNT; theirs += 3) {
         const days = Math.abs(own[mine + 1] - data[theirs + 1]);
-        any = Math.min(any, days);
-        if (own[mine] === data[theirs]) sameDestination = Math.min(sameDestination, days);
-        if (own[mine + 2] === data[theirs + 2]) sameStay = Math.min(sameStay, days);
+        if (days < any) any = days;
+        if (own[mine] === data[theirs] && days < sameDestination) sameDestination = days;
+        if (own[mine + 2] === data[theirs + 2] && days < sameStay) sameStay = days;
       }
     }
     this.row[column] = any;
@@ -141,17 +159,22 @@ export class PairDescriber {
 
   private describeGaps(other: Entry, column: number): void {
     const { entry } = this.query;
-    const start = Math.max(entry.firstSeen, other.firstSeen);
+    const own = entry.data;
+    const { data } = other;
+    const ownStart = own[own.length - SCALARS.firstMinute];
+    const start = data[data.length - SCALARS.firstMinute];
+    const later = Math.max(ownStart, start);
+    const firstEnd = Math.min(own[own.length - SCALARS.lastMinute], data[data.length - SCALARS.lastMinute]);
     // Negative where both were alive at once.
-    this.row[column] = (start - Math.min(entry.lastSeen, other.lastSeen)) / DAY_MS;
-    this.row[column + 1] = Math.abs(entry.firstSeen - other.firstSeen) / DAY_MS;
+    this.row[column] = (later - firstEnd) / DAY_MINUTES;
+    this.row[column + 1] = Math.abs(ownStart - start) / DAY_MINUTES;
     // Whether the earlier cookie's trip was still ahead when the later one appeared.
-    this.row[column + 2] = Math.min(lastDeparture(entry), lastDeparture(other)) - start / DAY_MS;
+    this.row[column + 2] = Math.min(lastDeparture(entry), lastDeparture(other)) - later / DAY_MINUTES;
   }
 }
 
 function lastDeparture({ data, departuresAt }: Entry): number {
-  return departuresAt < data.length ? data[data.length - 2] : NaN;
+  return departuresAt < data.length - SCALAR_COUNT ? data[data.length - SCALAR_COUNT - 2] : NaN;
 }
 
 /** What a row says of one view, for putting into words. */

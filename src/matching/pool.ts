@@ -8,6 +8,13 @@ export const NORM_SCALE = 4096;
 /** Norms are worked out again, as they are needed, once this share of the pool has changed. */
 const STALE_SHARE = 0.02;
 
+/** In whole 256ths, so that sums of weights are exact, and the same in whatever order the keys came. */
+function coarseLog(value: number): number {
+  return Math.round(256 * Math.log(value)) / 256;
+}
+
+const LOGS = Float32Array.from({ length: 4096 }, (_, holders) => coarseLog(holders + 1));
+
 /**
  * Every known cookie, with an inverted index over their keys.
  *
@@ -24,6 +31,7 @@ export class Pool {
   private readonly packer: EntryPacker;
   private epoch: number = 0;
   private changes: number = 0;
+  private logSize: number = 0;
 
   constructor(readonly views: readonly View[]) {
     this.packer = new EntryPacker(views);
@@ -83,7 +91,7 @@ export class Pool {
 
   /** The inverse document frequency of a key with this many holders. */
   idf(holders: number): number {
-    return Math.log((this.byId.size + 2) / (holders + 1));
+    return this.logSize - (holders < LOGS.length ? LOGS[holders] : coarseLog(holders + 1));
   }
 
   /** Brings the entry's TF-IDF norms up to date. */
@@ -112,6 +120,7 @@ export class Pool {
   }
 
   private noteChange(): void {
+    this.logSize = coarseLog(1.05 * this.size + 2);
     if (++this.changes > STALE_SHARE * this.size) this.refresh();
   }
 }

@@ -2,7 +2,7 @@ import { type Entry, frequencyAt } from './entry.js';
 import type { Pool } from './pool.js';
 
 /** Above the most keys that a capped profile can give. */
-const MAX_KEYS = 8192;
+export const MAX_KEYS = 8192;
 
 /** One cookie's keys, with their weights looked up once, ready to be compared with many others. */
 export class Query {
@@ -13,7 +13,9 @@ export class Query {
   readonly holders: Int32Array = new Int32Array(MAX_KEYS);
   readonly listAt: Int32Array = new Int32Array(MAX_KEYS);
   readonly idf: Float32Array = new Float32Array(MAX_KEYS);
-  readonly frequency: Float32Array = new Float32Array(MAX_KEYS);
+  readonly rarity: Float32Array = new Float32Array(MAX_KEYS);
+  /** Term frequency times IDF squared: all of a dot product's term but the other side's frequency. */
+  readonly weight: Float64Array = new Float64Array(MAX_KEYS);
   /** An open hash table from key to its index plus one, sparse enough that most misses take one probe. */
   readonly table: Uint16Array = new Uint16Array(MAX_KEYS * 8);
   mask: number = 0;
@@ -37,10 +39,13 @@ export class Query {
         const key = data[index + 2 * views];
         const handle = postings.find(key);
         this.view[index] = view;
-        this.holders[index] = postings.holders(handle);
+        const holders = postings.holders(handle);
+        const idf = pool.idf(holders);
+        this.holders[index] = holders;
         this.listAt[index] = postings.listAt(handle);
-        this.idf[index] = pool.idf(this.holders[index]);
-        this.frequency[index] = frequencyAt(data, keysEnd, index);
+        this.idf[index] = idf;
+        this.rarity[index] = 1 / Math.max(holders, 2);
+        this.weight[index] = frequencyAt(data, keysEnd, index) * idf * idf;
         let place = key & mask;
         while (table[place] !== 0) place = (place + 1) & mask;
         table[place] = index + 1;

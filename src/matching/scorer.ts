@@ -63,4 +63,4 @@ export interface Scorer {
 }
 
 /** A score below this is hopeless. */
-export const SCORE_FLOOR = 0.004;
+export const SCORE_FLOOR = 0.02;

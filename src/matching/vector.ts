@@ -1,27 +1,31 @@
 import { hashPair, hashText } from '../hash.js';
 import type { Profile } from '../profiles/profile.js';
-import { cookieKeys } from './keys.js';
+import { KeyDeriver } from './keys.js';
 import type { Model } from './model.js';
 import type { BuiltInViewName } from './views.js';
 
 export const VECTOR_WIDTH = 256;
 
 /** Views of taste and habit. Those that only tell devices and dates apart say nothing of a traveller's kind. */
-const TASTE: Partial<Record<BuiltInViewName, number>> = {
-  destination: 1,
-  origin: 0.7,
-  route: 0.5,
-  site: 0.6,
-  city: 0.4,
-  country: 0.3,
-  language: 0.3,
-  productType: 0.3,
-  productName: 0.3,
-  cabin: 0.3,
-  passengers: 0.3,
-  stay: 0.3,
-  attributes: 0.6,
-};
+const TASTE: ReadonlyMap<string, number> = new Map(
+  Object.entries({
+    destination: 1,
+    origin: 0.7,
+    route: 0.5,
+    site: 0.6,
+    city: 0.4,
+    country: 0.3,
+    language: 0.3,
+    productType: 0.3,
+    productName: 0.3,
+    cabin: 0.3,
+    passengers: 0.3,
+    stay: 0.3,
+    attributes: 0.6,
+  } satisfies Partial<Record<BuiltInViewName, number>>),
+);
+
+let deriver: KeyDeriver | undefined;
 
 function normalise(vector: Float32Array): Float32Array {
   const norm = Math.hypot(...vector) || 1;
@@ -34,19 +38,18 @@ function normalise(vector: Float32Array): Float32Array {
  */
 export function profileVector(profiles: readonly Profile[], _model?: Model): Float32Array {
   const vector = new Float32Array(VECTOR_WIDTH);
+  deriver ??= new KeyDeriver();
   for (const profile of profiles) {
-    const { views } = cookieKeys(profile, () => false);
-    for (const [name, weight] of Object.entries(TASTE)) {
-      const keys = [...(views.get(name) ?? [])].map(([key, count]) => ({
-        key,
-        frequency: 1 + Math.log(count),
-      }));
-      const norm = Math.hypot(...keys.map(({ frequency }) => frequency));
-      const salt = hashText(name);
-      for (const { key, frequency } of keys) {
-        const hash = hashPair(salt, key);
+    deriver.derive(profile);
+    for (const [name, { keys, counts, size }] of deriver.views) {
+      const weight = TASTE.get(name);
+      if (weight === undefined || size === 0) continue;
+      const frequencies = Array.from(counts.subarray(0, size), (count) => 1 + Math.log(count));
+      const norm = Math.hypot(...frequencies);
+      frequencies.forEach((frequency, index) => {
+        const hash = hashPair(hashText(name), keys[index]);
         vector[hash & (VECTOR_WIDTH - 1)] += ((hash < 0 ? -weight : weight) * frequency) / norm;
-      }
+      });
     }
   }
   return normalise(vector);

@@ -1,4 +1,4 @@
-import { attributeName, cookieKeys } from '../matching/keys.js';
+import { attributeName, KeyDeriver } from '../matching/keys.js';
 import type { Entry } from '../matching/entry.js';
 import { attributeViewName, BUILT_IN_VIEWS, type View, viewsNamed } from '../matching/views.js';
 import type { Profile } from '../profiles/profile.js';
@@ -29,12 +29,10 @@ export function chooseViews(profiles: readonly Profile[], allowed: (view: View) 
     .map(([name]) => attributeViewName(name));
 
   const coverage = new Map<string, number>();
+  const deriver = new KeyDeriver(attributes);
   for (const profile of sample) {
-    const { views } = cookieKeys(profile, (name) => attributes.includes(name));
-    tally(
-      [...views.keys()].filter((name) => views.get(name)?.size),
-      coverage,
-    );
+    deriver.derive(profile);
+    for (const [name, { size }] of deriver.views) if (size > 0) tally([name], coverage);
   }
   return [...BUILT_IN_VIEWS, ...viewsNamed(attributes)].filter(
     (view) => allowed(view) && (coverage.get(view.name) ?? 0) > LEAST_COVERAGE * sample.length,

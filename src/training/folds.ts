@@ -8,11 +8,16 @@ import type { TableBuilder } from '../learning/table.js';
  */
 export const HELD_OUT: Range = [0.8, 1];
 
-const FIFTHS: Range[] = [[0, 0.2], [0.2, 0.4], [0.4, 0.6], [0.6, 0.8], HELD_OUT];
+const THIRDS: Range[] = [
+  [0, 0.34],
+  [0.34, 0.67],
+  [0.67, 1],
+];
 /** With more labelled cookies than this, people are plentiful enough to serve one purpose each. */
 const PLENTY = 30_000;
 /** The most labelled cookies that each of the two stages learns from. */
-const MOST_COOKIES = 30_000;
+const MOST_PAIR_COOKIES = 30_000;
+const MOST_RIVAL_COOKIES = 20_000;
 
 /** Which people do what. Each fold is the range that one forest leaves out. */
 export interface Plan {
@@ -26,13 +31,14 @@ export interface Plan {
 
 export function planFor(labelledCookies: number): Plan {
   if (labelledCookies <= PLENTY)
-    return { pairFolds: FIFTHS, rivalFolds: FIFTHS, rivalPeople: [0, 1], judgedPeople: [0, 1] };
-  const share = Math.min(0.5, MOST_COOKIES / labelledCookies);
-  const judged = 1 - 0.4 * share;
+    return { pairFolds: THIRDS, rivalFolds: THIRDS, rivalPeople: [0, 1], judgedPeople: [0, 1] };
+  const share = Math.min(0.5, MOST_PAIR_COOKIES / labelledCookies);
+  const rivalShare = Math.min(0.5, MOST_RIVAL_COOKIES / labelledCookies);
+  const judged = 1 - 0.4 * rivalShare;
   return {
     pairFolds: [[share, 1]],
     rivalFolds: [[judged, 1]],
-    rivalPeople: [1 - share, 1],
+    rivalPeople: [1 - rivalShare, 1],
     judgedPeople: [judged, 1],
   };
 }

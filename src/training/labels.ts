@@ -4,7 +4,7 @@ import type { Entry } from '../matching/entry.js';
 import type { Pool } from '../matching/pool.js';
 import { loginOf, type Profile } from '../profiles/profile.js';
 
-/** Fewer people than this with several cookies can't fill five folds. */
+/** Fewer people than this with several cookies can't fill the folds. */
 export const LEAST_PEOPLE = 20;
 
 /**
@@ -42,17 +42,16 @@ export class Labels {
   readonly people: number;
   readonly peopleWithSeveral: number;
   readonly ruledApart: [Entry, Entry][];
-  private readonly logins = new Map<string, string>();
+  private readonly distrusted = new Set<string>();
 
   constructor(pool: Pool, maxLoginCookies: number, corrections: readonly Correction[] = []) {
     const sizes = new Map<string, number>();
-    this.entries = pool.all().filter(({ cookieId, login, setAside }) => {
+    this.entries = pool.all().filter(({ login, setAside }) => {
       if (login === undefined || setAside !== undefined) return false;
       const { size } = pool.withLogin(login);
-      if (size > maxLoginCookies) return false;
-      sizes.set(login, size);
-      this.logins.set(cookieId, login);
-      return true;
+      if (size > maxLoginCookies) this.distrusted.add(login);
+      else sizes.set(login, size);
+      return size <= maxLoginCookies;
     });
     this.entries.sort((a, b) => (a.cookieId < b.cookieId ? -1 : 1));
     this.people = sizes.size;
@@ -63,10 +62,12 @@ export class Labels {
     });
   }
 
-  /** Undefined unless both have logins. */
-  same(cookieId: string, otherCookieId: string): boolean | undefined {
-    const [own, other] = [this.logins.get(cookieId), this.logins.get(otherCookieId)];
-    return own === undefined || other === undefined ? undefined : own === other;
+  /** Undefined unless both have logins that can be trusted. */
+  same({ login }: Entry, other: Entry): boolean | undefined {
+    if (login === undefined || other.login === undefined) return undefined;
+    if (this.distrusted.size > 0 && (this.distrusted.has(login) || this.distrusted.has(other.login)))
+      return undefined;
+    return login === other.login;
   }
 }
 

@@ -41,7 +41,7 @@ function collectRows(
   for (const entry of queries) {
     const visit = (other: Entry, row: Float32Array): number => {
       const logOdds = rough?.logOdds(row) ?? PRUNE_BELOW;
-      const same = labels.same(entry.cookieId, other.cookieId);
+      const same = labels.same(entry, other);
       if (same !== undefined && logOdds >= PRUNE_BELOW) rows.add(row, same, [entry.person, other.person]);
       return sigmoid(logOdds);
     };
@@ -87,12 +87,14 @@ export function trainPairStage(
   const context = { comparer: new Comparer(pool, viewWeights, timeGaps), labels, features, seed };
 
   const pruner = trainForest(collectRows(context, evenSample(queries, PRUNER_COOKIES)).table(), {
-    trees: 14,
+    trees: 16,
     leaves: 10,
+    maxDepth: 4,
+    featureShare: 0.5,
     learningRate: 0.45,
     lambda: 5,
     minHessian: 1,
-    sampleRows: 20_000,
+    sampleRows: 8000,
     monotone,
     seed,
   });
@@ -101,14 +103,15 @@ export function trainPairStage(
   const positives = rows.labels.reduce((sum, label) => sum + label, 0);
   const gains = new Float64Array(features.length);
   const classifier = trainCommittee(rows, plan.pairFolds, {
-    trees: 200,
+    trees: 120,
     // More examples bear more detail.
     leaves: Math.round(Math.min(24, Math.max(4, Math.sqrt(positives) / 7))),
-    learningRate: 0.08,
+    learningRate: 0.12,
+    maxDepth: 6,
     lambda: 10,
     minHessian: 2,
     featureShare: 0.3,
-    sampleRows: 30_000,
+    sampleRows: Math.min(30_000, 1000 + 2 * positives),
     monotone,
     seed,
     gains,

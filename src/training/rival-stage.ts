@@ -6,8 +6,8 @@ import {
   ANONYMOUS_COLUMNS,
   anonymousRivals,
   anonymousRow,
+  eachLoginRow,
   LOGIN_COLUMNS,
-  loginRows,
 } from '../linking/rivals.js';
 import type { RivalsPart } from '../matching/model.js';
 import { type People, type Plan, trainCommittee } from './folds.js';
@@ -16,13 +16,14 @@ import { byRound, type Rehearsal } from './rehearsal.js';
 function fit(rows: TableBuilder<People>, columns: Record<string, number>, plan: Plan, seed: number): Members {
   const positives = rows.labels.reduce((sum, label) => sum + label, 0);
   return trainCommittee(rows, plan.rivalFolds, {
-    trees: 80,
+    trees: 48,
+    maxDepth: 4,
     leaves: Math.round(Math.min(10, Math.max(3, Math.sqrt(positives) / 12))),
-    learningRate: 0.12,
+    learningRate: 0.18,
     lambda: 5,
     minHessian: 1,
     featureShare: 0.6,
-    sampleRows: 15_000,
+    sampleRows: 8000,
     monotone: Object.values(columns),
     seed,
   });
@@ -33,9 +34,9 @@ export function trainRivalStage(rehearsal: Rehearsal, plan: Plan, seed: number):
   const { graph } = rehearsal;
   const withLogins = new TableBuilder<People>(Object.keys(LOGIN_COLUMNS).length);
   rehearsal.play(plan.rivalPeople, (cookie, own) => {
-    for (const { login, row } of loginRows(graph, cookie)) {
-      withLogins.add(row, login === own, [cookie.person, unitHash(login)]);
-    }
+    eachLoginRow(graph, cookie, (login, row) =>
+      withLogins.add(row, login === own, [cookie.person, unitHash(login)]),
+    );
   });
   const login = fit(withLogins, LOGIN_COLUMNS, plan, seed);
 
