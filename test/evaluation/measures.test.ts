@@ -121,10 +121,9 @@ test('TopN averages over cookies, and shares out ties', () => {
 });
 
 test('two views together rank a match that neither can single out', () => {
-  const strangers = [...'bcdefghij'].map((name, at) => [
-    name,
-    at < 5 ? { city: 'Leeds' } : { destination: 'JFK' },
-  ]);
+  const strangers = 'bcdefghij'
+    .split('')
+    .map((name, at) => [name, at < 5 ? { city: 'Leeds' } : { destination: 'JFK' }]);
   const twin = { city: 'Leeds', destination: 'JFK' };
   const cookies = known({ a1: twin, a2: twin, ...Object.fromEntries(strangers) });
   const pool = cookies.map(({ profile }) => profile);

@@ -14,7 +14,7 @@ function cookie(cookieId, minutes, since = -Infinity) {
 const cookies = [
   cookie('a1', [1, 105]),
   cookie('b1', [2], 150 * MINUTE),
-  ...[...'cdefg'].map((name, at) => cookie(`${name}1`, [3 + at])),
+  ...'cdefg'.split('').map((name, at) => cookie(`${name}1`, [3 + at])),
   cookie('a2', [100, 103, 130]),
   cookie('b2', [110, 111]),
   cookie('z1', [120]),
@@ -52,7 +52,7 @@ test('neither training nor any decision sees a later event or login', async () =
     return matcher;
   });
   expect(history.map(({ lastSeen }) => lastSeen / MINUTE)).toEqual([1, 2, 3, 4, 5, 6, 7]);
-  expect(history.map(loginOf)).toEqual(['a', undefined, ...'cdefg']);
+  expect(history.map(loginOf)).toEqual(['a', undefined, ...'cdefg'.split('')]);
   expect(matcher.shown.map(({ lastSeen }) => lastSeen / MINUTE)).toEqual([100, 103, 105, 110, 111, 120, 130]);
   expect(matcher.shown.filter(({ bags }) => bags.login).map(({ cookieId }) => cookieId)).toEqual(['a1']);
 });
