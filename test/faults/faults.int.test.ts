@@ -86,11 +86,16 @@ describe(`seed ${seed}`, { timeout: PLAN.timeout }, () => {
     ]);
     await pipeline.send(traffic.rest());
     await verify(pipeline);
+    expect(pipeline.started.filter(({ child }) => child.signalCode === 'SIGKILL')).toHaveLength(
+      2 * PLAN.killsPerRole,
+    );
   });
 
   test('three of each on a Redis Cluster: joins, leaves, paused owners, and shuffled, repeated, unkeyed events', async () => {
     const cluster = await startRedisCluster();
-    onTestFinished(async () => void (await cluster.stop()));
+    onTestFinished(async () => {
+      await cluster.stop();
+    });
     const flags = { model: workload.modelFolder, redisUrl: cluster.url, redisCluster: true, partitions: 6 };
     const pipeline = await createPipeline(flags);
     const random = seededRandom(seed);
@@ -157,7 +162,7 @@ describe(`seed ${seed}`, { timeout: PLAN.timeout }, () => {
     'outages of Kafka %s and of Redis, and a Redis that loses its data',
     async (version) => {
       const [broker, redis] = await Promise.all([startKafka({ version }), startRedis()]);
-      onTestFinished(async () => void (await Promise.all([broker.stop(), redis.stop()])));
+      onTestFinished(() => broker.stop().then(() => redis.stop()));
       const pipeline = await createPipeline({
         model: workload.modelFolder,
         kafkaBrokers: broker.brokers,

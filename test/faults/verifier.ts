@@ -1,5 +1,6 @@
 // Checks a run from outside. Topics are read with kcat and judged without any of the service's own code.
 import { expect } from 'vitest';
+import type { Profile } from '../../src/profiles/profile.js';
 import { connectRedis } from '../../src/redis/connect.js';
 import { ProfileStore } from '../../src/redis/profile-store.js';
 import { output } from '../support/cli.js';
@@ -56,7 +57,7 @@ function checkTravellerHistory(records: { key: string; text: string | null }[]) 
 async function storedProfiles({ settings }: Pipeline) {
   const redis = await connectRedis(settings);
   try {
-    const profiles = new Map();
+    const profiles = new Map<string, Profile>();
     for await (const page of new ProfileStore(redis, settings.prefix).scan()) {
       for (const profile of page) profiles.set(profile.cookieId, profile);
     }

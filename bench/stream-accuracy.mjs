@@ -1,0 +1,139 @@
+// A data set through the real stream, read back with kcat, against `match` on the same events.
+// SET is a folder with events.jsonl.gz, labels.csv and truth.csv (cookieId,userKey,split), as `simulate --out` writes.
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { parseArgs } from 'node:util';
+import { parse } from 'csv-parse/sync';
+import { readEvents } from '../dist/files/events.js';
+import { seededRandom, shuffle } from '../dist/random.js';
+import { output, pace, until, withPipeline, withServers } from './stream-support.mjs';
+
+const REPLAY_SECONDS = 20;
+const QUIET_MS = 200;
+
+const pairKey = ({ cookieId, matchedCookieId }) =>
+  JSON.stringify([cookieId, matchedCookieId].sort((a, b) => (a < b ? -1 : 1)));
+const readCsv = async (path) => parse(await readFile(path), { columns: true, bom: true });
+
+/** Only pairs with a cookie from the `new` split count, as the others' logins were given. */
+function scorer(truth) {
+  const cookies = new Map(truth.map((row) => [row.cookieId, row]));
+  const pairsAmong = (rows) => {
+    const sizes = new Map();
+    for (const { userKey } of rows) sizes.set(userKey, (sizes.get(userKey) ?? 0) + 1);
+    return [...sizes.values()].reduce((sum, size) => sum + (size * (size - 1)) / 2, 0);
+  };
+  const truePairs = pairsAmong(truth) - pairsAmong(truth.filter(({ split }) => split !== 'new'));
+  return (keys) => {
+    const ends = (key) => JSON.parse(key).map((cookieId) => cookies.get(cookieId));
+    const said = new Set([...keys].filter((key) => ends(key).some((cookie) => cookie?.split === 'new')));
+    const right = [...said].map(ends).filter(([a, b]) => a?.userKey === b?.userKey).length;
+    return {
+      said,
+      precision: right / said.size,
+      recall: right / truePairs,
+      f1: (2 * right) / (said.size + truePairs),
+    };
+  };
+}
+
+async function published({ flags, topics }) {
+  const lines = await output('kcat', ['-C', '-e', '-q', '-b', flags.kafkaBrokers, '-t', topics.matches]);
+  const events = lines
+    .split('\n')
+    .filter(Boolean)
+    .map((line) => JSON.parse(line));
+  const last = new Map(events.map((event) => [event.matchId, event]));
+  return [...last.values()].filter(({ type }) => type === 'match').map(pairKey);
+}
+
+async function selfTrained(pipeline, files) {
+  const node = await pipeline.start();
+  await pipeline.cli('produce', ...files);
+  await until('the first model', async () => (await node.scrape())('model_loaded') === 1);
+  await pipeline.settled(node);
+  return published(pipeline);
+}
+
+/** Returns the output as it stands while traffic goes on, and then once input has fallen silent. */
+async function replayed(pipeline, model, events) {
+  const node = await pipeline.start({ model, quietMs: QUIET_MS });
+  await until('the matcher', async () => (await node.scrape())('linker_active') === 1);
+  await pace(events, events.length / REPLAY_SECONDS, pipeline.send);
+  // One more cookie keeps the stream from falling silent, and so from rescoring the pool.
+  const bystander = () => pipeline.send([{ cookieId: 'bench-bystander', timestamp: 1e12 }]);
+  const ticker = setInterval(() => void bystander(), QUIET_MS);
+  let calm = 0;
+  await until('the backlog to clear', async () => {
+    const metric = await node.scrape();
+    const backlog =
+      metric('waiting_cookies') +
+      metric('stale_cookies') +
+      metric('linker_pending') +
+      metric('ingest_lag_records');
+    calm = backlog <= 2 ? calm + 1 : 0;
+    return calm === 20;
+  });
+  const running = await published(pipeline);
+  clearInterval(ticker);
+  await sleep(QUIET_MS);
+  await pipeline.settled(node);
+  return [running, await published(pipeline)];
+}
+
+const { positionals } = parseArgs({ allowPositionals: true });
+if (positionals.length !== 1) {
+  console.error('usage: node bench/stream-accuracy.mjs SET');
+  process.exit(2);
+}
+const [set] = positionals;
+const files = [join(set, 'events.jsonl.gz'), '--labels', join(set, 'labels.csv')];
+const score = scorer(await readCsv(join(set, 'truth.csv')));
+const logins = new Map((await readCsv(files[2])).map(({ cookieId, userKey }) => [cookieId, userKey]));
+const events = [];
+for await (const outcomes of readEvents(files[0])) {
+  for (const { event } of outcomes) if (event) events.push({ ...event, userKey: logins.get(event.cookieId) });
+}
+
+await withServers(async (servers, folder) => {
+  const flags = { ...servers, outputFormat: 'json' };
+  const model = join(folder, 'model');
+  const runs = {};
+  await withPipeline(flags, async (pipeline) => {
+    await pipeline.cli('train', ...files, '--out', model);
+    await pipeline.cli('match', ...files, '--model', model, '--out', folder);
+    runs.match = (await readCsv(join(folder, 'matches.csv'))).map(pairKey);
+    runs['stream, trained by itself'] = await selfTrained(pipeline, files);
+  });
+  for (const [order, ordered] of [
+    ['in time order', events],
+    ['shuffled', shuffle([...events], seededRandom(1))],
+  ]) {
+    const [running, silent] = await withPipeline(flags, (pipeline) => replayed(pipeline, model, ordered));
+    Object.assign(runs, {
+      [`fixed model, ${order}, still running`]: running,
+      [`fixed model, ${order}, drained`]: silent,
+    });
+  }
+
+  const reference = score(runs.match);
+  const rows = Object.entries(runs).map(([name, pairs]) => {
+    const { said, precision, recall, f1 } = score(pairs);
+    const shared = [...said].filter((key) => reference.said.has(key)).length;
+    const [P, R, F1] = [precision, recall, f1].map((share) => +(100 * share).toFixed(1));
+    if (name.endsWith('drained') && Math.abs(f1 - reference.f1) > 0.02) process.exitCode = 1;
+    return [
+      name,
+      {
+        precision: P,
+        recall: R,
+        F1,
+        pairs: said.size,
+        'not in match': said.size - shared,
+        'only in match': reference.said.size - shared,
+      },
+    ];
+  });
+  console.table(Object.fromEntries(rows));
+});

@@ -1,0 +1,148 @@
+// The stream's speed. An ingester and a matcher work off the first 70% of a data set, against a bare loop that only
+// decodes it. The rest then arrives at half that rate, with a model swap half way, for the time to a match.
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { parseArgs } from 'node:util';
+import { readEvents } from '../dist/files/events.js';
+import { readModel, writeModel } from '../dist/files/model-folder.js';
+import { avroType } from '../dist/kafka/records/avro.js';
+import { output, pace, until, withPipeline, withServers } from './stream-support.mjs';
+import { readLabels } from '../dist/files/labels.js';
+
+const BACKLOG_SHARE = 0.7;
+const IDLE_SECONDS = 10;
+const DELAY_BUCKETS = [0.025, 0.05, 0.1, 0.2, 0.3, 0.5, 1, 2, 3, 5, 10, 30, 60, 300];
+
+const options = {
+  labels: { type: 'string' },
+  model: { type: 'string' },
+  events: { type: 'string', default: 'Infinity' },
+};
+const { values, positionals } = parseArgs({ options, allowPositionals: true });
+if (positionals.length !== 1 || !(values.labels ?? values.model)) {
+  console.error(
+    'usage: node bench/stream.mjs EVENTS [--labels CSV] [--model DIR] [--events N]\nWithout a model it trains one.',
+  );
+  process.exit(2);
+}
+
+async function readRecords() {
+  const { labels } = values.labels ? await readLabels(values.labels, {}) : { labels: [] };
+  const logins = new Map(labels.map(({ cookieId, userKey }) => [cookieId, userKey]));
+  const [type, records] = [avroType('event'), []];
+  for await (const outcomes of readEvents(positionals[0])) {
+    for (const { event } of outcomes) {
+      if (event)
+        records.push({
+          cookieId: event.cookieId,
+          value: type.toBuffer({ userKey: logins.get(event.cookieId), ...event }),
+        });
+    }
+    if (records.length >= Number(values.events)) break;
+  }
+  return records;
+}
+
+const send = (pipeline, records) => pipeline.send(records, ({ value }) => value);
+
+async function bareSeconds({ flags }, events) {
+  const job = JSON.stringify({ name: 'bare', events, flags });
+  return JSON.parse(
+    await output(process.execPath, [fileURLToPath(new URL('ingest.mjs', import.meta.url)), '--job', job]),
+  );
+}
+
+/** From the service's own histogram, which counts until the event has been committed and read back. */
+function delays(before, after) {
+  const gained = (name) => after(name) - before(name);
+  const matches = gained('match_delay_seconds_count');
+  const within = (seconds) => gained(`match_delay_seconds_bucket{le="${seconds}"}`) / matches;
+  const bound = (share) => 1000 * (DELAY_BUCKETS.find((seconds) => within(seconds) >= share) ?? NaN);
+  return `p50 <= ${bound(0.5)} ms, p99 <= ${bound(0.99)} ms, ${(100 * within(0.5)).toFixed(1)}% of ${matches} within 500 ms`;
+}
+
+async function measureLoad(pipeline, records, models) {
+  const backlog = Math.floor(BACKLOG_SHARE * records.length);
+  for (let at = 0; at < backlog; at += 20_000)
+    await send(pipeline, records.slice(at, Math.min(backlog, at + 20_000)));
+  const bare = await bareSeconds(pipeline, backlog);
+  await pipeline.cli('models', 'import', models[0]);
+  const matcher = await pipeline.start({ role: 'matcher' });
+  await until('the matcher', async () => (await matcher.scrape())('linker_active') === 1);
+  const ingest = await pipeline.start({ role: 'ingest' });
+  const cpuSeconds = async () =>
+    [await ingest.scrape(), await matcher.scrape()].map((metric) => metric('process_cpu_seconds_total'));
+  const [began, cpuBefore] = [performance.now(), await cpuSeconds()];
+  await until('ingest', async () => (await ingest.scrape())('ingest_records_total') >= backlog, {
+    everyMs: 250,
+  });
+  await until(
+    'matching',
+    async () => {
+      const metric = await matcher.scrape();
+      return metric('matcher_lag_records') + metric('waiting_cookies') === 0;
+    },
+    { everyMs: 250 },
+  );
+  // Rescoring goes on in the background, so the linker need only be through with what it has now.
+  await until('linking', async () => (await matcher.scrape())('linker_pending') < 500);
+  const seconds = (performance.now() - began) / 1000;
+  const cpu = (await cpuSeconds()).map((used, at) => used - cpuBefore[at]);
+  const peak = backlog / seconds;
+  const loaded = await matcher.scrape();
+
+  const rest = records.slice(backlog);
+  const sending = pace(rest, peak / 2, (part) => send(pipeline, part));
+  await sleep((1000 * rest.length) / peak);
+  const halfWay = await matcher.scrape();
+  await Promise.all([pipeline.cli('models', 'import', models[1]), sending]);
+  const ingestLag = await pipeline.ingestLag();
+  await until('the last cookies', async () => (await matcher.scrape())('waiting_cookies') === 0);
+  const last = await matcher.scrape();
+  const cookies = last('pool_cookies');
+  return {
+    'bare loop, events/s': Math.round(backlog / bare.seconds),
+    'ingest and matching, events/s': Math.round(peak),
+    'ratio (target 0.15)': (bare.seconds / seconds).toFixed(3),
+    'CPU seconds: bare, ingest, matcher': [bare.cpuSeconds, ...cpu].map((used) => used.toFixed(1)).join(', '),
+    'scorings a cookie': (loaded('cookies_scored_total') / loaded('pool_cookies')).toFixed(2),
+    'quiet to match (target p99 500 ms)': delays(loaded, halfWay),
+    'the same during a swap': delays(halfWay, last),
+    'swaps done, cookies rescored': `${last('model_swaps_total')}, ${last('cookies_scored_total{reason="model"}')}`,
+    'events behind at the end': ingestLag,
+    'cookies, profile bytes each': `${cookies}, ${Math.round(last('pool_bytes') / cookies)}`,
+    "matcher's MB, before the swap": Math.round(halfWay('process_resident_memory_bytes') / 2 ** 20),
+  };
+}
+
+/** All three roles in one process, with a model, and a few cookies long since matched. */
+async function measureIdle(pipeline, records, model) {
+  await pipeline.cli('models', 'import', model);
+  await send(pipeline, records.slice(0, 100));
+  const node = await pipeline.start();
+  await pipeline.settled(node);
+  const cpuSeconds = async () => (await node.scrape())('process_cpu_seconds_total');
+  await sleep(3000);
+  const before = await cpuSeconds();
+  await sleep(1000 * IDLE_SECONDS);
+  return {
+    'idle, % of a core (target 3)': ((100 * ((await cpuSeconds()) - before)) / IDLE_SECONDS).toFixed(2),
+  };
+}
+
+await withServers(async (servers, folder) => {
+  const records = await readRecords();
+  const models = [values.model ?? join(folder, 'first'), join(folder, 'second')];
+  const load = await withPipeline(servers, async (pipeline) => {
+    if (!values.model)
+      await pipeline.cli('train', positionals[0], '--labels', values.labels, '--out', models[0]);
+    // A swap costs the same whatever the new model is.
+    await writeModel(models[1], { ...(await readModel(models[0])), version: 'swapped' });
+    return measureLoad(pipeline, records, models);
+  });
+  const idle = await withPipeline(servers, (pipeline) => measureIdle(pipeline, records, models[0]));
+  console.log(`${records.length} events from ${positionals[0]}`);
+  for (const [name, value] of Object.entries({ ...load, ...idle }))
+    console.log(`${name.padEnd(38)} ${value}`);
+});
