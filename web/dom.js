@@ -19,10 +19,14 @@ export function idLink(id) {
   return element('a', { href: address({ id }) }, idText(id));
 }
 
-export function percent(share) {
+export function percent(share, digits = 1) {
   if (share > 0.999 && share < 1) return '>99.9%';
   if (share < 0.001 && share > 0) return '<0.1%';
-  return share.toLocaleString('en', { style: 'percent', maximumFractionDigits: 1 });
+  return share.toLocaleString('en', {
+    style: 'percent',
+    minimumFractionDigits: digits,
+    maximumFractionDigits: 1,
+  });
 }
 
 export function counted(count, noun) {

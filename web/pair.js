@@ -63,8 +63,8 @@ export async function pairView(cookieId, otherCookieId) {
   const sides = element(
     'div',
     { className: 'sides' },
-    activityCard(idLink(cookieId), first, second),
-    activityCard(idLink(otherCookieId), second, first),
+    activityCard(idLink(first.cookieId), first, second),
+    activityCard(idLink(second.cookieId), second, first),
   );
   return [verdictCard(pair), sides, ...(pair.baseline === undefined ? [] : [waterfall(pair)])];
 }

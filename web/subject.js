@@ -82,8 +82,6 @@ export async function subjectView(id) {
   const { cookie, traveller } = await get('search', { id });
   if (cookie) return cookieView(cookie);
   if (traveller) return travellerView(traveller);
-  // Pasted ids often bring a space with them.
-  if (id.trim() !== id && id.trim() !== '') return subjectView(id.trim());
   return [
     element(
       'p',

@@ -1,6 +1,6 @@
 import { element, percent } from './dom.js';
 
-const MOST_STEPS = 8;
+const MOST_STEPS = 9;
 const TICKS = [0.001, 0.01, 0.1, 0.5, 0.9, 0.99, 0.999];
 
 function logOdds(probability) {
@@ -50,7 +50,7 @@ export function waterfall(pair) {
   }
 
   const start = percent(1 / (1 + Math.exp(-pair.baseline)));
-  const labels = ticks.map((tick) => place('tick', logOdds(tick), logOdds(tick), percent(tick)));
+  const labels = ticks.map((tick) => place('tick', logOdds(tick), logOdds(tick), percent(tick, 0)));
   const rows = [
     row({ className: 'total', text: 'Before any evidence' }, start, place('dot', pair.baseline)),
     ...steps.map((step) => {

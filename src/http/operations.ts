@@ -62,7 +62,7 @@ export const OPERATIONS = {
   }),
   feed: operation({
     method: 'GET',
-    summary: `The last ${FEED_LENGTH} matches and retractions, newest first`,
+    summary: `The latest match or retraction of up to ${FEED_LENGTH} pairs, newest first`,
     input: z.strictObject({}),
     output: answers.feedAnswer,
     failures: [],

@@ -115,14 +115,13 @@ describe('looking up', () => {
 });
 
 describe('rulings', () => {
-  it('links strangers, unlinks them again, and shows both in the feed', async () => {
+  it('links strangers, unlinks them again, and shows each in the feed', async () => {
     world.add([...visit(4, 'e1'), ...visit(5, 'f1')]);
     expect(await call('link', pair('e1', 'f1'))).toMatchObject({ linked: true, reason: 'manual' });
+    const decisions = async () => (await call('feed')).decisions.filter(({ cookieId }) => cookieId === 'f1');
+    expect(await decisions()).toMatchObject([{ type: 'match', matchedCookieId: 'e1', source: 'manual' }]);
     expect(await call('unlink', pair('f1', 'e1'))).toMatchObject({ linked: false, reason: 'unlinked' });
-    expect((await call('feed')).decisions.slice(0, 2)).toMatchObject([
-      { type: 'retraction', cookieId: 'f1', matchedCookieId: 'e1' },
-      { type: 'match', cookieId: 'f1', matchedCookieId: 'e1', source: 'manual' },
-    ]);
+    expect(await decisions()).toMatchObject([{ type: 'retraction', matchedCookieId: 'e1' }]);
   });
 
   it('moves an anonymous cookie from one login to another', async () => {

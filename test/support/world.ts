@@ -13,8 +13,13 @@ afterAll(() => Promise.all(servers.map((server) => server.close())));
 
 const SIZE = { seed: 3, people: 300, days: 30 };
 
+/** A crowd, against which rare things count as rare. */
+export function background() {
+  return simulate(SIZE).events;
+}
+
 export function smallModel() {
-  return trainModel(profilesOf(simulate(SIZE).events), { siameseBudgetMs: 0 });
+  return trainModel(profilesOf(background()), { siameseBudgetMs: 0 });
 }
 
 /** A small simulated clickstream, matched in memory by a model trained on it. */
