@@ -70,7 +70,7 @@ async function open(path: string, chunks: ChunkReader): Promise<EventFile> {
   if (lines.some(isServerLog)) throw inputError(path, SERVER_LOG);
   throw inputError(
     path,
-    'is neither JSON nor a table with a cookieId column; if the column has another name, set --mapping cookieId=NAME',
+    'is not JSON, Snowplow TSV or a table with a cookieId column; if the column has another name, set --mapping cookieId=NAME',
   );
 }
 

@@ -1,7 +1,8 @@
 import { placeholderTest } from '../events/placeholders.js';
 import { hashUserId, isHashedUserId } from '../events/user-key.js';
 import type { InputSettings } from '../settings/groups/input.js';
-import { foldName, RecordView } from '../sources/fields.js';
+import { foldName } from '../events/raw-event.js';
+import { RecordView } from '../sources/fields.js';
 import { readId } from '../sources/ids.js';
 import { resolveInputSettings } from '../sources/reader.js';
 import { inputError, nameOf } from './bytes.js';

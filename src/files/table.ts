@@ -4,7 +4,7 @@ import { parse } from 'csv-parse';
 import { parse as parseNow } from 'csv-parse/sync';
 import { messageOf } from '../errors.js';
 import { LIMITS } from '../events/limits.js';
-import { FIELD_NAMES, foldName } from '../sources/fields.js';
+import { FIELD_NAMES, foldName } from '../events/raw-event.js';
 import { type Bytes, inputError } from './bytes.js';
 import { unescapeCell } from './csv.js';
 import { lineChunks } from './lines.js';

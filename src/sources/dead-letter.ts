@@ -5,7 +5,7 @@ import { REDACTED } from '../events/personal-names.js';
 import { Scrubber } from '../events/scrub.js';
 import { hashUserId } from '../events/user-key.js';
 import type { InputSettings } from '../settings/groups/input.js';
-import { foldName } from './fields.js';
+import { foldName } from '../events/raw-event.js';
 import { isSnowplowLine, SNOWPLOW_COLUMNS } from './vendors.js';
 
 /** A JSON string, which the end of a record that was cut short may leave open. */

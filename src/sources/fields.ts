@@ -1,54 +1,5 @@
 import { memoise } from '../events/memo.js';
-
-const FIELDS = [
-  'cookieId',
-  'timestamp',
-  'url',
-  'site',
-  'userAgent',
-  'browser',
-  'os',
-  'device',
-  'city',
-  'country',
-  'language',
-  'productType',
-  'productName',
-  'searchLevel',
-  'origin',
-  'destination',
-  'departureDate',
-  'returnDate',
-  'passengers',
-  'cabin',
-  'attributes',
-  'eventId',
-  'consent',
-  'userKey',
-  /** A login as the source knows it, still to be hashed. */
-  'userId',
-] as const;
-
-export type FieldName = (typeof FIELDS)[number];
-
-/** A record's values under our names, not yet checked. */
-export type RawEvent = { [Name in FieldName]?: unknown } & { call?: 'identify' | 'not_a_visit' };
-
-export type Fields = Record<string, unknown>;
-
-/** `Cookie ID`, `cookie_id` and `cookieId` are one name. */
-export const foldName: (name: string) => string = memoise(10_000, (name: string) =>
-  name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, ''),
-);
-
-/** Our names, by their folded forms. */
-export const FIELD_NAMES: ReadonlyMap<string, FieldName> = new Map(
-  FIELDS.map((name) => [name.toLowerCase(), name]),
-);
-
-export function isObject(value: unknown): value is Fields {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
+import { type Fields, foldName, isObject } from '../events/raw-event.js';
 
 const AVRO_BRANCH = /^(?:string|int|long|float|double|boolean|array|map|null)$|^\w+(?:\.\w+)*\.[A-Z]\w*$/;
 
@@ -80,6 +31,12 @@ export function parseKeepingDigits(json: string): unknown {
     token[0] === '"' ? token : `"${token}"`,
   );
   return quoted.length === json.length ? parsed : JSON.parse(quoted);
+}
+
+export function withNullForNaN(json: string): string {
+  return json.replace(/"[^"\\]*(?:\\[^]?[^"\\]*)*(?:"|$)|NaN|-?Infinity/g, (token) =>
+    token[0] === '"' ? token : 'null',
+  );
 }
 
 function child(parent: unknown, step: string): unknown {

@@ -1,14 +1,7 @@
 import { LIMITS } from '../events/limits.js';
 import type { InputSettings } from '../settings/groups/input.js';
-import {
-  FIELD_NAMES,
-  type FieldName,
-  type Fields,
-  isObject,
-  nested,
-  type RawEvent,
-  RecordView,
-} from './fields.js';
+import { FIELD_NAMES, type FieldName, type Fields, isObject, type RawEvent } from '../events/raw-event.js';
+import { nested, RecordView } from './fields.js';
 import { type Vendor, VENDORS } from './vendors.js';
 
 const EXACT_NAMES: ReadonlySet<string> = new Set(FIELD_NAMES.values());

@@ -2,7 +2,8 @@ import type { ClickEvent } from '../events/event.js';
 import { LIMITS } from '../events/limits.js';
 import type { Scrubber } from '../events/scrub.js';
 import type { TimeReader } from '../events/time.js';
-import { isObject, nested, type RawEvent, unwrap } from './fields.js';
+import { isObject, type RawEvent } from '../events/raw-event.js';
+import { nested, unwrap } from './fields.js';
 import { isTooDeep } from './layout.js';
 import { type Note, type Refusal, refuse } from './outcome.js';
 

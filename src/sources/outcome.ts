@@ -1,4 +1,6 @@
-import type { ClickEvent } from '../events/event.js';
+import type { EventOutcome, Note } from '../events/event-outcome.js';
+
+export { type EventOutcome, type Note, NOTES } from '../events/event-outcome.js';
 
 // These lists are closed, so they can be used as metric labels.
 
@@ -33,30 +35,8 @@ export const REFUSAL_REASONS = [
   'too_many_attributes',
 ] as const;
 
-/** What was left out of, or is doubtful about, a record that is used. */
-export const NOTES = [
-  'scrubbed',
-  'placeholder_login',
-  'unkeyed_login',
-  'invalid_login',
-  'invalid_text',
-  'invalid_number',
-  'invalid_date',
-  'invalid_attributes',
-  'ambiguous_url_date',
-] as const;
-
 export type SetAsideReason = (typeof SET_ASIDE_REASONS)[number];
 export type RefusalReason = (typeof REFUSAL_REASONS)[number];
-export type Note = (typeof NOTES)[number];
-
-export interface EventOutcome {
-  kind: 'event';
-  event: ClickEvent;
-  notes?: Note[];
-  /** Set while the dates from the URL hang on a day-month order that the site's later URLs may yet settle. */
-  unsettled?: 'departureDate' | 'returnDate' | 'both';
-}
 
 export interface Refusal {
   kind: 'refused';

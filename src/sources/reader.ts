@@ -3,7 +3,8 @@ import { LIMITS } from '../events/limits.js';
 import { type InputSettings, inputSettings } from '../settings/groups/input.js';
 import { loadSettings } from '../settings/load.js';
 import { TripReader } from '../trips/trip-reader.js';
-import { type Fields, isObject, parseKeepingDigits, type RawEvent, unwrap } from './fields.js';
+import { type Fields, isObject, type RawEvent } from '../events/raw-event.js';
+import { parseKeepingDigits, unwrap, withNullForNaN } from './fields.js';
 import { isTooDeep, Layout } from './layout.js';
 import { Normaliser } from './normalise.js';
 import { tooDeep } from './optional-fields.js';
@@ -88,6 +89,9 @@ export class EventReader {
     try {
       value = JSON.parse(text);
     } catch {
+      // Python writes NaN for a missing number.
+      const mended = /NaN|Infinity/.test(text) ? withNullForNaN(text) : text;
+      if (mended !== text) return this.readText(mended);
       // The parser's own message quotes the record.
       return refuse(
         'invalid_json',
@@ -98,7 +102,9 @@ export class EventReader {
   }
 
   private readSnowplow(cells: string[]): Outcome {
-    if (cells.length >= SNOWPLOW_FIELD_COUNT) return this.readValue(snowplowRecord(cells));
+    const isWhole =
+      cells.length >= SNOWPLOW_FIELD_COUNT && cells.slice(SNOWPLOW_FIELD_COUNT).join('').trim() === '';
+    if (isWhole) return this.readValue(snowplowRecord(cells));
     return refuse(
       'wrong_field_count',
       `a Snowplow enriched event has ${SNOWPLOW_FIELD_COUNT} fields, not ${cells.length}`,

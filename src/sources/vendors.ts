@@ -1,4 +1,5 @@
-import type { FieldName, Fields, RawEvent, RecordView } from './fields.js';
+import type { FieldName, Fields, RawEvent } from '../events/raw-event.js';
+import type { RecordView } from './fields.js';
 
 /** Where a vendor keeps our fields. */
 export interface Vendor {
@@ -46,8 +47,7 @@ const snowplow: Vendor = {
   adjust(raw, view) {
     if (view.get('event') === 'page_ping') raw.call = 'not_a_visit';
     // Snowplow's times are UTC, though its TSV does not say so.
-    if (typeof raw.timestamp === 'string' && /^[\d-]{10}[ T][\d:.]+$/.test(raw.timestamp))
-      raw.timestamp += 'Z';
+    if (typeof raw.timestamp === 'string' && /^[^ T]+[ T][\d:.]+$/.test(raw.timestamp)) raw.timestamp += 'Z';
   },
 };
 
@@ -128,9 +128,12 @@ export const SNOWPLOW_COLUMNS = {
 
 /** Whether a line starts as Snowplow's enriched TSV does: an app, a platform, and then two times. */
 export function isSnowplowLine(line: string): boolean {
-  return /^[^\t]*\t[^\t]*\t(?:\d{4}-[^\t]*)?\t\d{4}-\d\d-\d\d[^\t]*\t/.test(line);
+  return /^[^\t]*\t[^\t]*\t[^\t]{0,40}\t"?\d[^\t]{6,20}\d:\d\d[^\t]*\t/.test(line);
 }
 
 export function snowplowRecord(cells: string[]): Fields {
-  return Object.fromEntries(Object.entries(SNOWPLOW_COLUMNS).map(([name, at]) => [name, cells[at]]));
+  // Snowplow quotes nothing, but a tool that saved the file again may have.
+  const unquote = (cell: string): string =>
+    /^".*"$/s.test(cell) ? cell.slice(1, -1).replaceAll('""', '"') : cell;
+  return Object.fromEntries(Object.entries(SNOWPLOW_COLUMNS).map(([name, at]) => [name, unquote(cells[at])]));
 }

@@ -1,5 +1,5 @@
 import { pathStart, percentDecode } from '../events/url.js';
-import { isObject } from '../sources/fields.js';
+import { isObject } from '../events/raw-event.js';
 
 export interface Parameter {
   name: string;

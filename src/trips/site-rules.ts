@@ -1,6 +1,6 @@
 import { memoise } from '../events/memo.js';
 import { pathStart, percentDecode } from '../events/url.js';
-import type { SiteRule, SiteRules } from '../sources/configuration.js';
+import type { SiteRule, SiteRules } from '../settings/input-maps.js';
 import { cabinOf } from './cabin.js';
 import { findDates } from './date-texts.js';
 import type { UrlTrip } from './general-rules.js';

@@ -1,8 +1,8 @@
 import { dateOfDay } from '../events/dates.js';
 import type { ClickEvent } from '../events/event.js';
 import { pathStart } from '../events/url.js';
-import type { SiteRules } from '../sources/configuration.js';
-import type { EventOutcome } from '../sources/outcome.js';
+import type { SiteRules } from '../settings/input-maps.js';
+import type { EventOutcome } from '../events/event-outcome.js';
 import { cabinInUrl } from './cabin.js';
 import { DateOrders } from './date-order.js';
 import { generalTrip, type UrlTrip } from './general-rules.js';

@@ -1,7 +1,7 @@
 import { createHmac } from 'node:crypto';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { FIELD_NAMES } from '../../src/sources/fields.js';
+import { FIELD_NAMES } from '../../src/events/raw-event.js';
 import { REFUSAL_REASONS } from '../../src/sources/outcome.js';
 import { createEventReader } from '../../src/sources/reader.js';
 
@@ -156,6 +156,11 @@ test.each(['007', '1e5', '12345678901234567890', '1.50'])('the id %s stays as it
     `{"cookieId":${written},"userKey":${written},"timestamp":${TIME},"passengers":2,"city":"a \\"1\\""}`,
   );
   expect(event).toMatchObject({ cookieId: id, userKey: id, timestamp: TIME, passengers: 2, city: 'a "1"' });
+});
+
+test("Python's NaN is no value", () => {
+  const { event } = read(`{"cookieId":"c1","timestamp":${TIME},"passengers":NaN,"city":"NaN town"}`);
+  expect(event).toEqual({ ...base, city: 'NaN town' });
 });
 
 test('__proto__ is ordinary text', () => {

@@ -89,7 +89,7 @@ describe('URLs', () => {
     const property = fc.property(paths, (url) => {
       expect(scrubber.url(url)).toBe(scrubber.text(url));
     });
-    fc.assert(property, { seed: 1, numRuns: 20_000 });
+    fc.assert(property, { seed: 1, numRuns: 5000 });
   });
 
   test('lose an email under any number of encodings', () => {

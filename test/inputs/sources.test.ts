@@ -53,6 +53,11 @@ describe('Snowplow', () => {
     ).toEqual(expected);
   });
 
+  test('TSV that was saved again with quotes, but not with a tab too many', () => {
+    expect(read(`"${line().replaceAll('\t', '"\t"')}"`).event).toMatchObject(expected);
+    expect(read(line({ 20: 'a\tb', 130: '2025-03-14 09:30:00' })).reason).toBe('wrong_field_count');
+  });
+
   test('heartbeats are set aside', () => {
     expect(read(line({ 5: 'page_ping' }))).toEqual({
       kind: 'set_aside',

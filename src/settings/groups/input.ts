@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { DEFAULT_PLACEHOLDERS } from '../../events/placeholders.js';
-import { mappingSchema, siteRulesSchema } from '../../sources/configuration.js';
+import { mappingSchema, siteRulesSchema } from '../input-maps.js';
 import { list, toggle } from '../fields.js';
 import type { SettingsOf } from '../load.js';
 

@@ -1,0 +1,25 @@
+import type { ClickEvent } from './event.js';
+
+/** What was left out of, or is doubtful about, a record that is used. */
+export const NOTES = [
+  'scrubbed',
+  'placeholder_login',
+  'unkeyed_login',
+  'invalid_login',
+  'invalid_text',
+  'invalid_number',
+  'invalid_date',
+  'invalid_attributes',
+  'ambiguous_url_date',
+] as const;
+
+export type Note = (typeof NOTES)[number];
+
+/** An event as it was read. */
+export interface EventOutcome {
+  kind: 'event';
+  event: ClickEvent;
+  notes?: Note[];
+  /** Set while the dates from the URL hang on a day-month order that the site's later URLs may yet settle. */
+  unsettled?: 'departureDate' | 'returnDate' | 'both';
+}
