@@ -27,6 +27,8 @@ function isReference(text: string): boolean {
     )
   )
     return false;
+  // A search: a date of eight digits, or codes and dates run together.
+  if (/^20\d\d[01]\d[0-3]\d$|^[A-Z]{6}\d{6,8}$|^[A-Z]{3}\d{4,8}[A-Z]{3}\d+$/.test(text)) return false;
   return /\d|^[A-Z]{6}$/.test(text);
 }
 

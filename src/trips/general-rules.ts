@@ -4,8 +4,9 @@ import { meaningOf, type Named } from './names.js';
 import type { UrlParts } from './parameters.js';
 import { namedParty } from './party.js';
 import { namedRoute } from './places.js';
-import { codedTrip, type Sequence, sluggedTrip, wordedTrip } from './sequences.js';
+import { codedTrip, scatteredTrip, type Sequence } from './sequences.js';
 import { OTHER_SUBJECT, TRAVEL_WORD } from './vocabulary.js';
+import { sluggedTrip, wordedTrip } from './worded.js';
 
 /** A trip as its URL tells it, with the dates still as they are spelled. */
 export interface UrlTrip extends TripDates {
@@ -65,7 +66,11 @@ function sequenceIn(
       /\bto[- ]/i.test(text) && (travel || TRAVEL_WORD.test(text)) ? wordedTrip(text) : undefined;
     if (worded) return worded;
   }
-  return sluggedTrip(segments, travel, dated);
+  const slugged = sluggedTrip(segments, travel, dated);
+  if (slugged?.destination !== undefined) return slugged;
+  // A value under a name that we know has had its turn.
+  const unknown = values.filter(({ name }) => meaningOf(name) === null).map(({ value }) => value);
+  return scatteredTrip([...segments, ...unknown].join('/')) ?? slugged;
 }
 
 /** Two dates in one value under a name that we don't know, as in `stay=20250301-20250308`. */
@@ -94,7 +99,7 @@ export function generalTrip(parts: UrlParts): UrlTrip {
   const complete = route.origin !== undefined && route.destination !== undefined && datesFor !== undefined;
   const sequence = complete
     ? undefined
-    : sequenceIn(parts, travel || datesFor !== undefined, datesFor !== undefined);
+    : sequenceIn(parts, travel || (datesFor ?? route.destination) !== undefined, datesFor !== undefined);
   if (sequence?.out !== undefined && datesFor === undefined) route = namedRoute(named, true, true);
   if (
     sequence &&

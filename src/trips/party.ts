@@ -12,7 +12,7 @@ function within(count: number): number | undefined {
 
 /** `2` and `2,1,0`. */
 function listed(value: string): number[] | undefined {
-  return /^\d\d?(?:[,.|_ -]\d\d?){0,12}$/.test(value) ? value.split(/\D/).map(Number) : undefined;
+  return /^\d\d?(?:[,.:|_ -]\d\d?){0,12}$/.test(value) ? value.split(/\D/).map(Number) : undefined;
 }
 
 /** `2adults`, `2 adults 1 child`, `children-11-5` (which gives ages) and `a2c1i0`. */
@@ -31,7 +31,11 @@ export function partyInText(text: string): number | undefined {
 function countOf(role: PartyRole, { meaning, value }: Named): number | undefined {
   const numbers = listed(value);
   if (role === 'everyone')
-    return numbers ? sum(numbers) : /^(?:ADT|CHD|INF|YTH|CNN)$/.test(value) ? 1 : partyInText(value);
+    return numbers
+      ? sum(numbers)
+      : /^(?:(?:ADT|CHD|INF|YTH|CNN)(?:[,;|]|$))+$/.test(value)
+        ? Math.ceil(value.length / 4)
+        : partyInText(value);
   if (!numbers) return undefined;
   if (role !== 'child' && role !== 'childAges') return sum(numbers);
   // Children are often given by age. A second version of the parameter, or a number past any likely count, shows it.

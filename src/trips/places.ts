@@ -17,7 +17,7 @@ export interface Place {
 
 /** A code alone, in brackets after a name, or with its kind attached: `lhr`, `London (LHR-Heathrow)`, `LON.CITY`. */
 const CODE =
-  /^([A-Za-z]{3})$|\(([A-Z]{3})(?:\)| ?-)|^([A-Z]{3})(?:[.:_-](?:AIRPORT|CITY|sky)\b|(?:,[A-Z]{3})+$| - )|^(?:[Aa]irport|[Cc]ity|[ac]):?([A-Z]{3})$|^([A-Z]{4})$/;
+  /^([A-Za-z]{3})$|\(([A-Z]{3})(?:\)| ?-)|^([A-Z]{3})(?:[.:_-](?:AIRPORT|CITY|sky)\b|(?:,[A-Z]{3})+$| - )|^(?:[Aa]irport|[Cc]ity|[ac]):?([A-Z]{3})$|^([A-Z]{4})$|\p{Ll}[-_]([A-Z]{3})$/u;
 
 function readPlace(value: string): Place | undefined {
   if (isNoPlace(value)) return undefined;
@@ -36,10 +36,13 @@ export function placeOf(value: string): Place | undefined {
 
 let currencies: Set<string> | undefined;
 
+export function isCurrency(code: string): boolean {
+  return (currencies ??= new Set(Intl.supportedValuesOf('currency'))).has(code);
+}
+
 /** Currency converters also go `from` one code `to` another. */
 export function isRoute(origin: string, destination: string): boolean {
-  currencies ??= new Set(Intl.supportedValuesOf('currency'));
-  return !(currencies.has(origin) && currencies.has(destination));
+  return !(isCurrency(origin) && isCurrency(destination));
 }
 
 const KIND_RANK = { code: 0, name: 1, id: 2 };

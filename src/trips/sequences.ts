@@ -1,10 +1,11 @@
 // Trips that are told by the order of their parts, as in /flights/LHR-JFK/2025-03-01/2025-03-08.
 
+import { monthNumber } from '../events/dates.js';
 import { cabinOf } from './cabin.js';
 import { type DateText, findDates } from './date-texts.js';
 import { partyInText } from './party.js';
-import { isRoute, placeOf, type Route } from './places.js';
-import { isNoPlace, TRAVEL_WORD } from './vocabulary.js';
+import { isCurrency, isRoute, type Route } from './places.js';
+import { isNoPlace } from './vocabulary.js';
 
 export interface Sequence extends Route {
   out?: string;
@@ -24,7 +25,6 @@ const LOWER_PAIR = /(?<![A-Za-z\d])(?=(([a-z]{3,4})(?:[-_./]|-to-)([a-z]{3,4}))(
 const PACKED =
   /(?<![A-Za-z\d])([A-Z]{3})(\d\d)(\d\d|[A-Z]{3})([A-Z]{3})(?:(\d\d)(\d\d|[A-Z]{3}))?[a-z]?(\d{0,3})(?![A-Za-z\d])/;
 const MONTH_WORDS = 'jan feb mar apr may jun jul aug sep oct nov dec'.split(' ');
-const OPEN_DATE = /^(?:anytime|flexible|no-return)$/;
 
 interface Pair {
   origin: string;
@@ -88,17 +88,19 @@ function packedTrip(text: string): Sequence | undefined {
 }
 
 /** What follows the dates: counts of adults, children and infants, and a cabin. */
-function tailOf(tail: string): Pick<Sequence, 'passengers' | 'cabin'> {
-  const counts = /^(?:[/_-]+(?:null|NA))?[/_-]+([1-9])[/_-](\d)(?:[/_-](\d))?(?![\d:])/.exec(tail);
+export function tailOf(tail: string): Pick<Sequence, 'passengers' | 'cabin'> {
+  const counts = /^(?:[/_-]+(?:null|NA))?[/_-]+([1-9])(?:[/_-](\d)(?:[/_-](\d))?(?![\d:])|$)/.exec(tail);
   const cabins = tail.split(/[/;]/).map((segment) => cabinOf(segment));
   return {
-    passengers: counts ? Number(counts[1]) + Number(counts[2]) + Number(counts[3] ?? 0) : partyInText(tail),
+    passengers: counts
+      ? Number(counts[1]) + Number(counts[2] ?? 0) + Number(counts[3] ?? 0)
+      : partyInText(tail),
     cabin: cabins.find((cabin) => cabin !== undefined),
   };
 }
 
 /** Ids can pass for dates when they are all digits, so those must stand apart, or next to the route. */
-function standsApart(text: string, { text: date, start, end }: DateText): boolean {
+export function standsApart(text: string, { text: date, start, end }: DateText): boolean {
   return /\D/.test(date)
     ? !/^\d+[a-z]+$/i.test(date) || !/[a-z\d]/i.test(text[end] ?? '')
     : !/[a-z]/.test(`${text[start - 1] ?? ''}${text[end] ?? ''}`);
@@ -125,75 +127,20 @@ export function codedTrip(text: string, travel: boolean): Sequence | undefined {
   return { origin, destination, onward, out: out?.text, back: back?.text, ...tail };
 }
 
-function slugPlace(segment: string | undefined): string | undefined {
-  if (
-    segment === undefined ||
-    /^[a-z]{2}[-_][a-z]{2}$/i.test(segment) ||
-    TRAVEL_WORD.test(segment.replace(/airport/i, ''))
-  )
-    return undefined;
-  const place = placeOf(segment.replace(/-[a-z]\d+$/, ''));
-  return place?.kind === 'id' ? undefined : place?.text;
-}
-
-/** Places by name in a path: those before its dates, or those that follow a word such as `hotels`. */
-export function sluggedTrip(segments: string[], travel: boolean, dated: boolean): Sequence | undefined {
-  const dates = segments.map((segment) => findDates(segment).filter((date) => standsApart(segment, date)));
-  const at = segments.findIndex((segment, index) => dates[index][0]?.start === 0 || OPEN_DATE.test(segment));
-  const lead = segments.findLastIndex(
-    (segment, index) =>
-      (at < 0 || index < at) && /^(?:s|search|results?|hotels|stays|cars|flights|trains?|bus)$/.test(segment),
+/** The last resort: the first two codes and the first two dates, with anything between them. */
+export function scatteredTrip(text: string): Sequence | undefined {
+  const found = text.match(/(?<![A-Za-z])[A-Z]{3}(?![A-Za-z])/g) ?? [];
+  if (found.length < 2) return undefined;
+  const codes = [...new Set(found)].filter(
+    (code) => !isNoPlace(code) && !isCurrency(code) && monthNumber(code) === 0,
   );
-  if (at < 0) {
-    const last = segments.length - (segments.at(-1) === 'homes' ? 2 : 1);
-    const known = segments.at(-1) === 'homes' || dated;
-    return known && lead >= 0 && last === lead + 1 ? { destination: slugPlace(segments[last]) } : undefined;
-  }
-  const [out, back] = OPEN_DATE.test(segments[at]) ? [] : [...dates[at], ...(dates[at + 1] ?? [])];
-  const slugs = lead >= 0 ? segments.slice(lead + 1, at) : [];
-  if (!travel && slugs.length !== 2 && !back) return undefined;
-  const places =
-    slugs.length === 2
-      ? slugs.map(slugPlace)
-      : [undefined, slugs.length === 1 ? slugPlace(slugs[0]) : undefined];
-  const isStay = /hotels|stays/.test(segments[lead] ?? '');
-  const tail = tailOf(`/${segments.slice(at + (dates[at + 1]?.length ? 2 : 1)).join('/')}`);
+  const [out, back] = findDates(text).filter((date) => standsApart(text, date));
+  if (codes.length < 2 || !out) return undefined;
   return {
-    origin: isStay ? undefined : places[0],
-    destination: places[1],
-    out: out?.text,
+    origin: codes[0],
+    destination: codes[1],
+    onward: codes.length > 2,
+    out: out.text,
     back: back?.text,
-    ...tail,
-  };
-}
-
-const WORD = String.raw`\p{L}[\p{L}.']{0,30}(?:[- ]\p{L}[\p{L}.']{0,30}){0,4}?`;
-const END = String.raw`(?=$|\.html?$|[- ](?:on|in|for|from|to|through|flights?|trains?|bus|tickets|cheap|one[- ]?way|round[- ]?trip|\d)\b|[- ]\d)`;
-const FROM = new RegExp(String.raw`\bfrom[- ](${WORD})${END}`, 'iu');
-const TO = new RegExp(String.raw`\bto[- ](${WORD})${END}`, 'iu');
-const BEFORE_TO = new RegExp(
-  String.raw`^(?:cheap[- ])?(?:(?:flights?|trains?|bus)[- ])?(${WORD})[- ]to[- ]`,
-  'iu',
-);
-
-/** `Flights to CTA from KRK on 2026-11-16` and `london-to-paris`. */
-export function wordedTrip(text: string): Sequence | undefined {
-  if (
-    text.length > 200 ||
-    /\b(?:how|what|things|where|when|time|ways?|guide|places|need|back|up|welcome)[- ](?:\w+[- ])?to\b/i.test(
-      text,
-    )
-  )
-    return undefined;
-  const read = (pattern: RegExp): string | undefined => placeOf(pattern.exec(text)?.[1] ?? '')?.text;
-  const destination = read(TO);
-  if (destination === undefined) return undefined;
-  const [out, back] = findDates(text);
-  return {
-    origin: read(FROM) ?? read(BEFORE_TO),
-    destination,
-    out: out?.text,
-    back: back?.text,
-    passengers: partyInText(text),
   };
 }

@@ -6,7 +6,7 @@ function names(cores: string, fillers: string): RegExp {
 
 const ANY = 'search|selected|sel|flight|trip|travel|journey|leg|slice|segment|hotel|q';
 
-const PLACE_NOUN = 'iata|airport|apt|port|city|station|stn|location|loc|place|point|address';
+const PLACE_NOUN = 'iata|airport|apt|ap|port|city|station|stn|location|loc|place|point|address';
 const PLACE = `${ANY}|${PLACE_NOUN}|code|name|id|text|outbound|out`;
 
 /** Names that can hold a place, by which end of the trip it is. */
@@ -19,7 +19,7 @@ export const PLACE_NAMES = {
   ),
   destination: names(
     'destination|destinations|dest|des|dst|to|arrival|arriving|arrive|arr|arv|goingto|' +
-      'destino|destinazione|arrivee|arrivo|llegada|ziel|reiseziel|bestemming|nach|hacia|' +
+      'destino|destinazione|arrivee|arrivo|llegada|ziel|reiseziel|bestemming|aankomst|nach|hacia|' +
       `(?:e|a|t|end|target)(?:${PLACE_NOUN})|acode`,
     PLACE,
   ),
@@ -36,7 +36,7 @@ export const PLACE_NAMES = {
   ),
 };
 
-const DATE = `${ANY}|date|dt|datetime|time|day|on|at|iso|str|of`;
+const DATE = `${ANY}|date|dt|datetime|time|day|on|at|iso|str|of|departure|dep`;
 
 /** Names that can hold a date. A hotel's `departure` is the end of the stay, so these two are kept apart. */
 export const DATE_NAMES = {

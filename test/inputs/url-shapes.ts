@@ -75,6 +75,13 @@ export const SHAPES = `
 /search-results?locationName=Malaga%20Airport&puDay=15&puMonth=3&puYear=2025&doDay=20&doMonth=3&doYear=2025&driversAge=30 |Malaga Airport|03-15|03-20||
 /car/results?pickupLocation=LAX&dropoffLocation=SFO&pickupDate=2025-03-15T10:00&dropoffDate=2025-03-20T10:00 LAX|SFO|03-15|03-20||
 /carsearch?locn=Denver&date1=3/15/2025&date2=3/20/2025 |Denver|03-15|03-20||
+/search?connections=AMS:A:20250315>JFK:A-JFK:A:20250320>AMS:A&pax=2:0:0:1&cabinClass=ECONOMY AMS|JFK|03-15|03-20|3|economy
+/FlightList/Index?srch=DEL-Delhi-India|BOM-Mumbai-India|15/03/2025&px=2-0-0 DEL|BOM|03-15||2|
+/search?x1=LHR&x2=JFK&x3=2025-03-15&x4=2025-03-20&cur=GBP LHR|JFK|03-15|03-20||
+/air/result?outboundDeparture=2025-03-15&inboundDeparture=2025-03-20&fromIata=OSL&toIata=CPH&passengers=ADT,ADT,CHD OSL|CPH|03-15|03-20|3|
+/#!/search/from/LHR/to/JFK/on/2025-03-15 LHR|JFK|03-15|||
+/trip/20250315/20250320?from=LHR&to=JFK LHR|JFK|03-15|03-20||
+/flights/London-LON/Paris-PAR/2025-03-15/2025-03-20/2 LON|PAR|03-15|03-20|2|
 /flights?utm_source=NYC&utm_campaign=LON-PAR&from=newsletter |||||
 /convert?from=USD&to=EUR&amount=10 |||||
 /translate?from=en&to=fr |||||
