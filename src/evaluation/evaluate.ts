@@ -1,3 +1,4 @@
+import { TripstitchError } from '../errors.js';
 import type { EvaluationSettings } from '../settings/groups/evaluation.js';
 import type { Job, JobResult, TrialResult } from './jobs.js';
 import { byId, mean, rowOf } from './measures.js';
@@ -5,20 +6,42 @@ import { methodRowOf, type MethodSettings } from './method-run.js';
 import { notesOn } from './notes.js';
 import { fitBaselines } from './rankings.js';
 import type { Evaluation, Protocol } from './results.js';
-import type { Sample } from './sample.js';
+import type { KnownCookie, Sample } from './sample.js';
+
+/** Only the replay needs events, and they are costly to copy to a thread. */
+function withoutEvents(cookies: readonly KnownCookie[]): KnownCookie[] {
+  return cookies.map((cookie) => ({ ...cookie, events: [] }));
+}
 
 /** The runs of an evaluation, the longest first. */
-export function planJobs({ cookies }: Sample, plan: EvaluationSettings, settings: MethodSettings): Job[] {
+export function planJobs(
+  { cookies, wide }: Sample,
+  plan: EvaluationSettings,
+  settings: MethodSettings,
+): Job[] {
   const baselines = fitBaselines(cookies, settings.seed);
-  // Only the replay needs events, and they are costly to copy to a thread.
-  const trial = { cookies: cookies.map((cookie) => ({ ...cookie, events: [] })), baselines };
+  const trial = { cookies: withoutEvents(cookies), baselines };
   const jobs: Job[] = [];
-  if (plan.split !== 'person') jobs.push({ kind: 'time', ...trial, settings });
-  if (plan.split !== 'person' && plan.replay) jobs.push({ kind: 'replay', cookies, settings });
+  if (plan.split !== 'person') {
+    if (plan.replay) jobs.push({ kind: 'replay', cookies, settings });
+    if (wide) jobs.push({ kind: 'time', cookies: withoutEvents(wide), alone: true, settings });
+    jobs.push({ kind: 'time', ...trial, settings });
+  }
   for (let repeat = 0; plan.split !== 'time' && repeat < plan.repeats; repeat++) {
     jobs.push({ kind: 'person', ...trial, settings: { ...settings, seed: settings.seed + repeat } });
   }
   return jobs;
+}
+
+/** Says that the labels were too few for a split of the sample, not for the whole input. */
+export function explainFailure(error: unknown, { facts }: Sample): unknown {
+  if (!(error instanceof TripstitchError && error.code === 'TRIPSTITCH_TOO_FEW_LABELS')) return error;
+  const remedy = facts.sampledCookies < facts.labelledCookies ? 'raise --evaluate-cookies' : 'add labels';
+  const cause = error.message.split('. ')[0];
+  return new TripstitchError(
+    error.code,
+    `${cause} (in a split of ${facts.sampledCookies} labelled cookies): ${remedy}`,
+  );
 }
 
 function protocolOf(trials: readonly TrialResult[]): Protocol {
@@ -43,13 +66,15 @@ export function summarise(
 ): Evaluation {
   const trials = results.filter((result) => result.kind !== 'replay');
   const protocols = (['time', 'person'] as const)
-    .map((split) => trials.filter(({ kind }) => kind === split))
+    .map((split) => trials.filter(({ kind, alone }) => kind === split && !alone))
     .filter(({ length }) => length > 0)
     .map(protocolOf);
+  const wide = trials.find(({ alone }) => alone);
+  const largerPool = wide && protocolOf([wide]);
   const replay = results.find((result) => result.kind === 'replay')?.replay;
   const notes = [
     ...notesOn({ ...about, protocols, replay }),
     ...new Set(results.flatMap((result) => result.notes)),
   ];
-  return { format: 'tripstitch-evaluation', version: 1, ...about, notes, protocols, replay };
+  return { format: 'tripstitch-evaluation', version: 1, ...about, notes, protocols, largerPool, replay };
 }

@@ -14,11 +14,14 @@ export interface Job {
   kind: Protocol['split'] | 'replay';
   cookies: KnownCookie[];
   baselines?: Baselines;
+  /** Whether to run the default method alone. */
+  alone?: boolean;
   settings: MethodSettings;
 }
 
 export interface TrialResult extends Pick<Protocol, 'poolCookies' | 'testedCookies' | 'truePairs'> {
   kind: Protocol['split'];
+  alone: boolean;
   methods: MethodRun[];
   views: Measured[];
   fusion: Measured[];
@@ -28,7 +31,7 @@ export interface TrialResult extends Pick<Protocol, 'poolCookies' | 'testedCooki
 
 export type JobResult = TrialResult | { kind: 'replay'; replay?: Replay; notes: string[] };
 
-export async function runJob({ kind, cookies, baselines, settings }: Job): Promise<JobResult> {
+export async function runJob({ kind, cookies, baselines, alone = false, settings }: Job): Promise<JobResult> {
   if (kind === 'replay') {
     try {
       return {
@@ -52,15 +55,16 @@ export async function runJob({ kind, cookies, baselines, settings }: Job): Promi
     );
   }
   const { run, examples } = await runDefaultMethod(trial, settings);
-  const paper = await runPaperMethods(trial, settings);
-  return {
+  const { pool, truth } = trial;
+  const common = {
     kind,
-    poolCookies: trial.pool.length,
-    testedCookies: trial.truth.tested.size,
-    truePairs: trial.truth.pairs,
-    methods: [run, ...paper.methods],
-    ...rankViews(trial, paper.views, baselines),
+    alone,
+    poolCookies: pool.length,
+    testedCookies: truth.tested.size,
+    truePairs: truth.pairs,
     examples,
-    notes: paper.notes,
   };
+  if (alone) return { ...common, methods: [run], views: [], fusion: [], notes: [] };
+  const { methods, views, notes } = await runPaperMethods(trial, settings);
+  return { ...common, methods: [run, ...methods], ...rankViews(trial, views, baselines), notes };
 }

@@ -17,7 +17,7 @@ export function notesOn({
   const fewestPairs = Math.min(...protocols.map(({ truePairs, runs }) => truePairs * runs));
   const notes = [
     data.sampledCookies < data.labelledCookies
-      ? `Whole people were sampled: ${used}, out of ${counted(data.labelledCookies, 'labelled cookie')}, with ${events}. ` +
+      ? `For the comparisons, whole people were sampled: ${used}, out of ${counted(data.labelledCookies, 'labelled cookie')}, with ${events}. ` +
         'A smaller pool has fewer look-alikes, which flatters every method. --evaluate-cookies takes more.'
       : `All labelled cookies were used: ${used}, with ${events}.`,
     data.sampledEvents < data.events &&
@@ -33,7 +33,7 @@ export function notesOn({
       : 'No event has a URL, so the URL views and both baselines are left out.',
     replay &&
       `The replay scores a cookie at its first event, whenever its events have grown by ${Math.round(100 * (RESCORE_GROWTH - 1))}%, ` +
-        "and at the end. Times are event times, without the service's quiet period. Its model is never refitted.",
+        "and some time after it goes quiet. Times are event times, without the service's quiet period. Its model is never refitted.",
     'The example matches in the page and the JSON show cookie ids, cities and trips. Share them as you would the events.',
   ];
   return notes.filter((note) => typeof note === 'string');

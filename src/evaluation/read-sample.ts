@@ -13,6 +13,8 @@ export interface SampleSettings extends Partial<InputSettings> {
   seed: number;
 }
 
+const WIDE_COOKIES = 30_000;
+
 /** A pass of its own, since a cookie may show its login only in its last event. */
 async function loginsIn(
   path: string,
@@ -47,15 +49,22 @@ export async function readSample(
     ? loginsIn(path, settings)
     : readLabels(settings.labels, settings));
   const sampler = new Sampler(labels, settings.evaluateCookies, settings.seed);
+  const wide =
+    settings.evaluateCookies < WIDE_COOKIES ? new Sampler(labels, WIDE_COOKIES, settings.seed) : undefined;
   const tally = new Tally();
   for await (const outcomes of readEvents(path, settings)) {
     for (const outcome of outcomes) {
       tally.add(outcome);
-      if (outcome.kind === 'event') sampler.add(outcome.event);
+      if (outcome.kind !== 'event') continue;
+      sampler.add(outcome.event);
+      wide?.add(outcome.event);
     }
     onRead?.(tally.events);
   }
   const sample = sampler.finish();
+  if (sample.facts.labelledCookies > 1.5 * sample.cookies.length) sample.wide = wide?.finish().cookies;
+  // The cap on events may hold both samples to the same size.
+  if (sample.wide?.length === sample.cookies.length) delete sample.wide;
   if (sample.facts.labelledCookies > 0) return { ...sample, warnings: [...warnings, ...tally.warnings()] };
   throw new TripstitchError(
     'TRIPSTITCH_TOO_FEW_LABELS',

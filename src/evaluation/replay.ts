@@ -10,6 +10,8 @@ import { idsOf, oldAndNew, Truth } from './trial.js';
 
 /** A cookie is scored again once its events have grown by this factor. */
 export const RESCORE_GROWTH = 1.5;
+/** How many times, in all, the cookies that went quiet with unscored events are caught up. */
+const SWEEPS = 50;
 
 const AGES: [string, number][] = [
   ['at once', 0],
@@ -107,15 +109,20 @@ export async function replay(
   const events: ClickEvent[] = cookies
     .flatMap((cookie) => cookie.events.filter(({ timestamp }) => timestamp >= from))
     .sort((a, b) => a.timestamp - b.timestamp);
-  for (const event of events) {
-    const profile = profiles.get(event.cookieId) ?? emptyProfile(event.cookieId);
-    profiles.set(event.cookieId, profile);
+  const behind = (quietSince: number): Profile[] =>
+    [...profiles.values()].filter(
+      (one) => one.lastSeen <= quietSince && scoredAt.get(one.cookieId) !== one.events,
+    );
+  const sweepEvery = Math.ceil(events.length / SWEEPS);
+  events.forEach((event, at) => {
+    const { cookieId, timestamp: now } = event;
+    const profile = profiles.get(cookieId) ?? emptyProfile(cookieId);
+    profiles.set(cookieId, profile);
     addEvent(profile, event);
-    if (profile.events >= RESCORE_GROWTH * (scoredAt.get(event.cookieId) ?? 0))
-      decide([profile], event.timestamp);
-  }
-  const behind = [...profiles.values()].filter(({ cookieId, events: now }) => scoredAt.get(cookieId) !== now);
-  decide(behind, events[events.length - 1].timestamp);
+    if (profile.events >= RESCORE_GROWTH * (scoredAt.get(cookieId) ?? 0)) decide([profile], now);
+    if (at === events.length - 1) decide(behind(now), now);
+    else if (at > 0 && at % sweepEvery === 0) decide(behind(events[at - sweepEvery].timestamp), now);
+  });
 
   const { precision, recall, f1 } = linkMeasures(judge(standing.values(), truth), truth.pairs);
   const linked = judge(everLinked, truth);

@@ -103,5 +103,7 @@ export interface Evaluation {
   /** What was sampled, capped or left out. */
   notes: string[];
   protocols: Protocol[];
+  /** The default method alone, split by time, on a larger sample than that of `protocols`. */
+  largerPool?: Protocol;
   replay?: Replay;
 }

@@ -33,6 +33,8 @@ export interface Sample {
   /** In order of first event. */
   cookies: KnownCookie[];
   facts: SampleFacts;
+  /** A much larger sample, if the input has one. Only the default method is quick enough for it. */
+  wide?: KnownCookie[];
 }
 
 const MOST_EVENTS = 1_500_000;

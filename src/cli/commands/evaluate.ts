@@ -40,7 +40,7 @@ export function register(program: Command): void {
     const { seed, timeGaps, siameseBudgetMs, threshold, precision, maxTravellerCookies } = all;
     const plan = { split, repeats, evaluateCookies, replay };
     const settings = { seed, timeGaps, siameseBudgetMs, threshold, precision, maxTravellerCookies };
-    const { planJobs, summarise } = await import('../../evaluation/evaluate.js');
+    const { explainFailure, planJobs, summarise } = await import('../../evaluation/evaluate.js');
     const { readSample } = await import('../../evaluation/read-sample.js');
     const { reportPage } = await import('../../evaluation/report/page.js');
     const { terminalReport } = await import('../../evaluation/report/terminal.js');
@@ -59,7 +59,11 @@ export function register(program: Command): void {
         if (finished < jobs.length) progress.stage(`Run ${finished + 1} of ${jobs.length}`);
       };
       onDone(0);
-      const results = await runJobs(jobs, { onDone, onNotice: (line) => progress.note(line) });
+      const results = await runJobs(jobs, { onDone, onNotice: (line) => progress.note(line) }).catch(
+        (error: unknown) => {
+          throw explainFailure(error, sample);
+        },
+      );
       const input = path === '-' ? 'standard input' : basename(path);
       return summarise(results, { input, settings: { ...plan, ...settings }, data: sample.facts });
     });

@@ -10,7 +10,7 @@ const LEAST_PAIRS_IN_BIN = 10;
 export function precisionRecallFigure(methods: readonly MethodRow[]): Markup {
   return lineChart({
     title: 'Precision and recall',
-    caption: 'The line is every possible threshold. The dot is the links that the method made.',
+    caption: 'Lines are all thresholds, and dots the links that were made.',
     xLabel: 'Recall',
     yLabel: 'Precision',
     series: methods.map(({ id, label, curve, measures }) => {
@@ -25,7 +25,7 @@ export function precisionRecallFigure(methods: readonly MethodRow[]): Markup {
 export function calibrationFigure(methods: readonly MethodRow[]): Markup {
   return lineChart({
     title: 'Calibration',
-    caption: 'On the diagonal, a probability means what it says. Larger dots hold more pairs.',
+    caption: 'On the diagonal, a probability means what it says.',
     xLabel: 'Claimed probability',
     yLabel: 'Pairs that are right',
     diagonal: true,
@@ -64,13 +64,22 @@ export function topNFigure({ methods, views }: Protocol): Markup {
   });
 }
 
+function inWords(feature: string): string {
+  return feature
+    .replace(/(?<=[a-z])[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`)
+    .replace(/\.(?=\w+$)/, ': ')
+    .replace(/^ond\b/, 'origin and destination');
+}
+
 export function importanceFigure(methods: readonly MethodRow[]): Markup {
   const groups = methods
     .filter(({ id }) => id === 'default' || id === 'paper')
     .map(({ id, label, importance }) => ({
       id,
       label,
-      bars: importance.slice(0, FEATURES_SHOWN).map(({ feature, share }) => ({ label: feature, share })),
+      bars: importance
+        .slice(0, FEATURES_SHOWN)
+        .map(({ feature, share }) => ({ label: inWords(feature), share })),
     }));
   return barChart('Feature importance', "The features with the largest shares of the trees' gain.", groups);
 }
@@ -84,7 +93,7 @@ export function timeToMatchFigure({ matchedWithin }: Replay): Markup {
   }));
   return lineChart({
     title: 'Time to match',
-    caption: 'Of the new cookies whose owner had been seen before, the share with a right link.',
+    caption: 'New cookies of people seen before, with a right link.',
     xLabel: "Time since the cookie's first event",
     yLabel: 'Returning cookies matched',
     xTicks: dots,

@@ -11,6 +11,7 @@ import {
 import { Markup, markup } from './markup.js';
 import { STYLE } from './style.js';
 import {
+  poolSizeTable,
   protocolSummary,
   protocolTitle,
   replaySummary,
@@ -53,7 +54,7 @@ function headlines(protocol: Protocol): Markup {
     ['Precision', 'precision', 'of links are right'],
     ['Recall', 'recall', 'of true pairs are linked'],
     ['F1', 'f1', 'balances the two'],
-    ['Top5', 'top5', 'of true matches rank in the first five'],
+    ['Top5', 'top5', 'of matches rank in the top 5'],
   ];
   return markup`<div class="headlines">${cards.map(([name, measure, meaning]) => {
     const paper = share('paper', measure);
@@ -92,7 +93,7 @@ function examplesSection(protocol: Protocol): Section {
   const body = markup`<p>From the default method, ${protocolTitle(protocol).toLowerCase()}: right links and misses from
     across the range of probabilities, and the most confident mistakes. What the two cookies share is marked. Reasons are
     shares of the pair's own log-odds, before rivals are weighed.</p>
-    <div class="pair">${protocol.examples.map(exampleCard)}</div>`;
+    ${protocol.examples.map(exampleCard)}`;
   return { id: 'examples', title: 'Example matches', body };
 }
 
@@ -103,8 +104,9 @@ function notesSection(notes: readonly string[]): Section {
 }
 
 /** One file, with no script and no request. */
-export function reportPage({ input, data, notes, protocols, replay }: Evaluation): string {
-  const [first] = protocols;
+export function reportPage({ input, data, notes, protocols, largerPool, replay }: Evaluation): string {
+  const first = largerPool ?? protocols[0];
+  const used = largerPool?.poolCookies ?? data.sampledCookies;
   const sections = [
     ...protocols.map(protocolSection),
     ...(replay ? [replaySection(replay)] : []),
@@ -113,8 +115,8 @@ export function reportPage({ input, data, notes, protocols, replay }: Evaluation
   ];
   const cookies = counted(data.labelledCookies, 'labelled cookie');
   const scope =
-    data.sampledCookies < data.labelledCookies
-      ? `a sample of ${data.sampledCookies.toLocaleString('en')} out of ${cookies}`
+    used < data.labelledCookies
+      ? `a sample of ${used.toLocaleString('en')} out of ${cookies}`
       : `all ${cookies}`;
   return markup`<!doctype html>
 <html lang="en">
@@ -131,6 +133,8 @@ export function reportPage({ input, data, notes, protocols, replay }: Evaluation
   <p>The default method, ${protocolTitle(first).toLowerCase()}, on ${scope}. Matching among more cookies is harder:
     see the <a href="#notes">notes</a>.</p>
   ${headlines(first)}
+  ${largerPool && tableCard(poolSizeTable(protocols[0], largerPool), 'methods')}
+  ${largerPool && markup`<p>The paper's method is slower, so the comparisons below use the smaller pool.</p>`}
   <nav>${sections.map(({ id, title }) => markup`<a href="#${id}">${title}</a>`)}</nav>
 </header>
 <main>${sections.map(({ id, title, body }) => markup`<section id="${id}"><h2>${title}</h2>${body}</section>`)}</main>

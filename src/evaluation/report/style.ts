@@ -59,16 +59,17 @@ svg .ideal { stroke: var(--quiet); stroke-dasharray: 4 4; }
 .bars i { height: .8rem; border-radius: 2px; background: var(--series); }
 .bars b { font-weight: 400; text-align: right; }
 
-article { display: grid; align-content: start; gap: .6rem; font-size: .87rem; }
-article h3 { display: flex; justify-content: space-between; gap: 1rem; }
+article { display: flex; flex-wrap: wrap; align-items: start; gap: .4rem 1.5rem; font-size: .87rem; }
+article h3 { display: flex; flex: 100%; flex-wrap: wrap; align-items: baseline; gap: 0 1rem; }
 .right h3 span, .for b { color: var(--for); }
 .wrong h3 span, .against b { color: var(--against); }
 article h3 small { font-weight: 400; font-size: .87rem; }
-article table { table-layout: fixed; font-size: inherit; }
+article table { flex: 99 1 46rem; table-layout: fixed; font-size: inherit; }
 article th:first-child { width: 4.5rem; color: var(--quiet); vertical-align: top; }
 article td { text-align: left; vertical-align: top; white-space: normal; overflow-wrap: anywhere; }
-article ul { padding: 0; list-style: none; }
-article li { display: grid; grid-template-columns: 4.9rem 1fr; }
+article td div + div { margin-top: .2rem; }
+article ul { display: grid; flex: 1 1 19rem; gap: .3rem; padding: .4rem 0 0; list-style: none; }
+article li { display: grid; grid-template-columns: 3.4rem 1fr; }
 mark { padding: 0 .15em; border-radius: 3px; background: var(--tint); color: inherit; }
 .notes { display: grid; gap: .4rem; padding-left: 2.25rem; overflow-wrap: anywhere; }
 dl { display: grid; grid-template-columns: max-content 1fr; gap: .4rem 1.25rem; }

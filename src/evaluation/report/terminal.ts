@@ -1,5 +1,6 @@
 import type { Evaluation } from '../results.js';
 import {
+  poolSizeTable,
   protocolSummary,
   protocolTitle,
   replaySummary,
@@ -25,13 +26,17 @@ function wrap(text: string, indent: string = ''): string {
   return text.replace(new RegExp(`(?!.{0,${LINE_WIDTH}}$)(.{1,${LINE_WIDTH}}) `, 'g'), `$1\n${indent}`);
 }
 
-export function terminalReport({ protocols, replay, notes }: Evaluation): string {
+export function terminalReport({ protocols, largerPool, replay, notes }: Evaluation): string {
   const blocks = protocols.flatMap((protocol) => [
     `${protocolTitle(protocol).toUpperCase()}\n${wrap(protocolSummary(protocol))}`,
     ...Object.values(tablesOf(protocol))
       .filter(({ rows }) => rows.length > 0)
       .map(layOut),
   ]);
+  if (largerPool) {
+    const table = poolSizeTable(protocols[0], largerPool);
+    blocks.push(`${table.title.toUpperCase()}\n${wrap(protocolSummary(largerPool))}`, layOut(table));
+  }
   if (replay) {
     const table = replayTable(replay);
     blocks.push(`${table.title.toUpperCase()}\n${wrap(replaySummary(replay))}`, layOut(table));

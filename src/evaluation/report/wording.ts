@@ -59,6 +59,15 @@ export function tablesOf({
   };
 }
 
+/** The default method at both sizes of pool. */
+export function poolSizeTable(sample: Protocol, larger: Protocol): TextTable {
+  const rows = [larger, sample].map(({ methods, poolCookies }) => ({
+    ...methods[0],
+    label: counted(poolCookies, 'cookie'),
+  }));
+  return tableOf('The default method by size of pool', 'Pool, %', rows, METHOD_MEASURES);
+}
+
 export function protocolTitle({ split }: Protocol): string {
   return split === 'time' ? 'Split by time' : 'Split by person';
 }

@@ -1,0 +1,137 @@
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { simulate } from '../../src/simulation/simulate.js';
+import { launchChromium } from '../support/chromium.js';
+import { runCli, tempFolder } from '../support/cli.js';
+
+const CITY = '<img src=x> & "Sons"';
+const folder = tempFolder();
+const out = join(folder, 'out');
+const { events, truth } = simulate({ seed: 5, people: 220, crawlerShare: 0 });
+
+function write(name, lines) {
+  writeFileSync(join(folder, name), lines.join('\n'));
+  return join(folder, name);
+}
+
+const eventsFile = write(
+  'events.jsonl',
+  events.map((event) => JSON.stringify({ ...event, city: `${CITY} ${event.city}` })),
+);
+const labelsFile = write('labels.csv', [
+  'cookieId,userKey',
+  ...Array.from(truth, ([cookieId, person]) => `${cookieId},owner-${person}`),
+]);
+
+describe('a full evaluation', () => {
+  let finished;
+  let evaluation;
+  beforeAll(async () => {
+    const options = ['--repeats', '2', '--siamese-budget-ms', '1', '--evaluate-cookies', '260'];
+    finished = await runCli(['evaluate', eventsFile, '--labels', labelsFile, '--out', out, ...options]);
+    if (finished.code !== 0) throw new Error(finished.stderr);
+    evaluation = JSON.parse(readFileSync(join(out, 'evaluation.json'), 'utf8'));
+  });
+
+  test('measures every method, view and fusion under both protocols', () => {
+    expect(evaluation.protocols.map(({ split, runs }) => [split, runs])).toEqual([
+      ['time', 1],
+      ['person', 2],
+    ]);
+    for (const { methods, views, fusion } of evaluation.protocols) {
+      expect(methods.map(({ id }) => id)).toEqual(['default', 'paper', 'siamese', 'reduced']);
+      expect(views.map(({ id }) => id)).toEqual([
+        'levels',
+        'doc2vec',
+        'url',
+        'siamese',
+        'ond',
+        'dates',
+        'userAgent',
+        'city',
+        'site',
+      ]);
+      expect(methods[0].measures.f1.mean).toBeGreaterThan(0.4);
+      // The scorer's candidates and the table of fusions are two routes to one ranking.
+      expect(methods[1].measures.top5.mean).toBeCloseTo(fusion[5].measures.top5.mean, 2);
+    }
+    expect(evaluation.replay.matchedCookies).toBeGreaterThan(0.3 * evaluation.replay.returningCookies);
+    expect(evaluation.notes[0]).toContain('whole people were sampled');
+    expect(evaluation.largerPool.poolCookies).toBe(truth.size);
+  });
+
+  test('prints the figures that it saves', () => {
+    const { mean, deviation } = evaluation.protocols[1].methods[0].measures.f1;
+    expect(finished.stdout).toContain(`${(100 * mean).toFixed(1)} ± ${(100 * deviation).toFixed(1)}`);
+    expect(finished.stdout).not.toMatch(/NaN|undefined/);
+  });
+
+  test('tells the truth about its examples, and shows no login or URL', () => {
+    const [{ examples }] = evaluation.protocols;
+    expect(examples.length).toBeGreaterThan(4);
+    for (const { outcome, cookies } of examples) {
+      expect(truth.get(cookies[0].cookieId) === truth.get(cookies[1].cookieId)).toBe(outcome !== 'wrong');
+    }
+    for (const name of ['evaluation.json', 'report.html']) {
+      expect(readFileSync(join(out, name), 'utf8')).not.toMatch(/owner-|https?:|NaN|undefined/);
+    }
+  });
+
+  test("the page draws its charts, fits a phone, asks for nothing, and keeps users' text as text", async () => {
+    const browser = await launchChromium();
+    try {
+      const page = await browser.newPage({ viewport: { width: 380, height: 800 } });
+      const requests = [];
+      page.on('request', (request) => requests.push(request.url()));
+      const url = pathToFileURL(join(out, 'report.html')).href;
+      await page.goto(url);
+      const charts = ['Precision and recall', 'Calibration', 'TopN', 'Feature importance'];
+      expect(await page.locator('figure h3').allTextContents()).toEqual([
+        ...charts,
+        ...charts,
+        'Time to match',
+      ]);
+      expect((await page.locator('#time .default polyline').first().boundingBox()).width).toBeGreaterThan(50);
+      expect(await page.locator('article').first().textContent()).toContain(CITY);
+      expect(await page.locator('img').count()).toBe(0);
+      expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(380);
+      expect(requests).toEqual([url]);
+    } finally {
+      await browser.close();
+    }
+  });
+});
+
+test('takes labels from the events, and says which methods the data cannot feed', async () => {
+  const lines = events.map(({ cookieId, timestamp, city, userAgent }) =>
+    JSON.stringify({ cookieId, timestamp, city, userAgent, userKey: `owner-${truth.get(cookieId)}` }),
+  );
+  const options = ['--split', 'person', '--repeats', '1', '--out', join(folder, 'bare')];
+  const { code, stdout } = await runCli(['evaluate', write('bare.jsonl', lines), ...options]);
+  expect(code).toBe(0);
+  expect(stdout).toContain('No event has a URL');
+  expect(stdout).toContain('"Paper, reduced" is left out');
+  expect(stdout).not.toMatch(/SPLIT BY TIME|REPLAY/);
+});
+
+test.each([
+  [
+    'labels of other cookies',
+    [eventsFile, '--labels', write('other.csv', ['cookieId,userKey', 'stranger,owner'])],
+    'same cookie ids',
+  ],
+  [
+    'a handful of labels',
+    [eventsFile, '--labels', write('few.csv', readFileSync(labelsFile, 'utf8').split('\n').slice(0, 9))],
+    'too few labels',
+  ],
+  ['a pipe without labels', ['-'], 'pass --labels'],
+  ['two aims', [eventsFile, '--threshold', '0.5', '--precision', '0.9'], 'not both'],
+])('refuses %s in one line', async (_, args, message) => {
+  const { code, stderr } = await runCli(['evaluate', ...args, '--out', join(folder, 'refused')]);
+  expect(code).toBe(1);
+  expect(stderr.trimEnd().split('\n').at(-1)).toMatch(new RegExp(`^error: .*${message}`));
+  expect(existsSync(join(folder, 'refused', 'report.html'))).toBe(false);
+});
