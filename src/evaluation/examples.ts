@@ -1,8 +1,7 @@
-import { activityOf, tally } from '../directory/activity.js';
-import type { Tally } from '../directory/answers.js';
 import type { Scorer } from '../matching/scorer.js';
-import type { Profile } from '../profiles/profile.js';
+import type { Profile, TextBagName } from '../profiles/profile.js';
 import { tripOf } from '../profiles/trip.js';
+import { counted } from '../wording.js';
 import { judge, pairKey } from './measures.js';
 import type { Answer } from './method-run.js';
 import type { CookieSummary, Example } from './results.js';
@@ -17,27 +16,37 @@ interface Case {
   probability?: number;
 }
 
-/** The values that the other cookie has too, then the most used. */
-function leading(own: Tally, other: Tally): Tally {
-  const shared = new Set(other.map(({ value }) => value));
-  return own
-    .toSorted((a, b) => Number(shared.has(b.value)) - Number(shared.has(a.value)))
-    .slice(0, VALUES_SHOWN);
+/** The tokens that the other bag has too, then the most used. */
+function leading(bag: Map<string, number> | undefined, other?: Map<string, number>): string[] {
+  const shared = (token: string): number => (other?.has(token) ? 1 : 0);
+  return [...(bag ?? [])]
+    .sort((a, b) => shared(b[0]) - shared(a[0]) || b[1] - a[1])
+    .slice(0, VALUES_SHOWN)
+    .map(([token]) => token);
 }
 
-function summarise(profile: Profile, other: Profile): CookieSummary {
-  const { events, firstSeen = '', lastSeen = '', browsers, systems, devices } = activityOf([profile]);
-  const top = (bag: 'city' | 'site' | 'trip'): Tally =>
-    leading(tally(profile.bags[bag]), tally(other.bags[bag]));
+function tripText(token: string): string {
+  const { origin, destination, departureDate, returnDate, passengers } = tripOf(token);
+  const join = (separator: string, ...parts: unknown[]): string => parts.filter(Boolean).join(separator);
+  return join(
+    ', ',
+    join(' → ', origin, destination),
+    join(' to ', departureDate, returnDate),
+    passengers && counted(passengers, 'passenger'),
+  );
+}
+
+function summarise({ cookieId, events, firstSeen, lastSeen, bags }: Profile, other: Profile): CookieSummary {
+  const top = (bag: TextBagName): string[] => leading(bags[bag], other.bags[bag]);
   return {
-    cookieId: profile.cookieId,
+    cookieId,
     events,
-    firstSeen,
-    lastSeen,
-    device: [browsers, systems, devices].flatMap(([usual]) => usual?.value ?? []).join(', '),
-    cities: top('city').map(({ value }) => value),
-    sites: top('site').map(({ value }) => value),
-    trips: top('trip').map(({ value, events: searches }) => ({ ...tripOf(value), events: searches })),
+    firstSeen: new Date(firstSeen).toISOString(),
+    lastSeen: new Date(lastSeen).toISOString(),
+    device: [bags.browser, bags.os, bags.device].flatMap((bag) => leading(bag).slice(0, 1)).join(', '),
+    cities: top('city'),
+    sites: top('site'),
+    trips: [...new Set(top('trip').map(tripText))],
   };
 }
 

@@ -1,4 +1,4 @@
-import { counted } from '../cli/describe.js';
+import { counted } from '../wording.js';
 import { DOC2VEC_WIDTH } from './doc2vec.js';
 import { SIAMESE_STEPS } from './paper-methods.js';
 import { RESCORE_GROWTH } from './replay.js';

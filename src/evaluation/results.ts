@@ -1,4 +1,3 @@
-import type { Activity } from '../directory/answers.js';
 import type { CurvePoint } from '../learning/quality.js';
 import type { Evidence } from '../matching/scorer.js';
 import type { SampleFacts } from './sample.js';
@@ -46,7 +45,7 @@ export interface CookieSummary {
   device: string;
   cities: string[];
   sites: string[];
-  trips: Activity['trips'];
+  trips: string[];
 }
 
 export interface Example {

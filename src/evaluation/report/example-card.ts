@@ -1,4 +1,4 @@
-import { counted, describeTrip, percent } from '../../cli/describe.js';
+import { counted, percent } from '../../wording.js';
 import type { CookieSummary, Example } from '../results.js';
 import { type Markup, markup } from './markup.js';
 
@@ -17,7 +17,7 @@ const FIELDS: Record<string, (cookie: CookieSummary) => string[]> = {
   Device: ({ device }) => (device === '' ? [] : [device]),
   Cities: ({ cities }) => cities,
   Sites: ({ sites }) => sites,
-  Trips: ({ trips }) => trips.map((trip) => describeTrip(trip).replace('->', '→')),
+  Trips: ({ trips }) => trips,
 };
 
 function fieldRow(name: string, sides: string[][]): Markup | false {

@@ -1,4 +1,4 @@
-import { counted, percent } from '../../cli/describe.js';
+import { counted, percent } from '../../wording.js';
 import type { Evaluation, Measure, Protocol, Replay } from '../results.js';
 import { exampleCard } from './example-card.js';
 import {
@@ -18,7 +18,7 @@ import {
   replayTable,
   tablesOf,
   type TextTable,
-} from './wording.js';
+} from './contents.js';
 
 const TERMS = {
   Precision: 'The share of links that join two cookies of one person.',

@@ -7,7 +7,7 @@ import {
   replayTable,
   tablesOf,
   type TextTable,
-} from './wording.js';
+} from './contents.js';
 
 const LINE_WIDTH = 100;
 
