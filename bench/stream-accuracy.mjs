@@ -106,10 +106,8 @@ await withServers(async (servers, folder) => {
     runs.match = (await readCsv(join(folder, 'matches.csv'))).map(pairKey);
     runs['stream, trained by itself'] = await selfTrained(pipeline, files);
   });
-  for (const [order, ordered] of [
-    ['in time order', events],
-    ['shuffled', shuffle([...events], seededRandom(1))],
-  ]) {
+  const orders = { 'in time order': events, shuffled: shuffle([...events], seededRandom(1)) };
+  for (const [order, ordered] of Object.entries(orders)) {
     const [running, silent] = await withPipeline(flags, (pipeline) => replayed(pipeline, model, ordered));
     Object.assign(runs, {
       [`fixed model, ${order}, still running`]: running,
