@@ -52,7 +52,7 @@ export function waterfall(pair) {
   const start = percent(1 / (1 + Math.exp(-pair.baseline)));
   const labels = ticks.map((tick) => place('tick', logOdds(tick), logOdds(tick), percent(tick, 0)));
   const rows = [
-    row({ className: 'total', text: 'Before any evidence' }, start, place('dot', pair.baseline)),
+    row({ className: 'total', text: 'A candidate, before any evidence' }, start, place('dot', pair.baseline)),
     ...steps.map((step) => {
       const against = step.contribution < 0;
       const value = `${against ? '−' : '+'}${Math.abs(step.contribution).toFixed(2)}`;

@@ -84,7 +84,7 @@ export function describePair(pair: PairAnswer): string[] {
     );
   }
   if (score !== undefined && baseline !== undefined) {
-    const start = { feature: 'baseline', text: 'Before any evidence', contribution: baseline };
+    const start = { feature: 'baseline', text: 'A candidate, before any evidence', contribution: baseline };
     lines.push('', `The pair alone scores ${percent(score)}. Its evidence, in log-odds:`);
     lines.push(...[start, ...evidence].map(describeEvidence));
   }

@@ -114,7 +114,9 @@ export const exportAnswer = z.object({
       ...activity.pick({ events: true, firstSeen: true, lastSeen: true, trips: true }).shape,
       counts: z
         .record(z.string(), tally)
-        .describe('Every other bag of the profile. The words of URLs are held only as hashes'),
+        .describe(
+          'Every other bag of the profile. url holds hashes of words, and sighting a day with the hash of something seen on it',
+        ),
       matches: z.array(match),
       candidates: z.array(candidate),
       corrections: z.array(z.object({ kind: z.enum(['link', 'unlink']), cookieId: z.string() })),

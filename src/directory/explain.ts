@@ -21,8 +21,11 @@ const SUMMARIES: Record<PairAnswer['reason'], string> = {
 };
 
 /** Where the pair's own score points the other way, its evidence alone would puzzle the reader. */
-function summarise(reason: PairAnswer['reason'], score?: number, threshold?: number): string {
+function summarise({ reason, score, probability = 0, threshold }: Omit<PairAnswer, 'summary'>): string {
   if (score === undefined || threshold === undefined) return SUMMARIES[reason];
+  if (reason === 'model' && probability < threshold) {
+    return 'This pair is below the threshold, but the cookies of its traveller, taken together, hold.';
+  }
   if (reason === 'model' && score < threshold) {
     return 'The pair alone is in doubt, but the cookies around it support the link, and no rival fits better.';
   }
@@ -45,12 +48,11 @@ export async function explainPair(
   const threshold = (await directory.status()).model?.threshold;
   const linked = verdict?.kind === 'linked';
   const reason = linked ? verdict.source : (verdict?.reason ?? 'no_model');
-  return {
+  const pair: Omit<PairAnswer, 'summary'> = {
     cookieId,
     otherCookieId,
     linked,
     reason,
-    summary: summarise(reason, explanation?.score, threshold),
     travellerId: linked ? verdict.travellerId : undefined,
     probability: verdict?.probability,
     threshold,
@@ -58,4 +60,5 @@ export async function explainPair(
     baseline: explanation?.baseline,
     evidence: explanation?.evidence ?? [],
   };
+  return { ...pair, summary: summarise(pair) };
 }

@@ -108,7 +108,9 @@ export const OPERATIONS = {
   similar: operation({
     method: 'GET',
     summary: 'Other travellers who search like this one, most alike first',
-    input: subject.extend({ limit: z.coerce.number().int().min(1).max(MOST_SIMILAR).default(10) }),
+    input: subject.extend({
+      limit: z.coerce.number({ error: 'expected a number' }).int().min(1).max(MOST_SIMILAR).default(10),
+    }),
     output: answers.similarAnswer,
     failures: [404],
     answer: (directory, input) => similarTravellers(directory, subjectOf(input), input.limit),

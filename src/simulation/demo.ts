@@ -1,5 +1,6 @@
 import { EmbeddedMatcher } from '../directory/embedded-matcher.js';
 import { createMemoryDirectory, type MemoryDirectory } from '../directory/memory-directory.js';
+import { TripstitchError } from '../errors.js';
 import type { ClickEvent } from '../events/event.js';
 import type { Pair } from '../linking/decisions.js';
 import { HOUR_MS } from '../profiles/profile.js';
@@ -26,8 +27,10 @@ export interface Demo {
   keepStreaming(signal: AbortSignal): Promise<void>;
 }
 
+const LEAST_PEOPLE = 400;
 const HISTORY_DAYS = 60;
-const LIVE_EVENTS_PER_SECOND = 6;
+/** Cookies are matched after each simulated hour, by when most visits have ended. */
+const LIVE_HOURS_PER_SECOND = 0.7;
 /** Keeps a demo that is left running within bounds. */
 const LIVE_EXPIRY_MS = 6 * HOUR_MS;
 
@@ -36,15 +39,24 @@ const LIVE_EXPIRY_MS = 6 * HOUR_MS;
  * of streamed events are withheld, so every link that is scored comes from behaviour.
  */
 export async function runDemo(settings: DemoSettings, onProgress: TrainOptions['onProgress']): Promise<Demo> {
+  if (settings.people < LEAST_PEOPLE) {
+    throw new TripstitchError(
+      'TRIPSTITCH_SETTINGS',
+      `the demo needs --people ${LEAST_PEOPLE} or more, to have enough logins to train on`,
+    );
+  }
   const { start, days } = SIMULATION_DEFAULTS;
   const stream = simulateStream({ seed: settings.seed, people: settings.people, endless: true });
   const truth = new Map<string, string>();
   let next = stream.next().value as SimulatedEvent;
   function* until(end: number): Generator<ClickEvent> {
     for (; next.event.timestamp < end; next = stream.next().value as SimulatedEvent) {
-      if (end !== Infinity) truth.set(next.cookie.cookieId, next.cookie.personId);
+      if (end <= start + days * DAY_MS) truth.set(next.cookie.cookieId, next.cookie.personId);
       yield next.event;
     }
+  }
+  function* busyHours(): Generator<ClickEvent[]> {
+    for (;;) yield [...until(next.event.timestamp + HOUR_MS)];
   }
 
   onProgress(`Simulating ${HISTORY_DAYS} days of history`);
@@ -85,9 +97,9 @@ export async function runDemo(settings: DemoSettings, onProgress: TrainOptions['
     pairs,
     accuracy: accuracyOf(pairs, truth, trainedOn),
     async keepStreaming(signal) {
-      for await (const batch of paced(until(Infinity), LIVE_EVENTS_PER_SECOND)) {
+      for await (const hours of paced(busyHours(), LIVE_HOURS_PER_SECOND)) {
         if (signal.aborted) return;
-        for (const event of batch) matcher.add({ ...event, userKey: undefined });
+        for (const event of hours.flat()) matcher.add({ ...event, userKey: undefined });
         matcher.expire(Date.now() - LIVE_EXPIRY_MS);
         directory.settle();
       }

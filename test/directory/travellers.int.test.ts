@@ -110,7 +110,7 @@ describe('travellers, as a user of the service sees them', () => {
       ...leaving,
     ]);
     await linked('a1', 'a2');
-    expect(await command('explain', 'a1', 'a2')).toMatch(/^Linked, as traveller t_[^]*Before any evidence/);
+    expect(await command('explain', 'a1', 'a2')).toMatch(/^Linked, as traveller t_[^]*before any evidence/);
     expect(await command('lookup', 'a2')).toContain(`${(await lastMove('a1'))!.travellerId} (2 cookies)`);
     expect((await service.api('similar', { cookieId: 'a1' })).travellerId).toBe(await travellerId('a2'));
   });

@@ -157,6 +157,7 @@ describe('export and forget', () => {
       matches: [{ cookieId: 'j2' }],
       corrections: [{ kind: 'unlink', cookieId: 'b1' }],
     });
+    expect(cookies[0].counts.sighting[0].value).toMatch(/^2025-01-2\d \d+$/);
     const bags = Object.entries(world.matcher.profile('j1')!.bags).filter(([, bag]) => bag?.size);
     expect([...Object.keys(cookies[0].counts), 'trip'].sort()).toEqual(bags.map(([name]) => name).sort());
   });

@@ -28,7 +28,7 @@ describe('the commands that ask a service', () => {
 
   it('explain a pair and list similar travellers', async () => {
     expect(await printed('explain', 'b1', 'b2')).toMatch(
-      /^Not linked\..*different logins[^]*Before any evidence/,
+      /^Not linked\..*different logins[^]*before any evidence/,
     );
     const [, nearest] = (await printed('similar', 'b1', '--limit', '1')).split('\n');
     expect(nearest).toContain(world.matcher.membership('b2')!.travellerId);
