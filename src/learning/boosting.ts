@@ -40,6 +40,7 @@ class Scores {
     baseline: number,
   ) {
     this.logOdds = new Float64Array(table.labels.length).fill(baseline);
+    if (table.offsets) this.logOdds.set(table.offsets);
     this.order = new Int32Array(table.labels.length);
   }
 
@@ -145,7 +146,7 @@ export function trainForest(table: Table, given: Partial<BoostOptions> = {}, val
   const grower = new TreeGrower(binned, options);
   const gains = options.gains ?? new Float64Array(width);
 
-  const baseline = baselineOf(table);
+  const baseline = table.offsets ? 0 : baselineOf(table);
   const scores = new Scores(table, baseline);
   const check = validation && new Scores(validation, baseline);
   const sampler = new RowSampler(scores, options.sampleRows, random);

@@ -1,49 +1,74 @@
 import { z } from 'zod';
 import { CompiledForest, forestSchema } from './forest.js';
+import { CompiledLinear, linearSchema } from './linear.js';
 
-/** Forests for one task. Each was fitted without the people whose place in [0, 1) lies in `heldOut`. */
+/**
+ * Models for one task. Each is a logistic regression, which needs few examples, plus trees for what that
+ * misses, and was fitted without the people whose place in [0, 1) lies in `heldOut`.
+ */
 export const committeeSchema = z
-  .array(z.object({ heldOut: z.tuple([z.number(), z.number()]), forest: forestSchema }))
+  .array(
+    z
+      .object({ heldOut: z.tuple([z.number(), z.number()]), linear: linearSchema, forest: forestSchema })
+      .refine(({ linear, forest }) => linear.weights.length === forest.width, 'its parts differ in width'),
+  )
   .min(1);
 
 export type Members = z.infer<typeof committeeSchema>;
 export type Range = Members[number]['heldOut'];
 
-export function within(place: number, [from, to]: Range): boolean {
-  return place >= from && place < to;
+export interface Contributions {
+  baseline: number;
+  byFeature: Float64Array;
+}
+
+interface Member {
+  heldOut: Range;
+  linear: CompiledLinear;
+  forest: CompiledForest;
+}
+
+export function within(place: number, range: Range): boolean {
+  return place >= range[0] && place < range[1];
 }
 
 export class Committee {
-  private readonly forests: CompiledForest[];
+  private readonly members: Member[];
 
-  constructor(private readonly members: Members) {
-    this.forests = members.map(({ forest }) => new CompiledForest(forest));
+  constructor(members: Members) {
+    this.members = members.map(({ heldOut, linear, forest }) => ({
+      heldOut,
+      linear: new CompiledLinear(linear),
+      forest: new CompiledForest(forest),
+    }));
   }
 
   /** The mean of all members or, for a labelled `person`, the word of a member that never saw them. */
   logOdds(row: Float32Array, person: number = NaN): number {
     const stranger = this.strangerTo(person);
-    if (stranger !== undefined) return stranger.logOdds(row);
+    if (stranger !== undefined) return stranger.linear.logOdds(row) + stranger.forest.logOdds(row);
     let sum = 0;
-    for (const forest of this.forests) sum += forest.logOdds(row);
-    return sum / this.forests.length;
+    for (const { linear, forest } of this.members) sum += linear.logOdds(row) + forest.logOdds(row);
+    return sum / this.members.length;
   }
 
-  contributions(row: Float32Array, person: number = NaN): { baseline: number; byFeature: Float64Array } {
+  contributions(row: Float32Array, person: number = NaN): Contributions {
     const stranger = this.strangerTo(person);
-    const parts = (stranger ? [stranger] : this.forests).map((forest) => forest.contributions(row));
-    const mean = (pick: (part: (typeof parts)[number]) => number): number =>
-      parts.reduce((sum, part) => sum + pick(part), 0) / parts.length;
+    const voters = stranger ? [stranger] : this.members;
+    const parts = voters.flatMap(({ linear, forest }) => [
+      linear.contributions(row),
+      forest.contributions(row),
+    ]);
+    const mean = (pick: (part: Contributions) => number): number =>
+      parts.reduce((sum, part) => sum + pick(part), 0) / voters.length;
     return {
       baseline: mean(({ baseline }) => baseline),
       byFeature: parts[0].byFeature.map((_, feature) => mean(({ byFeature }) => byFeature[feature])),
     };
   }
 
-  private strangerTo(person: number): CompiledForest | undefined {
-    for (let at = 0; at < this.members.length; at++) {
-      if (within(person, this.members[at].heldOut)) return this.forests[at];
-    }
+  private strangerTo(person: number): Member | undefined {
+    for (const member of this.members) if (within(person, member.heldOut)) return member;
     return undefined;
   }
 }

@@ -4,6 +4,8 @@ export interface Table {
   width: number;
   labels: Uint8Array;
   weights?: Float32Array;
+  /** Log-odds from an earlier model, for the trees to add to. */
+  offsets?: Float32Array;
 }
 
 /** Collects rows, each with a tag by which it can be picked later, such as its fold. */

@@ -14,7 +14,7 @@ export class Cookie {
   /** Set only in training, on a labelled cookie whose login is hidden: see `Committee`. */
   person: number = NaN;
   /** Its own hopeful candidates, resolved. */
-  lists: { other: Cookie; candidate: Candidate }[] = [];
+  lists: Cookie[] = [];
   /** The cookies that list it, with what they say of it. */
   listedBy: Map<Cookie, Candidate> | undefined;
   cachedEdges: Edge[] | undefined;
@@ -79,7 +79,7 @@ export class CandidateGraph {
       other.cachedEdges = undefined;
       touched?.add(other);
     };
-    for (const { other } of cookie.lists) {
+    for (const other of cookie.lists) {
       other.listedBy?.delete(cookie);
       touch(other);
     }
@@ -88,7 +88,7 @@ export class CandidateGraph {
     for (const candidate of shortlist?.candidates ?? []) {
       if (candidate.score < SCORE_FLOOR || candidate.cookieId === cookie.id) continue;
       const other = this.ensure(candidate.cookieId);
-      cookie.lists.push({ other, candidate });
+      cookie.lists.push(other);
       (other.listedBy ??= new Map()).set(cookie, candidate);
       touch(other);
     }
@@ -109,9 +109,23 @@ export class CandidateGraph {
       if (changed === undefined) continue;
       const siblings = this.withLogin(changed);
       if (siblings.size === 0) this.byLogin.delete(changed);
-      if (touched && siblings.size <= this.maxLoginCookies + 1)
-        for (const other of siblings) touched.add(other);
+      if (touched === undefined || siblings.size > this.maxLoginCookies + 1) continue;
+      // The login's size has changed, and with it perhaps whether it is trusted.
+      for (const sibling of siblings) {
+        touched.add(sibling);
+        for (const other of sibling.lists) touched.add(other);
+        sibling.listedBy?.forEach((_, other) => touched.add(other));
+      }
     }
+  }
+
+  /** The score of the edge between two linkable cookies, or 0. */
+  score(cookie: Cookie, other: Cookie): number {
+    const own = other.listedBy?.get(cookie);
+    const theirs = cookie.listedBy?.get(other);
+    const first = own && isCurrent(own, other) ? own.score : 0;
+    const second = theirs && isCurrent(theirs, cookie) ? theirs.score : 0;
+    return first > 0 && second > 0 ? (first + second) / 2 : first + second;
   }
 
   /** Best first. A score counts only while the cookie that it speaks of has not changed since. */
@@ -119,20 +133,12 @@ export class CandidateGraph {
     if (cookie.cachedEdges !== undefined) return cookie.cachedEdges;
     const edges: Edge[] = [];
     if (cookie.linkable) {
-      const own = new Set<Cookie>();
-      for (const { other, candidate } of cookie.lists) {
-        if (!other.linkable || !isCurrent(candidate, other)) continue;
-        const theirs = cookie.listedBy?.get(other);
-        const score =
-          theirs && isCurrent(theirs, cookie) ? (candidate.score + theirs.score) / 2 : candidate.score;
-        edges.push({ other, score });
-        own.add(other);
-      }
-      cookie.listedBy?.forEach((candidate, other) => {
-        if (other.linkable && !own.has(other) && isCurrent(candidate, cookie)) {
-          edges.push({ other, score: candidate.score });
-        }
-      });
+      const add = (other: Cookie): void => {
+        const score = other.linkable ? this.score(cookie, other) : 0;
+        if (score > 0) edges.push({ other, score });
+      };
+      for (const other of cookie.lists) if (!cookie.listedBy?.has(other)) add(other);
+      cookie.listedBy?.forEach((_, other) => add(other));
       edges.sort((a, b) => b.score - a.score || byAge(a.other, b.other));
     }
     return (cookie.cachedEdges = edges);

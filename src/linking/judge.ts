@@ -1,8 +1,11 @@
 import { Committee } from '../learning/committee.js';
 import { sigmoid } from '../learning/forest.js';
 import type { Model, RivalsPart } from '../matching/model.js';
+import type { Claims, LoginChances } from './claims.js';
 import { byAge, type CandidateGraph, type Cookie } from './graph.js';
-import { anonymousRivals, anonymousRow, eachLoginRow, type LoginChances } from './rivals.js';
+import { anonymousRivals, anonymousRow, eachLoginRow } from './rivals.js';
+
+const NEGLIGIBLE = 0.002;
 
 /** Turns the scores around an anonymous cookie into final probabilities. */
 export interface Judge {
@@ -10,7 +13,7 @@ export interface Judge {
   anonymousChances(
     graph: CandidateGraph,
     cookie: Cookie,
-    loginChancesOf: (cookie: Cookie) => LoginChances,
+    claims: Claims,
     wanted: (other: Cookie) => boolean,
   ): Map<Cookie, number>;
 }
@@ -20,7 +23,7 @@ export function judgeLogins(committee: Committee, graph: CandidateGraph, cookie:
   let total = 0;
   eachLoginRow(graph, cookie, (login, row) => {
     const chance = sigmoid(committee.logOdds(row, cookie.person));
-    chances.set(login, chance);
+    if (chance >= NEGLIGIBLE) chances.set(login, chance);
     total += chance;
   });
   // A cookie has one login at most, so its chances can't add up to more than one.
@@ -33,13 +36,13 @@ export function rivalJudge(part: RivalsPart): Judge {
   const anonymous = new Committee(part.anonymous);
   return {
     loginChances: (graph, cookie) => judgeLogins(login, graph, cookie),
-    anonymousChances(graph, cookie, loginChancesOf, wanted) {
+    anonymousChances(graph, cookie, claims, wanted) {
       const chances = new Map<Cookie, number>();
-      for (const other of anonymousRivals(graph, cookie)) {
+      for (const other of anonymousRivals(graph, cookie, claims)) {
         if (!wanted(other)) continue;
         // Always from the older side, so that even the rounding is the same from both.
         const [a, b] = byAge(cookie, other) < 0 ? [cookie, other] : [other, cookie];
-        const row = anonymousRow(graph, [a, b], [loginChancesOf(a), loginChancesOf(b)]);
+        const row = anonymousRow(graph, [a, b], [claims.of(a), claims.of(b)]);
         chances.set(other, sigmoid(anonymous.logOdds(row, Math.max(a.person, b.person))));
       }
       return chances;

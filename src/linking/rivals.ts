@@ -1,61 +1,68 @@
 import { logit } from '../learning/forest.js';
 import { SCORE_FLOOR } from '../matching/scorer.js';
+import type { Claims, LoginChances } from './claims.js';
 import type { CandidateGraph, Cookie, Edge } from './graph.js';
 
 /** Edges this strong are followed a second step, to cookies that share nothing with the first. */
-const BRIDGE = 0.15;
+export const BRIDGE = 0.15;
 /** Only a cookie's best edges are read, which bounds the work around a hub. */
 const MOST_EDGES = 64;
-const MOST_BRIDGES = 12;
+/** Two anonymous cookies are compared without an edge if both have one this strong to a third. */
+const STRONG = 0.4;
+/** They are also compared if both are this likely to belong to one login. */
+const CLAIM = 0.25;
 const FLOOR_LOG_ODDS = logit(SCORE_FLOOR);
 
-/** Each column's name, and whether it can only raise the probability (1), only lower it (-1), or either. */
-export const LOGIN_COLUMNS = {
-  best: 1,
-  second: 1,
-  meanLogOdds: 1,
-  meanScore: 1,
-  sumScores: 1,
-  cookies: 0,
-  bridgeBest: 1,
-  bridgeSum: 1,
-  shareOfMeans: 1,
-  marginOfMeans: 1,
-  marginOfBest: 1,
-  bestOtherLogin: -1,
-  sumOtherLogins: -1,
-  bridgeOtherLogin: -1,
-  bestAnonymous: 0,
-  sumAnonymous: 0,
-  theirBestRival: 0,
-  theirSumRivals: 0,
-  theirCohesion: 0,
-  events: 0,
+export interface Column {
+  /** 1 if it can only raise the probability, -1 if only lower it, 0 if either. */
+  direction: number;
+  /** See `Linear`. */
+  halfway?: number;
+}
+
+const RAISES = { direction: 1 };
+const LOWERS = { direction: -1 };
+const EITHER = { direction: 0 };
+
+export const LOGIN_COLUMNS: Record<string, Column> = {
+  best: RAISES,
+  second: RAISES,
+  meanLogOdds: RAISES,
+  meanScore: RAISES,
+  sumScores: { direction: 1, halfway: 1 },
+  cookies: { direction: 0, halfway: 4 },
+  bridgeBest: RAISES,
+  bridgeSum: { direction: 1, halfway: 1 },
+  shareOfMeans: RAISES,
+  marginOfMeans: RAISES,
+  marginOfBest: RAISES,
+  bestOtherLogin: LOWERS,
+  sumOtherLogins: { direction: -1, halfway: 1 },
+  bridgeOtherLogin: { direction: -1, halfway: 1 },
+  bestAnonymous: EITHER,
+  sumAnonymous: { direction: 0, halfway: 1 },
+  events: { direction: 0, halfway: 20 },
 };
 
-export const ANONYMOUS_COLUMNS = {
-  score: 1,
-  betterRank: 0,
-  worseRank: 0,
-  lesserRival: 0,
-  greaterRival: 0,
-  lesserSumRivals: 0,
-  greaterSumRivals: 0,
-  bridgeBest: 1,
-  bridgeSum: 1,
-  overlap: 1,
-  sameLogin: 1,
-  differentLogins: -1,
-  greaterLoginChance: 0,
-  fewerEvents: 0,
+export const ANONYMOUS_COLUMNS: Record<string, Column> = {
+  logOdds: RAISES,
+  betterRank: { direction: 0, halfway: 2 },
+  worseRank: { direction: 0, halfway: 2 },
+  lesserRival: EITHER,
+  greaterRival: EITHER,
+  lesserSumRivals: { direction: 0, halfway: 1 },
+  greaterSumRivals: { direction: 0, halfway: 1 },
+  bridgeBest: RAISES,
+  bridgeSum: { direction: 1, halfway: 1 },
+  overlap: RAISES,
+  sameLogin: RAISES,
+  differentLogins: LOWERS,
+  greaterLoginChance: EITHER,
+  fewerEvents: { direction: 0, halfway: 20 },
 };
-
-/** The chance that an anonymous cookie belongs to each login. */
-export type LoginChances = ReadonlyMap<string, number>;
 
 /** What one cookie's edges say of one login. */
 interface Support {
-  nearest: Cookie | undefined;
   best: number;
   second: number;
   sum: number;
@@ -66,6 +73,11 @@ interface Support {
 }
 
 const loginRow = new Float32Array(Object.keys(LOGIN_COLUMNS).length);
+
+/** Counted from the floor, so that no edge is 0. */
+function logOddsOf(score: number): number {
+  return score > SCORE_FLOOR ? logit(score) - FLOOR_LOG_ODDS : 0;
+}
 
 function totalScore(edges: readonly Edge[]): number {
   return edges.reduce((total, { score }) => total + score, 0);
@@ -85,7 +97,6 @@ function supportByLogin(graph: CandidateGraph, cookie: Cookie): Map<string, Supp
       supports.set(
         login,
         (support = {
-          nearest: undefined,
           best: 0,
           second: 0,
           sum: 0,
@@ -102,11 +113,10 @@ function supportByLogin(graph: CandidateGraph, cookie: Cookie): Map<string, Supp
     const login = graph.knownLogin(edge.other);
     if (login !== undefined) {
       const support = supportOf(login, edge.other);
-      if (support.nearest === undefined) support.best = edge.score;
+      if (support.best === 0) support.best = edge.score;
       else support.second ||= edge.score;
-      support.nearest ??= edge.other;
       support.sum += edge.score;
-      support.meanLogOdds += (logit(edge.score) - FLOOR_LOG_ODDS) / support.cookies;
+      support.meanLogOdds += logOddsOf(edge.score) / support.cookies;
     } else if (edge.score >= BRIDGE) {
       for (const onward of bestEdges(graph, edge.other)) {
         if (onward.score < BRIDGE) break;
@@ -165,17 +175,13 @@ export function eachLoginRow(
   for (const { other, score } of bestEdges(graph, cookie))
     if (graph.knownLogin(other) === undefined) anonymous.add(score);
 
-  supports.forEach(({ nearest, best, second, sum, cookies, meanLogOdds, bridgeBest, bridgeSum }, login) => {
-    const theirRivals = new Others();
-    let cohesion = 0;
-    for (const { other, score } of nearest ? bestEdges(graph, nearest) : []) {
-      if (other.login === login) cohesion += score;
-      else if (other !== cookie) theirRivals.add(score);
-    }
+  supports.forEach(({ best, second, sum, cookies, meanLogOdds, bridgeBest, bridgeSum }, login) => {
     const mean = sum / cookies;
+    // A login that many others outdo by far is not worth the trees' time.
+    if (best < BRIDGE && bridgeBest < BRIDGE && mean < 0.05 * means.bestBut(0)) return;
     loginRow.set([
-      best,
-      second,
+      logOddsOf(best),
+      logOddsOf(second),
       meanLogOdds,
       mean,
       sum,
@@ -184,15 +190,12 @@ export function eachLoginRow(
       bridgeSum,
       mean / (means.totalBut(0) + SCORE_FLOOR),
       meanLogOdds - logOdds.bestBut(meanLogOdds),
-      logit(Math.max(best, SCORE_FLOOR)) - logit(Math.max(bests.bestBut(best), SCORE_FLOOR)),
+      logOddsOf(best) - logOddsOf(bests.bestBut(best)),
       bests.bestBut(best),
       bests.totalBut(best),
       bridges.bestBut(bridgeSum),
       anonymous.bestBut(0),
       anonymous.totalBut(0),
-      theirRivals.bestBut(0),
-      theirRivals.totalBut(0),
-      cohesion / (cookies - 1),
       cookie.shortlist?.events ?? 0,
     ]);
     visit(login, loginRow);
@@ -200,20 +203,19 @@ export function eachLoginRow(
 }
 
 /** The anonymous cookies that an anonymous cookie may share a person with. The relation is symmetric. */
-export function anonymousRivals(graph: CandidateGraph, cookie: Cookie): Set<Cookie> {
+export function anonymousRivals(graph: CandidateGraph, cookie: Cookie, claims: Claims): Set<Cookie> {
   const rivals = new Set<Cookie>();
-  const bridges = (from: Cookie): Edge[] =>
-    graph
-      .edges(from)
-      .slice(0, MOST_BRIDGES)
-      .filter(({ score }) => score >= BRIDGE);
+  claims.of(cookie).forEach((chance, login) => {
+    if (chance >= CLAIM) for (const other of claims.on(login, CLAIM)) rivals.add(other);
+  });
   for (const { other, score } of graph.edges(cookie)) {
     if (graph.knownLogin(other) !== undefined) continue;
     rivals.add(other);
-    if (score < BRIDGE) continue;
-    const onward = bridges(other);
-    if (!onward.some((edge) => edge.other === cookie)) continue;
-    for (const edge of onward) if (graph.knownLogin(edge.other) === undefined) rivals.add(edge.other);
+    if (score < STRONG) continue;
+    for (const edge of graph.edges(other)) {
+      if (edge.score < STRONG) break;
+      if (graph.knownLogin(edge.other) === undefined) rivals.add(edge.other);
+    }
   }
   rivals.delete(cookie);
   return rivals;
@@ -250,7 +252,7 @@ export function anonymousRow(
   let bridgeSum = 0;
   let overlap = 0;
   for (const edge of first.rivals) {
-    const onward = second.rivals.find(({ other }) => other === edge.other)?.score ?? 0;
+    const onward = graph.score(pair[1], edge.other);
     bridgeBest = Math.max(bridgeBest, edge.score * onward);
     bridgeSum += edge.score * onward;
     overlap += Math.min(edge.score, onward);
@@ -258,7 +260,7 @@ export function anonymousRow(
   const rivals = [first.rivals[0]?.score ?? 0, second.rivals[0]?.score ?? 0];
   const sameLogin = sameLoginChance(...chances);
   return Float32Array.of(
-    Math.max(first.score, second.score),
+    logOddsOf(Math.max(first.score, second.score)),
     Math.min(first.rank, second.rank),
     Math.max(first.rank, second.rank),
     Math.min(...rivals),

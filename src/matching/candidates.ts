@@ -1,8 +1,11 @@
-import type { Entry } from './entry.js';
+import { type Entry, mainKeyIndex } from './entry.js';
 import type { Query } from './query.js';
 
 /** How many postings one search may read. The rarest keys go first. */
 const POSTING_BUDGET = 2500;
+
+/** Views overlap, so agreeing on one counts for only a part of its log-odds. */
+const AGREEMENT = 0.5;
 
 /** Finds the cookies that share the most telling keys with a query. */
 export class CandidateSearch {
@@ -21,6 +24,7 @@ export class CandidateSearch {
 
   find(most: number): Entry[] {
     const found = this.accumulate();
+    if (found > most) this.addAgreement(found);
     const { scores, touched, ranked } = this;
     const { entries } = this.query.pool;
     for (let at = 0; at < found; at++) ranked[at] = scores[touched[at]];
@@ -41,6 +45,25 @@ export class CandidateSearch {
       tied.sort((a, b) => distance(a) - distance(b) || (a.cookieId < b.cookieId ? -1 : 1));
     }
     return best.concat(tied.slice(0, most - best.length));
+  }
+
+  /** Common keys find nobody, but agreeing on them tells apart the many who share one rare key by chance. */
+  private addAgreement(found: number): void {
+    const { query, scores, touched, viewWeights } = this;
+    const { signatures, views } = query.pool;
+    const width = views.length;
+    for (let view = 0; view < width; view++) {
+      const index = views[view].steady ? mainKeyIndex(query.entry.data, width, view) : -1;
+      if (index < 0) continue;
+      const kept = Math.min(viewWeights[view], 0.95);
+      const odds = kept / (1 - kept) / Math.max(Math.exp(-query.idf[index]), 1 / 256);
+      const weight = Math.round(1024 * AGREEMENT * Math.log1p(odds)) / 1024;
+      const own = signatures[query.entry.slot * width + view];
+      for (let at = 0; at < found; at++) {
+        const slot = touched[at];
+        scores[slot] += weight * Number(signatures[slot * width + view] === own);
+      }
+    }
   }
 
   private accumulate(): number {

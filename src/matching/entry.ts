@@ -54,6 +54,21 @@ export function frequencyAt(data: Int32Array, keysEnd: number, index: number): n
   return ((data[keysEnd + (index >> 2)] >>> ((index & 3) << 3)) & 255) * (1 / FREQUENCY_SCALE);
 }
 
+/** The index of a view's most frequent key, or -1 if it has none. */
+export function mainKeyIndex(data: Int32Array, views: number, view: number): number {
+  const keysAt = 2 * views;
+  let best = -1;
+  let bestFrequency = 0;
+  for (let at = view === 0 ? keysAt : data[view - 1]; at < data[view]; at++) {
+    const frequency = frequencyAt(data, data[views - 1], at - keysAt);
+    if (frequency < bestFrequency || (frequency === bestFrequency && data[at] < data[keysAt + best]))
+      continue;
+    best = at - keysAt;
+    bestFrequency = frequency;
+  }
+  return best;
+}
+
 /** A scalar that is the mean of a bag, or NaN if the bag was empty. */
 export function meanAt(data: Int32Array, scalar: number): number {
   const scaled = data[data.length - scalar];

@@ -1,4 +1,5 @@
-import { pairFeatures, viewMeasures } from './pair-features.js';
+import { cosineIn, pairFeatures } from './pair-features.js';
+import type { Entry } from './entry.js';
 import type { Pool } from './pool.js';
 import type { Evidence } from './scorer.js';
 import type { View } from './views.js';
@@ -46,8 +47,22 @@ function traitText(group: string, value: (feature: string) => number): string {
   }
 }
 
-/** Sums the trees' contributions by view or trait, and says what the pair's row shows of each. */
-export function evidenceOf(pool: Pool, row: Float32Array, byFeature: Float64Array): Evidence[] {
+/** How many cookies hold the rarest key that the two share in a view. */
+function fewestHolders({ postings, views }: Pool, pair: [Entry, Entry], view: number): number {
+  const [own, theirs] = pair.map(({ data }) =>
+    data.subarray(view === 0 ? 2 * views.length : data[view - 1], data[view]),
+  );
+  const shared = own.filter((key) => theirs.includes(key));
+  return Math.max(2, Math.min(...shared.map((key) => postings.holders(postings.find(key)))));
+}
+
+/** Sums the model's contributions by view or trait, and says what the pair's row shows of each. */
+export function evidenceOf(
+  pool: Pool,
+  pair: [Entry, Entry],
+  row: Float32Array,
+  byFeature: Float64Array,
+): Evidence[] {
   const features = pairFeatures(pool.views);
   const sums = new Map<string, number>();
   features.forEach(({ group }, column) => sums.set(group, (sums.get(group) ?? 0) + byFeature[column]));
@@ -58,7 +73,13 @@ export function evidenceOf(pool: Pool, row: Float32Array, byFeature: Float64Arra
     .map(([feature, contribution]) => {
       const view = pool.views.findIndex(({ name }) => name === feature);
       const text =
-        view < 0 ? traitText(feature, value) : viewText(pool.views[view], viewMeasures(row, view), pool.size);
+        view < 0
+          ? traitText(feature, value)
+          : viewText(
+              pool.views[view],
+              { cosine: cosineIn(row, view), holders: fewestHolders(pool, pair, view) },
+              pool.size,
+            );
       return { feature, text, contribution };
     })
     .sort((a, b) => Math.abs(b.contribution) - Math.abs(a.contribution));

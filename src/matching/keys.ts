@@ -86,6 +86,7 @@ export class KeyDeriver {
     compound(views.originDevice, views.origin, views.device);
     compound(views.originSite, views.origin, views.site);
     compound(views.originSiteParty, views.originSite, views.party);
+    compound(views.placeSite, views.site, views.place, COMPOUND_DESTINATIONS);
     compound(views.cityParty, views.city, views.party);
   }
 
@@ -124,6 +125,7 @@ export class KeyDeriver {
     }
     if (origin !== 0) addPeriods(views.originFortnight, origin, day, 14, count);
     if (destination !== 0) {
+      if (back !== undefined) views.destinationStay.add(hashPair(destination, stay), count);
       views.routeDate.add(hashPair(route, day), count);
       addPeriods(views.destinationFortnight, destination, day, 14, count);
     }

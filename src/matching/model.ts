@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { messageOf, TripstitchError } from '../errors.js';
 import { committeeSchema } from '../learning/committee.js';
-import { forestSchema } from '../learning/forest.js';
 import { paperPartSchema } from '../paper/model.js';
+import { backgroundSchema } from './background.js';
 import { pairFeatures } from './pair-features.js';
 import { viewNamed, viewsNamed } from './views.js';
 
@@ -23,15 +23,14 @@ const pairPartSchema = z
     viewWeights: z.array(share),
     timeGaps: z.boolean(),
     features: z.array(z.string()),
-    /** A few trees that dismiss most candidates before the classifier sees them. */
-    pruner: forestSchema,
+    background: backgroundSchema,
     classifier: committeeSchema,
   })
   .refine(
-    ({ views, viewWeights, features, pruner, classifier }) =>
+    ({ views, viewWeights, features, classifier }) =>
       viewWeights.length === views.length &&
       String(features) === String(pairFeatures(viewsNamed(views)).map(({ name }) => name)) &&
-      [pruner, ...classifier.map(({ forest }) => forest)].every(({ width }) => width === features.length),
+      classifier.every(({ forest }) => forest.width === features.length),
     'its features do not follow from its views',
   );
 

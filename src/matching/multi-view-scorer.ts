@@ -1,5 +1,6 @@
 import { Committee } from '../learning/committee.js';
-import { CompiledForest, logit, sigmoid } from '../learning/forest.js';
+import { logit, sigmoid } from '../learning/forest.js';
+import { CompiledLinear, meanLinear } from '../learning/linear.js';
 import type { Profile } from '../profiles/profile.js';
 import { Comparer } from './comparer.js';
 import type { Entry } from './entry.js';
@@ -9,22 +10,24 @@ import { Pool } from './pool.js';
 import { type Candidate, type Explanation, SCORE_FLOOR, type Scorer, type Shortlist } from './scorer.js';
 import { viewsNamed } from './views.js';
 
-/** The pruner's log-odds below which a pair is not worth the classifier's time. */
-export const PRUNE_BELOW = logit(0.008);
+/** The linear model's log-odds below which a pair is not worth the trees' time. */
+export const PRUNE_BELOW = logit(0.006);
 const MOST_LISTED = 64;
 
 /** The default method's scorer. */
 export class MultiViewScorer implements Scorer {
   private readonly comparer: Comparer;
-  private readonly pruner: CompiledForest;
+  private readonly pruner: CompiledLinear;
+  private readonly trainedSize: number;
   private readonly classifier: Committee;
 
   constructor(
     part: PairPart,
-    readonly pool: Pool = new Pool(viewsNamed(part.views)),
+    readonly pool: Pool = new Pool(viewsNamed(part.views), part.background),
   ) {
     this.comparer = new Comparer(pool, part.viewWeights, part.timeGaps);
-    this.pruner = new CompiledForest(part.pruner);
+    this.pruner = new CompiledLinear(meanLinear(part.classifier.map(({ linear }) => linear)));
+    this.trainedSize = part.background.cookies;
     this.classifier = new Committee(part.classifier);
   }
 
@@ -61,15 +64,20 @@ export class MultiViewScorer implements Scorer {
       ? this.pruner.contributions(row)
       : this.classifier.contributions(row, personOf(entry, other));
     return {
-      score: sigmoid(this.logOdds(entry, other, row)),
-      baseline,
-      evidence: evidenceOf(this.pool, row, byFeature),
+      score: sigmoid(this.logOdds(entry, other, row) + this.crowding()),
+      baseline: baseline + this.crowding(),
+      evidence: evidenceOf(this.pool, [entry, other], row, byFeature),
     };
   }
 
   stats(): Record<string, number> {
     const { keys, overflowed, arena } = this.pool.postings;
     return { cookies: this.size, keys, overflowed_keys: overflowed, posting_slots: arena.length };
+  }
+
+  /** In a pool twice as large as the model knew, twice as many strangers look alike, so the odds are halved. */
+  private crowding(): number {
+    return this.size > this.trainedSize ? Math.log(this.trainedSize / this.size) : 0;
   }
 
   private logOdds(entry: Entry, other: Entry, row: Float32Array): number {
@@ -80,7 +88,7 @@ export class MultiViewScorer implements Scorer {
   private shortlistOf(entry: Entry, atLeast: number): Shortlist {
     const scored: Candidate[] = [];
     this.comparer.compare(entry, (other, row) => {
-      const score = sigmoid(this.logOdds(entry, other, row));
+      const score = sigmoid(this.logOdds(entry, other, row) + this.crowding());
       if (score >= SCORE_FLOOR || atLeast > 0)
         scored.push({ cookieId: other.cookieId, events: other.events, score });
       return score;

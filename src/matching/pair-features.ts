@@ -9,24 +9,26 @@ export interface Feature {
   group: string;
   /** 1 if more of it can only speak for a match, -1 if only against, 0 if either. */
   direction: number;
+  /** For a quantity without bounds: the value at which it has half its effect on the linear model. */
+  halfway?: number;
 }
 
 /** Compared whole, outside any view. Every one is the same from either side of a pair. */
 const TRAITS: readonly Feature[] = [
   { name: 'fused', group: 'overall', direction: 1 },
   { name: 'viewsShared', group: 'overall', direction: 1 },
-  { name: 'fewerEvents', group: 'activity', direction: 0 },
-  { name: 'moreEvents', group: 'activity', direction: 0 },
-  { name: 'fewerHours', group: 'activity', direction: 0 },
-  { name: 'moreHours', group: 'activity', direction: 0 },
-  { name: 'searchLevelDifference', group: 'searchLevel', direction: -1 },
-  { name: 'leadDaysDifference', group: 'leadDays', direction: 0 },
-  { name: 'departureDistance', group: 'departure', direction: -1 },
-  { name: 'departureDistanceSameDestination', group: 'departure', direction: -1 },
-  { name: 'departureDistanceSameStay', group: 'departure', direction: -1 },
-  { name: 'gapDays', group: 'gap', direction: 0 },
-  { name: 'startDistanceDays', group: 'gap', direction: 0 },
-  { name: 'daysLeftToDeparture', group: 'gap', direction: 0 },
+  { name: 'fewerEvents', group: 'activity', direction: 0, halfway: 10 },
+  { name: 'moreEvents', group: 'activity', direction: 0, halfway: 30 },
+  { name: 'fewerHours', group: 'activity', direction: 0, halfway: 3 },
+  { name: 'moreHours', group: 'activity', direction: 0, halfway: 6 },
+  { name: 'searchLevelDifference', group: 'searchLevel', direction: -1, halfway: 1 },
+  { name: 'leadDaysDifference', group: 'leadDays', direction: 0, halfway: 20 },
+  { name: 'departureDistance', group: 'departure', direction: -1, halfway: 10 },
+  { name: 'departureDistanceSameDestination', group: 'departure', direction: -1, halfway: 7 },
+  { name: 'departureDistanceSameStay', group: 'departure', direction: -1, halfway: 5 },
+  { name: 'gapDays', group: 'gap', direction: 0, halfway: 15 },
+  { name: 'startDistanceDays', group: 'gap', direction: 0, halfway: 30 },
+  { name: 'daysLeftToDeparture', group: 'gap', direction: 0, halfway: 10 },
 ];
 
 const PER_VIEW = 3;
@@ -47,13 +49,13 @@ export function pairFeatures(views: readonly View[]): Feature[] {
 /**
  * Describes the pair of the loaded query and a candidate. For each view:
  * - cosine: of TF-IDF vectors; 0 if either cookie lacks the view, and -1 if both have it but share nothing;
- * - rarest: one over the number of holders of the rarest shared key;
- * - shared: the summed IDF of the shared keys.
+ * - rarest: the IDF of the rarest shared key;
+ * - shared: the square root of the summed IDF of the shared keys.
  */
 export class PairDescriber {
   readonly row: Float32Array;
   private readonly hits = new Int32Array(MAX_KEYS);
-  /** By view: the dot product, the summed IDF and the greatest rarity of the shared keys. */
+  /** By view: the dot product, the greatest IDF and the summed IDF of the shared keys. */
   private readonly sums: Float64Array;
   private readonly viewWeights: Float64Array;
 
@@ -92,7 +94,7 @@ export class PairDescriber {
   /** The hottest code in a run. Its first loop has no branch for the processor to guess wrong. */
   private sumSharedKeys(data: Int32Array): void {
     const { hits, sums } = this;
-    const { table, mask, idf, rarity, weight, view, entry } = this.query;
+    const { table, mask, idf, weight, view, entry } = this.query;
     const own = entry.data;
     const keysAt = 2 * this.viewWeights.length;
     const keysEnd = data[this.viewWeights.length - 1];
@@ -110,7 +112,7 @@ export class PairDescriber {
       if (index < 0) continue;
       const cell = view[index] * PER_VIEW;
       sums[cell] += weight[index] * frequencyAt(data, keysEnd, at - keysAt);
-      if (rarity[index] > sums[cell + 1]) sums[cell + 1] = rarity[index];
+      if (idf[index] > sums[cell + 1]) sums[cell + 1] = idf[index];
       sums[cell + 2] += idf[index];
     }
   }
@@ -128,7 +130,7 @@ export class PairDescriber {
       const cosine = sums[cell] / (norms + 1e-9);
       row[cell] = cosine - (Number(norms > 0) & (1 - shared));
       row[cell + 1] = sums[cell + 1];
-      row[cell + 2] = sums[cell + 2];
+      row[cell + 2] = Math.sqrt(sums[cell + 2]);
       fused += viewWeights[view] * cosine;
       viewsShared += shared;
       sums[cell] = sums[cell + 1] = sums[cell + 2] = 0;
@@ -177,7 +179,7 @@ function lastDeparture({ data, departuresAt }: Entry): number {
   return departuresAt < data.length - SCALAR_COUNT ? data[data.length - SCALAR_COUNT - 2] : NaN;
 }
 
-/** What a row says of one view, for putting into words. */
-export function viewMeasures(row: Float32Array, view: number): { cosine: number; holders: number } {
-  return { cosine: row[view * PER_VIEW], holders: Math.round(1 / row[view * PER_VIEW + 1]) };
+/** A view's cosine in a row. */
+export function cosineIn(row: Float32Array, view: number): number {
+  return row[view * PER_VIEW];
 }

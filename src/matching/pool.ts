@@ -1,5 +1,6 @@
 import type { Profile } from '../profiles/profile.js';
-import { type Entry, EntryPacker, frequencyAt } from './entry.js';
+import { type Background, unpackBackground } from './background.js';
+import { type Entry, EntryPacker, frequencyAt, mainKeyIndex } from './entry.js';
 import { Postings } from './postings.js';
 import type { View } from './views.js';
 
@@ -18,13 +19,15 @@ const LOGS = Float32Array.from({ length: 4096 }, (_, holders) => coarseLog(holde
 /**
  * Every known cookie, with an inverted index over their keys.
  *
- * A key's rarity is counted here and not stored in the model. Next month's dates and a new phone's
+ * A key's rarity is counted here, and not only at a refit. Next month's dates and a new phone's
  * user agent are unknown when a model is fitted, and would look unique however many cookies share them.
  */
 export class Pool {
   readonly postings: Postings = new Postings();
   /** By slot. */
   readonly entries: (Entry | undefined)[] = [];
+  /** By slot and view: one byte of the cookie's most frequent key. Enough to tell, cheaply, if two cookies agree. */
+  signatures: Uint8Array = new Uint8Array(0);
   private readonly byId = new Map<string, Entry>();
   private readonly byLogin = new Map<string, Set<Entry>>();
   private readonly freeSlots: number[] = [];
@@ -33,7 +36,17 @@ export class Pool {
   private changes: number = 0;
   private logSize: number = 0;
 
-  constructor(readonly views: readonly View[]) {
+  private readonly usual: Map<number, number>;
+  private readonly usualSize: number;
+  /** The share of the background's cookies that the pool falls short by. */
+  private shortfall: number = 0;
+
+  constructor(
+    readonly views: readonly View[],
+    background?: Background,
+  ) {
+    this.usual = background ? unpackBackground(background) : new Map();
+    this.usualSize = background?.cookies ?? 0;
     this.packer = new EntryPacker(views);
   }
 
@@ -66,6 +79,7 @@ export class Pool {
     this.views.forEach(({ common }, view) => {
       for (; at < data[view]; at++) this.postings.add(data[at], slot, common === undefined);
     });
+    this.sign(entry);
     if (login !== undefined)
       this.byLogin.set(login, (this.byLogin.get(login) ?? new Set<Entry>()).add(entry));
     return entry;
@@ -89,8 +103,10 @@ export class Pool {
     if (others?.size === 0) this.byLogin.delete(login);
   }
 
-  /** The inverse document frequency of a key with this many holders. */
-  idf(holders: number): number {
+  /** The inverse document frequency of a key that this many cookies of the pool hold. */
+  idf(key: number, held: number): number {
+    const holders =
+      this.shortfall === 0 ? held : held + Math.round(this.shortfall * (this.usual.get(key) ?? 0));
     return this.logSize - (holders < LOGS.length ? LOGS[holders] : coarseLog(holders + 1));
   }
 
@@ -106,7 +122,8 @@ export class Pool {
       let squares = 0;
       for (; at < data[view]; at++) {
         const weight =
-          frequencyAt(data, keysEnd, at - 2 * views) * this.idf(postings.holders(postings.find(data[at])));
+          frequencyAt(data, keysEnd, at - 2 * views) *
+          this.idf(data[at], postings.holders(postings.find(data[at])));
         squares += weight * weight;
       }
       data[views + view] = Math.ceil(Math.sqrt(squares) * NORM_SCALE);
@@ -119,8 +136,22 @@ export class Pool {
     this.changes = 0;
   }
 
+  private sign({ data, slot }: Entry): void {
+    const views = this.views.length;
+    if (this.signatures.length < (slot + 1) * views) {
+      const grown = new Uint8Array(2 * (slot + 1) * views);
+      grown.set(this.signatures);
+      this.signatures = grown;
+    }
+    for (let view = 0; view < views; view++) {
+      const index = mainKeyIndex(data, views, view);
+      this.signatures[slot * views + view] = index < 0 ? 0 : data[2 * views + index] >>> 24;
+    }
+  }
+
   private noteChange(): void {
-    this.logSize = coarseLog(1.05 * this.size + 2);
+    this.logSize = coarseLog(1.05 * Math.max(this.size, this.usualSize) + 2);
+    this.shortfall = this.size < this.usualSize ? 1 - this.size / this.usualSize : 0;
     if (++this.changes > STALE_SHARE * this.size) this.refresh();
   }
 }

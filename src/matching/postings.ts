@@ -46,6 +46,16 @@ export class Postings {
     return this.cells[handle + HOLDERS] < 2 ? NO_LIST : this.cells[handle + LIST];
   }
 
+  /** Every key with at least this many holders. */
+  commonKeys(least: number): [key: number, holders: number][] {
+    const { cells } = this;
+    const common: [number, number][] = [];
+    for (let cell = 0; cell < cells.length; cell += CELL) {
+      if (cells[cell + HOLDERS] >= least) common.push([cells[cell + KEY], cells[cell + HOLDERS]]);
+    }
+    return common;
+  }
+
   add(key: number, slot: number, listed: boolean): void {
     const { cells } = this;
     const cell = this.find(key);

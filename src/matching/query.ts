@@ -13,7 +13,6 @@ export class Query {
   readonly holders: Int32Array = new Int32Array(MAX_KEYS);
   readonly listAt: Int32Array = new Int32Array(MAX_KEYS);
   readonly idf: Float32Array = new Float32Array(MAX_KEYS);
-  readonly rarity: Float32Array = new Float32Array(MAX_KEYS);
   /** Term frequency times IDF squared: all of a dot product's term but the other side's frequency. */
   readonly weight: Float64Array = new Float64Array(MAX_KEYS);
   /** An open hash table from key to its index plus one, sparse enough that most misses take one probe. */
@@ -40,11 +39,10 @@ export class Query {
         const handle = postings.find(key);
         this.view[index] = view;
         const holders = postings.holders(handle);
-        const idf = pool.idf(holders);
+        const idf = pool.idf(key, holders);
         this.holders[index] = holders;
         this.listAt[index] = postings.listAt(handle);
         this.idf[index] = idf;
-        this.rarity[index] = 1 / Math.max(holders, 2);
         this.weight[index] = frequencyAt(data, keysEnd, index) * idf * idf;
         let place = key & mask;
         while (table[place] !== 0) place = (place + 1) & mask;

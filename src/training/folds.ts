@@ -1,6 +1,7 @@
 import { type BoostOptions, trainForest } from '../learning/boosting.js';
 import { type Members, type Range, within } from '../learning/committee.js';
-import type { TableBuilder } from '../learning/table.js';
+import { CompiledLinear, type Linear } from '../learning/linear.js';
+import type { Table, TableBuilder } from '../learning/table.js';
 
 /**
  * A person's place in [0, 1) is a hash of their login, so it never changes. Every model, whatever its
@@ -46,19 +47,32 @@ export function planFor(labelledCookies: number): Plan {
 /** The people of a row. It is left out of a fold that leaves out either. */
 export type People = readonly [number, number];
 
+/** Each fold's rows. */
+export function foldTable(rows: TableBuilder<People>, folds: Range[], fold: number): Table {
+  // With one fold, the second person is mostly among those left out, and the row is a negative that must stay.
+  return rows.table(
+    ([first, second]) => !within(first, folds[fold]) && !(folds.length > 1 && within(second, folds[fold])),
+  );
+}
+
+/** Fits each fold's trees to what its linear model leaves unexplained. */
 export function trainCommittee(
   rows: TableBuilder<People>,
   folds: Range[],
+  linearFor: (table: Table, fold: number) => Linear,
   options: Partial<BoostOptions>,
 ): Members {
-  // With one fold, the second person is mostly among those left out, and the row is a negative that must stay.
-  const leftOut = (people: People, fold: Range): boolean =>
-    within(people[0], fold) || (folds.length > 1 && within(people[1], fold));
-  return folds.map((heldOut, fold) => ({
-    heldOut,
-    forest: trainForest(
-      rows.table((people) => !leftOut(people, heldOut)),
-      { ...options, seed: (options.seed ?? 1) + fold },
-    ),
-  }));
+  return folds.map((heldOut, fold) => {
+    const table = foldTable(rows, folds, fold);
+    const linear = linearFor(table, fold);
+    const compiled = new CompiledLinear(linear);
+    const offsets = new Float32Array(table.labels.length).map((_, row) =>
+      compiled.logOdds(table.rows, row * table.width),
+    );
+    return {
+      heldOut,
+      linear,
+      forest: trainForest({ ...table, offsets }, { ...options, seed: (options.seed ?? 1) + fold }),
+    };
+  });
 }

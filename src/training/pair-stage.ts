@@ -1,7 +1,8 @@
-import { trainForest } from '../learning/boosting.js';
 import { within } from '../learning/committee.js';
-import { CompiledForest, type Forest, sigmoid } from '../learning/forest.js';
+import { sigmoid } from '../learning/forest.js';
+import { CompiledLinear, type Linear, meanLinear, trainLinear } from '../learning/linear.js';
 import { TableBuilder } from '../learning/table.js';
+import { LEAST_HOLDERS, packBackground } from '../matching/background.js';
 import { Comparer } from '../matching/comparer.js';
 import type { Entry } from '../matching/entry.js';
 import type { PairPart } from '../matching/model.js';
@@ -9,10 +10,10 @@ import { PRUNE_BELOW } from '../matching/multi-view-scorer.js';
 import { type Feature, pairFeatures } from '../matching/pair-features.js';
 import type { Pool } from '../matching/pool.js';
 import { evenSample, learnViewWeights } from './choose-views.js';
-import { type People, type Plan, trainCommittee } from './folds.js';
+import { foldTable, type People, type Plan, trainCommittee } from './folds.js';
 import type { Labels } from './labels.js';
 
-const PRUNER_COOKIES = 5000;
+const LINEAR_COOKIES = 6000;
 const VIEW_WEIGHT_COOKIES = 4000;
 
 export interface PairStage {
@@ -34,10 +35,10 @@ interface Context {
 function collectRows(
   { comparer, labels, features }: Context,
   queries: Entry[],
-  pruner?: Forest,
+  pruner?: Linear,
 ): TableBuilder<People> {
   const rows = new TableBuilder<People>(features.length);
-  const rough = pruner && new CompiledForest(pruner);
+  const rough = pruner && new CompiledLinear(pruner);
   for (const entry of queries) {
     const visit = (other: Entry, row: Float32Array): number => {
       const logOdds = rough?.logOdds(row) ?? PRUNE_BELOW;
@@ -86,39 +87,41 @@ export function trainPairStage(
   const monotone = features.map(({ direction }) => direction);
   const context = { comparer: new Comparer(pool, viewWeights, timeGaps), labels, features, seed };
 
-  const pruner = trainForest(collectRows(context, evenSample(queries, PRUNER_COOKIES)).table(), {
-    trees: 16,
-    leaves: 10,
-    maxDepth: 4,
-    featureShare: 0.5,
-    learningRate: 0.45,
-    lambda: 5,
-    minHessian: 1,
-    sampleRows: 8000,
-    monotone,
-    seed,
-  });
+  const sample = collectRows(context, evenSample(queries, LINEAR_COOKIES));
+  const halfway = features.map((feature) => feature.halfway ?? 0);
+  const linears = plan.pairFolds.map((_, fold) =>
+    trainLinear(foldTable(sample, plan.pairFolds, fold), { monotone, halfway, lambda: 10 }),
+  );
+  const pruner = meanLinear(linears);
 
   const rows = collectRows(context, queries, pruner);
   const positives = rows.labels.reduce((sum, label) => sum + label, 0);
   const gains = new Float64Array(features.length);
-  const classifier = trainCommittee(rows, plan.pairFolds, {
-    trees: 120,
+  const classifier = trainCommittee(rows, plan.pairFolds, (_, fold) => linears[fold], {
+    trees: 80,
     // More examples bear more detail.
     leaves: Math.round(Math.min(24, Math.max(4, Math.sqrt(positives) / 7))),
-    learningRate: 0.12,
+    learningRate: 0.1,
     maxDepth: 6,
     lambda: 10,
     minHessian: 2,
     featureShare: 0.3,
     sampleRows: Math.min(30_000, 1000 + 2 * positives),
-    monotone,
+    monotone: 0 ? monotone : undefined,
     seed,
     gains,
   });
   const views = pool.views.map(({ name }) => name);
+  const background = packBackground(pool.size, pool.postings.commonKeys(LEAST_HOLDERS));
   return {
-    part: { views, viewWeights, timeGaps, features: features.map(({ name }) => name), pruner, classifier },
+    part: {
+      views,
+      viewWeights,
+      timeGaps,
+      features: features.map(({ name }) => name),
+      background,
+      classifier,
+    },
     importance: importanceOf(features, gains),
   };
 }

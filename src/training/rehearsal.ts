@@ -1,16 +1,18 @@
 import { unitHash } from '../hash.js';
 import { type Range, within } from '../learning/committee.js';
 import { type CurvePoint, type Judged, precisionRecallCurve } from '../learning/quality.js';
+import { Claims, type LoginChances } from '../linking/claims.js';
 import { byAge, CandidateGraph, type Cookie } from '../linking/graph.js';
 import type { Judge } from '../linking/judge.js';
-import type { LoginChances } from '../linking/rivals.js';
 import type { Shortlist } from '../matching/scorer.js';
 
-const RANDOM_ROUNDS = 3;
-const HIDDEN_BY_TIME = 0.3;
+/** These cookies pose as anonymous, and their logins are the answers. */
+type Hidden = ReadonlyMap<Cookie, string>;
 
-/** One round of a rehearsal: these cookies pose as anonymous, and their logins are the answers. */
-export type Hidden = ReadonlyMap<Cookie, string>;
+export interface Round {
+  hidden: Hidden;
+  claims: Claims;
+}
 
 /**
  * Rehearses live use on labelled cookies. Each round hides some logins, so that the second stage meets
@@ -24,26 +26,42 @@ export class Rehearsal {
     const graph = (this.graph = new CandidateGraph(maxLoginCookies));
     for (const shortlist of shortlists) graph.replace(graph.ensure(shortlist.cookieId), shortlist);
     const labelled = [...graph.all()].filter((cookie) => graph.knownLogin(cookie) !== undefined).sort(byAge);
-    const lots = labelled.map(({ id }) => Math.floor(unitHash(id) * RANDOM_ROUNDS));
-    const newest = Math.ceil(labelled.length * HIDDEN_BY_TIME);
+    const lots = labelled.map(({ id }) => unitHash(id));
+    const [third, half] = [0.3, 0.5].map((share) => Math.ceil(labelled.length * share));
     this.rounds = [
-      // New cookies come after the known ones, so the ends of the timeline are rehearsed too.
-      labelled.slice(-newest),
-      labelled.slice(0, newest),
-      ...Array.from({ length: RANDOM_ROUNDS }, (_, lot) => labelled.filter((_, at) => lots[at] === lot)),
+      // Most new cookies come after the known ones, some long after. The start of the timeline is the mirror of that.
+      labelled.slice(-third),
+      labelled.slice(-half),
+      labelled.slice(0, third),
+      ...(0 ? [labelled.slice(0, half)] : []),
+      labelled.filter((_, at) => lots[at] < 0.3),
     ].map((cookies) => new Map(cookies.map((cookie) => [cookie, cookie.login ?? ''])));
   }
 
-  /** Plays every round. `visit` gets each hidden cookie of the given people. */
-  play(people: Range, visit: (cookie: Cookie, login: string, hidden: Hidden) => void): void {
+  /**
+   * Plays every round. `visit` gets each hidden cookie of the given people. With `judgeLogins`, it also gets
+   * the claims of those cookies and of their hidden neighbours.
+   */
+  play(
+    people: Range,
+    visit: (cookie: Cookie, login: string, round: Round) => void,
+    judgeLogins?: (cookie: Cookie) => LoginChances,
+  ): void {
     for (const hidden of this.rounds) {
       hidden.forEach((login, cookie) => {
         this.graph.setLogin(cookie, undefined);
         cookie.person = unitHash(login);
       });
-      hidden.forEach((login, cookie) => {
-        if (within(cookie.person, people)) visit(cookie, login, hidden);
-      });
+      const players = [...hidden].filter(([cookie]) => within(cookie.person, people));
+      const claims = new Claims();
+      if (judgeLogins) {
+        const near = players.flatMap(([cookie]) => [
+          cookie,
+          ...this.graph.edges(cookie).map(({ other }) => other),
+        ]);
+        for (const cookie of new Set(near)) if (hidden.has(cookie)) claims.set(cookie, judgeLogins(cookie));
+      }
+      for (const [cookie, login] of players) visit(cookie, login, { hidden, claims });
       hidden.forEach((login, cookie) => {
         this.graph.setLogin(cookie, login);
         cookie.person = NaN;
@@ -55,25 +73,20 @@ export class Rehearsal {
   curve(judge: Judge, people: Range): CurvePoint[] {
     const { graph } = this;
     const judged: Judged[] = [];
-    const chancesOf = byRound((cookie) => judge.loginChances(graph, cookie));
     const hiddenCounts = new Map(this.rounds.map((hidden) => [hidden, countByLogin(hidden)]));
     let truePairs = 0;
-    this.play(people, (cookie, login, hidden) => {
+    const visit = (cookie: Cookie, login: string, { hidden, claims }: Round): void => {
       // A pair of two hidden cookies is met from both sides, so it counts half each time.
       truePairs += graph.withLogin(login).size + ((hiddenCounts.get(hidden)?.get(login) ?? 1) - 1) / 2;
-      chancesOf(cookie, hidden).forEach((probability, claimed) => {
+      claims.of(cookie).forEach((probability, claimed) => {
         judged.push({ probability, right: claimed === login, weight: graph.withLogin(claimed).size });
       });
-      const chances = judge.anonymousChances(
-        graph,
-        cookie,
-        (one) => chancesOf(one, hidden),
-        (other) => hidden.has(other),
-      );
+      const chances = judge.anonymousChances(graph, cookie, claims, (other) => hidden.has(other));
       chances.forEach((probability, other) =>
         judged.push({ probability, right: hidden.get(other) === login, weight: 0.5 }),
       );
-    });
+    };
+    this.play(people, visit, (cookie) => judge.loginChances(graph, cookie));
     return precisionRecallCurve(judged, truePairs).map((point) => ({
       ...point,
       recall: Math.min(point.recall, 1),
@@ -86,19 +99,4 @@ function countByLogin(hidden: Hidden): Map<string, number> {
   const counts = new Map<string, number>();
   for (const login of hidden.values()) counts.set(login, (counts.get(login) ?? 0) + 1);
   return counts;
-}
-
-/** Remembers each cookie's chances for the length of a round. */
-export function byRound(
-  judge: (cookie: Cookie) => LoginChances,
-): (cookie: Cookie, hidden: Hidden) => LoginChances {
-  let round: Hidden | undefined;
-  const known = new Map<Cookie, LoginChances>();
-  return (cookie, hidden) => {
-    if (hidden !== round) known.clear();
-    round = hidden;
-    const chances = known.get(cookie) ?? judge(cookie);
-    known.set(cookie, chances);
-    return chances;
-  };
 }

@@ -1,32 +1,42 @@
 import { unitHash } from '../hash.js';
 import { Committee, type Members } from '../learning/committee.js';
+import { trainLinear } from '../learning/linear.js';
 import { TableBuilder } from '../learning/table.js';
+import type { Cookie } from '../linking/graph.js';
 import { judgeLogins } from '../linking/judge.js';
 import {
   ANONYMOUS_COLUMNS,
   anonymousRivals,
   anonymousRow,
+  type Column,
   eachLoginRow,
   LOGIN_COLUMNS,
 } from '../linking/rivals.js';
 import type { RivalsPart } from '../matching/model.js';
 import { type People, type Plan, trainCommittee } from './folds.js';
-import { byRound, type Rehearsal } from './rehearsal.js';
+import { type Rehearsal, type Round } from './rehearsal.js';
 
-function fit(rows: TableBuilder<People>, columns: Record<string, number>, plan: Plan, seed: number): Members {
+function fit(rows: TableBuilder<People>, columns: Record<string, Column>, plan: Plan, seed: number): Members {
+  const monotone = Object.values(columns).map(({ direction }) => direction);
+  const halfway = Object.values(columns).map((column) => column.halfway ?? 0);
   const positives = rows.labels.reduce((sum, label) => sum + label, 0);
-  return trainCommittee(rows, plan.rivalFolds, {
-    trees: 48,
-    maxDepth: 4,
-    leaves: Math.round(Math.min(10, Math.max(3, Math.sqrt(positives) / 12))),
-    learningRate: 0.18,
-    lambda: 5,
-    minHessian: 1,
-    featureShare: 0.6,
-    sampleRows: 8000,
-    monotone: Object.values(columns),
-    seed,
-  });
+  return trainCommittee(
+    rows,
+    plan.rivalFolds,
+    (table) => trainLinear(table, { monotone, halfway, lambda: 3 }),
+    {
+      trees: 32,
+      maxDepth: 4,
+      leaves: Math.round(Math.min(10, Math.max(3, Math.sqrt(positives) / 12))),
+      learningRate: 0.15,
+      lambda: 5,
+      minHessian: 1,
+      featureShare: 0.6,
+      sampleRows: 8000,
+      monotone,
+      seed,
+    },
+  );
 }
 
 /** Fits the second stage: first which login a cookie belongs to, then, knowing that, which anonymous cookies. */
@@ -41,14 +51,14 @@ export function trainRivalStage(rehearsal: Rehearsal, plan: Plan, seed: number):
   const login = fit(withLogins, LOGIN_COLUMNS, plan, seed);
 
   const committee = new Committee(login);
-  const chancesOf = byRound((cookie) => judgeLogins(committee, graph, cookie));
   const withOthers = new TableBuilder<People>(Object.keys(ANONYMOUS_COLUMNS).length);
-  rehearsal.play(plan.rivalPeople, (cookie, own, hidden) => {
-    for (const other of anonymousRivals(graph, cookie)) {
+  const visit = (cookie: Cookie, own: string, { hidden, claims }: Round): void => {
+    for (const other of anonymousRivals(graph, cookie, claims)) {
       if (!hidden.has(other)) continue;
-      const row = anonymousRow(graph, [cookie, other], [chancesOf(cookie, hidden), chancesOf(other, hidden)]);
+      const row = anonymousRow(graph, [cookie, other], [claims.of(cookie), claims.of(other)]);
       withOthers.add(row, hidden.get(other) === own, [cookie.person, other.person], 0.5);
     }
-  });
+  };
+  rehearsal.play(plan.rivalPeople, visit, (cookie) => judgeLogins(committee, graph, cookie));
   return { login, anonymous: fit(withOthers, ANONYMOUS_COLUMNS, plan, seed) };
 }

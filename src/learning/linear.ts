@@ -1,0 +1,169 @@
+import { z } from 'zod';
+import { logit, sigmoid } from './forest.js';
+import type { Table } from './table.js';
+
+/** Logistic regression. A column with a `halfway` above 0 is first squeezed into (-1, 1), and is 0.5 there. */
+export const linearSchema = z
+  .object({
+    bias: z.number(),
+    weights: z.array(z.number()),
+    halfway: z.array(z.number().min(0)),
+    typical: z.array(z.number()),
+  })
+  .refine(
+    ({ weights, halfway, typical }) => weights.length === halfway.length && weights.length === typical.length,
+  );
+
+export type Linear = z.infer<typeof linearSchema>;
+
+export interface LinearOptions {
+  /** Per column: 1 if its weight can't be negative, -1 if it can't be positive, 0 if free. */
+  monotone: readonly number[];
+  halfway: readonly number[];
+  /** L2 penalty, on columns scaled to a deviation of one. */
+  lambda: number;
+}
+
+/** Only squeezed columns may have missing values. */
+function input(value: number, halfway: number): number {
+  return halfway === 0 ? value : value / (Math.abs(value) + halfway) || 0;
+}
+
+export class CompiledLinear {
+  private readonly weights: Float64Array;
+  private readonly halfway: Float64Array;
+
+  constructor(private readonly linear: Linear) {
+    this.weights = Float64Array.from(linear.weights);
+    this.halfway = Float64Array.from(linear.halfway);
+  }
+
+  logOdds(row: Float32Array, offset: number = 0): number {
+    const { weights, halfway } = this;
+    let sum = this.linear.bias;
+    for (let column = 0; column < weights.length; column++)
+      sum += weights[column] * input(row[offset + column], halfway[column]);
+    return sum;
+  }
+
+  /** Each column's part, measured from its typical value. The parts add up to `logOdds`. */
+  contributions(row: Float32Array): { baseline: number; byFeature: Float64Array } {
+    const { bias, typical, halfway } = this.linear;
+    return {
+      baseline: this.weights.reduce((sum, weight, column) => sum + weight * typical[column], bias),
+      byFeature: this.weights.map(
+        (weight, column) => weight * (input(row[column], halfway[column]) - typical[column]),
+      ),
+    };
+  }
+}
+
+export function meanLinear(models: readonly Linear[]): Linear {
+  const mean = (pick: (model: Linear) => number): number =>
+    models.reduce((sum, model) => sum + pick(model), 0) / models.length;
+  return {
+    bias: mean(({ bias }) => bias),
+    weights: models[0].weights.map((_, column) => mean(({ weights }) => weights[column])),
+    halfway: models[0].halfway,
+    typical: models[0].typical.map((_, column) => mean(({ typical }) => typical[column])),
+  };
+}
+
+/** The columns squeezed and centred, with a last one of ones for the bias. */
+function design(
+  { rows, width, labels, weights }: Table,
+  halfway: readonly number[],
+): { inputs: Float32Array; means: number[]; variances: number[] } {
+  const size = width + 1;
+  const inputs = new Float32Array(labels.length * size).fill(1);
+  const sums = new Float64Array(width);
+  const squares = new Float64Array(width);
+  let total = 1e-9;
+  for (let row = 0; row < labels.length; row++) {
+    const weight = weights?.[row] ?? 1;
+    total += weight;
+    for (let column = 0; column < width; column++) {
+      const value = (inputs[row * size + column] = input(rows[row * width + column], halfway[column]));
+      sums[column] += weight * value;
+      squares[column] += weight * value * value;
+    }
+  }
+  const means = Array.from(sums, (sum) => sum / total);
+  for (let row = 0; row < labels.length; row++) {
+    for (let column = 0; column < width; column++) inputs[row * size + column] -= means[column];
+  }
+  return { inputs, means, variances: means.map((mean, column) => squares[column] / total - mean * mean) };
+}
+
+const NEWTON_STEPS = 10;
+const SWEEPS = 60;
+/** Curvature is summed over about this many rows: it sets the pace, and the exact gradient sets the answer. */
+const CURVATURE_ROWS = 3000;
+
+/** The loss's gradient at `weights`, and the lower triangle of its matrix of second derivatives. */
+function derivatives(
+  table: Table,
+  inputs: Float32Array,
+  weights: Float64Array,
+): { gradient: Float64Array; curvature: Float64Array } {
+  const size = weights.length;
+  const gradient = new Float64Array(size);
+  const hessians = new Float64Array(table.labels.length);
+  table.labels.forEach((label, row) => {
+    let logOdds = 0;
+    for (let column = 0; column < size; column++) logOdds += weights[column] * inputs[row * size + column];
+    const probability = sigmoid(logOdds);
+    const weight = table.weights?.[row] ?? 1;
+    // The floor keeps a step from overshooting where the model is sure and wrong.
+    hessians[row] = weight * Math.max(probability * (1 - probability), 0.2 * Math.abs(probability - label));
+    for (let column = 0; column < size; column++)
+      gradient[column] += weight * (probability - label) * inputs[row * size + column];
+  });
+
+  const curvature = new Float64Array(size * size);
+  const quantum = hessians.reduce((sum, hessian) => sum + hessian, 0) / CURVATURE_ROWS;
+  let owed = 0;
+  hessians.forEach((hessian, row) => {
+    if ((owed += hessian) < quantum) return;
+    for (let a = 0; a < size; a++) {
+      const scaled = owed * inputs[row * size + a];
+      for (let b = 0; b <= a; b++) curvature[a * size + b] += scaled * inputs[row * size + b];
+    }
+    owed = 0;
+  });
+  return { gradient, curvature };
+}
+
+/** Newton's method, each step solved column by column so that signs can be held. */
+export function trainLinear(table: Table, { monotone, halfway, lambda }: LinearOptions): Linear {
+  const { width, labels } = table;
+  const size = width + 1;
+  const { inputs, means, variances } = design(table, halfway);
+  const penalties = [...variances.map((variance) => lambda * variance + 1e-3), 1e-3];
+  const totals = [0.5, 0.5];
+  labels.forEach((label, row) => (totals[label] += table.weights?.[row] ?? 1));
+  const weights = new Float64Array(size);
+  weights[width] = logit(totals[1] / (totals[0] + totals[1]));
+
+  for (let step = 0; step < NEWTON_STEPS; step++) {
+    const { gradient, curvature } = derivatives(table, inputs, weights);
+    const aim = weights.slice();
+    for (let turn = 0; turn < SWEEPS * size; turn++) {
+      const a = turn % size;
+      const free = aim[a] - (gradient[a] + penalties[a] * aim[a]) / (curvature[a * size + a] + penalties[a]);
+      const move = (free * (monotone[a] ?? 0) < 0 ? 0 : free) - aim[a];
+      if (move === 0) continue;
+      aim[a] += move;
+      for (let b = 0; b < size; b++) gradient[b] += move * curvature[b <= a ? a * size + b : b * size + a];
+    }
+    const pace = Math.min(0.8, 0.3 + 0.15 * step);
+    for (let column = 0; column < size; column++) weights[column] += pace * (aim[column] - weights[column]);
+  }
+  const rounded = (value: number): number => Number(value.toPrecision(5)) + 0;
+  return {
+    bias: rounded(means.reduce((bias, mean, column) => bias - weights[column] * mean, weights[width])),
+    weights: means.map((_, column) => rounded(weights[column])),
+    halfway: [...halfway],
+    typical: means.map(rounded),
+  };
+}
