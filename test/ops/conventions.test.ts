@@ -1,0 +1,49 @@
+import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { expect, test } from 'vitest';
+import { ROOT, run, tempFolder } from '../support/cli.js';
+
+const RESTRICTED = 'eslint(no-restricted-imports)';
+const CYCLE = 'import(no-cycle)';
+const from = (source: string) => `export { value } from '${source}';`;
+
+/** Files under src, each with its text and the rule that it must break, if any. */
+const FILES: Record<string, [string, string?]> = {
+  'matching/kafka-client.ts': [from('kafkajs'), RESTRICTED],
+  'linking/redis-client.ts': [from('ioredis/built/index.js'), RESTRICTED],
+  'profiles/kafka-folder.ts': [from('../kafka/kafka.js'), RESTRICTED],
+  'training/deep/redis-folder.ts': [from('../../redis/connect.js'), RESTRICTED],
+  'paper/redis-type.ts': ["export type { Redis } from 'ioredis';", RESTRICTED],
+  'learning/lazy.ts': ["export const value = import('../kafka/kafka.js');", RESTRICTED],
+  'service/raw-client.ts': [from('kafkajs'), RESTRICTED],
+  'events/upstream.ts': [from('../linking/linker.js'), RESTRICTED],
+  'ingest/upstream.ts': [from('../service/service.js'), RESTRICTED],
+  'shared.ts': [from('./events/event.js'), RESTRICTED],
+  'matching/hen.ts': ["import { egg } from './egg.js';\nexport const hen = [egg];", CYCLE],
+  'matching/egg.ts': ["import { hen } from './hen.js';\nexport const egg = [hen];", CYCLE],
+  'kafka/client.ts': [from('kafkajs')],
+  'redis/client.ts': [from('ioredis')],
+  'linking/downstream.ts': [from('../matching/scorer.js')],
+  'service/downstream.ts': [from('../kafka/kafka.js')],
+  'index.ts': [from('./linking/linker.js')],
+};
+
+test('lint refuses cycles, imports from later layers, and Kafka or Redis in the core', async () => {
+  const cwd = tempFolder();
+  for (const config of ['.oxlintrc.json', '.oxlintrc.layers.json'])
+    copyFileSync(join(ROOT, config), join(cwd, config));
+  for (const [name, [text]] of Object.entries(FILES)) {
+    mkdirSync(dirname(join(cwd, 'src', name)), { recursive: true });
+    writeFileSync(join(cwd, 'src', name), text);
+  }
+  const { code, stdout } = await run(join(ROOT, 'node_modules/.bin/oxlint'), ['--format', 'json'], { cwd });
+  const found = JSON.parse(stdout).diagnostics.map((problem) => `${problem.filename} ${problem.code}`);
+  const expected = Object.entries(FILES).flatMap(([name, [, rule]]) => (rule ? `src/${name} ${rule}` : []));
+  expect(new Set(found)).toEqual(new Set(expected));
+  expect(code).toBe(1);
+});
+
+test('the settings page, and the other generated files, are up to date', async () => {
+  const result = await run(process.execPath, [join(ROOT, 'scripts/generate.mjs'), '--check']);
+  expect(result).toMatchObject({ code: 0, stderr: '' });
+});
