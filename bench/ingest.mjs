@@ -26,7 +26,8 @@ import { launchRedis } from '../scripts/services/redis.mjs';
 import { freePort, HOST } from '../scripts/services/server.mjs';
 
 const IDLE_MS = 10_000;
-const settingsOf = (flags) => loadSettings({ ...kafkaSettings, ...redisSettings, ...ingestSettings }, { flags });
+const settingsOf = (flags) =>
+  loadSettings({ ...kafkaSettings, ...redisSettings, ...ingestSettings }, { flags });
 
 function stopwatch() {
   const [startedAt, cpu] = [performance.now(), process.cpuUsage()];
@@ -38,7 +39,10 @@ function stopwatch() {
 
 async function bare(settings, events) {
   const type = avroType('event');
-  const client = new kafkajs.Kafka({ brokers: [...settings.kafkaBrokers], logLevel: kafkajs.logLevel.NOTHING });
+  const client = new kafkajs.Kafka({
+    brokers: [...settings.kafkaBrokers],
+    logLevel: kafkajs.logLevel.NOTHING,
+  });
   const consumer = client.consumer({ groupId: `${settings.prefix}.bare` });
   await consumer.connect();
   await consumer.subscribe({ topic: topicsOf(settings).events, fromBeginning: true });
@@ -55,30 +59,35 @@ async function bare(settings, events) {
 }
 
 async function ours(settings, events) {
-  const [kafka, redis, registry] = [await connectKafka(settings), await connectRedis(settings), new Registry()];
+  const [kafka, redis, registry] = [
+    await connectKafka(settings),
+    await connectRedis(settings),
+    new Registry(),
+  ];
   await kafka.ensureTopics(topicSpecs(settings));
   const usedMemory = async () => Number(/used_memory:(\d+)/.exec(await redis.info('memory'))[1]);
   const before = await usedMemory();
-  let read;
-  async function* timedRead(from, signal) {
-    for await (const batches of kafka.read(from, signal)) {
-      read ??= stopwatch();
-      yield batches;
-    }
-  }
   const logger = pino({ level: 'warn' }, process.stderr);
-  const ingest = startIngest({ settings, kafka: { ...kafka, read: timedRead }, redis, registry, logger });
+  const ingest = startIngest({ settings, kafka, redis, registry, logger });
   const counter = registry.getSingleMetric('tripstitch_ingest_records_total');
-  while ((await counter.get()).values.reduce((sum, { value }) => sum + value, 0) < events) {
-    await Promise.race([sleep(20), ingest.done]);
-  }
+  const ingested = async () => (await counter.get()).values.reduce((sum, { value }) => sum + value, 0);
+  const until = async (isDone) => {
+    while (!(await isDone())) await Promise.race([sleep(10), ingest.done]);
+  };
+  // The clock starts when a member has its partitions, which is before its first fetch.
+  await until(
+    async () => (await registry.getSingleMetric('tripstitch_ingest_partitions').get()).values[0].value > 0,
+  );
+  const read = stopwatch();
+  await until(async () => (await ingested()) >= events);
   const busy = read();
   await sleep(2000);
   const readIdle = stopwatch();
   await sleep(IDLE_MS);
   const idle = readIdle();
   await ingest.stop();
-  const bytesPerCookie = ((await usedMemory()) - before) / (await new ProfileStore(redis, settings.prefix).count());
+  const bytesPerCookie =
+    ((await usedMemory()) - before) / (await new ProfileStore(redis, settings.prefix).count());
   await redis.flushall();
   return { ...busy, bytesPerCookie, idleShare: idle.cpuSeconds / idle.seconds };
 }
@@ -106,7 +115,11 @@ async function compare(path, rounds) {
     await launchRedis({ folder: join(folder, 'redis'), port: redisPort }),
   ];
   try {
-    const flags = { kafkaBrokers: `${HOST}:${port}`, redisUrl: `redis://${HOST}:${redisPort}`, inputTopics: 'bench.events' };
+    const flags = {
+      kafkaBrokers: `${HOST}:${port}`,
+      redisUrl: `redis://${HOST}:${redisPort}`,
+      inputTopics: 'bench.events',
+    };
     const events = await load(settingsOf({ ...flags, prefix: 'bench' }), path);
     const side = async (name, round) => {
       const job = JSON.stringify({ name, events, flags: { ...flags, prefix: `round${round}` } });

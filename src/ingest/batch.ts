@@ -3,8 +3,8 @@ import { type Batch, type Position, readToEnd } from '../kafka/kafka.js';
 import { controlRecord } from '../kafka/records/control.js';
 import { NO_MARKS } from '../redis/profile-store.js';
 import type { Context } from './context.js';
+import { Counts, reportViews } from './counts.js';
 import { decide } from './decide.js';
-import { Counts, countViews } from './metrics.js';
 import { SortedBatch } from './sort.js';
 import type { ProfileWriter } from './writer.js';
 
@@ -37,14 +37,13 @@ async function apply(context: Context, writer: ProfileWriter, sorted: SortedBatc
     if (isCapped) capped.add(cookieId);
     return next;
   });
-  const reasons = new Counts();
+  const reasons = new Counts('profiles_removed_total');
   for (const [cookieId, reason] of erasures) if (removed.has(cookieId)) reasons.add(reason);
-  reasons.addTo(context.metrics.removed);
-  context.metrics.capped.inc(capped.size);
+  reasons.report(context.meter);
+  context.meter('ingest_capped_profiles_total', capped.size);
 }
 
 function report(context: Context, { entries, counts }: SortedBatch): void {
-  const { metrics } = context;
   const events: ClickEvent[] = [];
   for (const list of entries.values()) {
     for (const { fate, content } of list) {
@@ -53,9 +52,8 @@ function report(context: Context, { entries, counts }: SortedBatch): void {
     }
   }
   counts.records.add('event', events.length);
-  countViews(events, metrics.views);
-  for (const name of ['records', 'deadLetters', 'setAside', 'notes'] as const)
-    counts[name].addTo(metrics[name]);
+  reportViews(events, context.meter);
+  for (const part of Object.values(counts)) part.report(context.meter);
   if (counts.notes.has('unkeyed_login')) {
     context.warnOnce(
       'unkeyed_login',
@@ -72,14 +70,14 @@ export async function ingestBatches(
 ): Promise<void> {
   writer.reach(batches);
   if (batches.every(({ records }) => records.length === 0)) return;
-  const stopTimer = context.metrics.batchSeconds.startTimer();
+  const startedAt = performance.now();
   const sorted = new SortedBatch(context);
   for (const batch of batches) await sorted.add(batch);
   await recordRefusals(context, sorted);
   await apply(context, writer, sorted);
   await context.kafka.send(sorted.letters);
   report(context, sorted);
-  stopTimer();
+  context.meter('ingest_batch_seconds', (performance.now() - startedAt) / 1000);
 }
 
 /** Applies the control topic's erasures ahead of its owner, so that no event is profiled before them. */

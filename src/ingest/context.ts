@@ -5,9 +5,9 @@ import type { Topics } from '../kafka/topics.js';
 import type { RedisClient } from '../redis/connect.js';
 import type { ProfileStore } from '../redis/profile-store.js';
 import type { EventReader } from '../sources/reader.js';
-import type { IngestMetrics } from './metrics.js';
+import type { Meter } from './metrics.js';
 
-/** What the steps of ingest share for the life of the process. */
+/** What the steps of ingest share for the life of a group member. */
 export interface Context {
   kafka: Kafka;
   redis: RedisClient;
@@ -19,7 +19,7 @@ export interface Context {
   /** For the canonical events of `produce` and `backfill`, to which no source or mapping applies. */
   ownReader: EventReader;
   expiryMs: number;
-  metrics: IngestMetrics;
+  meter: Meter;
   logger: Logger;
   /** Logs a warning the first time that `key` is given. */
   warnOnce(key: string, message: string): void;

@@ -7,7 +7,7 @@ const COOKIES_PER_SHARD = 100;
 const SWEEP_EVERY_MS = 60_000;
 
 /** Removes some of the profiles whose time is up. Returns how long the next sweep may wait. */
-export async function sweep({ store, expiryMs, metrics }: Context, writer: ProfileWriter): Promise<number> {
+export async function sweep({ store, expiryMs, meter }: Context, writer: ProfileWriter): Promise<number> {
   const cutoff = Date.now() - expiryMs;
   const due = await Promise.all(store.shards.map((shard) => shard.arrivedBy(cutoff, COOKIES_PER_SHARD)));
   const removed = new Set<string>();
@@ -17,6 +17,6 @@ export async function sweep({ store, expiryMs, metrics }: Context, writer: Profi
     return 'absent';
   });
   await writer.unlist(due.flat());
-  metrics.removed.labels('expiry').inc(removed.size);
+  meter('profiles_removed_total', removed.size, 'expiry');
   return due.some(({ length }) => length === COOKIES_PER_SHARD) ? 0 : Math.min(SWEEP_EVERY_MS, expiryMs / 10);
 }

@@ -68,7 +68,7 @@ export async function recover(
   assignment: Assignment,
   writer: ProfileWriter,
 ): Promise<Position[]> {
-  const { kafka, store, topics, metrics, logger } = context;
+  const { kafka, store, topics, meter, logger } = context;
   const { positions } = assignment;
   const marks = await Promise.all(store.shards.map((shard) => shard.marks()));
   refuseForeignState(context.prefix, marks, await kafka.offsets([...topics.inputs, topics.control], 'end'));
@@ -83,13 +83,13 @@ export async function recover(
   const isLoss = positions.some((position) => position.offset > 0n && isBehind(position));
   if (isLoss) {
     logger.warn('Redis is behind the committed offsets: rebuilding it from Kafka');
-    metrics.rebuilds.inc();
+    meter('ingest_rebuilds_total', 1);
   }
-  metrics.rebuilding.set(Number(isLoss));
+  meter('ingest_rebuilding', Number(isLoss));
   try {
     await whileHolding(context.redis, context.prefix, () => restore(context, assignment, writer));
   } finally {
-    metrics.rebuilding.set(0);
+    meter('ingest_rebuilding', 0);
   }
   if (isLoss) logger.info('rebuilt Redis from Kafka');
   const rewound = positions.map((position) => {

@@ -99,7 +99,8 @@ export async function sendFile(
     options.onProgress((sent += records.length));
   }
 
-  for await (const batch of withLongFirst(readEvents(options.path, settings))) {
+  const batches = readEvents(options.path, settings);
+  for await (const batch of given ? withLongFirst(batches) : batches) {
     const logins = (): string[] => batch.flatMap((outcome) => loginIn(outcome) ?? []);
     labeller ??= new Labeller(alignLabels(given?.labels ?? [], logins(), userKeySecret), userKeySecret);
     const records: OutgoingRecord[] = [];

@@ -7,8 +7,8 @@ import { decodeLogin, ownKind } from '../kafka/records/own-event.js';
 import { scrubDeadLetter } from '../sources/dead-letter.js';
 import type { Outcome, Refusal } from '../sources/outcome.js';
 import type { Context } from './context.js';
+import { Counts } from './counts.js';
 import { type Entry, sourceOf } from './decide.js';
-import { Counts } from './metrics.js';
 
 export type ErasureReason = 'forget' | 'consent';
 
@@ -24,10 +24,10 @@ export class SortedBatch {
   readonly erasures: Map<string, ErasureReason> = new Map();
   readonly letters: OutgoingRecord[] = [];
   readonly counts: Record<'records' | 'deadLetters' | 'setAside' | 'notes', Counts> = {
-    records: new Counts(),
-    deadLetters: new Counts(),
-    setAside: new Counts(),
-    notes: new Counts(),
+    records: new Counts('ingest_records_total'),
+    deadLetters: new Counts('dead_letters_total'),
+    setAside: new Counts('ingest_set_aside_total'),
+    notes: new Counts('ingest_notes_total'),
   };
   private readonly context: Context;
 

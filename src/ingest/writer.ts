@@ -128,12 +128,12 @@ export class ProfileWriter {
       const writes = await this.write(shard, changes);
       const expected = before.writes + Math.sign(changes.length);
       if (writes !== undefined) return { shard, states, writes: writes === expected ? writes : NaN };
-      this.context.metrics.conflicts.inc();
+      this.context.meter('ingest_conflicts_total', 1);
     }
   }
 
   private async publish(snapshots: readonly Snapshot[]): Promise<void> {
-    const { kafka, topics, metrics } = this.context;
+    const { kafka, topics, meter } = this.context;
     if (!this.assignment.isCurrent()) {
       const message = 'the partitions may have passed to another ingester';
       throw new TripstitchError('TRIPSTITCH_KAFKA_FENCED', message, { retryable: true });
@@ -146,7 +146,7 @@ export class ProfileWriter {
       })),
     );
     await kafka.send(records);
-    metrics.published.inc(records.length);
+    meter('profiles_published_total', records.length);
   }
 
   private async outOfDate({ shard, writes, states }: Snapshot): Promise<Snapshot> {

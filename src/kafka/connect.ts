@@ -5,13 +5,14 @@ import { TripstitchError } from '../errors.js';
 import type { KafkaSettings } from '../settings/groups/kafka.js';
 import { clusterLink, createClient, Link } from './client.js';
 import { protocolErrorOf } from './errors.js';
+import { createFencedProducer } from './fenced.js';
 import { follow } from './follow.js';
 import { GroupMember } from './group.js';
 import type { Kafka, TopicSpec } from './kafka.js';
 import { committedOffsets, edgeOffsets, partitionsOf } from './offsets.js';
-import { createFencedProducer, createProducer, sendAll } from './produce.js';
 import { read } from './read.js';
 import { isRetryable } from './retry.js';
+import { send } from './send.js';
 
 /** About five seconds: long enough for a new topic or coordinator to find its leader. */
 function patiently<Result>(attempt: () => Promise<Result>): Promise<Result> {
@@ -37,7 +38,7 @@ export async function connectKafka(settings: KafkaSettings, logger?: Logger): Pr
   const client = createClient(settings);
   const cluster = clusterLink(client);
   const admin = new Link(() => client.admin());
-  const producer = new Link(() => createProducer(client));
+  const producer = clusterLink(client);
   await cluster.use(`reach Kafka at ${settings.kafkaBrokers.join(',')}`, (link) => link.refreshMetadata());
 
   const kafka: Kafka = {
@@ -82,7 +83,7 @@ export async function connectKafka(settings: KafkaSettings, logger?: Logger): Pr
       ),
     async send(records) {
       if (records.length > 0)
-        await producer.use(`write to ${records[0].topic}`, (link) => sendAll(link, records));
+        await producer.use(`write to ${records[0].topic}`, (link) => send(link, records));
     },
     fencedProducer: (transactionalId) => createFencedProducer(client, transactionalId),
     read: (from, signal) => read(clusterLink(client), from, { signal, logger }),

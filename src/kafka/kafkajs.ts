@@ -89,3 +89,24 @@ export function fetchBytes(broker: Broker, options: Parameters<Broker['fetch']>[
   const request = require('kafkajs/src/protocol/requests/fetch/v11/request') as (options: object) => unknown;
   return exchange(broker, request({ replicaId: -1, minBytes: 1, ...options }), () => 0);
 }
+
+/** A Produce of version 7, given its body. */
+export function produceBytes(broker: Broker, buffer: Buffer): Promise<Buffer> {
+  const Encoder = require('kafkajs/src/protocol/encoder') as new () => { writeBuffer(bytes: Buffer): unknown };
+  const request = { apiKey: 0, apiVersion: 7, apiName: 'Produce', encode: () => new Encoder().writeBuffer(buffer) };
+  return exchange(broker, request, (body) => body.length - 4);
+}
+
+type Hash = (bytes: Buffer) => number;
+let hashes: { crc32c: Hash; murmur2: Hash } | undefined;
+
+function loadHashes(): { crc32c: Hash; murmur2: Hash } {
+  return (hashes ??= {
+    crc32c: require('kafkajs/src/protocol/recordBatch/crc32C') as Hash,
+    murmur2: require('kafkajs/src/producer/partitioners/default/murmur2') as Hash,
+  });
+}
+
+export const crc32c: Hash = (bytes) => loadHashes().crc32c(bytes);
+/** The hash by which Java's client picks a key's partition. */
+export const murmur2: Hash = (bytes) => loadHashes().murmur2(bytes);

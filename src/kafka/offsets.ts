@@ -33,6 +33,10 @@ export async function partitionsOf(cluster: Cluster, topics: readonly string[]):
   });
 }
 
+export function leaderOf(cluster: Cluster, { topic, partition }: TopicPartition): string {
+  return Object.keys(cluster.findLeaderForPartitions(topic, [partition]))[0];
+}
+
 export async function edgeOffsets(
   cluster: Cluster,
   partitions: readonly TopicPartition[],

@@ -5,7 +5,7 @@ import type { ClusterLink } from './client.js';
 import { type Fetched, splitResponse, unpack } from './fetch-response.js';
 import { type Batch, partitionKey, type Position } from './kafka.js';
 import { fetchBytes, protocolError } from './kafkajs.js';
-import { byTopic, edgeOffsets } from './offsets.js';
+import { byTopic, edgeOffsets, leaderOf } from './offsets.js';
 
 const MAX_WAIT_MS = 1000;
 const PARTITION_BYTES = 2 ** 20;
@@ -13,10 +13,6 @@ const FETCH_BYTES = 8 * 2 ** 20;
 /** Bounds the memory that a well-compressed fetch takes up. */
 const UNPACKED_PARTITION_BYTES = 8 * PARTITION_BYTES;
 const OFFSET_OUT_OF_RANGE = 1;
-
-function leaderOf(cluster: Cluster, { topic, partition }: Position): string {
-  return Object.keys(cluster.findLeaderForPartitions(topic, [partition]))[0];
-}
 
 async function fetchFrom(cluster: Cluster, nodeId: string, positions: Position[]): Promise<Fetched[]> {
   const topics = byTopic(positions, ({ partition, offset }) => ({

@@ -127,3 +127,12 @@ export async function connectRedis(settings: RedisSettings, logger?: Logger): Pr
 export function mastersOf(client: RedisClient): Redis[] {
   return client instanceof Cluster ? client.nodes('master') : [client];
 }
+
+/** Sends the commands of this turn of the event loop in one system call per server, not one each. */
+export function gatherWrites(client: RedisClient): void {
+  for (const { stream } of mastersOf(client)) {
+    if (stream === undefined || stream.writableCorked > 0) continue;
+    stream.cork();
+    process.nextTick(() => stream.uncork());
+  }
+}

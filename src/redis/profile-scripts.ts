@@ -31,12 +31,16 @@ return reply
 /**
  * Changes all of the profiles or, if one is no longer as it was read, none.
  *   ARGV[2] the marks to raise, as JSON
- *   then for each profile: its stamp when it was read ('' if absent), and its new bytes, 'erase' or 'expire'
+ *   ARGV[3] for each profile, two strings after 4-byte lengths: its stamp when it was read ('' if absent),
+ *           and its new bytes, 'erase' or 'expire'. ioredis is slow with many arguments.
  * Returns the count of writes, or -1 if nothing was changed.
  */
 export const WRITE = `${PRELUDE}
+local changes, position = {}, 1
 for at = 4, #KEYS do
-  local stamp, change = ARGV[2 * at - 5], ARGV[2 * at - 4]
+  local stamp, change
+  stamp, change, position = struct.unpack('>I4c0I4c0', ARGV[3], position)
+  changes[at] = change
   if change ~= 'erase' then
     if redis.call('GETRANGE', KEYS[at], 0, ${STAMP_BYTES - 1}) ~= stamp then return -1 end
     if stamp == '' and isErased(KEYS[at]) then return -1 end
@@ -44,7 +48,7 @@ for at = 4, #KEYS do
 end
 -- A full Redis refuses a script at its first write, unless that frees memory: so erasure still works.
 for at = 4, #KEYS do
-  local key, change = KEYS[at], ARGV[2 * at - 4]
+  local key, change = KEYS[at], changes[at]
   if change == 'erase' then
     redis.call('DEL', key)
     redis.call('ZREM', KEYS[2], cookieOf(key))

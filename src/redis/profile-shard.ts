@@ -1,6 +1,7 @@
+import { ByteWriter } from '../bytes.js';
 import { messageOf, TripstitchError } from '../errors.js';
 import { STAMP_BYTES } from '../profiles/codec.js';
-import { type RedisClient, redisError } from './connect.js';
+import { gatherWrites, type RedisClient, redisError } from './connect.js';
 import { READ, UNLIST, WRITE } from './profile-scripts.js';
 
 /** What Redis has of a cookie: the bytes of its stored profile, or the reason for none. */
@@ -22,6 +23,15 @@ export const LAYOUT_VERSION = 1;
 type Argument = string | number | Buffer;
 type Script = 'profilesRead' | 'profilesWrite' | 'profilesUnlist';
 type Scripted = Record<`${Script}Buffer`, (args: Argument[]) => Promise<unknown>>;
+
+const NO_STAMP = Buffer.alloc(0);
+const REMOVALS = { erased: Buffer.from('erase'), absent: Buffer.from('expire') };
+const packer = new ByteWriter(0);
+
+function pack(bytes: Buffer): void {
+  packer.int32(bytes.length);
+  packer.bytes(bytes);
+}
 
 /** ioredis sends a script's digest, and its text again when the server has forgotten it. */
 export function defineScripts(client: RedisClient): void {
@@ -61,6 +71,7 @@ export class ProfileShard {
     const { marks, arrivals, erased, profile } = this.keys;
     const keys = [marks, arrivals, erased, ...cookieIds.map((cookieId) => profile + cookieId)];
     const all = ([keys.length] as Argument[]).concat(keys, args);
+    gatherWrites(this.client);
     return call((this.client as RedisClient & Scripted)[`${script}Buffer`](all));
   }
 
@@ -75,11 +86,11 @@ export class ProfileShard {
 
   /** Returns the count of writes, or undefined if someone else changed one of the cookies first. */
   async write(changes: readonly Change[], marks: Marks, nextMarks: Marks): Promise<number | undefined> {
-    const args: Argument[] = [marks, nextMarks];
     for (const { held, next } of changes) {
-      args.push(typeof held === 'string' ? '' : held.subarray(0, STAMP_BYTES));
-      args.push(next === 'erased' ? 'erase' : next === 'absent' ? 'expire' : next);
+      pack(typeof held === 'string' ? NO_STAMP : held.subarray(0, STAMP_BYTES));
+      pack(typeof next === 'string' ? REMOVALS[next] : next);
     }
+    const args = [marks, nextMarks, packer.take()];
     const cookieIds = changes.map(({ cookieId }) => cookieId);
     const writes = (await this.run('profilesWrite', cookieIds, args)) as number;
     return writes < 0 ? undefined : writes;

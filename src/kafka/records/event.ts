@@ -1,7 +1,7 @@
 import avro from 'avsc';
 import { LRUCache } from 'lru-cache';
 import { DAY_MS } from '../../profiles/trip.js';
-import { avroType, FRAME_BYTES, isFramed } from './avro.js';
+import { avroType, FRAME_BYTES, isFramed, PLAIN_RECORDS } from './avro.js';
 import type { DeadLetterReason } from './dead-letter.js';
 import { type RegisteredSchema, SchemaRegistry } from './registry.js';
 
@@ -71,7 +71,11 @@ function registeredDecoder(id: number, { type, texts }: RegisteredSchema): Decod
   if (type !== 'AVRO') return () => unsupported;
   try {
     // Fields are then taken by name, so writers may add, drop and reorder them.
-    const options = { registry: { long: exactLong() }, logicalTypes: { date: CalendarDate } };
+    const options = {
+      ...PLAIN_RECORDS,
+      registry: { long: exactLong() },
+      logicalTypes: { date: CalendarDate },
+    };
     const types = texts.map((text) => avro.Type.forSchema(JSON.parse(text) as avro.Schema, options));
     return decoderOf(types[types.length - 1], `schema ${id}`);
   } catch {

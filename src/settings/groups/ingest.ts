@@ -1,7 +1,11 @@
 import { z } from 'zod';
+import { integer } from '../fields.js';
 import type { SettingsOf } from '../load.js';
 
 export const ingestSettings = {
+  ingestThreads: integer(1, 64)
+    .default(2)
+    .describe('Threads that ingest, each a member of the consumer group. With 1 it is the main thread'),
   profileExpiryDays: z.coerce
     .number({ error: 'expected a number' })
     .positive()

@@ -1,20 +1,10 @@
 import kafkajs from 'kafkajs';
 import { kafkaError } from './errors.js';
 import type { FencedProducer, OutgoingRecord } from './kafka.js';
+import { BATCH_BYTES, sizeOf } from './send.js';
 
-/** A request's records for one partition form one batch, which by default must be under 1 MB. */
-const REQUEST_BYTES = 900_000;
-const RECORD_OVERHEAD_BYTES = 128;
-
-export function createProducer(client: kafkajs.Kafka, config: kafkajs.ProducerConfig = {}): kafkajs.Producer {
-  const createPartitioner = kafkajs.Partitioners.DefaultPartitioner;
-  return client.producer({ createPartitioner, allowAutoTopicCreation: false, ...config });
-}
-
-export async function sendAll(
-  sender: Pick<kafkajs.Producer, 'sendBatch'>,
-  records: readonly OutgoingRecord[],
-): Promise<void> {
+/** kafkajs makes one batch of a request's records for a partition, so requests are kept to a batch's size. */
+async function sendAll(sender: kafkajs.Transaction, records: readonly OutgoingRecord[]): Promise<void> {
   let request = new Map<string, OutgoingRecord[]>();
   let size = 0;
   const flush = async (): Promise<void> => {
@@ -23,8 +13,8 @@ export async function sendAll(
     size = 0;
   };
   for (const record of records) {
-    const bytes = (record.value?.length ?? 0) + 3 * (record.key?.length ?? 0) + RECORD_OVERHEAD_BYTES;
-    if (size > 0 && size + bytes > REQUEST_BYTES) await flush();
+    const bytes = sizeOf(record);
+    if (size > 0 && size + bytes > BATCH_BYTES) await flush();
     const messages = request.get(record.topic);
     if (messages) messages.push(record);
     else request.set(record.topic, [record]);
@@ -37,7 +27,9 @@ export async function createFencedProducer(
   client: kafkajs.Kafka,
   transactionalId: string,
 ): Promise<FencedProducer> {
-  const producer = createProducer(client, {
+  const producer = client.producer({
+    createPartitioner: kafkajs.Partitioners.DefaultPartitioner,
+    allowAutoTopicCreation: false,
     transactionalId,
     idempotent: true,
     maxInFlightRequests: 1,
