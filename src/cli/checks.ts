@@ -1,0 +1,168 @@
+import { backendStatus } from '../embedding/backends.js';
+import { TripstitchError } from '../errors.js';
+import { readModel } from '../files/model-folder.js';
+import { connectKafka } from '../kafka/connect.js';
+import { distance, type Kafka, type TopicSpec } from '../kafka/kafka.js';
+import { SchemaRegistry } from '../kafka/records/registry.js';
+import { ingestGroup, topicsOf, topicSpecs } from '../kafka/topics.js';
+import { type Model, parseModel } from '../matching/model.js';
+import { connectRedis, mastersOf, type RedisClient, redisError } from '../redis/connect.js';
+import { ModelStore } from '../redis/model-store.js';
+import { ProfileStore } from '../redis/profile-store.js';
+import type { KafkaSettings } from '../settings/groups/kafka.js';
+import type { RedisSettings } from '../settings/groups/redis.js';
+
+export interface Finding {
+  /** Only `fail` keeps the service from working as it should. */
+  level: 'ok' | 'warn' | 'fail';
+  subject: string;
+  /** Unless all is well, it says how to mend it. */
+  text: string;
+}
+
+type Settings = KafkaSettings & RedisSettings & { model?: string };
+type Findings = AsyncGenerator<Finding>;
+
+const NEARLY_FULL = 0.9;
+const finding = (level: Finding['level'], subject: string, text: string): Finding => ({
+  level,
+  subject,
+  text,
+});
+
+/** One check's failure is a finding, and does not end the others. */
+async function* guarded(subject: string, findings: Findings, hint: string = ''): Findings {
+  try {
+    yield* findings;
+  } catch (error) {
+    if (!(error instanceof TripstitchError)) throw error;
+    yield finding('fail', subject, error.message + (error.retryable ? hint : ''));
+  }
+}
+
+async function* checkTopic(kafka: Kafka, topic: string, spec: TopicSpec | undefined): Findings {
+  const partitions = await kafka.partitionCount(topic);
+  if (partitions === undefined) {
+    yield spec
+      ? finding('warn', topic, 'missing; `tripstitch run` creates it, or create it as in docs/topics.md')
+      : finding('fail', topic, 'missing; create it, or correct --input-topics');
+    return;
+  }
+  // Reading a topic's settings takes a right that the service itself does not need.
+  const config = await kafka.topicConfig(topic).catch(() => undefined);
+  const wanted = spec?.config['cleanup.policy'] ?? 'delete';
+  const policy = config?.get('cleanup.policy') ?? wanted;
+  const lagLimit = Number(config?.get('max.compaction.lag.ms') ?? 0);
+  if (policy !== wanted) {
+    yield finding(
+      spec ? 'fail' : 'warn',
+      topic,
+      `cleanup.policy is ${policy}, so records may be lost; set it to ${wanted}`,
+    );
+  } else if (wanted === 'compact' && lagLimit > Number.MAX_SAFE_INTEGER) {
+    const remedy = `set it to ${spec?.config['max.compaction.lag.ms']}`;
+    yield finding(
+      'warn',
+      topic,
+      `max.compaction.lag.ms is unset, so erased data may stay in the log; ${remedy}`,
+    );
+  } else yield finding('ok', topic, `${partitions} partition${partitions === 1 ? '' : 's'}`);
+}
+
+async function* checkKafka(settings: Settings): Findings {
+  const kafka = await connectKafka(settings);
+  try {
+    yield finding('ok', 'Kafka', settings.kafkaBrokers.join(','));
+    const { inputs } = topicsOf(settings);
+    const specs = new Map(topicSpecs(settings).map((spec) => [spec.topic, spec]));
+    for (const topic of new Set([...inputs, ...specs.keys()])) {
+      yield* guarded(topic, checkTopic(kafka, topic, specs.get(topic)));
+    }
+    if ((await Promise.all(inputs.map((topic) => kafka.partitionCount(topic)))).includes(undefined)) return;
+    const lag = distance(
+      await kafka.committed(ingestGroup(settings.prefix), inputs),
+      await kafka.offsets(inputs, 'end'),
+    );
+    yield finding('ok', 'Ingest', `${lag.toLocaleString('en')} records waiting`);
+  } finally {
+    await kafka.close();
+  }
+}
+
+async function* checkMemory(client: RedisClient): Findings {
+  for (const server of mastersOf(client)) {
+    const info = await server.info('memory').catch((error: unknown) => Promise.reject(redisError(error)));
+    const field = (name: string): string | undefined => new RegExp(`^${name}:(\\S+)`, 'm').exec(info)?.[1];
+    const [used, limit, policy] = [
+      Number(field('used_memory')),
+      Number(field('maxmemory')),
+      field('maxmemory_policy'),
+    ];
+    if (policy !== undefined && policy !== 'noeviction') {
+      const level = policy.startsWith('allkeys') ? 'fail' : 'warn';
+      yield finding(
+        level,
+        'Redis',
+        `maxmemory-policy ${policy} may drop keys unnoticed; set it to noeviction`,
+      );
+    }
+    if (limit > 0 && used > NEARLY_FULL * limit) {
+      const share = Math.round((100 * used) / limit);
+      yield finding(
+        'warn',
+        'Redis',
+        `${share}% of maxmemory is used, and ingest pauses at 100%; raise maxmemory`,
+      );
+    }
+  }
+}
+
+function describeModel({ version, method, verified }: Model): Finding {
+  if (verified) return finding('ok', 'Model', `${version}, method ${method}`);
+  const remedy = 'train it with logins, or run with --publish-unverified';
+  return finding('warn', 'Model', `${version} was not checked against labels, so it is not used; ${remedy}`);
+}
+
+async function* checkPublishedModel(client: RedisClient, prefix: string): Findings {
+  const store = new ModelStore(client, prefix);
+  const { current, lastRefit } = await store.catalogue();
+  if (current !== undefined) return yield describeModel(parseModel(await store.text(current)));
+  const why = lastRefit
+    ? `the last refit said: ${lastRefit.message}`
+    : '`tripstitch run` trains one, or takes --model DIR';
+  yield finding('warn', 'Model', `none yet; ${why}`);
+}
+
+async function* checkRedis(settings: Settings): Findings {
+  const client = await connectRedis(settings);
+  try {
+    const store = new ProfileStore(client, settings.prefix);
+    // Loading a profile shows that scripts may run.
+    await store.load(['doctor']);
+    yield finding('ok', 'Redis', `${(await store.count()).toLocaleString('en')} profiles`);
+    yield* checkMemory(client);
+    if (settings.model === undefined) yield* guarded('Model', checkPublishedModel(client, settings.prefix));
+  } finally {
+    client.disconnect();
+  }
+}
+
+async function* checkRegistry(url: string): Findings {
+  await new SchemaRegistry(url).ping();
+  yield finding('ok', 'Schema Registry', new URL(url).host);
+}
+
+async function* checkModelFolder(folder: string): Findings {
+  yield describeModel(await readModel(folder));
+}
+
+/** Looks at everything that the service depends on, and changes nothing. */
+export async function* checkAll(settings: Settings): Findings {
+  const local = '; in a checkout, `npm run services:up` starts one';
+  yield* guarded('Kafka', checkKafka(settings), local);
+  if (settings.schemaRegistryUrl)
+    yield* guarded('Schema Registry', checkRegistry(settings.schemaRegistryUrl));
+  yield* guarded('Redis', checkRedis(settings), local);
+  if (settings.model !== undefined) yield* guarded('Model', checkModelFolder(settings.model));
+  for (const { name, native, detail } of backendStatus()) yield finding(native ? 'ok' : 'warn', name, detail);
+}
