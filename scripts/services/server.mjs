@@ -37,6 +37,13 @@ export async function freePort() {
   }
 }
 
+const attached = [];
+
+/** Sees to it that the server does not outlive this process. */
+function attach(child) {
+  if (attached.push(child) === 1) process.once('exit', () => attached.forEach((one) => one.kill('SIGKILL')));
+}
+
 /** Starts a server with its output in `log`, and resolves once it has printed `ready`. */
 export async function launch({ command, args, log, ready, detached = false }) {
   const output = openSync(log, 'w');
@@ -46,17 +53,13 @@ export async function launch({ command, args, log, ready, detached = false }) {
     throw new Error(`cannot run ${command}: install it, or put it on PATH`, { cause });
   });
   const exited = once(child, 'exit');
-  const kill = () => child.kill('SIGKILL');
   if (detached) child.unref();
-  else {
-    process.once('exit', kill);
-    void exited.then(() => process.off('exit', kill));
-  }
+  else attach(child);
 
   const deadline = Date.now() + 180_000;
   while (!ready.test(readFileSync(log, 'utf8'))) {
     if (child.exitCode !== null || child.signalCode !== null || Date.now() > deadline) {
-      kill();
+      child.kill('SIGKILL');
       throw new Error(`${command} did not start. ${log} ends:\n${readFileSync(log, 'utf8').slice(-2000)}`);
     }
     await sleep(50);

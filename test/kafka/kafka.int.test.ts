@@ -148,3 +148,11 @@ test('work runs again after a retryable error, and any other ends the membership
   });
   await expect(member.done).rejects.toThrow('lasting');
 });
+
+test.each(['gzip', 'snappy', 'lz4', 'zstd'])("reads %s as Java's client frames it", async (codec) => {
+  const topic = freshPrefix();
+  await kafka.ensureTopics([{ topic, partitions: 1, config: { 'compression.type': codec } }]);
+  const lines = Array.from({ length: 2000 }, (_, index) => `${'itinerary '.repeat(10)}${index}`);
+  await kafka.send(lines.map((line) => record(topic, line)));
+  expect(await texts(topic)).toEqual(lines);
+});

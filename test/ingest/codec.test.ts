@@ -1,0 +1,106 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { ByteReader, ByteWriter } from '../../src/bytes.js';
+import { decide, type Entry, EVENT_IDS_KEPT } from '../../src/ingest/decide.js';
+import { EventDecoder } from '../../src/kafka/records/event.js';
+import { decodeMatch } from '../../src/kafka/records/output.js';
+import { decodeProfile, decodeStoredProfile, encodeStoredProfile } from '../../src/profiles/codec.js';
+import type { Held } from '../../src/redis/profile-shard.js';
+import { profilesOf, simulate } from '../../src/simulation/simulate.js';
+
+const seeded = { seed: 7, numRuns: 200 };
+const clock = { now: 1_000, expiryMs: 1_000_000 };
+const { events } = simulate({ seed: 2, people: 20, crawlerShare: 0 });
+const stored = profilesOf(events).map((profile) => ({
+  profile,
+  createdAt: 1,
+  arrivedAt: 2,
+  offsets: new Map([[2 ** 47, 2n ** 62n]]),
+  eventIds: [-5, 7],
+}));
+
+test('numbers and any text survive being written and read', () => {
+  const values = fc.array(
+    fc.tuple(fc.integer({ min: -(2 ** 50), max: 2 ** 50 }), fc.string({ unit: 'binary', maxLength: 200 })),
+  );
+  fc.assert(
+    fc.property(values, (pairs) => {
+      const writer = new ByteWriter(0);
+      for (const [number, text] of pairs) {
+        writer.zigzag(number);
+        writer.text(text);
+      }
+      const reader = new ByteReader(writer.take());
+      expect(pairs.map(() => [reader.zigzag(), reader.text()])).toEqual(pairs);
+    }),
+    seeded,
+  );
+});
+
+test('a stored profile survives encoding', () => {
+  expect(stored.map((one) => decodeStoredProfile(encodeStoredProfile(one)))).toEqual(stored);
+});
+
+test('every truncation is refused, and so is a newer format', () => {
+  const bytes = encodeStoredProfile(stored[0]);
+  for (let length = 0; length < bytes.length; length++) {
+    expect(() => decodeProfile(bytes.subarray(0, length))).toThrow(/corrupt/);
+  }
+  expect(() => decodeProfile(Buffer.from([2, 0]))).toThrow(/format 2.*upgrade/);
+  expect(() => decodeMatch({ value: bytes, headers: new Map([['tripstitch-version', '2']]) })).toThrow(
+    /upgrade/,
+  );
+});
+
+test('no bytes make the event decoder throw', () => {
+  const decoder = new EventDecoder(undefined);
+  fc.assert(
+    fc.property(fc.uint8Array({ maxLength: 80 }), (bytes) => {
+      expect(() => decoder.decode(Buffer.from(bytes))).not.toThrow();
+    }),
+    { ...seeded, numRuns: 2000 },
+  );
+});
+
+test('however two partitions are cut into batches and redelivered, the profile is the same', () => {
+  const own = events.slice(0, 40).map((event) => ({ ...event, cookieId: 'a' }));
+  const logs = [0, 1].map((source) =>
+    own
+      .filter((_, at) => at % 2 === source)
+      .map((content, at): Entry => ({ source, offset: BigInt(at), content, fate: 'event' })),
+  );
+  fc.assert(
+    fc.property(fc.array(fc.tuple(fc.nat(1), fc.nat(20))), (deliveries) => {
+      let held: Held = 'absent';
+      for (const [source, end] of [...deliveries, [0, 20], [1, 20]]) {
+        held = decide('a', held, logs[source].slice(0, end), clock).next;
+      }
+      expect(decodeProfile(held as Buffer)).toEqual(profilesOf(own)[0]);
+    }),
+    { ...seeded, numRuns: 30 },
+  );
+});
+
+test("a busy cookie's state stops growing", () => {
+  let held: Held = 'absent';
+  const sizes = Array.from({ length: 10 }, (_, batch) => {
+    const entries = Array.from({ length: 2000 }, (__, at): Entry => {
+      const id = batch * 2000 + at;
+      const content = {
+        cookieId: 'a',
+        timestamp: 1e12 + id * 3.6e6,
+        url: `https://a.example/p${id}`,
+        site: `s${id + 1e5}`,
+        eventId: `e${id}`,
+      };
+      return { source: 0, offset: BigInt(id), content, fate: 'event' };
+    });
+    held = decide('a', held, entries, clock).next;
+    return held.length;
+  });
+  expect(sizes[9]).toBeLessThan(sizes[0] * 1.05);
+  expect(decodeStoredProfile(held as unknown as Buffer)).toMatchObject({
+    profile: { events: 20_000 },
+    eventIds: { length: EVENT_IDS_KEPT },
+  });
+});
