@@ -108,7 +108,7 @@ export async function deployment(flags: Record<string, unknown> = {}) {
         value ? [decodeDeadLetter(value)] : [],
       ),
     /** Once all is committed, Redis and the profiles topic both hold just what these events give. */
-    async expectOnly(records: object[]) {
+    expectOnly: async (records: object[]) => {
       await drained();
       const expected = expectedProfiles(records);
       expect(await inRedis()).toEqual(expected);

@@ -31,7 +31,7 @@ async function startRegistry() {
   });
   const port = await freePort();
   await once(server.listen(port, HOST), 'listening');
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
   return { schemas, state, url: `http://user:p%40ss@${HOST}:${port}` };
 }
 
