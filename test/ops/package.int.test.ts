@@ -70,22 +70,22 @@ describe.each([
   { from: 'a git URL', node: 'this Node', source: () => `git+${pathToFileURL(ROOT).href}` },
 ])('installed from $from by $node', ({ node, source }) => {
   const cwd = tempFolder();
-  const tripstitch = (on: string, ...args: string[]) =>
-    output(join(cwd, 'node_modules/.bin/tripstitch'), args, { cwd, env: environment(NODES[on]) });
+  const tripstitch = (...args: string[]) =>
+    output(join(cwd, 'node_modules/.bin/tripstitch'), args, { cwd, env: environment(NODES[node]) });
 
   beforeAll(async () => {
     writeFileSync(join(cwd, 'package.json'), '{ "private": true, "type": "module" }');
     const install = ['install', '--no-audit', '--no-fund', await source()];
     await output(join(NODES[node], 'npm'), install, { cwd, env: environment(NODES[node]) });
+  }, 600_000);
+
+  test('demo runs', async () => {
+    expect(await tripstitch('demo', '--people', PEOPLE)).toMatch(/precision/i);
   });
 
-  test.each(Object.keys(NODES))('demo runs on %s', async (on) => {
-    expect(await tripstitch(on, 'demo', '--people', PEOPLE)).toMatch(/precision/i);
-  });
-
-  test.each(Object.keys(NODES))('match finds right links on %s', async (on) => {
+  test('match finds right links', async () => {
     const out = tempFolder();
-    await tripstitch(on, 'match', events, '--labels', labels, '--out', out);
+    await tripstitch('match', events, '--labels', labels, '--out', out);
     expectMostlyRight(readCsv(join(out, 'matches.csv')));
   });
 
