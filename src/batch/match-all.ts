@@ -3,12 +3,12 @@ import { Linker } from '../linking/linker.js';
 import { createScorer } from '../matching/create-scorer.js';
 import type { Model } from '../matching/model.js';
 import type { Scorer, Shortlist } from '../matching/scorer.js';
-import { loginOf, type Profile } from '../profiles/profile.js';
+import { shortlistAll } from '../matching/shortlist-all.js';
+import type { Profile } from '../profiles/profile.js';
 import type { LinkingSettings } from '../settings/groups/linking.js';
 
 /** How many candidates a batch ranks for each anonymous cookie. */
 export const RANKED_CANDIDATES = 50;
-const BATCH = 512;
 
 export interface Scored {
   scorer: Scorer;
@@ -30,18 +30,7 @@ export async function scoreAll(
   const scorer = await createScorer(model);
   for (const profile of profiles) scorer.upsert(profile);
   scorer.refresh?.();
-  const shortlists: Shortlist[] = [];
-  for (const anonymous of [true, false]) {
-    const atLeast = anonymous ? RANKED_CANDIDATES : 0;
-    const ids = profiles
-      .filter((profile) => (loginOf(profile) === undefined) === anonymous)
-      .map(({ cookieId }) => cookieId);
-    for (let at = 0; at < ids.length; at += BATCH) {
-      shortlists.push(...scorer.shortlist(ids.slice(at, at + BATCH), atLeast));
-      onProgress?.(shortlists.length);
-    }
-  }
-  return { scorer, shortlists };
+  return { scorer, shortlists: shortlistAll(scorer, profiles, RANKED_CANDIDATES, onProgress) };
 }
 
 export function linkAll({ scorer, shortlists }: Scored, model: Model, settings: LinkingSettings): Matched {

@@ -4,15 +4,8 @@ import type { Model } from '../matching/model.js';
 import type { Profile } from '../profiles/profile.js';
 import type { InputSettings } from '../settings/groups/input.js';
 import type { TrainOptions } from '../training/train.js';
+import { counted, percent } from '../wording.js';
 import type { Progress } from './progress.js';
-
-export function percent(share: number): string {
-  return `${(100 * share).toFixed(1)}%`;
-}
-
-export function counted(count: number, things: string): string {
-  return `${count.toLocaleString('en')} ${things}`;
-}
 
 export async function loadProfiles(
   files: ProfileFiles,
@@ -21,10 +14,10 @@ export async function loadProfiles(
 ): Promise<Profile[]> {
   progress.stage('Reading events');
   const { profiles, events, warnings } = await readProfiles(files, settings, (read) =>
-    progress.detail(counted(read, 'events')),
+    progress.detail(counted(read, 'event')),
   );
   for (const warning of warnings) progress.note(`warning: ${warning}`);
-  progress.note(`Read ${counted(events, 'events')} of ${counted(profiles.length, 'cookies')}.`);
+  progress.note(`Read ${counted(events, 'event')} of ${counted(profiles.length, 'cookie')}.`);
   return profiles;
 }
 

@@ -8,7 +8,8 @@ import type { InputSettings } from '../settings/groups/input.js';
 import type { LinkingSettings } from '../settings/groups/linking.js';
 import type { TrainingSettings } from '../settings/groups/training.js';
 import { train, type Training } from '../training/train.js';
-import { counted, describeModel, loadProfiles, showTraining } from './batch-steps.js';
+import { counted } from '../wording.js';
+import { describeModel, loadProfiles, showTraining } from './batch-steps.js';
 import type { Progress } from './progress.js';
 
 export interface MatchFlags {
@@ -22,14 +23,14 @@ function describeResult({ pairs, memberships }: Matched, shortlists: Shortlist[]
   const byLogin = pairs.filter(({ source }) => source === 'login').length;
   const travellers = new Set(memberships.map(({ travellerId }) => travellerId)).size;
   const lines = [
-    `Linked ${counted(memberships.length, 'cookies')} into ${counted(travellers, 'travellers')}: ` +
-      `${counted(pairs.length - byLogin, 'pairs')} by behaviour and ${counted(byLogin, 'by login')}.`,
+    `Linked ${counted(memberships.length, 'cookie')} into ${counted(travellers, 'traveller')}: ` +
+      `${counted(pairs.length - byLogin, 'pair')} by behaviour and ${byLogin.toLocaleString('en')} by login.`,
   ];
   const [shared, crawlers] = ['shared_device', 'crawler'].map(
     (reason) => shortlists.filter(({ setAside }) => setAside === reason).length,
   );
   if (shared + crawlers > 0) {
-    lines.push(`Set aside ${counted(shared, 'shared devices')} and ${counted(crawlers, 'crawlers')}.`);
+    lines.push(`Set aside ${counted(shared, 'shared device')} and ${counted(crawlers, 'crawler')}.`);
   }
   return lines;
 }
@@ -58,7 +59,7 @@ export async function matchFiles(
   let { scored } = training;
   if (scored === undefined) {
     progress.stage('Matching cookies');
-    scored = await scoreAll(profiles, model, (done) => progress.detail(counted(done, 'cookies')));
+    scored = await scoreAll(profiles, model, (done) => progress.detail(counted(done, 'cookie')));
   }
 
   progress.stage('Linking travellers');

@@ -22,29 +22,46 @@ export class CandidateSearch {
     this.order = new Int32Array(query.holders.length);
   }
 
-  find(most: number): Entry[] {
+  /** The best candidates, in tiers that end at the given totals. Equals share a tier. */
+  find(totals: readonly number[]): Entry[][] {
     const found = this.accumulate();
-    if (found > most) this.addAgreement(found);
+    if (found > totals[0]) this.addAgreement(found);
     const { scores, touched, ranked } = this;
     const { entries } = this.query.pool;
     for (let at = 0; at < found; at++) ranked[at] = scores[touched[at]];
-    const cut = found > most ? nthLargest(ranked, found, most) : 0;
+    const cuts = totals.map(() => 0);
+    for (let tier = totals.length - 1, length = found; tier >= 0; tier--) {
+      if (length > totals[tier]) cuts[tier] = nthLargest(ranked, length, totals[tier]);
+      length = Math.min(length, totals[tier]);
+    }
 
-    const best: Entry[] = [];
+    const tiers = totals.map((): Entry[] => []);
     const tied: Entry[] = [];
+    const lastCut = cuts[cuts.length - 1];
+    let room = totals[totals.length - 1];
     for (let at = 0; at < found; at++) {
       const slot = touched[at];
-      const entry = scores[slot] >= cut ? entries[slot] : undefined;
-      if (entry !== undefined) (scores[slot] > cut ? best : tied).push(entry);
+      const score = scores[slot];
       scores[slot] = 0;
+      const entry = score >= lastCut ? entries[slot] : undefined;
+      if (entry === undefined) continue;
+      if (score === lastCut) {
+        tied.push(entry);
+        continue;
+      }
+      let tier = 0;
+      while (score < cuts[tier]) tier++;
+      tiers[tier].push(entry);
+      room--;
     }
     // Slots follow arrival order, which must not decide anything.
-    const { firstSeen } = this.query.entry;
-    if (best.length + tied.length > most) {
+    if (tied.length > room) {
+      const { firstSeen } = this.query.entry;
       const distance = (entry: Entry): number => Math.abs(entry.firstSeen - firstSeen);
       tied.sort((a, b) => distance(a) - distance(b) || (a.cookieId < b.cookieId ? -1 : 1));
     }
-    return best.concat(tied.slice(0, most - best.length));
+    tiers[cuts.indexOf(lastCut)].push(...tied.slice(0, room));
+    return tiers;
   }
 
   /** Common keys find nobody, but agreeing on them tells apart the many who share one rare key by chance. */

@@ -1,17 +1,29 @@
 import { CandidateSearch } from './candidates.js';
+import type { DenseIndex } from './dense.js';
 import type { Entry } from './entry.js';
 import { PairDescriber } from './pair-features.js';
 import type { Pool } from './pool.js';
 import { Query } from './query.js';
+import { SCORE_FLOOR } from './scorer.js';
 
-const CANDIDATES = 50;
-/** A cookie with a login is placed already. It is scored to be weighed as a rival, for which its nearest will do. */
-const CANDIDATES_WITH_LOGIN = 20;
+/** Candidates come in tiers, up to these totals. The next is read only while this share of the last had any hope. */
+export const TIERS = [12, 28, 64];
+const HOPEFUL_SHARE = 0.2;
 /** A candidate this promising brings the other cookies of its login, if they are no more than `MOST_SIBLINGS`. */
 const PROMISING = 0.1;
 const MOST_SIBLINGS = 32;
+const DENSE_BATCH = 256;
 
-/** Walks a cookie's candidates and describes each pair. Training and serving both go through it. */
+export interface Visitor {
+  /** Gets a row that is reused, and returns the pair's score. */
+  visit(entry: Entry, other: Entry, row: Float32Array): number;
+  /** Read every tier, hope or none. */
+  exhaustive?: boolean;
+  /** Pass over the candidates without a login. */
+  labelledOnly?: boolean;
+}
+
+/** Walks cookies' candidates and describes each pair. Training and serving both go through it. */
 export class Comparer {
   private readonly query: Query;
   private readonly search: CandidateSearch;
@@ -19,41 +31,58 @@ export class Comparer {
 
   constructor(
     private readonly pool: Pool,
-    viewWeights: readonly number[],
-    timeGaps: boolean,
+    { viewWeights, timeGaps }: { viewWeights: readonly number[]; timeGaps: boolean },
+    private readonly dense?: DenseIndex,
   ) {
     this.query = new Query(pool);
     this.search = new CandidateSearch(this.query, viewWeights);
     this.describer = new PairDescriber(this.query, viewWeights, timeGaps);
   }
 
-  /** `visit` gets a row that is reused, and returns the pair's score. `wanted` spares the work for some candidates. */
-  compare(
-    entry: Entry,
-    visit: (other: Entry, row: Float32Array) => number,
-    wanted: (other: Entry) => boolean = () => true,
-  ): void {
-    if (entry.setAside !== undefined) return;
+  compare(entries: readonly Entry[], visitor: Visitor): void {
+    for (let start = 0; start < entries.length; start += DENSE_BATCH) {
+      const batch = entries
+        .slice(start, start + DENSE_BATCH)
+        .filter(({ setAside }) => setAside === undefined);
+      const neighbours = this.dense?.neighboursOf(batch);
+      batch.forEach((entry, at) => this.compareOne(entry, neighbours?.[at] ?? [], visitor));
+    }
+  }
+
+  /** All that the inverted index offers for a cookie. */
+  candidates(entry: Entry): Entry[] {
     this.query.load(entry);
-    const candidates = this.search.find(entry.login === undefined ? CANDIDATES : CANDIDATES_WITH_LOGIN);
-    const logins = new Set<string>();
-    for (const other of candidates) {
-      if (!wanted(other)) continue;
-      const score = visit(other, this.describer.describe(other));
-      if (score >= PROMISING && other.login !== undefined) logins.add(other.login);
-    }
-    for (const login of logins) {
-      const siblings = this.pool.withLogin(login);
-      if (siblings.size > MOST_SIBLINGS) continue;
-      for (const other of siblings) {
-        if (other !== entry && !candidates.includes(other)) visit(other, this.describer.describe(other));
-      }
-    }
+    return this.search.find(TIERS).flat();
   }
 
   /** The row of any pair. It is reused by the next call. */
   describe(entry: Entry, other: Entry): Float32Array {
     this.query.load(entry);
     return this.describer.describe(other);
+  }
+
+  private compareOne(entry: Entry, neighbours: Entry[], visitor: Visitor): void {
+    this.query.load(entry);
+    const seen = [entry];
+    const logins = new Set<string>();
+    /** Returns whether enough of them had any hope. */
+    const read = (others: Iterable<Entry>, mayRepeat: boolean): boolean => {
+      let surplus = 0;
+      for (const other of others) {
+        if ((visitor.labelledOnly && other.login === undefined) || (mayRepeat && seen.includes(other)))
+          continue;
+        seen.push(other);
+        const score = visitor.visit(entry, other, this.describer.describe(other));
+        surplus += Number(score >= SCORE_FLOOR) - HOPEFUL_SHARE;
+        if (score >= PROMISING && other.login !== undefined) logins.add(other.login);
+      }
+      return surplus >= 0;
+    };
+    for (const tier of this.search.find(TIERS)) if (!read(tier, false) && !visitor.exhaustive) break;
+    read(neighbours, true);
+    for (const login of logins) {
+      const siblings = this.pool.withLogin(login);
+      if (siblings.size <= MOST_SIBLINGS) read(siblings, true);
+    }
   }
 }

@@ -1,4 +1,5 @@
 import { cosineIn, pairFeatures } from './pair-features.js';
+import { counted } from '../wording.js';
 import type { Entry } from './entry.js';
 import type { Pool } from './pool.js';
 import type { Evidence } from './scorer.js';
@@ -6,9 +7,8 @@ import type { View } from './views.js';
 
 const numbers = new Intl.NumberFormat('en-US');
 
-function counted(amount: number, unit: string): string {
-  const whole = Math.round(amount);
-  return `${numbers.format(whole)} ${unit}${whole === 1 ? '' : 's'}`;
+function days(amount: number): string {
+  return counted(Math.round(amount), 'day');
 }
 
 function viewText(view: View, measures: { cosine: number; holders: number }, poolSize: number): string {
@@ -30,19 +30,19 @@ function traitText(group: string, value: (feature: string) => number): string {
       return steps < 0.5 ? 'go about as far towards booking' : 'stop at different steps of booking';
     }
     case 'leadDays': {
-      const days = value('leadDaysDifference');
-      if (Number.isNaN(days)) return 'time from search to departure: not known for both';
-      return `time from search to departure differs by ${counted(days, 'day')}`;
+      const apart = value('leadDaysDifference');
+      if (Number.isNaN(apart)) return 'time from search to departure: not known for both';
+      return `time from search to departure differs by ${days(apart)}`;
     }
     case 'departure': {
-      const days = value('departureDistance');
+      const apart = value('departureDistance');
       if (Number.isNaN(value('leadDaysDifference'))) return 'departure dates: not known for both';
-      return days === 0 ? 'depart on the same day' : `nearest departures ${counted(days, 'day')} apart`;
+      return apart === 0 ? 'depart on the same day' : `nearest departures ${days(apart)} apart`;
     }
     default: {
-      const days = value('gapDays');
-      if (days < 0) return 'in use at the same time';
-      return `one appeared ${days < 1 ? 'within a day' : counted(days, 'day')} after the other went quiet`;
+      const apart = value('gapDays');
+      if (apart < 0) return 'in use at the same time';
+      return `one appeared ${apart < 1 ? 'within a day' : days(apart)} after the other went quiet`;
     }
   }
 }

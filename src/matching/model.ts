@@ -3,6 +3,7 @@ import { messageOf, TripstitchError } from '../errors.js';
 import { committeeSchema } from '../learning/committee.js';
 import { paperPartSchema } from '../paper/model.js';
 import { backgroundSchema } from './background.js';
+import { densePartSchema } from './dense.js';
 import { pairFeatures } from './pair-features.js';
 import { viewNamed, viewsNamed } from './views.js';
 
@@ -25,6 +26,7 @@ const pairPartSchema = z
     features: z.array(z.string()),
     background: backgroundSchema,
     classifier: committeeSchema,
+    dense: densePartSchema.optional(),
   })
   .refine(
     ({ views, viewWeights, features, classifier }) =>
@@ -51,7 +53,7 @@ const common = {
   threshold: share,
   quality: qualitySchema,
   curve: z.array(z.object({ threshold: share, precision: share, recall: share, f1: share })),
-  /** Each feature's share of the trees' gain. */
+  /** Each feature's share of what decides the scores. */
   importance: z.record(z.string(), z.number()),
 };
 

@@ -3,6 +3,7 @@ import { logit, sigmoid } from '../learning/forest.js';
 import { CompiledLinear, meanLinear } from '../learning/linear.js';
 import type { Profile } from '../profiles/profile.js';
 import { Comparer } from './comparer.js';
+import { DenseIndex } from './dense.js';
 import type { Entry } from './entry.js';
 import { evidenceOf } from './evidence.js';
 import type { PairPart } from './model.js';
@@ -23,9 +24,10 @@ export class MultiViewScorer implements Scorer {
 
   constructor(
     part: PairPart,
-    readonly pool: Pool = new Pool(viewsNamed(part.views), part.background),
+    private readonly pool: Pool = new Pool(viewsNamed(part.views), part.background),
+    private readonly dense: DenseIndex | undefined = part.dense && new DenseIndex(pool, part.dense),
   ) {
-    this.comparer = new Comparer(pool, part.viewWeights, part.timeGaps);
+    this.comparer = new Comparer(pool, part, dense);
     this.pruner = new CompiledLinear(meanLinear(part.classifier.map(({ linear }) => linear)));
     this.trainedSize = part.background.cookies;
     this.classifier = new Committee(part.classifier);
@@ -36,10 +38,15 @@ export class MultiViewScorer implements Scorer {
   }
 
   upsert(profile: Profile): void {
-    this.pool.upsert(profile);
+    this.remove(profile.cookieId);
+    const entry = this.pool.upsert(profile);
+    this.dense?.add(entry);
   }
 
   remove(cookieId: string): void {
+    const entry = this.pool.get(cookieId);
+    if (entry === undefined) return;
+    this.dense?.remove(entry);
     this.pool.remove(cookieId);
   }
 
@@ -48,10 +55,19 @@ export class MultiViewScorer implements Scorer {
   }
 
   shortlist(cookieIds: readonly string[], atLeast: number = 0): Shortlist[] {
-    return cookieIds.flatMap((cookieId) => {
-      const entry = this.pool.get(cookieId);
-      return entry ? [this.shortlistOf(entry, atLeast)] : [];
+    const entries = cookieIds.flatMap((cookieId) => this.pool.get(cookieId) ?? []);
+    const scored = new Map(entries.map((entry): [Entry, Candidate[]] => [entry, []]));
+    const crowding = this.crowding();
+    this.comparer.compare([...scored.keys()], {
+      exhaustive: atLeast > 0,
+      visit: (entry, other, row) => {
+        const score = sigmoid(this.logOdds(entry, other, row) + crowding);
+        const { cookieId, events } = other;
+        if (score >= SCORE_FLOOR || atLeast > 0) scored.get(entry)?.push({ cookieId, events, score });
+        return score;
+      },
     });
+    return entries.map((entry) => shortlistOf(entry, scored.get(entry) ?? [], atLeast));
   }
 
   explain(cookieId: string, otherCookieId: string): Explanation | undefined {
@@ -72,7 +88,15 @@ export class MultiViewScorer implements Scorer {
 
   stats(): Record<string, number> {
     const { keys, overflowed, arena } = this.pool.postings;
-    return { cookies: this.size, keys, overflowed_keys: overflowed, posting_slots: arena.length };
+    const { vectors = 0, deadVectors = 0 } = this.dense?.index.stats() ?? {};
+    return {
+      cookies: this.size,
+      keys,
+      overflowed_keys: overflowed,
+      posting_slots: arena.length,
+      vectors,
+      dead_vectors: deadVectors,
+    };
   }
 
   /** In a pool twice as large as the model knew, twice as many strangers look alike, so the odds are halved. */
@@ -84,25 +108,18 @@ export class MultiViewScorer implements Scorer {
     const rough = this.pruner.logOdds(row);
     return rough < PRUNE_BELOW ? rough : this.classifier.logOdds(row, personOf(entry, other));
   }
-
-  private shortlistOf(entry: Entry, atLeast: number): Shortlist {
-    const scored: Candidate[] = [];
-    this.comparer.compare(entry, (other, row) => {
-      const score = sigmoid(this.logOdds(entry, other, row) + this.crowding());
-      if (score >= SCORE_FLOOR || atLeast > 0)
-        scored.push({ cookieId: other.cookieId, events: other.events, score });
-      return score;
-    });
-    scored.sort((a, b) => b.score - a.score || (a.cookieId < b.cookieId ? -1 : 1));
-    const candidates = scored.filter(
-      ({ score }, at) => at < atLeast || (score >= SCORE_FLOOR && at < MOST_LISTED),
-    );
-    const { cookieId, events, firstSeen, lastSeen, login, setAside } = entry;
-    return { cookieId, events, firstSeen, lastSeen, login, setAside, candidates };
-  }
 }
 
-/** A pair of labelled cookies may have been trained on, so trees that never saw it must score it. */
+function shortlistOf(entry: Entry, scored: Candidate[], atLeast: number): Shortlist {
+  scored.sort((a, b) => b.score - a.score || (a.cookieId < b.cookieId ? -1 : 1));
+  const candidates = scored.filter(
+    ({ score }, at) => at < atLeast || (score >= SCORE_FLOOR && at < MOST_LISTED),
+  );
+  const { cookieId, events, firstSeen, lastSeen, login, setAside } = entry;
+  return { cookieId, events, firstSeen, lastSeen, login, setAside, candidates };
+}
+
+/** A pair of labelled cookies may have been trained on, so a model that never saw it must score it. */
 function personOf(entry: Entry, other: Entry): number {
   return Math.max(entry.person, other.person);
 }

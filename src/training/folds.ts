@@ -47,12 +47,18 @@ export function planFor(labelledCookies: number): Plan {
 /** The people of a row. It is left out of a fold that leaves out either. */
 export type People = readonly [number, number];
 
-/** Each fold's rows. */
+/** A fold's rows. */
 export function foldTable(rows: TableBuilder<People>, folds: Range[], fold: number): Table {
-  // With one fold, the second person is mostly among those left out, and the row is a negative that must stay.
-  return rows.table(
-    ([first, second]) => !within(first, folds[fold]) && !(folds.length > 1 && within(second, folds[fold])),
-  );
+  const range = folds[fold];
+  // A lone fold leaves out most people, so a row stays for its first person alone.
+  if (folds.length === 1) return rows.table(([first]) => !within(first, range));
+  const table = rows.table(([first, second]) => !within(first, range) && !within(second, range));
+  // A negative has two people to be left out by, and a positive has one. Unmended, that would inflate the odds.
+  const kept = 1 - (range[1] - range[0]);
+  return {
+    ...table,
+    weights: table.weights?.map((weight, row) => (table.labels[row] ? weight : weight / kept)),
+  };
 }
 
 /** Fits each fold's trees to what its linear model leaves unexplained. */

@@ -1,4 +1,4 @@
-import { within } from '../learning/committee.js';
+import { Committee, type Members, within } from '../learning/committee.js';
 import { sigmoid } from '../learning/forest.js';
 import { CompiledLinear, type Linear, meanLinear, trainLinear } from '../learning/linear.js';
 import { TableBuilder } from '../learning/table.js';
@@ -6,18 +6,23 @@ import { LEAST_HOLDERS, packBackground } from '../matching/background.js';
 import { Comparer } from '../matching/comparer.js';
 import type { Entry } from '../matching/entry.js';
 import type { PairPart } from '../matching/model.js';
-import { PRUNE_BELOW } from '../matching/multi-view-scorer.js';
+import { MultiViewScorer, PRUNE_BELOW } from '../matching/multi-view-scorer.js';
 import { type Feature, pairFeatures } from '../matching/pair-features.js';
 import type { Pool } from '../matching/pool.js';
+import type { Scorer } from '../matching/scorer.js';
 import { evenSample, learnViewWeights } from './choose-views.js';
+import { type DenseOptions, trainDenseStage } from './dense-stage.js';
 import { foldTable, type People, type Plan, trainCommittee } from './folds.js';
 import type { Labels } from './labels.js';
 
 const LINEAR_COOKIES = 6000;
+const NEGATIVE_STRIDE = 4;
+const IMPORTANCE_ROWS = 1000;
 const VIEW_WEIGHT_COOKIES = 4000;
 
 export interface PairStage {
   part: PairPart;
+  scorer: Scorer;
   importance: Record<string, number>;
 }
 
@@ -25,7 +30,6 @@ interface Context {
   comparer: Comparer;
   labels: Labels;
   features: Feature[];
-  seed: number;
 }
 
 /**
@@ -38,16 +42,22 @@ function collectRows(
   pruner?: Linear,
 ): TableBuilder<People> {
   const rows = new TableBuilder<People>(features.length);
+  let negatives = 0;
   const rough = pruner && new CompiledLinear(pruner);
-  for (const entry of queries) {
-    const visit = (other: Entry, row: Float32Array): number => {
+  comparer.compare(queries, {
+    labelledOnly: true,
+    exhaustive: rough === undefined,
+    visit(entry, other, row) {
       const logOdds = rough?.logOdds(row) ?? PRUNE_BELOW;
       const same = labels.same(entry, other);
-      if (same !== undefined && logOdds >= PRUNE_BELOW) rows.add(row, same, [entry.person, other.person]);
+      if (same === undefined || logOdds < PRUNE_BELOW) return sigmoid(logOdds);
+      // Before any pruning, negatives are so many that a sample of them tells as much.
+      const weight = rough || same ? 1 : NEGATIVE_STRIDE;
+      if (weight === 1 || ++negatives % weight === 0)
+        rows.add(row, same, [entry.person, other.person], weight);
       return sigmoid(logOdds);
-    };
-    comparer.compare(entry, visit, (other) => other.login !== undefined);
-  }
+    },
+  });
   for (const [entry, other] of labels.ruledApart)
     rows.add(comparer.describe(entry, other), false, [NaN, NaN]);
   return rows;
@@ -66,7 +76,19 @@ function viewWeightsOf(pool: Pool, queries: Entry[]): number[] {
   );
 }
 
-function importanceOf(features: Feature[], gains: Float64Array): Record<string, number> {
+/** How far each feature moves the score, summed over a sample of candidate pairs, as a share of all. */
+function importanceOf(
+  features: Feature[],
+  classifier: Members,
+  rows: TableBuilder<People>,
+): Record<string, number> {
+  const committee = new Committee(classifier);
+  const gains = new Float64Array(features.length);
+  for (const index of evenSample([...rows.tags.keys()], IMPORTANCE_ROWS)) {
+    committee
+      .contributions(rows.row(index))
+      .byFeature.forEach((part, column) => (gains[column] += Math.abs(part)));
+  }
   const total = gains.reduce((sum, gain) => sum + gain, 0) || 1;
   const shares = features.map(
     ({ name }, column) => [name, Number((gains[column] / total).toFixed(4))] as const,
@@ -74,18 +96,26 @@ function importanceOf(features: Feature[], gains: Float64Array): Record<string, 
   return Object.fromEntries(shares.filter(([, share]) => share > 0).sort((a, b) => b[1] - a[1]));
 }
 
-/** Fits all that scores a pair by itself: view weights, the pruner and the classifier. */
-export function trainPairStage(
+/** Fits all that scores a pair by itself: view weights, the Siamese view and the classifier. */
+export async function trainPairStage(
   pool: Pool,
   labels: Labels,
   plan: Plan,
-  { seed, timeGaps }: { seed: number; timeGaps: boolean },
-): PairStage {
+  options: DenseOptions & { timeGaps: boolean },
+): Promise<PairStage> {
+  const { seed, timeGaps } = options;
   const queries = labels.entries.filter(({ person }) => plan.pairFolds.some((fold) => !within(person, fold)));
   const viewWeights = viewWeightsOf(pool, queries);
   const features = pairFeatures(pool.views);
   const monotone = features.map(({ direction }) => direction);
-  const context = { comparer: new Comparer(pool, viewWeights, timeGaps), labels, features, seed };
+  const dense = await trainDenseStage(
+    pool,
+    labels.entries,
+    new Comparer(pool, { viewWeights, timeGaps }),
+    options,
+  );
+  options.onProgress('Learning from labelled pairs');
+  const context = { comparer: new Comparer(pool, { viewWeights, timeGaps }, dense), labels, features };
 
   const sample = collectRows(context, evenSample(queries, LINEAR_COOKIES));
   const halfway = features.map((feature) => feature.halfway ?? 0);
@@ -96,7 +126,6 @@ export function trainPairStage(
 
   const rows = collectRows(context, queries, pruner);
   const positives = rows.labels.reduce((sum, label) => sum + label, 0);
-  const gains = new Float64Array(features.length);
   const classifier = trainCommittee(rows, plan.pairFolds, (_, fold) => linears[fold], {
     trees: 80,
     // More examples bear more detail.
@@ -107,21 +136,15 @@ export function trainPairStage(
     minHessian: 2,
     featureShare: 0.3,
     sampleRows: Math.min(30_000, 1000 + 2 * positives),
-    monotone: 0 ? monotone : undefined,
     seed,
-    gains,
   });
   const views = pool.views.map(({ name }) => name);
   const background = packBackground(pool.size, pool.postings.commonKeys(LEAST_HOLDERS));
+  const names = features.map(({ name }) => name);
+  const part = { views, viewWeights, timeGaps, features: names, background, classifier, dense: dense?.part };
   return {
-    part: {
-      views,
-      viewWeights,
-      timeGaps,
-      features: features.map(({ name }) => name),
-      background,
-      classifier,
-    },
-    importance: importanceOf(features, gains),
+    part,
+    scorer: new MultiViewScorer(part, pool, dense),
+    importance: importanceOf(features, classifier, rows),
   };
 }

@@ -3,14 +3,15 @@ import { averagePrecision, bestPoint, type CurvePoint, thinCurve } from '../lear
 import type { Correction } from '../linking/decisions.js';
 import { rivalJudge } from '../linking/judge.js';
 import { type Model, MODEL_FORMAT, type Quality } from '../matching/model.js';
-import { MultiViewScorer } from '../matching/multi-view-scorer.js';
 import { Pool } from '../matching/pool.js';
 import type { Scorer, Shortlist } from '../matching/scorer.js';
+import { shortlistAll } from '../matching/shortlist-all.js';
 import { trainPaper } from '../paper/train.js';
 import { loginOf, type Profile } from '../profiles/profile.js';
 import { linkingSettings } from '../settings/groups/linking.js';
 import { type TrainingSettings, trainingSettings } from '../settings/groups/training.js';
 import { loadSettings } from '../settings/load.js';
+import { counted } from '../wording.js';
 import { chooseViews } from './choose-views.js';
 import { planFor } from './folds.js';
 import { cutAtPauses, UNDATED_VIEWS } from './halves.js';
@@ -45,6 +46,16 @@ export function qualityOf(curve: readonly CurvePoint[], point: CurvePoint): Qual
   };
 }
 
+/**
+ * The top of a measured F1 curve is flat, so its place is mostly noise. For honest probabilities it lies at
+ * half the best F1; this takes the point midway between the two.
+ */
+function steadyBest(curve: readonly CurvePoint[]): CurvePoint {
+  const best = bestPoint(curve);
+  const threshold = (best.threshold + best.f1 / 2) / 2;
+  return { ...(curve.findLast((point) => point.threshold >= threshold) ?? best), threshold };
+}
+
 type Unsealed<Kind> = Kind extends Model ? Omit<Kind, 'format' | 'version' | 'trainedAt'> : never;
 
 function seal(content: Unsealed<Model>): Model {
@@ -77,7 +88,11 @@ function requireEnough({ peopleWithSeveral }: Labels, verified: boolean): void {
   );
 }
 
-function trainDefaultModel(given: readonly Profile[], verified: boolean, options: TrainOptions): Training {
+async function trainDefaultModel(
+  given: readonly Profile[],
+  verified: boolean,
+  options: TrainOptions,
+): Promise<Training> {
   const { seed, onProgress, maxTravellerCookies } = options;
   onProgress('Indexing cookies');
   const profiles = verified ? given : cutAtPauses(given, seed);
@@ -96,22 +111,23 @@ function trainDefaultModel(given: readonly Profile[], verified: boolean, options
   requireEnough(labels, verified);
   const plan = planFor(labels.entries.length);
 
-  onProgress('Learning from labelled pairs');
-  const { part: pairs, importance } = trainPairStage(pool, labels, plan, { seed, timeGaps });
+  const {
+    part: pairs,
+    scorer,
+    importance,
+  } = await trainPairStage(pool, labels, plan, { ...options, timeGaps });
 
-  onProgress('Scoring candidates');
-  const scorer = new MultiViewScorer(pairs, pool);
-  const shortlists = pool
-    .all()
-    .flatMap(({ cookieId, login }) =>
-      scorer.shortlist([cookieId], login === undefined ? options.listAtLeast : 0),
-    );
+  const stage = 'Scoring candidates';
+  onProgress(stage);
+  const shortlists = shortlistAll(scorer, profiles, verified ? options.listAtLeast : 0, (done) =>
+    onProgress(stage, counted(done, 'cookie')),
+  );
 
   onProgress('Learning from rivals');
   const rehearsal = new Rehearsal(shortlists, maxTravellerCookies);
   const rivals = trainRivalStage(rehearsal, plan, seed);
   const curve = rehearsal.curve(rivalJudge(rivals), plan.judgedPeople);
-  const best = bestPoint(curve);
+  const best = steadyBest(curve);
   const summary = {
     verified,
     trainedOn: census(given),
@@ -146,7 +162,7 @@ export async function train(
   const profiles = verified ? withRulings(sorted, options.corrections) : sorted;
   if (options.method !== 'default')
     return { model: await trainPaperModel(profiles, options.method, options) };
-  const training = trainDefaultModel(profiles, verified, options);
+  const training = await trainDefaultModel(profiles, verified, options);
   return profiles === sorted ? training : { model: training.model };
 }
 
