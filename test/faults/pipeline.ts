@@ -16,6 +16,7 @@ type Flags = Record<string, string | number | boolean | undefined>;
 const QUICK = {
   outputFormat: 'json',
   httpPort: 0,
+  ingestThreads: 1,
   quietMs: 200,
   kafkaSessionTimeoutMs: 3000,
   trainerLeaseMs: 3000,
@@ -54,8 +55,12 @@ function startNode(flags: Flags) {
     const response = await fetch(`${await url()}${path}`, body && post);
     return { status: response.status, body: await response.json() };
   }
-  const until = (name: string, test: (value: number) => boolean = (value) => value > 0) =>
-    waitFor(`the metric ${name}`, async () => test(await metric(name)));
+  async function until(name: string, test: (value: number) => boolean = (value) => value > 0) {
+    await waitFor(`the metric ${name}`, async () => !isRunning() || test(await metric(name))).catch((cause) => {
+      throw new Error(`${cause.message}. The log ends:\n${program.stdout().slice(-3000)}`, { cause });
+    });
+    await url();
+  }
   return { ...program, flags, isRunning, url, metric, ask, until };
 }
 

@@ -4,7 +4,7 @@ import { decodeMatch } from '../../src/kafka/records/output.js';
 import { simulate } from '../../src/simulation/simulate.js';
 import { createPipeline, type Node, type Pipeline } from '../faults/pipeline.js';
 import { history, inspect, pairKey } from '../faults/verifier.js';
-import { readTopic } from '../support/kafka.js';
+import { compacted, readTopic } from '../support/kafka.js';
 import { waitFor } from '../support/wait.js';
 
 const { events, truth, labels } = simulate({ seed: 5, people: 200, days: 30, loginShare: 0.7 });
@@ -143,4 +143,16 @@ test('SIGTERM drains, and a cookie that was not yet quiet is matched after a res
   expect((await settled()).ids.get('newcomer')).toBe(before.ids.get(twin));
   const logs = pipeline.started.map((node) => node.stdout()).join();
   expect([...truth.keys()].filter((cookieId) => logs.includes(cookieId))).toEqual([]);
+});
+
+test('expired cookies are retracted and deleted from every topic', async () => {
+  expect((await settled()).pairs.size).toBeGreaterThan(0);
+  const ingest = pipeline.start('ingest', { profileExpiryDays: 1e-5 });
+  await ingest.until('profiles_removed_total{reason="expiry"}');
+  await pipeline.nodes('matcher')[0].until('pool_cookies', (cookies) => cookies === 0);
+  await settled();
+  const { profiles, shortlists, matches, travellers } = pipeline.topics;
+  for (const topic of [profiles, shortlists, matches, travellers]) {
+    expect([...(await compacted(pipeline.kafka, topic)).keys()]).toEqual([]);
+  }
 });

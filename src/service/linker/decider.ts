@@ -40,6 +40,11 @@ export class Decider {
     return this.updated.size + this.corrections.length;
   }
 
+  /** Whether the next decisions will take in a change of this cookie. */
+  hasNewsOf(cookieId: string): boolean {
+    return this.updated.has(cookieId);
+  }
+
   /** Starts afresh, so that the next decisions are the whole difference from what has been published. */
   async restart(model: Model, published: Published): Promise<void> {
     const { threshold, precision, maxTravellerCookies } = this.context.settings;

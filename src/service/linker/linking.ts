@@ -97,7 +97,7 @@ export class Linking {
     try {
       if (leads && !this.isWriter) await this.takeOver();
       if (!this.host.isHeld()) await this.decide();
-      await this.erase();
+      await this.eraseLeavers();
     } catch (error) {
       await this.resign();
       throw error;
@@ -139,17 +139,25 @@ export class Linking {
     }
     const decisions = await this.decider.decide(model);
     if (decisions === undefined || this.publisher === undefined) return;
-    await this.erase(decisions.changes.removed);
+    await this.publisher.erase(decisions.changes.removed);
     await this.publisher.publish(decisions, this.replica.rulings.forgotten);
     for (const [outcome, pairs] of Object.entries(decisions.live)) this.metrics.live.inc({ outcome }, pairs);
   }
 
-  private async erase(removed: string[] = []): Promise<void> {
-    const gone = [...this.leaving].filter((cookieId) => this.isGone(cookieId));
-    this.leaving.clear();
-    await this.publisher?.erase(
-      [...new Set([...gone, ...removed])].filter((cookieId) => this.published.names(cookieId)),
-    );
+  /** For cookies whose removal did not come out of a decision, as when decisions are held or there is no model. */
+  private async eraseLeavers(): Promise<void> {
+    const { forgotten } = this.replica.rulings;
+    const isDeciding = this.isInStep && !this.host.isHeld();
+    const gone: string[] = [];
+    for (const cookieId of this.leaving) {
+      if (isDeciding && this.decider.hasNewsOf(cookieId)) continue;
+      this.leaving.delete(cookieId);
+      if (!this.isGone(cookieId) || !this.published.names(cookieId)) continue;
+      gone.push(cookieId);
+      // An expired cookie may be back before the decider hears that it left, and would not be published again.
+      if (!forgotten.has(cookieId)) this.isInStep = false;
+    }
+    await this.publisher?.erase(gone);
   }
 
   private isGone(cookieId: string): boolean {

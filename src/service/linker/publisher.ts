@@ -30,7 +30,12 @@ export class Publisher {
   async publish({ changes, updated }: Decisions, gone: ReadonlySet<string>): Promise<void> {
     const isKept = (pair: Pair): boolean => !gone.has(pair.cookieId) && !gone.has(pair.matchedCookieId);
     const matches = [...changes.matches, ...this.newlyVerified(changes, updated)];
-    const { retractions, memberships } = changes;
+    const { published } = this.deps;
+    const { memberships } = changes;
+    // Those of a cookie that has just been erased are out already.
+    const retractions = changes.retractions.filter(
+      (pair) => published.names(pair.cookieId) && published.names(pair.matchedCookieId),
+    );
     const most = Math.max(matches.length, retractions.length, memberships.length);
     for (let at = 0; at < most; at += TRANSACTION_RECORDS) {
       const part = <Item>(items: Item[]): Item[] => items.slice(at, at + TRANSACTION_RECORDS);

@@ -7,6 +7,7 @@ import type { Correction } from '../../linking/decisions.js';
 import type { Model } from '../../matching/model.js';
 import { isHeld } from '../../redis/holds.js';
 import { type Catalogue, ModelStore } from '../../redis/model-store.js';
+import { ProfileStore } from '../../redis/profile-store.js';
 import { withCurrent, withModel } from '../catalogue.js';
 import type { Context, Role } from '../context.js';
 import { Loop } from '../loop.js';
@@ -27,6 +28,7 @@ const RETRY_FAILED_MS = 60_000;
 export class Trainer implements Role {
   private readonly holder = randomUUID();
   private readonly store: ModelStore;
+  private readonly profiles: ProfileStore;
   private readonly metrics: TrainerMetrics;
   private readonly leaseLoop: Loop;
   private readonly refitLoop: Loop;
@@ -40,6 +42,7 @@ export class Trainer implements Role {
 
   constructor(private readonly context: Context<RefitSettings>) {
     this.store = new ModelStore(context.redis, context.settings.prefix);
+    this.profiles = new ProfileStore(context.redis, context.settings.prefix);
     this.metrics = new TrainerMetrics(context.registry, () => this.hasLease);
     this.leaseLoop = new Loop('lease', context, () => this.renewLease());
     this.refitLoop = new Loop('refit', context, () => this.check());
@@ -80,7 +83,7 @@ export class Trainer implements Role {
       if (!isScheduled(occasion) && !canGrow(occasion)) return CHECK_EVERY_MS;
       const ends = await kafka.offsets([topicsOf(settings).profiles], 'end');
       const written = ends.reduce((sum, { offset }) => sum + offset, 0n);
-      if (written > 0n && this.isWorthCounting(written, occasion)) {
+      if (written > 0n && this.isWorthCounting(written, occasion) && (await this.profiles.count()) > 0) {
         await this.refitIfDue(occasion, current);
         this.written.counted = written;
       }
