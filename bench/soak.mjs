@@ -19,7 +19,13 @@ function* traffic() {
   for (const { event } of simulateStream({ people: 500, endless: true, loginShare: 0.7 })) yield event;
 }
 
-async function watch(node, redis) {
+/** Less the models, which pile up only until ten are kept. */
+async function redisBytes(redis, prefix) {
+  const models = await redis.memory('USAGE', `${prefix}:{models}`, 'SAMPLES', 0);
+  return Number(/used_memory:(\d+)/.exec(await redis.info('memory'))[1]) - models;
+}
+
+async function watch(node, redis, prefix) {
   const samples = [];
   for (const end = Date.now() + durationMs; Date.now() < end; await sleep(2000)) {
     const metric = await node.scrape();
@@ -27,7 +33,7 @@ async function watch(node, redis) {
       'pool cookies': metric('pool_cookies'),
       'process MB': metric('process_resident_memory_bytes') / 2 ** 20,
       'main heap MB': metric('nodejs_heap_size_used_bytes') / 2 ** 20,
-      'Redis MB': Number(/used_memory:(\d+)/.exec(await redis.info('memory'))[1]) / 2 ** 20,
+      'Redis MB': (await redisBytes(redis, prefix)) / 2 ** 20,
       refits: metric('refits_total') - metric('refits_total{outcome="too_few_labels"}'),
       'failed refits': metric('refits_total{outcome="failed"}'),
       swaps: metric('model_swaps_total'),
@@ -70,7 +76,7 @@ await withServers((servers) =>
         new Redis(servers.redisUrl),
         new AbortController(),
       ];
-      const watching = watch(node, redis).finally(() => ended.abort());
+      const watching = watch(node, redis, pipeline.flags.prefix).finally(() => ended.abort());
       const [samples] = await Promise.all([
         watching,
         pace(traffic(), Number(values.rate), pipeline.send, ended.signal),

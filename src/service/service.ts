@@ -5,6 +5,7 @@ import { readModel } from '../files/model-folder.js';
 import { createHttpServer, type Health } from '../http/server.js';
 import { startIngest } from '../ingest/start.js';
 import { connectKafka } from '../kafka/connect.js';
+import { persist } from '../kafka/retry.js';
 import { topicSpecs } from '../kafka/topics.js';
 import { operatingPoint } from '../linking/operating-point.js';
 import { connectRedis } from '../redis/connect.js';
@@ -47,7 +48,8 @@ export async function startService(settings: RunSettings, logger: Logger): Promi
   const registry = await createRegistry(settings.role);
   const redis = await connectRedis(settings, logger);
   const kafka = await connectKafka(settings, logger);
-  await kafka.ensureTopics(topicSpecs(settings));
+  // Kafka has answered, so a failure now is one that passes, such as an election among new partitions.
+  await persist(() => kafka.ensureTopics(topicSpecs(settings)), { logger });
 
   let fail: (error: unknown) => void = () => {};
   const failed = new Promise<never>((_, reject) => (fail = reject));

@@ -56,9 +56,11 @@ function startNode(flags: Flags) {
     return { status: response.status, body: await response.json() };
   }
   async function until(name: string, test: (value: number) => boolean = (value) => value > 0) {
-    await waitFor(`the metric ${name}`, async () => !isRunning() || test(await metric(name))).catch((cause) => {
-      throw new Error(`${cause.message}. The log ends:\n${program.stdout().slice(-3000)}`, { cause });
-    });
+    await waitFor(`the metric ${name}`, async () => !isRunning() || test(await metric(name))).catch(
+      (cause) => {
+        throw new Error(`${cause.message}. The log ends:\n${program.stdout().slice(-3000)}`, { cause });
+      },
+    );
     await url();
   }
   return { ...program, flags, isRunning, url, metric, ask, until };

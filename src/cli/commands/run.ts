@@ -28,7 +28,9 @@ export function register(program: Command): void {
       import('../../service/service.js'),
     ]);
     const logger = pino({ level: settings.logLevel, formatters: { level: (level) => ({ level }) } });
-    const service = await startService(settings, logger);
+    // Starting may wait on Kafka. To end in the middle of it is as safe as any crash.
+    const service = await Promise.race([startService(settings, logger), signalled.then(() => undefined)]);
+    if (service === undefined) process.exit(0);
     try {
       await Promise.race([signalled, service.failed]);
     } catch (error) {

@@ -18,6 +18,8 @@ export interface Standard {
   settling: boolean;
   /** Whether any may name a cookie that has left it. Finding out means parsing them. */
   erasures: boolean;
+  /** Whether one from a much smaller pool falls short. */
+  growth: boolean;
 }
 
 /**
@@ -95,7 +97,7 @@ export class Backlog {
       return 'erasure';
     }
     if (stamp.model !== standard.model) return 'model';
-    if (pool.size > GROWTH * stamp.poolSize) return 'growth';
+    if (standard.growth && pool.size > GROWTH * stamp.poolSize) return 'growth';
     return standard.settling && stamp.poolDigest !== pool.digest ? 'settling' : undefined;
   }
 

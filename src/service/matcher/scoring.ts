@@ -11,8 +11,10 @@ import { encodeShortlist } from './shortlist-record.js';
 const BATCH_COOKIES = 1000;
 /** Small, because a cookie that falls due waits for the batch under way. */
 const RESCORE_BATCH_COOKIES = 200;
+/** While changed cookies are waiting, rescoring gets at most this share of the time. */
+const RESCORE_DUTY = 0.2;
 /** Cookies that fall due within this time of each other share a batch, and so a write. */
-const GATHER_MS = 20;
+const GATHER_MS = 60;
 const IDLE_MS = 1000;
 
 /** Works off the backlog: changed cookies as they fall due, and stale ones at a bounded rate. */
@@ -55,6 +57,11 @@ export class Scoring {
     const due = waiting.due(began, BATCH_COOKIES);
     const rescored = this.takeStale(due.size < BATCH_COOKIES && began >= this.rescoreAt);
     if (due.size + rescored.size > 0) await this.score(index, due, rescored);
+    if (rescored.size > 0) {
+      const spentMs = ((performance.now() - began) * rescored.size) / (due.size + rescored.size);
+      const byRateMs = (1000 * rescored.size) / this.context.settings.rescorePerSecond;
+      this.rescoreAt = began + Math.max(byRateMs, waiting.size > 0 ? spentMs / RESCORE_DUTY : 0);
+    }
 
     const nextRescore = stale.size > 0 ? this.rescoreAt : Infinity;
     const next = Math.min(waiting.nextDueAt(), nextIndexing, nextRescore);
@@ -70,7 +77,6 @@ export class Scoring {
       if (taken.size === Math.min(RESCORE_BATCH_COOKIES, rescorePerSecond)) break;
       taken.set(cookieId, reason);
     }
-    this.rescoreAt = performance.now() + (1000 * taken.size) / rescorePerSecond;
     return taken;
   }
 

@@ -6,6 +6,8 @@ import type { Replica } from './replica.js';
 const DUTY = 0.05;
 /** Growth is looked for each time the pool has grown by this factor. */
 const GROWTH_STEP = 1.2;
+/** While it grows by that within this time, as in a replay, a rescoring would be out of date at once. */
+const SURGE_MS = 15_000;
 /** When this share of the pool has changed, one quiet period of silence is enough to settle it. */
 const PROMPT_SHARE = 0.05;
 /** Otherwise the silence must last this long for each cookie, so that a trickle causes no endless rescoring. */
@@ -17,10 +19,13 @@ const LEAST_SILENCE_MS = 1000;
  * final pool, which makes the output that of a batch run, whatever the order and timing of the input were.
  */
 export class Surveyor {
-  private surveyed: { model: string; size: number; removals: number } | undefined;
+  private surveyed: { model: string; removals: number } | undefined;
   /** The pool's count of changes when it was last settled. */
   private settledAt = -Infinity;
   private notBefore = 0;
+  private isSurveying = false;
+  /** The last step of growth, and whether shortlists have been checked against it. */
+  private grown = { size: 0, at: -Infinity, isSurveyed: true };
 
   constructor(
     private readonly replica: Replica,
@@ -32,13 +37,14 @@ export class Surveyor {
       const record = replica.shortlists.get(cookieId);
       if (!record || !this.surveyed) return;
       const erasures = replica.pool.removals > 0 || replica.rulings.forgotten.size > 0;
-      backlog.judge(cookieId, record, { model: this.surveyed.model, settling: this.isSettled, erasures });
+      const settling = this.settledAt === replica.pool.changes;
+      backlog.judge(cookieId, record, { model: this.surveyed.model, settling, erasures, growth: false });
     });
   }
 
   /** Whether all that settling asks for is done or in the backlog. */
   get isSettled(): boolean {
-    return this.settledAt === this.replica.pool.changes;
+    return this.settledAt === this.replica.pool.changes && !this.isSurveying;
   }
 
   /** For a new set of partitions. */
@@ -46,6 +52,7 @@ export class Surveyor {
     this.surveyed = undefined;
     this.settledAt = -Infinity;
     this.notBefore = 0;
+    this.grown.isSurveyed = false;
   }
 
   /** Returns whether it looked. */
@@ -54,13 +61,18 @@ export class Surveyor {
     const began = performance.now();
     const settling = !this.isSettled && this.isSilent(began);
     const erasures = removals !== this.surveyed?.removals;
-    const hasMoved = model !== this.surveyed?.model || size > GROWTH_STEP * this.surveyed.size;
-    if (!(settling || erasures || hasMoved) || began < this.notBefore) return false;
+    if (size > GROWTH_STEP * this.grown.size) this.grown = { size, at: began, isSurveyed: false };
+    this.grown.size = Math.min(this.grown.size, size);
+    const growth = !this.grown.isSurveyed && began - this.grown.at >= SURGE_MS;
+    if (!(settling || erasures || growth || model !== this.surveyed?.model) || began < this.notBefore)
+      return false;
 
-    const surveyed = (this.surveyed = { model, size, removals });
-    await this.backlog.survey({ model, settling, erasures });
-    if (this.surveyed !== surveyed) return false;
+    this.surveyed = { model, removals };
     if (settling) this.settledAt = changes;
+    if (growth) this.grown.isSurveyed = true;
+    this.isSurveying = true;
+    await this.backlog.survey({ model, settling, erasures, growth });
+    this.isSurveying = false;
     this.notBefore = began + (performance.now() - began) / DUTY;
     return true;
   }
