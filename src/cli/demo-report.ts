@@ -3,7 +3,8 @@ import { explainPair } from '../directory/explain.js';
 import { lookUpCookie } from '../directory/lookup.js';
 import type { Pair } from '../linking/decisions.js';
 import type { Demo } from '../simulation/demo.js';
-import { counted, describeEvidence, describeTrip, percent } from './describe.js';
+import { counted, percent } from '../wording.js';
+import { describeEvidence, describeTrip } from './describe.js';
 
 const EXAMPLES = 3;
 const REASONS = 3;

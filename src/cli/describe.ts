@@ -1,15 +1,8 @@
 import type { Activity, PairAnswer, SearchAnswer, SimilarAnswer, Tally } from '../directory/answers.js';
+import { counted, percent } from '../wording.js';
 
 const TRIPS_SHOWN = 15;
 const VALUES_SHOWN = 5;
-
-export function percent(share: number): string {
-  return `${(share * 100).toFixed(1)}%`;
-}
-
-export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
-}
 
 export function describeTrip(trip: Activity['trips'][number]): string {
   const route = [trip.origin, (trip.origin ?? trip.destination) && '->', trip.destination];

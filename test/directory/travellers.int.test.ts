@@ -6,7 +6,7 @@ import { connectKafka } from '../../src/kafka/connect.js';
 import { decodeMatch, decodeTraveller } from '../../src/kafka/records/output.js';
 import { topicsOf } from '../../src/kafka/topics.js';
 import { matchId } from '../../src/linking/decisions.js';
-import { launchChromium } from '../support/chromium.js';
+import { launchChromium, newPage } from '../support/chromium.js';
 import { runCli, startCli, tempFolder } from '../support/cli.js';
 import { compacted, connectionSettings, readTopic } from '../support/kafka.js';
 import { startRedis } from '../support/services.js';
@@ -148,7 +148,7 @@ describe('travellers, as a user of the service sees them', () => {
     await linked('twin-1', 'twin-2');
     const browser = await launchChromium();
     onTestFinished(() => browser.close());
-    const page = await browser.newPage();
+    const page = await newPage(browser);
     await page.goto(`${service.url}/#a=twin-1&b=twin-2`);
     await page.getByRole('button', { name: 'Reject' }).click();
     await page.getByText('Rejected.').waitFor();

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { afterAll, describe, expect, it, onTestFinished } from 'vitest';
-import { launchChromium } from '../support/chromium.js';
+import { launchChromium, newPage } from '../support/chromium.js';
 import { createWorld, serve, visit } from '../support/world.js';
 
 const world = await createWorld();
@@ -12,7 +12,7 @@ afterAll(() => browser.close());
 
 /** Opens a page, and fails the test if it throws, breaks its policy or calls another origin. */
 async function open(address, options = {}) {
-  const page = await browser.newPage(options);
+  const page = await newPage(browser, options);
   const faults: string[] = [];
   page.on('pageerror', (error) => faults.push(error.message));
   page.on('console', (message) => message.text().includes('Content Security') && faults.push(message.text()));
@@ -108,7 +108,7 @@ describe('the review page', () => {
     world.add(visit(6, 'target'));
     const other = createServer((_request, response) => response.end('Another site')).listen(0, '127.0.0.1');
     await once(other, 'listening');
-    const page = await browser.newPage();
+    const page = await newPage(browser);
     onTestFinished(() => page.close().then(() => void other.close()));
     await page.goto(`http://127.0.0.1:${(other.address() as AddressInfo).port}`);
     await page.evaluate(async (api) => {

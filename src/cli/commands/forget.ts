@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { ForgetAnswer } from '../../directory/answers.js';
 import { addClient, findSubject, printAnswer, unknownId } from '../api-command.js';
-import { counted } from '../describe.js';
+import { counted } from '../../wording.js';
 
 /** An id that a merge has retired must not pass for a cookie of which nothing was held. */
 const TRAVELLER_ID = /^\s*t_[0-9a-f]{24}\s*$/;

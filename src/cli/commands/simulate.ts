@@ -2,7 +2,7 @@ import { pipeline } from 'node:stream/promises';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { simulationSettings } from '../../settings/groups/simulation.js';
 import { trainingSettings } from '../../settings/groups/training.js';
-import { counted } from '../describe.js';
+import { counted } from '../../wording.js';
 import { addSettings } from '../options.js';
 import { withProgress } from '../progress.js';
 
