@@ -1,7 +1,7 @@
 import { counted } from '../wording.js';
 import { DOC2VEC_WIDTH } from './doc2vec.js';
 import { SIAMESE_STEPS } from './paper-methods.js';
-import { RESCORE_GROWTH } from './replay.js';
+
 import type { Evaluation } from './results.js';
 import { MOST_QUERIES } from './trial.js';
 
@@ -32,7 +32,7 @@ export function notesOn({
       ? `Doc2Vec is a PV-DBOW of ${DOC2VEC_WIDTH} dimensions over URL levels, trained once without labels.`
       : 'No event has a URL, so the URL views and both baselines are left out.',
     replay &&
-      `The replay scores a cookie at its first event, whenever its events have grown by ${Math.round(100 * (RESCORE_GROWTH - 1))}%, ` +
+      `The replay scores a cookie at its first event, whenever its events have grown by a factor of ${replay.growth}, ` +
         "and some time after it goes quiet. Times are event times, without the service's quiet period. Its model is never refitted.",
     'The example matches in the page and the JSON show cookie ids, cities and trips. Share them as you would the events.',
   ];

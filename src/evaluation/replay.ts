@@ -3,13 +3,14 @@ import type { Changes } from '../linking/decisions.js';
 import type { Scorer, Shortlist } from '../matching/scorer.js';
 import { addEvent, capProfile, emptyProfile, HOUR_MS, type Profile } from '../profiles/profile.js';
 import { DAY_MS } from '../profiles/trip.js';
-import { judge, linkMeasures, pairKey, type ScoredPair } from './measures.js';
+import { judge, linkMeasures, mean, pairKey, type ScoredPair } from './measures.js';
 import type { Replay } from './results.js';
 import { type KnownCookie, profileOf, withLogin } from './sample.js';
 import { idsOf, oldAndNew, Truth } from './trial.js';
 
-/** A cookie is scored again once its events have grown by this factor. */
-export const RESCORE_GROWTH = 1.5;
+/** A cookie is scored again once its events have grown by one of these factors. */
+const GROWTHS = [1.5, 2, 3, 5, 10];
+const SCORINGS_A_COOKIE = 5;
 /** How many times, in all, the cookies that went quiet with unscored events are caught up. */
 const SWEEPS = 50;
 
@@ -42,6 +43,12 @@ function historyOf(old: readonly KnownCookie[], from: number): Profile[] {
 function returning(cookies: readonly KnownCookie[]): KnownCookie[] {
   const seen = new Set<string>();
   return cookies.filter(({ login }) => seen.size === seen.add(login).size);
+}
+
+/** The finest pace that keeps the cost in bounds, which busy cookies would otherwise multiply. */
+function growthFor(cookies: readonly KnownCookie[]): number {
+  const doublings = mean(cookies.map(({ events }) => Math.log2(events.length)));
+  return GROWTHS.find((growth) => doublings / Math.log2(growth) <= SCORINGS_A_COOKIE) ?? Math.max(...GROWTHS);
 }
 
 function quantile(values: readonly number[], share: number): number {
@@ -113,13 +120,14 @@ export async function replay(
     [...profiles.values()].filter(
       (one) => one.lastSeen <= quietSince && scoredAt.get(one.cookieId) !== one.events,
     );
+  const growth = growthFor(fresh);
   const sweepEvery = Math.ceil(events.length / SWEEPS);
   events.forEach((event, at) => {
     const { cookieId, timestamp: now } = event;
     const profile = profiles.get(cookieId) ?? emptyProfile(cookieId);
     profiles.set(cookieId, profile);
     addEvent(profile, event);
-    if (profile.events >= RESCORE_GROWTH * (scoredAt.get(cookieId) ?? 0)) decide([profile], now);
+    if (profile.events >= growth * (scoredAt.get(cookieId) ?? 0)) decide([profile], now);
     if (at === events.length - 1) decide(behind(now), now);
     else if (at > 0 && at % sweepEvery === 0) decide(behind(events[at - sweepEvery].timestamp), now);
   });
@@ -131,6 +139,7 @@ export async function replay(
   return {
     from: new Date(from).toISOString(),
     events: events.length,
+    growth,
     precision,
     recall,
     f1,

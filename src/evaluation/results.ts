@@ -76,6 +76,8 @@ export interface Replay {
   /** The model saw no event from this time on. */
   from: string;
   events: number;
+  /** A cookie was scored again whenever its events had grown by this factor. */
+  growth: number;
   /** The pairs that stand at the end. */
   precision: number;
   recall: number;
