@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { ByteReader, ByteWriter } from '../../src/bytes.js';
 import { decide, type Entry, EVENT_IDS_KEPT } from '../../src/ingest/decide.js';
+import { avroType } from '../../src/kafka/records/avro.js';
 import { EventDecoder } from '../../src/kafka/records/event.js';
 import { decodeMatch } from '../../src/kafka/records/output.js';
 import { decodeProfile, decodeStoredProfile, encodeStoredProfile } from '../../src/profiles/codec.js';
@@ -59,6 +60,19 @@ test('no bytes make the event decoder throw', () => {
       expect(() => decoder.decode(Buffer.from(bytes))).not.toThrow();
     }),
     { ...seeded, numRuns: 2000 },
+  );
+});
+
+test('decoded strings are the ones encoded, whatever was decoded before', () => {
+  const decoder = new EventDecoder(undefined);
+  // With one long ending, they all compete for the same few slots.
+  const city = fc.string({ unit: fc.constantFrom('a', 'b', 'é', 'Ã', '©'), maxLength: 3 });
+  fc.assert(
+    fc.property(city, (start) => {
+      const event = { cookieId: 'a', timestamp: 1, city: start + 'x'.repeat(40) };
+      expect(decoder.decode(avroType('event').toBuffer(event))).toMatchObject(event);
+    }),
+    seeded,
   );
 });
 

@@ -10,14 +10,10 @@ export function schemaText(name: SchemaName): string {
   return readFileSync(new URL(`../../../schemas/${name}.avsc`, import.meta.url), 'utf8');
 }
 
-/** Records decode as plain data: avsc's methods on them would look like fields to the event reader. */
-export const PLAIN_RECORDS = { omitRecordMethods: true };
-
 const types = new Map<SchemaName, avro.Type>();
 
 export function avroType(name: SchemaName): avro.Type {
-  const type =
-    types.get(name) ?? avro.Type.forSchema(JSON.parse(schemaText(name)) as avro.Schema, { ...PLAIN_RECORDS });
+  const type = types.get(name) ?? avro.Type.forSchema(JSON.parse(schemaText(name)) as avro.Schema);
   types.set(name, type);
   return type;
 }

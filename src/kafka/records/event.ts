@@ -1,9 +1,10 @@
 import avro from 'avsc';
 import { LRUCache } from 'lru-cache';
 import { DAY_MS } from '../../profiles/trip.js';
-import { avroType, FRAME_BYTES, isFramed, PLAIN_RECORDS } from './avro.js';
+import { FRAME_BYTES, isFramed, schemaText } from './avro.js';
 import type { DeadLetterReason } from './dead-letter.js';
 import { type RegisteredSchema, SchemaRegistry } from './registry.js';
+import { SharedStrings } from './shared-strings.js';
 
 /** Why a record's bytes gave nothing for the event reader to read. */
 export class Undecodable {
@@ -51,7 +52,15 @@ class CalendarDate extends avro.types.LogicalType {
   }
 }
 
-function decoderOf(type: avro.Type, what: string): Decode {
+/** `texts` ends with the schema, after those that it refers to. */
+function decoderOf(texts: string[], what: string, primitives: Record<string, avro.Type> = {}): Decode {
+  const options = {
+    registry: { ...primitives, string: new SharedStrings() },
+    logicalTypes: { date: CalendarDate },
+    // avsc's methods on a record would look like fields to the event reader.
+    omitRecordMethods: true,
+  };
+  const [type] = texts.map((text) => avro.Type.forSchema(JSON.parse(text) as avro.Schema, options)).slice(-1);
   const failure = new Undecodable('invalid_avro', `the record is cut short, or is not Avro in ${what}`);
   return (body) => {
     try {
@@ -71,13 +80,7 @@ function registeredDecoder(id: number, { type, texts }: RegisteredSchema): Decod
   if (type !== 'AVRO') return () => unsupported;
   try {
     // Fields are then taken by name, so writers may add, drop and reorder them.
-    const options = {
-      ...PLAIN_RECORDS,
-      registry: { long: exactLong() },
-      logicalTypes: { date: CalendarDate },
-    };
-    const types = texts.map((text) => avro.Type.forSchema(JSON.parse(text) as avro.Schema, options));
-    return decoderOf(types[types.length - 1], `schema ${id}`);
+    return decoderOf(texts, `schema ${id}`, { long: exactLong() });
   } catch {
     return () => unsupported;
   }
@@ -86,7 +89,7 @@ function registeredDecoder(id: number, { type, texts }: RegisteredSchema): Decod
 /** Tells text, plain Avro and framed Avro apart record by record, so that a topic may mix them. */
 export class EventDecoder {
   private readonly registry: SchemaRegistry | undefined;
-  private readonly plain: Decode = decoderOf(avroType('event'), 'the schema of schemas/event.avsc');
+  private readonly plain: Decode = decoderOf([schemaText('event')], 'the schema of schemas/event.avsc');
   private readonly registered: LRUCache<number, Decode> = new LRUCache({ max: SCHEMAS_KEPT });
 
   constructor(schemaRegistryUrl: string | undefined) {
