@@ -1,7 +1,7 @@
 import { TripstitchError } from '../errors.js';
 import { type Assignment, type KafkaRecord, partitionKey, type Position, readToEnd } from '../kafka/kafka.js';
-import { refuseNewer } from '../kafka/records/versioned.js';
-import { decodeStoredProfile } from '../profiles/codec.js';
+import { isCorrupt, refuseNewer } from '../kafka/records/versioned.js';
+import { decodeProfile, decodeStoredProfile } from '../profiles/codec.js';
 import { whileHolding } from '../redis/holds.js';
 import { type Held, LAYOUT_VERSION } from '../redis/profile-shard.js';
 import { eraseAhead } from './batch.js';
@@ -15,6 +15,17 @@ function restored(held: Held, { value, timestamp }: KafkaRecord): Held {
   const current = decodeStoredProfile(held);
   if (value === null) return current.arrivedAt < timestamp ? 'absent' : held;
   return supersedes(decodeStoredProfile(value), current) ? value : held;
+}
+
+/** A stray record from some other producer must not stand in the way of every rebuild. */
+function isSound(context: Context, { key, value }: KafkaRecord): boolean {
+  try {
+    return value === null || decodeProfile(value).cookieId === String(key);
+  } catch (error) {
+    if (!isCorrupt(error)) throw error;
+    context.warnOnce('stray_profile', `skipped a record of ${context.topics.profiles}: ${error.message}`);
+    return false;
+  }
 }
 
 /** Erasures first, then every profile that Redis lacks or has an older copy of. Others may write meanwhile. */
@@ -31,7 +42,7 @@ async function restore(context: Context, assignment: Assignment, writer: Profile
   await eraseAhead(context, writer, { signal });
   for await (const { records } of readToEnd(kafka, [topics.profiles], { signal })) {
     const copies = new Map<string, KafkaRecord[]>();
-    for (const record of records) {
+    for (const record of records.filter((one) => isSound(context, one))) {
       const cookieId = String(record.key);
       const earlier = copies.get(cookieId);
       if (earlier) earlier.push(record);

@@ -1,9 +1,9 @@
-import { TripstitchError } from '../errors.js';
 import type { Batch, KafkaRecord, OutgoingRecord } from '../kafka/kafka.js';
 import { decodeControl } from '../kafka/records/control.js';
 import { type DeadLetterReason, deadLetterRecord, MAX_LETTER_BYTES } from '../kafka/records/dead-letter.js';
 import { type Payload, Undecodable } from '../kafka/records/event.js';
 import { decodeLogin, ownKind } from '../kafka/records/own-event.js';
+import { isCorrupt } from '../kafka/records/versioned.js';
 import { scrubDeadLetter } from '../sources/dead-letter.js';
 import type { Outcome, Refusal } from '../sources/outcome.js';
 import type { Context } from './context.js';
@@ -84,7 +84,7 @@ export class SortedBatch {
     try {
       return decode(record.value ?? Buffer.alloc(0));
     } catch (error) {
-      if (!(error instanceof TripstitchError) || error.code !== 'TRIPSTITCH_RECORD_CORRUPT') throw error;
+      if (!isCorrupt(error)) throw error;
       this.refuse(batch, record, { reason, message: error.message }, record.value);
       return undefined;
     }

@@ -136,11 +136,13 @@ function read(reader: ByteReader): StoredProfile {
 }
 
 export function decodeStoredProfile(bytes: Buffer): StoredProfile {
-  if (bytes[0] > VERSION) {
+  // From 32 on it is a character, so the bytes are someone else's text and not a version of ours.
+  if (bytes[0] > VERSION && bytes[0] < 32) {
     const message = `a stored profile has format ${bytes[0]}, and this release reads up to ${VERSION}: upgrade tripstitch`;
     throw new TripstitchError('TRIPSTITCH_FORMAT_TOO_NEW', message);
   }
   try {
+    if (bytes[0] !== VERSION) throw new RangeError('the version is unknown');
     return read(new ByteReader(bytes, 1));
   } catch (cause) {
     const message = 'a stored profile is corrupt: check that nothing else writes under this prefix';

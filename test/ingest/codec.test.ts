@@ -47,6 +47,7 @@ test('every truncation is refused, and so is a newer format', () => {
   for (let length = 0; length < bytes.length; length++) {
     expect(() => decodeProfile(bytes.subarray(0, length))).toThrow(/corrupt/);
   }
+  expect(() => decodeProfile(Buffer.from('{}'))).toThrow(/corrupt/);
   expect(() => decodeProfile(Buffer.from([2, 0]))).toThrow(/format 2.*upgrade/);
   expect(() => decodeMatch({ value: bytes, headers: new Map([['tripstitch-version', '2']]) })).toThrow(
     /upgrade/,

@@ -83,6 +83,15 @@ test('a full Redis pauses ingest but not erasure; lost scripts and connections c
   expect(await ingest.metric('ingest_rebuilds_total')).toBe(0);
 });
 
+test('a stray record on the profiles topic is not restored', async () => {
+  const { kafka, topics, send, start, drained, inRedis } = await deployment();
+  await kafka.send([{ topic: topics.profiles, key: 'stray', value: Buffer.from('hello') }]);
+  await send([click('a')]);
+  start();
+  await drained();
+  expect([...(await inRedis()).keys()]).toEqual(['a']);
+});
+
 test('Redis that is ahead of a replaced topic stops ingest with advice', async () => {
   const { redis, settings, topics, start } = await deployment();
   await redis.hset(`${settings.prefix}:{7}:marks`, `${topics.events}:1`, 500);

@@ -13,6 +13,10 @@ export function corrupt(what: string): TripstitchError {
   return new TripstitchError('TRIPSTITCH_RECORD_CORRUPT', message);
 }
 
+export function isCorrupt(error: unknown): error is TripstitchError {
+  return error instanceof TripstitchError && error.code === 'TRIPSTITCH_RECORD_CORRUPT';
+}
+
 export interface JsonCodec<Value> {
   encode(value: Value): Buffer;
   /** Throws TRIPSTITCH_FORMAT_TOO_NEW or TRIPSTITCH_RECORD_CORRUPT. */
