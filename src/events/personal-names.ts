@@ -35,6 +35,11 @@ const PHONE_WORD =
   /phone|^(?:tel|mobile?|cell|msisdn|whatsapp|sms|fax|telefono?|movil|celular|handy|ph|contact)(?:number|num|no)?$/;
 const REFERENCE = /^(?:ref|reference|booking|reservation|confirmation|conf|order|orderid|bookingkey)$/;
 
+/** Whether a word in a path or a list may be an airport or a route. OTP, PIN and DOB are all airports. */
+export function mayBeAirport(word: string): boolean {
+  return /^(?:[A-Za-z]{3}[-_])?[A-Za-z]{3}$/.test(word) && !/^(?:pnr|tel|api[-_]key)$/i.test(word);
+}
+
 export function wordsOf(name: string): string[] {
   return (
     name

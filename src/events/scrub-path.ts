@@ -1,5 +1,5 @@
 import { memoise } from './memo.js';
-import { isPersonalValue, REDACTED, type Sensitivity } from './personal-names.js';
+import { isPersonalValue, mayBeAirport, REDACTED, type Sensitivity } from './personal-names.js';
 import { percentDecode } from './url.js';
 
 /** What a segment of a path says of the next one. */
@@ -36,6 +36,7 @@ function isReference(text: string): boolean {
 export class PathScrubber {
   private readonly sensitivity: (name: string) => Sensitivity;
   private readonly announcement = memoise(20_000, (segment: string): Announcement => {
+    if (mayBeAirport(segment)) return 'nothing';
     if (BEFORE_REFERENCE.test(segment)) return 'reference';
     if (BEFORE_SECRET.test(segment)) return 'secret';
     if (BEFORE_PERSON.test(segment)) return 'person';

@@ -1,7 +1,13 @@
 import { memoise } from './memo.js';
 import { PathScrubber } from './scrub-path.js';
 import { UrlScreen } from './url-screen.js';
-import { isPersonalValue, REDACTED, type Sensitivity, sensitivityOf } from './personal-names.js';
+import {
+  isPersonalValue,
+  mayBeAirport,
+  REDACTED,
+  type Sensitivity,
+  sensitivityOf,
+} from './personal-names.js';
 import { percentDecode } from './url.js';
 
 /** Layers of encoding and of URLs within URLs. What lies deeper is removed unread. */
@@ -107,6 +113,7 @@ export class Scrubber {
   }
 
   private pair([whole, name, separator, value]: string[]): string {
+    if (name === name.toUpperCase() && separator === ':' && mayBeAirport(name)) return whole;
     const quote = /^["']/.test(value) ? value[0] : '';
     const inner = quote ? value.slice(1, value.endsWith(quote) ? -1 : undefined) : value;
     return this.isPersonal(name, inner) ? `${name}${separator}${quote}${REDACTED}${quote}` : whole;

@@ -57,6 +57,7 @@ const HARMLESS = [
   '/maps/@48.8566,2.3522,12z?ll=+48.856613,+2.352222',
   '/img/logo@2x.png?q=hotels+20250315&t=2025-03-15T10:00:00+01:00',
   '/booking/select-flight/KRK/CTA/2025-03-15?x=foo%bar&__proto__=1',
+  '/flights/SIN-OTP/2025-03-15/otp/pin/250315?legs=OTP:20250315',
   '/booking/step2/passengers/details',
   '/trips/10-best-beaches/login/help',
   '/hotel/0c9a6b1e-7d0f-4c58-9a55-3f1f6f0f2b11/rooms',
