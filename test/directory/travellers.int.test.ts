@@ -46,8 +46,13 @@ async function command(...args) {
   return stdout;
 }
 
+/** Waits for what is published: `explain` may know of a link a moment sooner. */
 function linked(cookieId, otherCookieId) {
-  return waitFor('a link', async () => (await service.api('explain', { cookieId, otherCookieId })).linked);
+  return waitFor('a published link', async () => {
+    const one = await service.api('cookie', { cookieId });
+    const matched = one.matches.some((match) => match.cookieId === otherCookieId);
+    return matched && one.travellerId !== undefined && one.travellerId === (await travellerId(otherCookieId));
+  });
 }
 
 async function travellerId(cookieId) {
