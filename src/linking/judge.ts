@@ -1,9 +1,9 @@
 import { Committee } from '../learning/committee.js';
-import { sigmoid } from '../learning/forest.js';
+import { logit, sigmoid } from '../learning/forest.js';
 import type { Model, RivalsPart } from '../matching/model.js';
 import type { Claims, LoginChances } from './claims.js';
 import { byAge, type CandidateGraph, type Cookie } from './graph.js';
-import { anonymousRivals, anonymousRow, eachLoginRow } from './rivals.js';
+import { anonymousRivals, anonymousRow, anonymousSupport, eachLoginRow } from './rivals.js';
 
 const NEGLIGIBLE = 0.002;
 
@@ -18,11 +18,21 @@ export interface Judge {
   ): Map<Cookie, number>;
 }
 
+/**
+ * Having no rival speaks for a pair only where most people's other cookies are in the pool. In a young
+ * or small pool they are not, so the lack of rivals may raise the odds by no more than this factor.
+ */
+const MOST_LIFT = 4;
+
+function bounded(logOdds: number, support: number): number {
+  return sigmoid(Math.min(logOdds, logit(support) + Math.log(MOST_LIFT)));
+}
+
 export function judgeLogins(committee: Committee, graph: CandidateGraph, cookie: Cookie): LoginChances {
   const chances = new Map<string, number>();
   let total = 0;
-  eachLoginRow(graph, cookie, (login, row) => {
-    const chance = sigmoid(committee.logOdds(row, cookie.person));
+  eachLoginRow(graph, cookie, (login, row, support) => {
+    const chance = bounded(committee.logOdds(row, cookie.person), support);
     if (chance >= NEGLIGIBLE) chances.set(login, chance);
     total += chance;
   });
@@ -43,7 +53,10 @@ export function rivalJudge(part: RivalsPart): Judge {
         // Always from the older side, so that even the rounding is the same from both.
         const [a, b] = byAge(cookie, other) < 0 ? [cookie, other] : [other, cookie];
         const row = anonymousRow(graph, [a, b], [claims.of(a), claims.of(b)]);
-        chances.set(other, sigmoid(anonymous.logOdds(row, Math.max(a.person, b.person))));
+        chances.set(
+          other,
+          bounded(anonymous.logOdds(row, Math.max(a.person, b.person)), anonymousSupport(row)),
+        );
       }
       return chances;
     },

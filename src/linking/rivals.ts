@@ -1,4 +1,4 @@
-import { logit } from '../learning/forest.js';
+import { logit, sigmoid } from '../learning/forest.js';
 import { SCORE_FLOOR } from '../matching/scorer.js';
 import type { Claims, LoginChances } from './claims.js';
 import type { CandidateGraph, Cookie, Edge } from './graph.js';
@@ -72,6 +72,9 @@ interface Support {
   bridgeSum: number;
 }
 
+const [BRIDGE_COLUMN, SAME_LOGIN_COLUMN] = ['bridgeBest', 'sameLogin'].map((name) =>
+  Object.keys(ANONYMOUS_COLUMNS).indexOf(name),
+);
 const loginRow = new Float32Array(Object.keys(LOGIN_COLUMNS).length);
 
 /** Counted from the floor, so that no edge is 0. */
@@ -156,7 +159,7 @@ class Others {
 export function eachLoginRow(
   graph: CandidateGraph,
   cookie: Cookie,
-  visit: (login: string, row: Float32Array) => void,
+  visit: (login: string, row: Float32Array, support: number) => void,
 ): void {
   const supports = supportByLogin(graph, cookie);
   const [bests, means, logOdds, bridges, anonymous] = [
@@ -198,7 +201,7 @@ export function eachLoginRow(
       anonymous.totalBut(0),
       cookie.shortlist?.events ?? 0,
     ]);
-    visit(login, loginRow);
+    visit(login, loginRow, Math.max(sum, bridgeBest));
   });
 }
 
@@ -226,6 +229,15 @@ export function sameLoginChance(first: LoginChances, second: LoginChances): numb
   let chance = 0;
   first.forEach((own, login) => (chance += own * (second.get(login) ?? 0)));
   return chance;
+}
+
+/** The most that a row of `anonymousRow` says for its pair directly: by its own score, a bridge or a login. */
+export function anonymousSupport(row: Float32Array): number {
+  return Math.max(
+    row[0] > 0 ? sigmoid(row[0] + FLOOR_LOG_ODDS) : 0,
+    row[BRIDGE_COLUMN],
+    row[SAME_LOGIN_COLUMN],
+  );
 }
 
 /** The row of two anonymous cookies, in the order of `ANONYMOUS_COLUMNS`. It is the same from either side. */

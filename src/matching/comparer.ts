@@ -6,8 +6,11 @@ import type { Pool } from './pool.js';
 import { Query } from './query.js';
 import { SCORE_FLOOR } from './scorer.js';
 
-/** Candidates come in tiers, up to these totals. The next is read only while this share of the last had any hope. */
-export const TIERS = [12, 28, 64];
+/**
+ * Candidates come in tiers, up to these totals. A cookie with a login is placed already, and is scored only
+ * for others' sake: its next tier is read only while `HOPEFUL_SHARE` of the last had any hope.
+ */
+const TIERS = [12, 28, 64];
 const HOPEFUL_SHARE = 0.2;
 /** A candidate this promising brings the other cookies of its login, if they are no more than `MOST_SIBLINGS`. */
 const PROMISING = 0.1;
@@ -78,7 +81,8 @@ export class Comparer {
       }
       return surplus >= 0;
     };
-    for (const tier of this.search.find(TIERS)) if (!read(tier, false) && !visitor.exhaustive) break;
+    const exhaustive = visitor.exhaustive === true || entry.login === undefined;
+    for (const tier of this.search.find(TIERS)) if (!read(tier, false) && !exhaustive) break;
     read(neighbours, true);
     for (const login of logins) {
       const siblings = this.pool.withLogin(login);

@@ -59,7 +59,6 @@ export class MultiViewScorer implements Scorer {
     const scored = new Map(entries.map((entry): [Entry, Candidate[]] => [entry, []]));
     const crowding = this.crowding();
     this.comparer.compare([...scored.keys()], {
-      exhaustive: atLeast > 0,
       visit: (entry, other, row) => {
         const score = sigmoid(this.logOdds(entry, other, row) + crowding);
         const { cookieId, events } = other;

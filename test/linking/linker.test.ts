@@ -1,0 +1,154 @@
+import { describe, expect, test } from 'vitest';
+import { matchId } from '../../src/linking/decisions.js';
+import { Linker } from '../../src/linking/linker.js';
+
+/** Under the paper's method scores stand as they are, so these tests set every probability themselves. */
+const plainModel = (version = 'a', threshold = 0.5) => ({
+  method: 'paper',
+  version,
+  threshold,
+  quality: {},
+  curve: [],
+});
+
+/** Cookies are letters, and the earlier in the alphabet, the older. */
+function shortlist(cookieId, scores = {}, rest = {}) {
+  const firstSeen = cookieId.charCodeAt(0);
+  const candidates = Object.entries(scores).map(([other, score]) => ({ cookieId: other, events: 1, score }));
+  return { cookieId, events: 1, firstSeen, lastSeen: firstSeen, candidates, ...rest };
+}
+
+function linkerOf(shortlists, settings = {}, published = undefined, model = plainModel()) {
+  const linker = new Linker(model, { maxTravellerCookies: 25, ...settings }, published);
+  for (const one of shortlists) linker.update(one);
+  return { linker, changes: linker.settle() };
+}
+
+const idOf = (linker, cookieId) => linker.membership(cookieId).travellerId;
+const groupOf = (linker, cookieId) => linker.members(idOf(linker, cookieId)).sort().join('');
+const names = (pairs) => pairs.map((pair) => pair.cookieId + pair.matchedCookieId).sort();
+
+describe('guards', () => {
+  test('a cookie between two logins joins the likelier, and the logins stay apart', () => {
+    const { linker } = linkerOf([
+      shortlist('a', {}, { login: 'x' }),
+      shortlist('b', {}, { login: 'y' }),
+      shortlist('c', { a: 0.9, b: 0.99 }),
+    ]);
+    expect(groupOf(linker, 'c')).toBe('bc');
+    expect(linker.verdict('a', 'c')).toMatchObject({ kind: 'apart', reason: 'different_logins' });
+    linker.correct({ kind: 'link', cookieId: 'a', otherCookieId: 'b' });
+    linker.settle();
+    expect(groupOf(linker, 'a')).toBe('a');
+  });
+
+  test('one link does not chain two groups', () => {
+    const { linker } = linkerOf([
+      shortlist('a', { b: 0.99 }),
+      shortlist('b', { c: 0.8 }),
+      shortlist('c', { d: 0.99 }),
+      shortlist('d'),
+    ]);
+    expect([groupOf(linker, 'a'), groupOf(linker, 'd')]).toEqual(['ab', 'cd']);
+    expect(linker.verdict('b', 'c')).toEqual({ kind: 'apart', reason: 'weak_link', probability: 0.8 });
+  });
+
+  test('a shared device links nobody', () => {
+    const { linker, changes } = linkerOf([
+      shortlist('a', {}, { setAside: 'shared_device' }),
+      shortlist('b', { a: 0.99 }),
+    ]);
+    expect(changes.matches).toEqual([]);
+    expect(linker.verdict('b', 'a')).toMatchObject({ reason: 'shared_device' });
+  });
+
+  test('identical machines stop at the size cap', () => {
+    const ids = 'abcdefghij'.split('');
+    const office = ids.map((id) => shortlist(id, Object.fromEntries(ids.map((other) => [other, 0.99]))));
+    const { linker } = linkerOf(office, { maxTravellerCookies: 4 });
+    expect(Math.max(...ids.map((id) => groupOf(linker, id).length))).toBe(4);
+  });
+
+  test('a login on more cookies than the cap stops being a link', () => {
+    const { linker, changes } = linkerOf(
+      'abc'.split('').map((id) => shortlist(id, {}, { login: 'x' })),
+      { maxTravellerCookies: 3 },
+    );
+    expect(changes.matches.map(({ source, probability }) => `${source} ${probability}`)).toEqual(
+      Array(3).fill('login 1'),
+    );
+    linker.update(shortlist('d', {}, { login: 'x' }));
+    expect(names(linker.settle().retractions)).toEqual(['ba', 'ca', 'cb']);
+  });
+});
+
+describe('ids', () => {
+  test('the oldest survives a merge, and a split restores the other', () => {
+    const { linker } = linkerOf([shortlist('a'), shortlist('b')]);
+    const [first, second] = [idOf(linker, 'a'), idOf(linker, 'b')];
+    linker.update(shortlist('b', { a: 0.9 }));
+    expect(linker.settle().memberships).toMatchObject([
+      { cookieId: 'b', change: 'merged', travellerId: first, previousTravellerId: second },
+    ]);
+    linker.correct({ kind: 'unlink', cookieId: 'a', otherCookieId: 'b' });
+    const { memberships, retractions } = linker.settle();
+    expect(memberships).toMatchObject([
+      { cookieId: 'b', change: 'split', travellerId: second, previousTravellerId: first },
+    ]);
+    expect(names(retractions)).toEqual(['ba']);
+  });
+
+  test('outlive the cookie that they began with, and a restart', () => {
+    const lists = [shortlist('a'), shortlist('b', { a: 0.9 }), shortlist('c', { a: 0.9, b: 0.9 })];
+    const { linker } = linkerOf(lists);
+    const id = idOf(linker, 'a');
+    linker.remove('a');
+    const changes = linker.settle();
+    expect([changes.removed, names(changes.retractions), idOf(linker, 'b')]).toEqual([
+      ['a'],
+      ['ba', 'ca'],
+      id,
+    ]);
+
+    const published = {
+      pairs: linker.pairsOf('b'),
+      memberships: ['b', 'c'].map((one) => linker.membership(one)),
+    };
+    const restarted = linkerOf(lists.slice(1), {}, published);
+    expect(restarted.changes).toEqual({ matches: [], retractions: [], memberships: [], removed: [] });
+    expect(idOf(restarted.linker, 'c')).toBe(id);
+  });
+
+  test('of a match depend only on the unordered pair', () => {
+    expect(matchId('a', 'b')).toBe(matchId('b', 'a'));
+    expect(matchId('a,b', 'c')).not.toBe(matchId('a', 'b,c'));
+  });
+});
+
+test('a ruling may come before its cookies, and implies the rest of the traveller', () => {
+  const linker = new Linker(plainModel(), { maxTravellerCookies: 25 });
+  linker.correct({ kind: 'link', cookieId: 'c', otherCookieId: 'a' });
+  for (const one of [shortlist('a', {}, { login: 'x' }), shortlist('b', {}, { login: 'x' }), shortlist('c')])
+    linker.update(one);
+  const sources = linker
+    .settle()
+    .matches.map((pair) => `${pair.cookieId}${pair.matchedCookieId} ${pair.source} ${pair.probability}`);
+  expect(sources.sort()).toEqual(['ba login 1', 'ca manual 1', 'cb traveller 1']);
+});
+
+test('a score stops counting once the other cookie has changed', () => {
+  const { linker } = linkerOf([shortlist('a'), shortlist('b', { a: 0.9 })]);
+  linker.update(shortlist('a', {}, { events: 2 }));
+  expect(names(linker.settle().retractions)).toEqual(['ba']);
+});
+
+test('after a refit, a match holds a little below the threshold, but no new one is made there', () => {
+  const { linker } = linkerOf([shortlist('a'), shortlist('b', { a: 0.55 }), shortlist('c')]);
+  linker.useModel(plainModel('b'));
+  linker.update(shortlist('b', { a: 0.45 }));
+  linker.update(shortlist('d', { c: 0.45 }));
+  linker.settle();
+  expect([groupOf(linker, 'a'), groupOf(linker, 'c')]).toEqual(['ab', 'c']);
+  linker.update(shortlist('b', { a: 0.3 }));
+  expect(names(linker.settle().retractions)).toEqual(['ba']);
+});

@@ -1,0 +1,65 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import {
+  addEvent,
+  capProfile,
+  emptyProfile,
+  mergeProfile,
+  NUMBER_BAG_CAPS,
+  TEXT_BAG_CAPS,
+} from '../../src/profiles/profile.js';
+import { tripOf, tripToken } from '../../src/profiles/trip.js';
+import { countWords } from '../../src/profiles/words.js';
+import { seededRandom, shuffle } from '../../src/random.js';
+
+function build(events) {
+  const profile = emptyProfile('c');
+  for (const event of events) addEvent(profile, event);
+  capProfile(profile);
+  return profile;
+}
+
+const random = seededRandom(1);
+const many = Array.from({ length: 4000 }, (_, at) => ({
+  cookieId: 'c',
+  timestamp: Date.UTC(2025, 0, 1) + at * 1_000_000,
+  city: `city ${Math.floor(random() * 200)}`,
+  url: `https://a.example/${Math.floor(random() * 3000)}`,
+}));
+
+test('what the caps keep, and its counts, do not depend on the order of events', () => {
+  const profile = build(many);
+  expect(profile.bags.city.size).toBe(TEXT_BAG_CAPS.city);
+  expect(profile.bags.url.size).toBe(NUMBER_BAG_CAPS.url);
+  expect(build(shuffle([...many], seededRandom(2)))).toEqual(profile);
+  for (const [city, count] of profile.bags.city)
+    expect(count).toBe(many.filter((event) => event.city === city).length);
+});
+
+test('merging capped parts gives the profile of the whole', () => {
+  const merged = build(many.slice(0, 1500));
+  mergeProfile(merged, build(many.slice(1500)));
+  capProfile(merged);
+  expect(merged).toEqual(build(many));
+});
+
+test('words ignore case and punctuation, and may be in any script', () => {
+  const words = (text) => {
+    const counts = new Map();
+    countWords(text, counts);
+    return counts;
+  };
+  expect(words('/LHR-jfk?to=lhr')).toEqual(words('to lhr lhr JFK'));
+  expect(words('東京/大阪').size).toBe(2);
+});
+
+test('a trip survives its token, whatever its places are called', () => {
+  const place = fc.string({ minLength: 1 });
+  fc.assert(
+    fc.property(place, place, fc.nat(9), (origin, destination, passengers) => {
+      const trip = { origin, destination, passengers, returnDate: '2025-03-01' };
+      expect(tripOf(tripToken(trip))).toEqual(trip);
+    }),
+    { seed: 1 },
+  );
+});
