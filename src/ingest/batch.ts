@@ -14,7 +14,7 @@ async function recordRefusals({ store, kafka, topics }: Context, sorted: SortedB
     .filter(([, reason]) => reason === 'consent')
     .map(([cookieId]) => cookieId);
   const reads = [...store.byShard(refusers)].map(async ([shard, cookieIds]) => {
-    const { held } = await shard.read(cookieIds, NO_MARKS);
+    const held = await shard.read(cookieIds, NO_MARKS);
     return cookieIds.filter((_, at) => held[at] !== 'erased');
   });
   const forget = { kind: 'forget', reason: 'consent', at: Date.now() } as const;

@@ -7,16 +7,14 @@ import type { Context } from './context.js';
 /** A cookie's next state, or `held` itself to leave it. It is asked again if someone else gets in first. */
 export type Decision = (cookieId: string, held: Held) => Held;
 
-/** Some cookies of a shard as they stood after its `writes`th write. NaN if that is not known. */
+/** Some cookies of a shard, as they stood when it was last looked at. */
 interface Snapshot {
   shard: ProfileShard;
-  writes: number;
   states: Change[];
 }
 
-function isSame(a: Held, b: Held): boolean {
-  return typeof a === 'string' || typeof b === 'string' ? typeof a === typeof b : a.equals(b);
-}
+/** An idle check looks at one shard in this many. Each commit marks them all, so a loss shows in any. */
+const CHECK_ONE_IN = 8;
 
 /** Unlike Promise.all, it leaves nothing running behind a failure. */
 async function all<Result>(work: Promise<Result>[]): Promise<Result[]> {
@@ -41,6 +39,7 @@ export class ProfileWriter {
   private readonly marks: Marks[];
   private readonly reached: Map<string, Position> = new Map();
   private readonly wanted: Record<string, string> = {};
+  private checks: number = 0;
   private nextMarks: Marks = NO_MARKS;
   private committedMarks: Marks = NO_MARKS;
 
@@ -92,16 +91,22 @@ export class ProfileWriter {
     return all(groups.map(([shard, ids]) => this.storeShard(shard, ids, decide)));
   }
 
-  /** The first half of step 4. With nothing new to mark, it only checks that Redis has lost nothing. */
+  /** The first half of step 4. */
   async mark(): Promise<void> {
     await all(this.context.store.shards.map((shard) => this.write(shard, [])));
   }
 
-  /** Step 4. */
+  /** Step 4. With nothing to commit, it only checks that Redis has lost nothing. */
   async commit(): Promise<void> {
-    await this.mark();
-    if (this.hasUncommitted) await this.assignment.commit([...this.reached.values()]);
-    this.committedMarks = this.nextMarks;
+    if (this.hasUncommitted) {
+      await this.mark();
+      await this.assignment.commit([...this.reached.values()]);
+      this.committedMarks = this.nextMarks;
+    } else {
+      const turn = this.checks++ % CHECK_ONE_IN;
+      const sample = this.context.store.shards.filter(({ index }) => index % CHECK_ONE_IN === turn);
+      await all(sample.map((shard) => shard.read([], this.marks[shard.index])));
+    }
   }
 
   /** Drops removed cookies from the list of arrivals, where they wait until their tombstones are out. */
@@ -110,24 +115,20 @@ export class ProfileWriter {
     await all(groups.map(([shard, ids]) => shard.unlist(ids, this.marks[shard.index])));
   }
 
-  private async write(shard: ProfileShard, changes: readonly Change[]): Promise<number | undefined> {
+  private async write(shard: ProfileShard, changes: readonly Change[]): Promise<boolean> {
     const { nextMarks } = this;
-    const writes = await shard.write(changes, this.marks[shard.index], nextMarks);
-    if (writes !== undefined) this.marks[shard.index] = nextMarks;
-    return writes;
+    const isWritten = await shard.write(changes, this.marks[shard.index], nextMarks);
+    if (isWritten) this.marks[shard.index] = nextMarks;
+    return isWritten;
   }
 
   private async storeShard(shard: ProfileShard, cookieIds: string[], decide: Decision): Promise<Snapshot> {
     for (;;) {
-      const before = await shard.read(cookieIds, this.marks[shard.index]);
-      const states = cookieIds.map((cookieId, at) => {
-        const held = before.held[at];
-        return { cookieId, held, next: decide(cookieId, held) };
+      const states = (await shard.read(cookieIds, this.marks[shard.index])).map((held, at) => {
+        return { cookieId: cookieIds[at], held, next: decide(cookieIds[at], held) };
       });
       const changes = states.filter(({ held, next }) => next !== held);
-      const writes = await this.write(shard, changes);
-      const expected = before.writes + Math.sign(changes.length);
-      if (writes !== undefined) return { shard, states, writes: writes === expected ? writes : NaN };
+      if (await this.write(shard, changes)) return { shard, states };
       this.context.meter('ingest_conflicts_total', 1);
     }
   }
@@ -149,14 +150,10 @@ export class ProfileWriter {
     meter('profiles_published_total', records.length);
   }
 
-  private async outOfDate({ shard, writes, states }: Snapshot): Promise<Snapshot> {
+  private async outOfDate({ shard, states }: Snapshot): Promise<Snapshot> {
     const marks = this.marks[shard.index];
-    if ((await shard.read([], marks)).writes === writes) return { shard, writes, states: [] };
-    const now = await shard.read(
-      states.map(({ cookieId }) => cookieId),
-      marks,
-    );
-    const current = states.map(({ cookieId, next }, at) => ({ cookieId, held: next, next: now.held[at] }));
-    return { shard, writes: now.writes, states: current.filter(({ held, next }) => !isSame(held, next)) };
+    const cookieIds = await shard.changedSince(states, marks);
+    const current = cookieIds.length === 0 ? [] : await shard.read(cookieIds, marks);
+    return { shard, states: current.map((held, at) => ({ cookieId: cookieIds[at], held, next: held })) };
   }
 }

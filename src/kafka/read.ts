@@ -8,10 +8,10 @@ import { fetchBytes, protocolError } from './kafkajs.js';
 import { byTopic, edgeOffsets, leaderOf } from './offsets.js';
 
 const MAX_WAIT_MS = 1000;
-const PARTITION_BYTES = 2 ** 20;
+const PARTITION_BYTES = 2 * 2 ** 20;
 const FETCH_BYTES = 8 * 2 ** 20;
 /** Bounds the memory that a well-compressed fetch takes up. */
-const UNPACKED_PARTITION_BYTES = 8 * PARTITION_BYTES;
+const UNPACKED_PARTITION_BYTES = 4 * PARTITION_BYTES;
 const OFFSET_OUT_OF_RANGE = 1;
 
 async function fetchFrom(cluster: Cluster, nodeId: string, positions: Position[]): Promise<Fetched[]> {

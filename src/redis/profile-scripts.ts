@@ -1,6 +1,6 @@
 // Each script works on one shard, whose keys share a hash slot. Redis does not roll a script back,
 // so every check comes before the first write. All take:
-//   KEYS[1] marks: how far each input partition is applied here, and a count of writes
+//   KEYS[1] marks: how far each input partition is applied here
 //   KEYS[2] arrivals: cookies, by when their last event arrived
 //   KEYS[3] erased: digests of the cookies that may never return
 //   KEYS[4...] profiles
@@ -19,11 +19,11 @@ local function isErased(key)
 end
 `;
 
-/** Returns the count of writes, then for each profile its bytes, or 0 if it is absent, or 1 if it is erased. */
+/** Returns for each profile its bytes, or 0 if it is absent, or 1 if it is erased. */
 export const READ = `${PRELUDE}
-local reply = { tonumber(redis.call('HGET', KEYS[1], 'writes') or 0) }
+local reply = {}
 for at = 4, #KEYS do
-  reply[at - 2] = redis.call('GET', KEYS[at]) or (isErased(KEYS[at]) and 1 or 0)
+  reply[at - 3] = redis.call('GET', KEYS[at]) or (isErased(KEYS[at]) and 1 or 0)
 end
 return reply
 `;
@@ -33,7 +33,7 @@ return reply
  *   ARGV[2] the marks to raise, as JSON
  *   ARGV[3] for each profile, two strings after 4-byte lengths: its stamp when it was read ('' if absent),
  *           and its new bytes, 'erase' or 'expire'. ioredis is slow with many arguments.
- * Returns the count of writes, or -1 if nothing was changed.
+ * Returns 1, or 0 if nothing was changed.
  */
 export const WRITE = `${PRELUDE}
 local changes, position = {}, 1
@@ -42,8 +42,8 @@ for at = 4, #KEYS do
   stamp, change, position = struct.unpack('>I4c0I4c0', ARGV[3], position)
   changes[at] = change
   if change ~= 'erase' then
-    if redis.call('GETRANGE', KEYS[at], 0, ${STAMP_BYTES - 1}) ~= stamp then return -1 end
-    if stamp == '' and isErased(KEYS[at]) then return -1 end
+    if redis.call('GETRANGE', KEYS[at], 0, ${STAMP_BYTES - 1}) ~= stamp then return 0 end
+    if stamp == '' and isErased(KEYS[at]) then return 0 end
   end
 end
 -- A full Redis refuses a script at its first write, unless that frees memory: so erasure still works.
@@ -65,8 +65,21 @@ for source, offset in pairs(cjson.decode(ARGV[2])) do
   local mark = redis.call('HGET', KEYS[1], source)
   if not mark or tonumber(mark) < tonumber(offset) then redis.call('HSET', KEYS[1], source, offset) end
 end
-if #KEYS == 3 then return tonumber(redis.call('HGET', KEYS[1], 'writes') or 0) end
-return redis.call('HINCRBY', KEYS[1], 'writes', 1)
+return 1
+`;
+
+/**
+ *   ARGV[2] for each profile, a stamp after a 4-byte length ('' if absent)
+ * Returns the places, from 0, of the profiles that now have another.
+ */
+export const COMPARE = `${PRELUDE}
+local reply, position = {}, 1
+for at = 4, #KEYS do
+  local stamp
+  stamp, position = struct.unpack('>I4c0', ARGV[2], position)
+  if redis.call('GETRANGE', KEYS[at], 0, ${STAMP_BYTES - 1}) ~= stamp then reply[#reply + 1] = at - 4 end
+end
+return reply
 `;
 
 /** Takes expired cookies out of arrivals, except those that have since returned. */

@@ -2,7 +2,7 @@ import { ByteWriter } from '../bytes.js';
 import { messageOf, TripstitchError } from '../errors.js';
 import { STAMP_BYTES } from '../profiles/codec.js';
 import { gatherWrites, type RedisClient, redisError } from './connect.js';
-import { READ, UNLIST, WRITE } from './profile-scripts.js';
+import { COMPARE, READ, UNLIST, WRITE } from './profile-scripts.js';
 
 /** What Redis has of a cookie: the bytes of its stored profile, or the reason for none. */
 export type Held = Buffer | 'absent' | 'erased';
@@ -21,12 +21,16 @@ export type Marks = string;
 export const LAYOUT_VERSION = 1;
 
 type Argument = string | number | Buffer;
-type Script = 'profilesRead' | 'profilesWrite' | 'profilesUnlist';
+type Script = 'profilesRead' | 'profilesWrite' | 'profilesCompare' | 'profilesUnlist';
 type Scripted = Record<`${Script}Buffer`, (args: Argument[]) => Promise<unknown>>;
 
 const NO_STAMP = Buffer.alloc(0);
 const REMOVALS = { erased: Buffer.from('erase'), absent: Buffer.from('expire') };
 const packer = new ByteWriter(0);
+
+function stampOf(held: Held): Buffer {
+  return typeof held === 'string' ? NO_STAMP : held.subarray(0, STAMP_BYTES);
+}
 
 function pack(bytes: Buffer): void {
   packer.int32(bytes.length);
@@ -37,6 +41,7 @@ function pack(bytes: Buffer): void {
 export function defineScripts(client: RedisClient): void {
   client.defineCommand('profilesRead', { lua: READ });
   client.defineCommand('profilesWrite', { lua: WRITE });
+  client.defineCommand('profilesCompare', { lua: COMPARE });
   client.defineCommand('profilesUnlist', { lua: UNLIST });
 }
 
@@ -75,25 +80,28 @@ export class ProfileShard {
     return call((this.client as RedisClient & Scripted)[`${script}Buffer`](all));
   }
 
-  /** `writes` counts the shard's writes so far. Throws TRIPSTITCH_REDIS_BEHIND if it is short of `marks`. */
-  async read(cookieIds: readonly string[], marks: Marks): Promise<{ writes: number; held: Held[] }> {
-    const [writes, ...found] = (await this.run('profilesRead', cookieIds, [marks])) as [
-      number,
-      ...(Buffer | 0 | 1)[],
-    ];
-    return { writes, held: found.map((value) => (value === 0 ? 'absent' : value === 1 ? 'erased' : value)) };
+  /** Like every script, it throws TRIPSTITCH_REDIS_BEHIND if the shard is short of `marks`. */
+  async read(cookieIds: readonly string[], marks: Marks): Promise<Held[]> {
+    const found = (await this.run('profilesRead', cookieIds, [marks])) as (Buffer | 0 | 1)[];
+    return found.map((value) => (value === 0 ? 'absent' : value === 1 ? 'erased' : value));
   }
 
-  /** Returns the count of writes, or undefined if someone else changed one of the cookies first. */
-  async write(changes: readonly Change[], marks: Marks, nextMarks: Marks): Promise<number | undefined> {
+  /** False, with nothing written, if someone else changed one of the cookies first. */
+  async write(changes: readonly Change[], marks: Marks, nextMarks: Marks): Promise<boolean> {
     for (const { held, next } of changes) {
-      pack(typeof held === 'string' ? NO_STAMP : held.subarray(0, STAMP_BYTES));
+      pack(stampOf(held));
       pack(typeof next === 'string' ? REMOVALS[next] : next);
     }
-    const args = [marks, nextMarks, packer.take()];
     const cookieIds = changes.map(({ cookieId }) => cookieId);
-    const writes = (await this.run('profilesWrite', cookieIds, args)) as number;
-    return writes < 0 ? undefined : writes;
+    return (await this.run('profilesWrite', cookieIds, [marks, nextMarks, packer.take()])) === 1;
+  }
+
+  /** The cookies that are no longer as these changes left them. */
+  async changedSince(changes: readonly Change[], marks: Marks): Promise<string[]> {
+    for (const { next } of changes) pack(stampOf(next));
+    const cookieIds = changes.map(({ cookieId }) => cookieId);
+    const places = (await this.run('profilesCompare', cookieIds, [marks, packer.take()])) as number[];
+    return places.map((at) => cookieIds[at]);
   }
 
   async marks(): Promise<Map<string, bigint>> {

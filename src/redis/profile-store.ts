@@ -34,7 +34,7 @@ export class ProfileStore {
     const found = new Map<string, StoredProfile>();
     const groups = [...this.byShard(cookieIds)];
     const reads = groups.map(async ([shard, ids]) => {
-      for (const [at, held] of (await shard.read(ids, NO_MARKS)).held.entries()) {
+      for (const [at, held] of (await shard.read(ids, NO_MARKS)).entries()) {
         if (typeof held !== 'string') found.set(ids[at], decodeStoredProfile(held));
       }
     });
