@@ -25,6 +25,7 @@ import { launchKafka } from '../scripts/services/kafka.mjs';
 import { launchRedis } from '../scripts/services/redis.mjs';
 import { freePort, HOST } from '../scripts/services/server.mjs';
 
+const SETTLE_MS = 15_000;
 const IDLE_MS = 10_000;
 const settingsOf = (flags) =>
   loadSettings({ ...kafkaSettings, ...redisSettings, ...ingestSettings }, { flags });
@@ -81,7 +82,8 @@ async function ours(settings, events) {
   const read = stopwatch();
   await until(async () => (await ingested()) >= events);
   const busy = read();
-  await sleep(2000);
+  // V8 gives memory back for some seconds after a load, which is not yet idleness.
+  await sleep(SETTLE_MS);
   const readIdle = stopwatch();
   await sleep(IDLE_MS);
   const idle = readIdle();
