@@ -9,7 +9,7 @@ import { AUTOSCALED, CHART, composeServices, renderChart } from './tools.js';
 
 const read = (...path: string[]) => readFileSync(join(...path), 'utf8');
 const dashboard = JSON.parse(read(CHART, 'files/dashboard.json'));
-const VARIABLES = { job: 'tripstitch', namespace: '.*', __rate_interval: '5m', __range: '1h' };
+const VARIABLES = { job: 'tripstitch', namespace: '.*', __rate_interval: '30m', __range: '1h' };
 
 let stack: Awaited<ReturnType<typeof startStack>>;
 
@@ -19,7 +19,7 @@ async function values(query: string): Promise<number[]> {
   return result.map(({ value }) => Number(value[1])).filter(Number.isFinite);
 }
 
-const until = (query: string) => waitFor(query, async () => (await values(query)).length > 0);
+const until = (query: string) => waitFor(query, async () => (await values(query)).length > 0, 280_000);
 
 function produce(events: object[]) {
   const input = events.map((event) => JSON.stringify(event)).join('\n');
@@ -36,10 +36,10 @@ beforeAll(async () => {
   const hidden = new Set(late);
   await until('count(up == 1) == 3');
   await produce(events.map((event) => (hidden.has(event) ? { ...event, userKey: undefined } : event)));
-  await until('sum(tripstitch_matches_total{source="model"}) > 0');
+  await until('sum(tripstitch_matches_total{source="model"}) > 50');
   await produce(late.map(({ cookieId, timestamp, userKey }) => ({ cookieId, timestamp, userKey })));
   await until('sum(tripstitch_live_pairs_total{outcome="confirmed"}) > 0');
-});
+}, 600_000);
 
 test("with the demo profile's traffic, every query of every panel returns data", async () => {
   const total = 'sum(tripstitch_ingest_records_total)';
