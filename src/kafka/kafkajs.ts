@@ -92,8 +92,15 @@ export function fetchBytes(broker: Broker, options: Parameters<Broker['fetch']>[
 
 /** A Produce of version 7, given its body. */
 export function produceBytes(broker: Broker, buffer: Buffer): Promise<Buffer> {
-  const Encoder = require('kafkajs/src/protocol/encoder') as new () => { writeBuffer(bytes: Buffer): unknown };
-  const request = { apiKey: 0, apiVersion: 7, apiName: 'Produce', encode: () => new Encoder().writeBuffer(buffer) };
+  const Encoder = require('kafkajs/src/protocol/encoder') as new () => {
+    writeBuffer(bytes: Buffer): unknown;
+  };
+  const request = {
+    apiKey: 0,
+    apiVersion: 7,
+    apiName: 'Produce',
+    encode: () => new Encoder().writeBuffer(buffer),
+  };
   return exchange(broker, request, (body) => body.length - 4);
 }
 
