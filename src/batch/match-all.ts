@@ -3,8 +3,9 @@ import { Linker } from '../linking/linker.js';
 import { createScorer } from '../matching/create-scorer.js';
 import type { Model } from '../matching/model.js';
 import type { Scorer, Shortlist } from '../matching/scorer.js';
-import { shortlistAll } from '../matching/shortlist-all.js';
-import type { Profile } from '../profiles/profile.js';
+import { batchesOf, type Shortlister, shortlistHere } from '../matching/shortlist-all.js';
+import type { ProfileList } from '../profiles/packed.js';
+import { loginOf } from '../profiles/profile.js';
 import type { LinkingSettings } from '../settings/groups/linking.js';
 
 /** How many candidates a batch ranks for each anonymous cookie. */
@@ -23,14 +24,18 @@ export interface Matched {
 }
 
 export async function scoreAll(
-  profiles: readonly Profile[],
+  profiles: ProfileList,
   model: Model,
   onProgress?: (done: number) => void,
+  shortlister: Shortlister = shortlistHere,
 ): Promise<Scored> {
   const scorer = await createScorer(model);
-  for (const profile of profiles) scorer.upsert(profile);
+  const cookies = Array.from(profiles, (profile) => {
+    scorer.upsert(profile);
+    return { cookieId: profile.cookieId, login: loginOf(profile) };
+  });
   scorer.refresh?.();
-  return { scorer, shortlists: shortlistAll(scorer, profiles, RANKED_CANDIDATES, onProgress) };
+  return { scorer, shortlists: await shortlister(scorer, batchesOf(cookies, RANKED_CANDIDATES), onProgress) };
 }
 
 export function linkAll({ scorer, shortlists }: Scored, model: Model, settings: LinkingSettings): Matched {
@@ -42,7 +47,7 @@ export function linkAll({ scorer, shortlists }: Scored, model: Model, settings: 
 
 /** Matches every cookie against all the others. */
 export async function matchAll(
-  profiles: readonly Profile[],
+  profiles: ProfileList,
   model: Model,
   settings: LinkingSettings,
 ): Promise<Matched> {

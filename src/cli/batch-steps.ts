@@ -1,7 +1,7 @@
 import { type ProfileFiles, readProfiles } from '../files/read-profiles.js';
 import type { CurvePoint } from '../learning/quality.js';
 import type { Model } from '../matching/model.js';
-import type { Profile } from '../profiles/profile.js';
+import type { ProfileList } from '../profiles/packed.js';
 import type { InputSettings } from '../settings/groups/input.js';
 import type { TrainOptions } from '../training/train.js';
 import { counted, percent } from '../wording.js';
@@ -11,7 +11,7 @@ export async function loadProfiles(
   files: ProfileFiles,
   settings: InputSettings,
   progress: Progress,
-): Promise<Profile[]> {
+): Promise<ProfileList> {
   progress.stage('Reading events');
   const { profiles, events, warnings } = await readProfiles(files, settings, (read) =>
     progress.detail(counted(read, 'event')),

@@ -33,7 +33,7 @@ async function loadRows(
   progress: Progress,
 ): Promise<Map<string, Profile[]>> {
   const saved = flags.model === undefined ? undefined : await readModel(flags.model);
-  const profiles = await loadProfiles({ events, labels: flags.labels }, settings, progress);
+  const profiles = [...(await loadProfiles({ events, labels: flags.labels }, settings, progress))];
   if (flags.per === 'cookie') return new Map(profiles.map((profile) => [profile.cookieId, [profile]]));
 
   const model = saved ?? (await trainModel(profiles, { ...settings, onProgress: showTraining(progress) }));

@@ -1,5 +1,6 @@
 import { mkdir } from 'node:fs/promises';
 import { linkAll, type Matched, RANKED_CANDIDATES, scoreAll } from '../batch/match-all.js';
+import { shortlistOnTwoThreads } from '../batch/two-threads.js';
 import { readModel } from '../files/model-folder.js';
 import { writeResults } from '../files/results.js';
 import { operatingPoint, requireOneAim } from '../linking/operating-point.js';
@@ -52,6 +53,7 @@ export async function matchFiles(
     ? { model: saved }
     : await train(profiles, {
         ...settings,
+        shortlister: shortlistOnTwoThreads,
         listAtLeast: RANKED_CANDIDATES,
         onProgress: showTraining(progress),
       });
@@ -59,7 +61,12 @@ export async function matchFiles(
   let { scored } = training;
   if (scored === undefined) {
     progress.stage('Matching cookies');
-    scored = await scoreAll(profiles, model, (done) => progress.detail(counted(done, 'cookie')));
+    scored = await scoreAll(
+      profiles,
+      model,
+      (done) => progress.detail(counted(done, 'cookie')),
+      shortlistOnTwoThreads,
+    );
   }
 
   progress.stage('Linking travellers');

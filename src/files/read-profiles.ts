@@ -1,9 +1,11 @@
-import { addEvent, addLogin, capProfile, emptyProfile, type Profile } from '../profiles/profile.js';
+import { PackedProfiles } from '../profiles/packed.js';
 import type { InputSettings } from '../settings/groups/input.js';
 import { Tally } from '../sources/tally.js';
+import { counted } from '../wording.js';
 import { inputError } from './bytes.js';
-import { readEvents } from './events.js';
-import { alignLabels, type Label, readLabels } from './labels.js';
+import { requireEvents } from './events.js';
+import { gatherEvents } from './gather-events.js';
+import { alignLabels, readLabels } from './labels.js';
 
 export interface ProfileFiles {
   events: string;
@@ -11,16 +13,15 @@ export interface ProfileFiles {
 }
 
 export interface ReadProfiles {
-  /** In order of cookie id, so that nothing after this depends on the order of the file. */
-  profiles: Profile[];
+  profiles: PackedProfiles;
   events: number;
   /** A line for each thing that the user should know. */
   warnings: string[];
 }
 
-function* loginsOf(profiles: Iterable<Profile>, identified: Label[]): Generator<string> {
-  for (const { bags } of profiles) yield* bags.login?.keys() ?? [];
-  for (const { userKey } of identified) yield userKey;
+function requireUsable(path: string, { events, identifies, setAside, refused }: Tally): void {
+  const refusals = [...refused.values()].map(({ lines, message }) => ({ line: lines[0], message }));
+  requireEvents(path, events + identifies + setAside.size, refusals.sort((a, b) => a.line - b.line)[0]);
 }
 
 /** Reads a file of events into a profile for each cookie, with the logins of a labels file added. */
@@ -32,29 +33,23 @@ export async function readProfiles(
   // The small file goes first, so that a mistake in it shows at once.
   const given =
     files.labels === undefined ? { labels: [], warnings: [] } : await readLabels(files.labels, settings);
-  const profiles = new Map<string, Profile>();
-  const identified: Label[] = [];
-  const withoutConsent = new Set<string>();
+  const profiles = new PackedProfiles();
+  let read = 0;
+  const parts = await gatherEvents(files.events, settings, {
+    parcel: (parcel) => profiles.add(parcel),
+    events: (count) => onProgress?.((read += count)),
+  });
   const tally = new Tally();
-  for await (const outcomes of readEvents(files.events, settings)) {
-    for (const outcome of outcomes) {
-      tally.add(outcome);
-      if (outcome.kind === 'identify') identified.push(outcome);
-      if (outcome.kind !== 'event') continue;
-      const { event } = outcome;
-      if (event.consent === false) {
-        withoutConsent.add(event.cookieId);
-        continue;
-      }
-      let profile = profiles.get(event.cookieId);
-      if (profile === undefined) profiles.set(event.cookieId, (profile = emptyProfile(event.cookieId)));
-      addEvent(profile, event);
-    }
-    onProgress?.(tally.events);
-  }
+  for (const part of parts) tally.merge(part.tally);
+  requireUsable(files.events, tally);
 
-  const labels = alignLabels(given.labels, loginsOf(profiles.values(), identified), settings.userKeySecret);
-  const strays = labels.filter(({ cookieId }) => !profiles.has(cookieId)).length;
+  const identified = parts.flatMap((part) => part.identified);
+  const logins = [...parts.flatMap((part) => [...part.logins]), ...identified.map(({ userKey }) => userKey)];
+  const labels = alignLabels(given.labels, logins, settings.userKeySecret);
+  const withoutConsent = new Set(parts.flatMap((part) => [...part.withoutConsent]));
+  const strays = labels.filter(
+    ({ cookieId }) => !profiles.has(cookieId) && !withoutConsent.has(cookieId),
+  ).length;
   if (files.labels !== undefined && strays > 0 && strays === labels.length) {
     throw inputError(
       files.labels,
@@ -62,18 +57,11 @@ export async function readProfiles(
     );
   }
   for (const cookieId of withoutConsent) profiles.delete(cookieId);
-  for (const { cookieId, userKey } of [...identified, ...labels]) {
-    const profile = profiles.get(cookieId);
-    if (profile) addLogin(profile, userKey);
-  }
-  for (const profile of profiles.values()) capProfile(profile);
+  for (const { cookieId, userKey } of [...identified, ...labels]) profiles.addLogin(cookieId, userKey);
 
   const warnings = [...tally.warnings(), ...given.warnings];
-  if (strays > 0)
-    warnings.push(`${strays.toLocaleString('en')} of the labels name a cookie that has no events`);
-  if (withoutConsent.size > 0) {
-    warnings.push(`left out ${withoutConsent.size.toLocaleString('en')} of the cookies: consent was refused`);
-  }
-  const sorted = [...profiles.values()].sort((a, b) => (a.cookieId < b.cookieId ? -1 : 1));
-  return { profiles: sorted, events: tally.events, warnings };
+  if (strays > 0) warnings.push(`left out ${counted(strays, 'label')}: the cookie has no events`);
+  if (withoutConsent.size > 0)
+    warnings.push(`left out ${counted(withoutConsent.size, 'cookie')}: consent was refused`);
+  return { profiles, events: tally.events, warnings };
 }

@@ -39,6 +39,8 @@ const NOBODY: ReadonlySet<Cookie> = new Set();
 
 /** The latest shortlists, read as one undirected graph. */
 export class CandidateGraph {
+  /** How many cookies have a shortlist. */
+  size: number = 0;
   private readonly cookies = new Map<string, Cookie>();
   private readonly byLogin = new Map<string, Set<Cookie>>();
 
@@ -83,6 +85,7 @@ export class CandidateGraph {
       other.listedBy?.delete(cookie);
       touch(other);
     }
+    this.size += Number(shortlist !== undefined) - Number(cookie.shortlist !== undefined);
     cookie.shortlist = shortlist;
     cookie.lists = [];
     for (const candidate of shortlist?.candidates ?? []) {

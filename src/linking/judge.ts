@@ -19,20 +19,29 @@ export interface Judge {
 }
 
 /**
- * Having no rival speaks for a pair only where most people's other cookies are in the pool. In a young
- * or small pool they are not, so the lack of rivals may raise the odds by no more than this factor.
+ * Having no rival speaks for a pair only where most people's other cookies are in the pool. In a pool under
+ * half the size that the model knew they may not be, so there it may raise the odds by this factor at most.
  */
 const MOST_LIFT = 4;
 
-function bounded(logOdds: number, support: number): number {
-  return sigmoid(Math.min(logOdds, logit(support) + Math.log(MOST_LIFT)));
+export function isYoung(poolSize: number, model: Model): boolean {
+  return poolSize < model.trainedOn.cookies / 2;
 }
 
-export function judgeLogins(committee: Committee, graph: CandidateGraph, cookie: Cookie): LoginChances {
+function bounded(logOdds: number, support: number, young: boolean): number {
+  return sigmoid(young ? Math.min(logOdds, logit(support) + Math.log(MOST_LIFT)) : logOdds);
+}
+
+export function judgeLogins(
+  committee: Committee,
+  graph: CandidateGraph,
+  cookie: Cookie,
+  young: boolean = false,
+): LoginChances {
   const chances = new Map<string, number>();
   let total = 0;
   eachLoginRow(graph, cookie, (login, row, support) => {
-    const chance = bounded(committee.logOdds(row, cookie.person), support);
+    const chance = bounded(committee.logOdds(row, cookie.person), support, young);
     if (chance >= NEGLIGIBLE) chances.set(login, chance);
     total += chance;
   });
@@ -41,11 +50,11 @@ export function judgeLogins(committee: Committee, graph: CandidateGraph, cookie:
   return chances;
 }
 
-export function rivalJudge(part: RivalsPart): Judge {
+export function rivalJudge(part: RivalsPart, young: boolean = false): Judge {
   const login = new Committee(part.login);
   const anonymous = new Committee(part.anonymous);
   return {
-    loginChances: (graph, cookie) => judgeLogins(login, graph, cookie),
+    loginChances: (graph, cookie) => judgeLogins(login, graph, cookie, young),
     anonymousChances(graph, cookie, claims, wanted) {
       const chances = new Map<Cookie, number>();
       for (const other of anonymousRivals(graph, cookie, claims)) {
@@ -55,7 +64,7 @@ export function rivalJudge(part: RivalsPart): Judge {
         const row = anonymousRow(graph, [a, b], [claims.of(a), claims.of(b)]);
         chances.set(
           other,
-          bounded(anonymous.logOdds(row, Math.max(a.person, b.person)), anonymousSupport(row)),
+          bounded(anonymous.logOdds(row, Math.max(a.person, b.person)), anonymousSupport(row), young),
         );
       }
       return chances;
@@ -81,6 +90,6 @@ const plainJudge: Judge = {
   },
 };
 
-export function judgeOf(model: Model): Judge {
-  return model.method === 'default' ? rivalJudge(model.rivals) : plainJudge;
+export function judgeOf(model: Model, young: boolean = false): Judge {
+  return model.method === 'default' ? rivalJudge(model.rivals, young) : plainJudge;
 }

@@ -6,7 +6,7 @@ import { Corrections } from './corrections.js';
 import type { Changes, Correction, Membership, Pair, Verdict } from './decisions.js';
 import { CandidateGraph, type Cookie } from './graph.js';
 import { type Group, groupCookies, type GroupingRules, guardAgainst } from './grouping.js';
-import { judgeOf } from './judge.js';
+import { isYoung, judgeOf } from './judge.js';
 import { operatingPoint } from './operating-point.js';
 import { pairsWithin } from './pairs.js';
 import { PublishedPairs } from './published-pairs.js';
@@ -35,6 +35,7 @@ export class Linker {
   /** Each cookie's traveller when the model last changed. */
   private readonly earlier = new Map<string, string>();
   private touched = new Set<Cookie>();
+  private young: boolean = false;
 
   constructor(
     private model: Model,
@@ -61,7 +62,7 @@ export class Linker {
   useModel(model: Model): void {
     if (model.version === this.model.version) return;
     this.model = model;
-    this.beliefs.judge = judgeOf(model);
+    this.beliefs.judge = judgeOf(model, this.young);
     this.rules.threshold = operatingPoint(model, this.settings).threshold;
     this.earlier.clear();
     for (const { id } of this.graph.all()) this.remember(id);
@@ -85,6 +86,7 @@ export class Linker {
   /** Decides again around all that changed, and returns the difference from the last time. */
   settle(): Changes {
     const changes: Changes = { matches: [], retractions: [], memberships: [], removed: [] };
+    this.noticeGrowth();
     const { touched } = this;
     this.touched = new Set();
     const seeds = this.beliefs.revise(touched);
@@ -167,6 +169,13 @@ export class Linker {
     return [...ranked.values()].sort(
       (a, b) => b.probability - a.probability || b.score - a.score || (a.cookieId < b.cookieId ? -1 : 1),
     );
+  }
+
+  private noticeGrowth(): void {
+    if (this.young === isYoung(this.graph.size, this.model)) return;
+    this.young = !this.young;
+    this.beliefs.judge = judgeOf(this.model, this.young);
+    for (const cookie of this.graph.all()) this.touched.add(cookie);
   }
 
   private known(cookieIds: readonly string[]): Cookie[] {

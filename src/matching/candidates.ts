@@ -11,6 +11,8 @@ const AGREEMENT = 0.5;
 export class CandidateSearch {
   private scores: Float32Array = new Float32Array(0);
   private readonly touched: Int32Array = new Int32Array(2 * POSTING_BUDGET);
+  /** The scores of the touched slots. */
+  private readonly hits: Float32Array = new Float32Array(2 * POSTING_BUDGET);
   private readonly ranked: Float32Array = new Float32Array(2 * POSTING_BUDGET);
   private readonly order: Int32Array;
 
@@ -25,13 +27,23 @@ export class CandidateSearch {
   /** The best candidates, in tiers that end at the given totals. Equals share a tier. */
   find(totals: readonly number[]): Entry[][] {
     const found = this.accumulate();
-    if (found > totals[0]) this.addAgreement(found);
-    const { scores, touched, ranked } = this;
-    const { entries } = this.query.pool;
-    for (let at = 0; at < found; at++) ranked[at] = scores[touched[at]];
+    const { scores, touched, hits, ranked } = this;
+    const { entries, signatures } = this.query.pool;
+    for (let at = 0; at < found; at++) {
+      hits[at] = scores[touched[at]];
+      scores[touched[at]] = 0;
+    }
+    if (found > totals[0])
+      signatures.addAgreement(
+        this.query.entry.slot,
+        this.agreementWeights(),
+        touched.subarray(0, found),
+        hits,
+      );
+    const kept = shortList(hits, found, totals[totals.length - 1], ranked);
     const cuts = totals.map(() => 0);
-    for (let tier = totals.length - 1, length = found; tier >= 0; tier--) {
-      if (length > totals[tier]) cuts[tier] = nthLargest(ranked, length, totals[tier]);
+    for (let tier = totals.length - 1, length = kept; tier >= 0; tier--) {
+      if (found > totals[tier]) cuts[tier] = nthLargest(ranked, length, totals[tier]);
       length = Math.min(length, totals[tier]);
     }
 
@@ -40,10 +52,8 @@ export class CandidateSearch {
     const lastCut = cuts[cuts.length - 1];
     let room = totals[totals.length - 1];
     for (let at = 0; at < found; at++) {
-      const slot = touched[at];
-      const score = scores[slot];
-      scores[slot] = 0;
-      const entry = score >= lastCut ? entries[slot] : undefined;
+      const score = hits[at];
+      const entry = score >= lastCut ? entries[touched[at]] : undefined;
       if (entry === undefined) continue;
       if (score === lastCut) {
         tied.push(entry);
@@ -65,22 +75,15 @@ export class CandidateSearch {
   }
 
   /** Common keys find nobody, but agreeing on them tells apart the many who share one rare key by chance. */
-  private addAgreement(found: number): void {
-    const { query, scores, touched, viewWeights } = this;
-    const { signatures, views } = query.pool;
-    const width = views.length;
-    for (let view = 0; view < width; view++) {
-      const index = views[view].steady ? mainKeyIndex(query.entry.data, width, view) : -1;
-      if (index < 0) continue;
+  private agreementWeights(): number[] {
+    const { query, viewWeights } = this;
+    return query.pool.signatures.views.map((view) => {
+      const index = mainKeyIndex(query.entry.data, viewWeights.length, view);
+      if (index < 0) return 0;
       const kept = Math.min(viewWeights[view], 0.95);
       const odds = kept / (1 - kept) / Math.max(Math.exp(-query.idf[index]), 1 / 256);
-      const weight = Math.round(1024 * AGREEMENT * Math.log1p(odds)) / 1024;
-      const own = signatures[query.entry.slot * width + view];
-      for (let at = 0; at < found; at++) {
-        const slot = touched[at];
-        scores[slot] += weight * Number(signatures[slot * width + view] === own);
-      }
-    }
+      return Math.round(1024 * AGREEMENT * Math.log1p(odds)) / 1024;
+    });
   }
 
   private accumulate(): number {
@@ -130,6 +133,26 @@ export class CandidateSearch {
  */
 function keyWeight(viewWeight: number, holders: number, keysInView: number): number {
   return Math.ceil((1024 * Math.log1p((100 * viewWeight) / (holders - 1))) / Math.sqrt(keysInView)) / 1024;
+}
+
+/**
+ * Copies to `into` some values among which are the `most` greatest, and returns how many. The least of the
+ * maxima of `most` separate parts is a safe bar, and costs one pass where a selection costs several.
+ */
+function shortList(values: Float32Array, length: number, most: number, into: Float32Array): number {
+  const part = Math.floor(length / most);
+  let bar = part < 4 ? 0 : Infinity;
+  for (let first = 0; first < most && bar > 0; first++) {
+    let greatest = 0;
+    for (let at = first; at < length; at += most) if (values[at] > greatest) greatest = values[at];
+    if (greatest < bar) bar = greatest;
+  }
+  let kept = 0;
+  for (let at = 0; at < length; at++) {
+    into[kept] = values[at];
+    kept += Number(values[at] >= bar);
+  }
+  return kept;
 }
 
 /** Quickselect. Reorders the first `length` values. */

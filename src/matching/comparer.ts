@@ -16,6 +16,7 @@ const HOPEFUL_SHARE = 0.2;
 const PROMISING = 0.1;
 const MOST_SIBLINGS = 32;
 const DENSE_BATCH = 256;
+const CACHE_LINE = 16;
 
 export interface Visitor {
   /** Gets a row that is reused, and returns the pair's score. */
@@ -31,6 +32,8 @@ export class Comparer {
   private readonly query: Query;
   private readonly search: CandidateSearch;
   private readonly describer: PairDescriber;
+  /** Keeps the compiler from dropping the reads of `preload`. */
+  private readonly sink = new Int32Array(1);
 
   constructor(
     private readonly pool: Pool,
@@ -64,6 +67,15 @@ export class Comparer {
     return this.describer.describe(other);
   }
 
+  /** Touches the candidates' memory in one sweep, so that their cache misses overlap instead of queueing. */
+  private preload(entries: Entry[]): Entry[] {
+    let sum = 0;
+    for (const entry of entries) sum |= entry.data.length;
+    for (const { data } of entries) for (let at = 0; at < data.length; at += CACHE_LINE) sum |= data[at];
+    this.sink[0] = sum;
+    return entries;
+  }
+
   private compareOne(entry: Entry, neighbours: Entry[], visitor: Visitor): void {
     this.query.load(entry);
     const seen = [entry];
@@ -82,7 +94,7 @@ export class Comparer {
       return surplus >= 0;
     };
     const exhaustive = visitor.exhaustive === true || entry.login === undefined;
-    for (const tier of this.search.find(TIERS)) if (!read(tier, false) && !exhaustive) break;
+    for (const tier of this.search.find(TIERS)) if (!read(this.preload(tier), false) && !exhaustive) break;
     read(neighbours, true);
     for (const login of logins) {
       const siblings = this.pool.withLogin(login);

@@ -18,10 +18,10 @@ function viewText(view: View, measures: { cosine: number; holders: number }, poo
   return `same ${view.label}, shared by ${numbers.format(measures.holders)} of ${numbers.format(poolSize)} cookies`;
 }
 
-function traitText(group: string, value: (feature: string) => number): string {
+function traitText(group: string, value: (feature: string) => number, views: number): string {
   switch (group) {
     case 'overall':
-      return `something in common in ${counted(value('viewsShared'), 'view')}`;
+      return `alike in ${value('viewsShared')} of the ${views} ways compared`;
     case 'activity':
       return `${numbers.format(value('fewerEvents'))} and ${counted(value('moreEvents'), 'event')} to go on`;
     case 'searchLevel': {
@@ -74,7 +74,7 @@ export function evidenceOf(
       const view = pool.views.findIndex(({ name }) => name === feature);
       const text =
         view < 0
-          ? traitText(feature, value)
+          ? traitText(feature, value, pool.views.length)
           : viewText(
               pool.views[view],
               { cosine: cosineIn(row, view), holders: fewestHolders(pool, pair, view) },

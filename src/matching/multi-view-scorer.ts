@@ -7,30 +7,44 @@ import { DenseIndex } from './dense.js';
 import type { Entry } from './entry.js';
 import { evidenceOf } from './evidence.js';
 import type { PairPart } from './model.js';
-import { Pool } from './pool.js';
+import { Pool, type SharedPool } from './pool.js';
 import { type Candidate, type Explanation, SCORE_FLOOR, type Scorer, type Shortlist } from './scorer.js';
 import { viewsNamed } from './views.js';
 
 /** The linear model's log-odds below which a pair is not worth the trees' time. */
-export const PRUNE_BELOW = logit(0.006);
+export const PRUNE_BELOW = logit(0.004);
 const MOST_LISTED = 64;
+
+export interface SharedScorer {
+  part: PairPart;
+  pool: SharedPool;
+}
 
 /** The default method's scorer. */
 export class MultiViewScorer implements Scorer {
   private readonly comparer: Comparer;
   private readonly pruner: CompiledLinear;
-  private readonly trainedSize: number;
   private readonly classifier: Committee;
 
   constructor(
-    part: PairPart,
+    private readonly part: PairPart,
     private readonly pool: Pool = new Pool(viewsNamed(part.views), part.background),
     private readonly dense: DenseIndex | undefined = part.dense && new DenseIndex(pool, part.dense),
   ) {
     this.comparer = new Comparer(pool, part, dense);
     this.pruner = new CompiledLinear(meanLinear(part.classifier.map(({ linear }) => linear)));
-    this.trainedSize = part.background.cookies;
     this.classifier = new Committee(part.classifier);
+  }
+
+  static fromShared({ part, pool }: SharedScorer): MultiViewScorer {
+    const scorer = new MultiViewScorer(part);
+    scorer.pool.adopt(pool);
+    return scorer;
+  }
+
+  /** What a second thread needs to score too. A FAISS index can't be shared, so with one there is nothing. */
+  share(): SharedScorer | undefined {
+    return this.dense ? undefined : { part: this.part, pool: this.pool.share() };
   }
 
   get size(): number {
@@ -100,7 +114,7 @@ export class MultiViewScorer implements Scorer {
 
   /** In a pool twice as large as the model knew, twice as many strangers look alike, so the odds are halved. */
   private crowding(): number {
-    return this.size > this.trainedSize ? Math.log(this.trainedSize / this.size) : 0;
+    return Math.min(0, Math.log(this.part.background.cookies / this.size));
   }
 
   private logOdds(entry: Entry, other: Entry, row: Float32Array): number {

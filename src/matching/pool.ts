@@ -1,7 +1,8 @@
 import type { Profile } from '../profiles/profile.js';
 import { type Background, unpackBackground } from './background.js';
-import { type Entry, EntryPacker, frequencyAt, mainKeyIndex } from './entry.js';
-import { Postings } from './postings.js';
+import { type Entry, EntryPacker, frequencyAt } from './entry.js';
+import { inSharedMemory, Postings, type SharedPostings } from './postings.js';
+import { Signatures } from './signatures.js';
 import type { View } from './views.js';
 
 /** Norms are stored as integers, beside the keys. */
@@ -16,6 +17,12 @@ function coarseLog(value: number): number {
 
 const LOGS = Float32Array.from({ length: 4096 }, (_, holders) => coarseLog(holders + 1));
 
+export interface SharedPool {
+  postings: SharedPostings;
+  signatures: Int32Array;
+  entries: Entry[];
+}
+
 /**
  * Every known cookie, with an inverted index over their keys.
  *
@@ -26,8 +33,7 @@ export class Pool {
   readonly postings: Postings = new Postings();
   /** By slot. */
   readonly entries: (Entry | undefined)[] = [];
-  /** By slot and view: one byte of the cookie's most frequent key. Enough to tell, cheaply, if two cookies agree. */
-  signatures: Uint8Array = new Uint8Array(0);
+  readonly signatures: Signatures;
   private readonly byId = new Map<string, Entry>();
   private readonly byLogin = new Map<string, Set<Entry>>();
   private readonly freeSlots: number[] = [];
@@ -35,7 +41,6 @@ export class Pool {
   private epoch: number = 0;
   private changes: number = 0;
   private logSize: number = 0;
-
   private readonly usual: Map<number, number>;
   private readonly usualSize: number;
   /** The share of the background's cookies that the pool falls short by. */
@@ -47,6 +52,7 @@ export class Pool {
   ) {
     this.usual = background ? unpackBackground(background) : new Map();
     this.usualSize = background?.cookies ?? 0;
+    this.signatures = new Signatures(views);
     this.packer = new EntryPacker(views);
   }
 
@@ -69,19 +75,15 @@ export class Pool {
   upsert(profile: Profile): Entry {
     this.remove(profile.cookieId);
     const entry = this.packer.pack(profile, this.freeSlots.pop() ?? this.entries.length);
-    this.entries[entry.slot] = entry;
-    this.byId.set(entry.cookieId, entry);
-    this.noteChange();
+    this.enrol(entry);
     if (entry.setAside !== undefined) return entry;
 
-    const { data, slot, login } = entry;
+    const { data, slot } = entry;
     let at = 2 * this.views.length;
     this.views.forEach(({ common }, view) => {
       for (; at < data[view]; at++) this.postings.add(data[at], slot, common === undefined);
     });
-    this.sign(entry);
-    if (login !== undefined)
-      this.byLogin.set(login, (this.byLogin.get(login) ?? new Set<Entry>()).add(entry));
+    this.signatures.sign(entry);
     return entry;
   }
 
@@ -136,17 +138,28 @@ export class Pool {
     this.changes = 0;
   }
 
-  private sign({ data, slot }: Entry): void {
-    const views = this.views.length;
-    if (this.signatures.length < (slot + 1) * views) {
-      const grown = new Uint8Array(2 * (slot + 1) * views);
-      grown.set(this.signatures);
-      this.signatures = grown;
-    }
-    for (let view = 0; view < views; view++) {
-      const index = mainKeyIndex(data, views, view);
-      this.signatures[slot * views + view] = index < 0 ? 0 : data[2 * views + index] >>> 24;
-    }
+  /** Lets another thread search the pool, which must not change meanwhile. Both may write norms, but the same ones. */
+  share(): SharedPool {
+    this.refresh();
+    const entries = this.all();
+    inSharedMemory(entries.map(({ data }) => data)).forEach((data, at) => (entries[at].data = data));
+    return { postings: this.postings.share(), signatures: this.signatures.bytes, entries };
+  }
+
+  /** Fills an empty pool with what another thread shared. */
+  adopt({ postings, signatures, entries }: SharedPool): void {
+    this.postings.adopt(postings);
+    this.signatures.bytes = signatures;
+    for (const entry of entries) this.enrol({ ...entry, weighedIn: -1 });
+  }
+
+  private enrol(entry: Entry): void {
+    const { slot, cookieId, login, setAside } = entry;
+    this.entries[slot] = entry;
+    this.byId.set(cookieId, entry);
+    this.noteChange();
+    if (login === undefined || setAside !== undefined) return;
+    this.byLogin.set(login, (this.byLogin.get(login) ?? new Set<Entry>()).add(entry));
   }
 
   private noteChange(): void {

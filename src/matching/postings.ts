@@ -8,6 +8,21 @@ const HOLDERS = 1;
 const LIST = 2;
 const NO_LIST = -1;
 
+export interface SharedPostings {
+  cells: Int32Array;
+  arena: Int32Array;
+}
+
+/** Copies of the arrays, side by side in one shared buffer. */
+export function inSharedMemory(arrays: readonly Int32Array[]): Int32Array[] {
+  const all = new Int32Array(new SharedArrayBuffer(4 * arrays.reduce((sum, { length }) => sum + length, 0)));
+  let end = 0;
+  return arrays.map((array) => {
+    all.set(array, end);
+    return all.subarray(end, (end += array.length));
+  });
+}
+
 function capacityFor(holders: number): number {
   return 1 << (32 - Math.clz32(holders - 1));
 }
@@ -27,6 +42,20 @@ export class Postings {
   private readonly released = new Map<number, number[]>();
   private cells: Int32Array = new Int32Array(CELL * 1024);
   private mask: number = 1023;
+
+  /** Moves the index into memory that other threads can read. Nothing may change it while they do. */
+  share(): SharedPostings {
+    this.cells = inSharedMemory([this.cells])[0];
+    this.arena = inSharedMemory([this.arena.subarray(0, Math.max(this.arenaEnd, POSTING_CAP))])[0];
+    return { cells: this.cells, arena: this.arena };
+  }
+
+  /** Becomes a read-only view of another thread's index. */
+  adopt({ cells, arena }: SharedPostings): void {
+    this.cells = cells;
+    this.arena = arena;
+    this.mask = cells.length / CELL - 1;
+  }
 
   /** A handle on the key, valid until the next change. */
   find(key: number): number {

@@ -1,24 +1,40 @@
-import { loginOf, type Profile } from '../profiles/profile.js';
 import type { Scorer, Shortlist } from './scorer.js';
 
-const BATCH = 512;
+const BATCH = 256;
 
-/** Scores every cookie. Anonymous ones get at least `atLeast` candidates, where so many can be found. */
-export function shortlistAll(
+export interface Batch {
+  cookieIds: string[];
+  atLeast: number;
+}
+
+/** Scores batches of cookies, and returns their shortlists in order. */
+export type Shortlister = (
   scorer: Scorer,
-  profiles: readonly Profile[],
+  batches: Batch[],
+  onProgress?: (cookies: number) => void,
+) => Promise<Shortlist[]>;
+
+/** Anonymous cookies come first, and get at least `atLeast` candidates where so many can be found. */
+export function batchesOf(
+  cookies: readonly { cookieId: string; login: string | undefined }[],
   atLeast: number,
-  onProgress?: (done: number) => void,
-): Shortlist[] {
-  const shortlists: Shortlist[] = [];
-  for (const anonymous of [true, false]) {
-    const ids = profiles
-      .filter((profile) => (loginOf(profile) === undefined) === anonymous)
+): Batch[] {
+  return [true, false].flatMap((anonymous) => {
+    const ids = cookies
+      .filter(({ login }) => (login === undefined) === anonymous)
       .map(({ cookieId }) => cookieId);
-    for (let at = 0; at < ids.length; at += BATCH) {
-      shortlists.push(...scorer.shortlist(ids.slice(at, at + BATCH), anonymous ? atLeast : 0));
-      onProgress?.(shortlists.length);
-    }
+    return Array.from({ length: Math.ceil(ids.length / BATCH) }, (_, at) => ({
+      cookieIds: ids.slice(at * BATCH, (at + 1) * BATCH),
+      atLeast: anonymous ? atLeast : 0,
+    }));
+  });
+}
+
+export const shortlistHere: Shortlister = async (scorer, batches, onProgress) => {
+  const shortlists: Shortlist[] = [];
+  for (const { cookieIds, atLeast } of batches) {
+    shortlists.push(...scorer.shortlist(cookieIds, atLeast));
+    onProgress?.(shortlists.length);
   }
   return shortlists;
-}
+};

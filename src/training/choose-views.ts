@@ -1,16 +1,19 @@
 import { attributeName, KeyDeriver } from '../matching/keys.js';
 import type { Entry } from '../matching/entry.js';
 import { attributeViewName, BUILT_IN_VIEWS, type View, viewsNamed } from '../matching/views.js';
-import type { Profile } from '../profiles/profile.js';
+import type { ProfileList } from '../profiles/packed.js';
 
 const SAMPLE = 3000;
 const MOST_ATTRIBUTE_VIEWS = 16;
 /** A view must be filled for this share of cookies to be worth its columns. */
 const LEAST_COVERAGE = 0.005;
 
-export function evenSample<Item>(items: readonly Item[], most: number): Item[] {
-  const stride = Math.ceil(items.length / most);
-  return items.filter((_, at) => at % stride === 0);
+export function evenSample<Item>(
+  items: { length: number; at(index: number): Item | undefined },
+  most: number,
+): Item[] {
+  const stride = Math.ceil(items.length / most) || 1;
+  return Array.from({ length: Math.ceil(items.length / stride) }, (_, at) => items.at(at * stride) as Item);
 }
 
 function tally(names: Iterable<string>, counts: Map<string, number>): void {
@@ -18,7 +21,7 @@ function tally(names: Iterable<string>, counts: Map<string, number>): void {
 }
 
 /** The views that the data fills, and one for each of the most usual attributes. */
-export function chooseViews(profiles: readonly Profile[], allowed: (view: View) => boolean): View[] {
+export function chooseViews(profiles: ProfileList, allowed: (view: View) => boolean): View[] {
   const sample = evenSample(profiles, SAMPLE);
   const attributeCounts = new Map<string, number>();
   for (const { bags } of sample)

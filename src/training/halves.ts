@@ -1,6 +1,8 @@
+import type { ProfileList } from '../profiles/packed.js';
 import { capProfile, emptyProfile, HOUR_MS, type Profile, sighting } from '../profiles/profile.js';
 import { dayNumber, tripOf } from '../profiles/trip.js';
 import { type Random, seededRandom } from '../random.js';
+import { evenSample } from './choose-views.js';
 
 /** A pause this long separates two visits. */
 const LEAST_PAUSE_HOURS = 24;
@@ -14,6 +16,8 @@ const OTHER_DEVICE = 0.5;
 const OTHER_SITE = 0.3;
 const OTHER_CITY = 0.2;
 
+/** Halves bring their own partners, so a sample of the cookies serves as well as all. */
+const MOST_COOKIES = 25_000;
 const DEVICE_BAGS = ['userAgent', 'browser', 'os', 'device'] as const;
 const DATED_BAGS = ['site', 'trip', 'city', 'attribute'] as const;
 
@@ -72,7 +76,8 @@ function disguise({ bags }: Profile, profiles: readonly Profile[], random: Rando
 export const UNDATED_VIEWS: ReadonlySet<string> = new Set(['url', 'productName', 'productType']);
 
 /** Stands in for labels: each cookie with a long pause becomes two, which share a made-up login. */
-export function cutAtPauses(profiles: readonly Profile[], seed: number): Profile[] {
+export function cutAtPauses(given: ProfileList, seed: number): Profile[] {
+  const profiles = evenSample(given, MOST_COOKIES);
   const random = seededRandom(seed);
   return profiles.flatMap((profile) => {
     const cut = cutHour(profile);

@@ -2,7 +2,8 @@ import { TripstitchError } from '../errors.js';
 import type { Correction } from '../linking/decisions.js';
 import type { Entry } from '../matching/entry.js';
 import type { Pool } from '../matching/pool.js';
-import { loginOf, type Profile } from '../profiles/profile.js';
+import type { ProfileList } from '../profiles/packed.js';
+import { loginOf } from '../profiles/profile.js';
 
 /** Fewer people than this with several cookies can't fill the folds. */
 export const LEAST_PEOPLE = 20;
@@ -11,12 +12,10 @@ export const LEAST_PEOPLE = 20;
  * Makes `link` rulings into logins: linked cookies take the login that one of them has, or share a
  * made-up one. The profiles given are not changed.
  */
-export function withRulings(
-  profiles: readonly Profile[],
-  corrections: readonly Correction[],
-): readonly Profile[] {
+export function withRulings(given: ProfileList, corrections: readonly Correction[]): ProfileList {
   const links = corrections.filter(({ kind }) => kind === 'link');
-  if (links.length === 0) return profiles;
+  if (links.length === 0) return given;
+  const profiles = [...given];
   const named = new Set(links.flatMap(({ cookieId, otherCookieId }) => [cookieId, otherCookieId]));
   const sets = new Map(
     profiles.filter(({ cookieId }) => named.has(cookieId)).map((one) => [one.cookieId, [one]]),

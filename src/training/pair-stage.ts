@@ -15,8 +15,8 @@ import { type DenseOptions, trainDenseStage } from './dense-stage.js';
 import { foldTable, type People, type Plan, trainCommittee } from './folds.js';
 import type { Labels } from './labels.js';
 
-const LINEAR_COOKIES = 6000;
-const NEGATIVE_STRIDE = 4;
+const LINEAR_COOKIES = 12_000;
+const NEGATIVE_STRIDE = 10;
 const IMPORTANCE_ROWS = 1000;
 const VIEW_WEIGHT_COOKIES = 4000;
 
@@ -120,7 +120,7 @@ export async function trainPairStage(
   const sample = collectRows(context, evenSample(queries, LINEAR_COOKIES));
   const halfway = features.map((feature) => feature.halfway ?? 0);
   const linears = plan.pairFolds.map((_, fold) =>
-    trainLinear(foldTable(sample, plan.pairFolds, fold), { monotone, halfway, lambda: 10 }),
+    trainLinear(foldTable(sample, plan.pairFolds, fold), { monotone, halfway, lambda: 5 }),
   );
   const pruner = meanLinear(linears);
 

@@ -5,8 +5,9 @@ import { rivalJudge } from '../linking/judge.js';
 import { type Model, MODEL_FORMAT, type Quality } from '../matching/model.js';
 import { Pool } from '../matching/pool.js';
 import type { Scorer, Shortlist } from '../matching/scorer.js';
-import { shortlistAll } from '../matching/shortlist-all.js';
+import { batchesOf, type Shortlister, shortlistHere } from '../matching/shortlist-all.js';
 import { trainPaper } from '../paper/train.js';
+import { PackedProfiles, type ProfileList } from '../profiles/packed.js';
 import { loginOf, type Profile } from '../profiles/profile.js';
 import { linkingSettings } from '../settings/groups/linking.js';
 import { type TrainingSettings, trainingSettings } from '../settings/groups/training.js';
@@ -26,6 +27,7 @@ export interface TrainOptions extends TrainingSettings {
   corrections: readonly Correction[];
   /** How many candidates to list for each anonymous cookie, in `Training.scored`. */
   listAtLeast: number;
+  shortlister: Shortlister;
   onProgress(this: void, stage: string, detail?: string): void;
 }
 
@@ -63,19 +65,24 @@ function seal(content: Unsealed<Model>): Model {
   return { format: MODEL_FORMAT, version, trainedAt: new Date().toISOString(), ...content };
 }
 
-function census(profiles: readonly Profile[]): Model['trainedOn'] {
-  const logins = profiles.flatMap((profile) => loginOf(profile) ?? []);
-  return { cookies: profiles.length, labelledCookies: logins.length, people: new Set(logins).size };
+function census(logins: readonly (string | undefined)[]): Model['trainedOn'] {
+  const known = logins.filter((login) => login !== undefined);
+  return { cookies: logins.length, labelledCookies: known.length, people: new Set(known).size };
+}
+
+function hasLogin(profiles: ProfileList): boolean {
+  for (const profile of profiles) if (loginOf(profile) !== undefined) return true;
+  return false;
 }
 
 async function trainPaperModel(
-  profiles: readonly Profile[],
+  profiles: Profile[],
   method: 'paper' | 'reduced',
   options: TrainOptions,
 ): Promise<Model> {
-  const { paper, threshold, curve, importance } = await trainPaper([...profiles], { ...options, method });
+  const { paper, threshold, curve, importance } = await trainPaper(profiles, { ...options, method });
   const quality = qualityOf(curve, bestPoint(curve));
-  const summary = { verified: true, trainedOn: census(profiles), threshold, quality };
+  const summary = { verified: true, trainedOn: census(profiles.map(loginOf)), threshold, quality };
   return seal({ method, ...summary, curve: thinCurve(curve, CURVE_POINTS), importance, paper });
 }
 
@@ -89,7 +96,7 @@ function requireEnough({ peopleWithSeveral }: Labels, verified: boolean): void {
 }
 
 async function trainDefaultModel(
-  given: readonly Profile[],
+  given: ProfileList,
   verified: boolean,
   options: TrainOptions,
 ): Promise<Training> {
@@ -119,7 +126,8 @@ async function trainDefaultModel(
 
   const stage = 'Scoring candidates';
   onProgress(stage);
-  const shortlists = shortlistAll(scorer, profiles, verified ? options.listAtLeast : 0, (done) =>
+  const batches = batchesOf(pool.all(), verified ? options.listAtLeast : 0);
+  const shortlists = await options.shortlister(scorer, batches, (done) =>
     onProgress(stage, counted(done, 'cookie')),
   );
 
@@ -130,7 +138,9 @@ async function trainDefaultModel(
   const best = steadyBest(curve);
   const summary = {
     verified,
-    trainedOn: census(given),
+    trainedOn: verified
+      ? census(pool.all().map(({ login }) => login))
+      : { cookies: given.length, labelledCookies: 0, people: 0 },
     threshold: best.threshold,
     quality: qualityOf(curve, best),
   };
@@ -146,29 +156,25 @@ async function trainDefaultModel(
 }
 
 /** Trains on the logins in the profiles. With no login at all, the default method trains an unverified model. */
-export async function train(
-  given: readonly Profile[],
-  partial: Partial<TrainOptions> = {},
-): Promise<Training> {
+export async function train(given: ProfileList, partial: Partial<TrainOptions> = {}): Promise<Training> {
   const options: TrainOptions = {
     ...loadSettings({ ...trainingSettings, ...linkingSettings }, { flags: partial }),
     corrections: partial.corrections ?? [],
     listAtLeast: partial.listAtLeast ?? 0,
+    shortlister: partial.shortlister ?? shortlistHere,
     onProgress: partial.onProgress ?? (() => undefined),
   };
   // In order of id, so that a model depends on the profiles and not on how they were gathered.
-  const sorted = given.toSorted((a, b) => (a.cookieId < b.cookieId ? -1 : 1));
-  const verified = sorted.some((profile) => loginOf(profile) !== undefined);
+  const sorted =
+    given instanceof PackedProfiles ? given : [...given].sort((a, b) => (a.cookieId < b.cookieId ? -1 : 1));
+  const verified = hasLogin(sorted);
   const profiles = verified ? withRulings(sorted, options.corrections) : sorted;
   if (options.method !== 'default')
-    return { model: await trainPaperModel(profiles, options.method, options) };
+    return { model: await trainPaperModel([...profiles], options.method, options) };
   const training = await trainDefaultModel(profiles, verified, options);
   return profiles === sorted ? training : { model: training.model };
 }
 
-export async function trainModel(
-  profiles: readonly Profile[],
-  options: Partial<TrainOptions> = {},
-): Promise<Model> {
+export async function trainModel(profiles: ProfileList, options: Partial<TrainOptions> = {}): Promise<Model> {
   return (await train(profiles, options)).model;
 }

@@ -7,6 +7,7 @@ const plainModel = (version = 'a', threshold = 0.5) => ({
   method: 'paper',
   version,
   threshold,
+  trainedOn: { cookies: 0 },
   quality: {},
   curve: [],
 });

@@ -1,0 +1,55 @@
+import { type Parcel, parcelOf } from '../profiles/packed.js';
+import { addEvent, emptyProfile, type Profile } from '../profiles/profile.js';
+import type { Located } from '../sources/outcome.js';
+import { Tally } from '../sources/tally.js';
+import type { Label } from './labels.js';
+
+/** Live profiles are packed away once there are this many, while the garbage collector still finds them cheap. */
+const LIVE_PROFILES = 4000;
+
+/** What a part of a file held besides its profiles. It can be posted between threads. */
+export interface Findings {
+  tally: Tally;
+  identified: Label[];
+  logins: Set<string>;
+  withoutConsent: Set<string>;
+}
+
+/** Turns outcomes into parcels of partial profiles. */
+export class Gatherer {
+  readonly findings: Findings = {
+    tally: new Tally(),
+    identified: [],
+    logins: new Set(),
+    withoutConsent: new Set(),
+  };
+  private live = new Map<string, Profile>();
+
+  /** Returns a parcel now and then. */
+  add(outcomes: readonly Located[]): Parcel | undefined {
+    const { live } = this;
+    const { tally, identified, logins, withoutConsent } = this.findings;
+    for (const outcome of outcomes) {
+      tally.add(outcome);
+      if (outcome.kind === 'identify')
+        identified.push({ cookieId: outcome.cookieId, userKey: outcome.userKey });
+      if (outcome.kind !== 'event') continue;
+      const { event } = outcome;
+      if (event.consent === false) {
+        withoutConsent.add(event.cookieId);
+        continue;
+      }
+      if (event.userKey !== undefined) logins.add(event.userKey);
+      let profile = live.get(event.cookieId);
+      if (profile === undefined) live.set(event.cookieId, (profile = emptyProfile(event.cookieId)));
+      addEvent(profile, event);
+    }
+    return live.size < LIVE_PROFILES ? undefined : this.flush();
+  }
+
+  flush(): Parcel {
+    const { live } = this;
+    this.live = new Map();
+    return parcelOf(live.values());
+  }
+}
