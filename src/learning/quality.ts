@@ -50,6 +50,17 @@ export function bestPoint(curve: readonly CurvePoint[]): CurvePoint {
   return curve.reduce((best, point) => (point.f1 > best.f1 ? point : best), nothing);
 }
 
+/** What a threshold achieves. */
+export function pointAt(curve: readonly CurvePoint[], threshold: number): CurvePoint {
+  return {
+    precision: 0,
+    recall: 0,
+    f1: 0,
+    ...curve.findLast((point) => point.threshold >= threshold),
+    threshold,
+  };
+}
+
 /** At most about `points` points of a curve, evenly spread over its recall. */
 export function thinCurve(curve: readonly CurvePoint[], points: number): CurvePoint[] {
   const step = (curve.at(-1)?.recall ?? 0) / points;

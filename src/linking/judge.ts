@@ -22,26 +22,26 @@ export interface Judge {
  * Having no rival speaks for a pair only where most people's other cookies are in the pool. In a pool under
  * half the size that the model knew they may not be, so there it may raise the odds by this factor at most.
  */
-const MOST_LIFT = 4;
+const YOUNG_LIFT = 4;
 
 export function isYoung(poolSize: number, model: Model): boolean {
   return poolSize < model.trainedOn.cookies / 2;
 }
 
-function bounded(logOdds: number, support: number, young: boolean): number {
-  return sigmoid(young ? Math.min(logOdds, logit(support) + Math.log(MOST_LIFT)) : logOdds);
+function bounded(logOdds: number, support: number, mostLift: number): number {
+  return sigmoid(Math.min(logOdds, logit(support) + Math.log(mostLift)));
 }
 
 export function judgeLogins(
   committee: Committee,
   graph: CandidateGraph,
   cookie: Cookie,
-  young: boolean = false,
+  mostLift: number = Infinity,
 ): LoginChances {
   const chances = new Map<string, number>();
   let total = 0;
   eachLoginRow(graph, cookie, (login, row, support) => {
-    const chance = bounded(committee.logOdds(row, cookie.person), support, young);
+    const chance = bounded(committee.logOdds(row, cookie.person), support, mostLift);
     if (chance >= NEGLIGIBLE) chances.set(login, chance);
     total += chance;
   });
@@ -51,10 +51,11 @@ export function judgeLogins(
 }
 
 export function rivalJudge(part: RivalsPart, young: boolean = false): Judge {
+  const mostLift = Math.min(part.mostLift ?? Infinity, young ? YOUNG_LIFT : Infinity);
   const login = new Committee(part.login);
   const anonymous = new Committee(part.anonymous);
   return {
-    loginChances: (graph, cookie) => judgeLogins(login, graph, cookie, young),
+    loginChances: (graph, cookie) => judgeLogins(login, graph, cookie, mostLift),
     anonymousChances(graph, cookie, claims, wanted) {
       const chances = new Map<Cookie, number>();
       for (const other of anonymousRivals(graph, cookie, claims)) {
@@ -64,7 +65,7 @@ export function rivalJudge(part: RivalsPart, young: boolean = false): Judge {
         const row = anonymousRow(graph, [a, b], [claims.of(a), claims.of(b)]);
         chances.set(
           other,
-          bounded(anonymous.logOdds(row, Math.max(a.person, b.person)), anonymousSupport(row), young),
+          bounded(anonymous.logOdds(row, Math.max(a.person, b.person)), anonymousSupport(row), mostLift),
         );
       }
       return chances;

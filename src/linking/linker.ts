@@ -10,6 +10,7 @@ import { isYoung, judgeOf } from './judge.js';
 import { operatingPoint } from './operating-point.js';
 import { pairsWithin } from './pairs.js';
 import { PublishedPairs } from './published-pairs.js';
+import { rank, type Ranked } from './ranking.js';
 import { Travellers } from './travellers.js';
 
 /** After a change of model, cookies that were one traveller stay so down to this share of the threshold. */
@@ -148,27 +149,10 @@ export class Linker {
   }
 
   /** A cookie's candidates by their final probability, best first. */
-  ranked(cookieId: string): { cookieId: string; probability: number }[] {
+  ranked(cookieId: string): Ranked[] {
     const [cookie] = this.known([cookieId]);
-    if (cookie === undefined) return [];
-    const ranked = new Map<string, { cookieId: string; probability: number; score: number }>();
-    for (const other of [
-      ...this.beliefs.likely(cookie, 0),
-      ...this.known(this.travellers.companions(cookieId)),
-    ]) {
-      const probability = this.beliefs.probability(cookie, other) ?? 0;
-      if (other !== cookie) ranked.set(other.id, { cookieId: other.id, probability, score: 0 });
-    }
-    for (const { cookieId: otherId, score } of cookie.shortlist?.candidates ?? []) {
-      ranked.set(otherId, {
-        cookieId: otherId,
-        probability: ranked.get(otherId)?.probability ?? score,
-        score,
-      });
-    }
-    return [...ranked.values()].sort(
-      (a, b) => b.probability - a.probability || b.score - a.score || (a.cookieId < b.cookieId ? -1 : 1),
-    );
+    const companions = this.known(this.travellers.companions(cookieId));
+    return cookie ? rank(cookie, companions, this.graph, this.beliefs, this.model) : [];
   }
 
   private noticeGrowth(): void {

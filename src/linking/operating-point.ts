@@ -1,5 +1,5 @@
 import { TripstitchError } from '../errors.js';
-import type { CurvePoint } from '../learning/quality.js';
+import { type CurvePoint, pointAt } from '../learning/quality.js';
 import type { Model } from '../matching/model.js';
 import type { LinkingSettings } from '../settings/groups/linking.js';
 
@@ -19,5 +19,5 @@ export function operatingPoint(
   if (precision !== undefined)
     return model.curve.findLast((point) => point.precision >= precision) ?? nothing;
   if (threshold === undefined) return { ...model.quality, threshold: model.threshold };
-  return { ...(model.curve.findLast((point) => point.threshold >= threshold) ?? nothing), threshold };
+  return pointAt(model.curve, threshold);
 }

@@ -224,6 +224,11 @@ export function anonymousRivals(graph: CandidateGraph, cookie: Cookie, claims: C
   return rivals;
 }
 
+/** Whether a candidate already has company, by a login or a strong edge. Most people have few cookies. */
+export function isTaken(graph: CandidateGraph, candidate: Cookie): boolean {
+  return (candidate.siblings?.size ?? 0) > 1 || (graph.edges(candidate)[0]?.score ?? 0) >= STRONG;
+}
+
 /** The chance that two cookies belong to one and the same login. */
 export function sameLoginChance(first: LoginChances, second: LoginChances): number {
   let chance = 0;

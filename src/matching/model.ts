@@ -37,7 +37,14 @@ const pairPartSchema = z
   );
 
 /** Weighs a pair's score against those of its rivals. */
-const rivalsPartSchema = z.object({ login: committeeSchema, anonymous: committeeSchema });
+const rivalsPartSchema = z.object({
+  login: committeeSchema,
+  anonymous: committeeSchema,
+  /** The greatest factor between a pair's final odds and its own. Only an unverified model has one. */
+  mostLift: z.number().positive().optional(),
+  /** For a candidate too faint to be judged: the factor on its score, by whether it is taken by somebody else. */
+  faint: z.object({ free: z.number().positive(), taken: z.number().positive() }),
+});
 
 const qualitySchema = z.object({ precision: share, recall: share, f1: share, averagePrecision: share });
 

@@ -1,4 +1,5 @@
 import type { Range } from '../learning/committee.js';
+import { pointAt } from '../learning/quality.js';
 import { judgeOf } from '../linking/judge.js';
 import { createScorer } from '../matching/create-scorer.js';
 import type { Model, Quality } from '../matching/model.js';
@@ -30,8 +31,7 @@ export async function assessModels(
     const shortlists = scorer.shortlist(profiles.map(({ cookieId }) => cookieId));
     const rehearsal = new Rehearsal(shortlists, linkingSettings.maxTravellerCookies.parse(undefined));
     const curve = rehearsal.curve(judgeOf(model), people);
-    const point = curve.findLast(({ threshold }) => threshold >= model.threshold);
-    qualities.push(qualityOf(curve, point ?? { threshold: 1, precision: 0, recall: 0, f1: 0 }));
+    qualities.push(qualityOf(curve, pointAt(curve, model.threshold)));
   }
   return qualities;
 }

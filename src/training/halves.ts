@@ -17,7 +17,7 @@ const OTHER_SITE = 0.3;
 const OTHER_CITY = 0.2;
 
 /** Halves bring their own partners, so a sample of the cookies serves as well as all. */
-const MOST_COOKIES = 25_000;
+const MOST_COOKIES = 20_000;
 const DEVICE_BAGS = ['userAgent', 'browser', 'os', 'device'] as const;
 const DATED_BAGS = ['site', 'trip', 'city', 'attribute'] as const;
 

@@ -33,7 +33,6 @@ export class Rehearsal {
       labelled.slice(-third),
       labelled.slice(-half),
       labelled.slice(0, third),
-      ...(0 ? [labelled.slice(0, half)] : []),
       labelled.filter((_, at) => lots[at] < 0.3),
     ].map((cookies) => new Map(cookies.map((cookie) => [cookie, cookie.login ?? ''])));
   }

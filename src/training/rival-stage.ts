@@ -10,9 +10,11 @@ import {
   anonymousRow,
   type Column,
   eachLoginRow,
+  isTaken,
   LOGIN_COLUMNS,
 } from '../linking/rivals.js';
 import type { RivalsPart } from '../matching/model.js';
+import { SCORE_FLOOR } from '../matching/scorer.js';
 import { type People, type Plan, trainCommittee } from './folds.js';
 import { type Rehearsal, type Round } from './rehearsal.js';
 
@@ -39,6 +41,27 @@ function fit(rows: TableBuilder<People>, columns: Record<string, Column>, plan: 
   );
 }
 
+/** How many of the faintest edges were true, against what their scores promised. Fainter candidates go alike. */
+function faintFactors(rehearsal: Rehearsal, plan: Plan): RivalsPart['faint'] {
+  const { graph } = rehearsal;
+  const [free, taken] = [
+    { found: 2, promised: 2 },
+    { found: 2, promised: 2 },
+  ];
+  rehearsal.play(plan.rivalPeople, (cookie, own, { hidden }) => {
+    for (const { other, score } of graph.edges(cookie)) {
+      const login = other.login ?? hidden.get(other);
+      if (login === undefined || score > 3 * SCORE_FLOOR) continue;
+      const sums = isTaken(graph, other) ? taken : free;
+      sums.found += Number(login === own);
+      sums.promised += score;
+    }
+  });
+  const factor = ({ found, promised }: typeof free): number =>
+    Number(Math.min(10, found / promised).toPrecision(3));
+  return { free: factor(free), taken: factor(taken) };
+}
+
 /** Fits the second stage: first which login a cookie belongs to, then, knowing that, which anonymous cookies. */
 export function trainRivalStage(rehearsal: Rehearsal, plan: Plan, seed: number): RivalsPart {
   const { graph } = rehearsal;
@@ -60,5 +83,9 @@ export function trainRivalStage(rehearsal: Rehearsal, plan: Plan, seed: number):
     }
   };
   rehearsal.play(plan.rivalPeople, visit, (cookie) => judgeLogins(committee, graph, cookie));
-  return { login, anonymous: fit(withOthers, ANONYMOUS_COLUMNS, plan, seed) };
+  return {
+    login,
+    anonymous: fit(withOthers, ANONYMOUS_COLUMNS, plan, seed),
+    faint: faintFactors(rehearsal, plan),
+  };
 }

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { averagePrecision, bestPoint, type CurvePoint, thinCurve } from '../learning/quality.js';
+import { averagePrecision, bestPoint, type CurvePoint, pointAt, thinCurve } from '../learning/quality.js';
 import type { Correction } from '../linking/decisions.js';
 import { rivalJudge } from '../linking/judge.js';
 import { type Model, MODEL_FORMAT, type Quality } from '../matching/model.js';
@@ -38,6 +38,8 @@ export interface Training {
 }
 
 const CURVE_POINTS = 200;
+/** A weak model's best F1 lies lower still, but links that are mostly wrong help nobody. */
+const LEAST_THRESHOLD = 0.25;
 
 export function qualityOf(curve: readonly CurvePoint[], point: CurvePoint): Quality {
   return {
@@ -50,12 +52,11 @@ export function qualityOf(curve: readonly CurvePoint[], point: CurvePoint): Qual
 
 /**
  * The top of a measured F1 curve is flat, so its place is mostly noise. For honest probabilities it lies at
- * half the best F1; this takes the point midway between the two.
+ * half the best F1. Groups must clear the threshold on average, which errs on the strict side, so the lower is taken.
  */
-function steadyBest(curve: readonly CurvePoint[]): CurvePoint {
+function steadyThreshold(curve: readonly CurvePoint[]): number {
   const best = bestPoint(curve);
-  const threshold = (best.threshold + best.f1 / 2) / 2;
-  return { ...(curve.findLast((point) => point.threshold >= threshold) ?? best), threshold };
+  return best.f1 > 0 ? Math.max(LEAST_THRESHOLD, Math.min(best.threshold, best.f1 / 2)) : 1;
 }
 
 type Unsealed<Kind> = Kind extends Model ? Omit<Kind, 'format' | 'version' | 'trainedAt'> : never;
@@ -134,15 +135,17 @@ async function trainDefaultModel(
   onProgress('Learning from rivals');
   const rehearsal = new Rehearsal(shortlists, maxTravellerCookies);
   const rivals = trainRivalStage(rehearsal, plan, seed);
+  // Every half has its other half, which real cookies may lack, and met only other halves as strangers.
+  if (!verified) rivals.mostLift = (0.5 * labels.entries.length) / pool.size;
   const curve = rehearsal.curve(rivalJudge(rivals), plan.judgedPeople);
-  const best = steadyBest(curve);
+  const point = pointAt(curve, verified ? steadyThreshold(curve) : 0.5);
   const summary = {
     verified,
     trainedOn: verified
       ? census(pool.all().map(({ login }) => login))
       : { cookies: given.length, labelledCookies: 0, people: 0 },
-    threshold: best.threshold,
-    quality: qualityOf(curve, best),
+    threshold: point.threshold,
+    quality: qualityOf(curve, point),
   };
   const model = seal({
     method: 'default',

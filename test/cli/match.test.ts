@@ -9,7 +9,7 @@ const cli = (line, options = {}) => runCli(line.split(' '), { cwd, ...options })
 const lines = async (path) => (await readFile(join(cwd, path), 'utf8')).trim().split('\n');
 
 beforeAll(async () => {
-  cwd = await tempFolder();
+  cwd = tempFolder();
   await cli('simulate --people 300 --out .');
   trained = await cli('train events.jsonl.gz --labels labels.csv --out model');
 });

@@ -19,7 +19,12 @@ function shortlist(cookieId, scores = {}, rest = {}) {
   return { cookieId, events: 1, firstSeen, lastSeen: firstSeen, candidates, ...rest };
 }
 
-function linkerOf(shortlists, settings = {}, published = undefined, model = plainModel()) {
+function linkerOf(
+  shortlists,
+  settings = {},
+  published = { pairs: [], memberships: [] },
+  model = plainModel(),
+) {
   const linker = new Linker(model, { maxTravellerCookies: 25, ...settings }, published);
   for (const one of shortlists) linker.update(one);
   return { linker, changes: linker.settle() };
