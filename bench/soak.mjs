@@ -2,9 +2,8 @@
 // It fails if memory in the last third of the run is more than 15% above that in the middle third.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
-import { Redis } from 'ioredis';
 import { simulateStream } from '../dist/simulation/simulate.js';
-import { pace, withPipeline, withServers } from './stream-support.mjs';
+import { pace, redisBytes, withPipeline, withServers } from './stream-support.mjs';
 
 const MOST_GROWTH = 1.15;
 const options = {
@@ -19,13 +18,7 @@ function* traffic() {
   for (const { event } of simulateStream({ people: 500, endless: true, loginShare: 0.7 })) yield event;
 }
 
-/** Less the models, which pile up only until ten are kept. */
-async function redisBytes(redis, prefix) {
-  const models = await redis.memory('USAGE', `${prefix}:{models}`, 'SAMPLES', 0);
-  return Number(/used_memory:(\d+)/.exec(await redis.info('memory'))[1]) - models;
-}
-
-async function watch(node, redis, prefix) {
+async function watch(node, flags) {
   const samples = [];
   for (const end = Date.now() + durationMs; Date.now() < end; await sleep(2000)) {
     const metric = await node.scrape();
@@ -33,7 +26,7 @@ async function watch(node, redis, prefix) {
       'pool cookies': metric('pool_cookies'),
       'process MB': metric('process_resident_memory_bytes') / 2 ** 20,
       'main heap MB': metric('nodejs_heap_size_used_bytes') / 2 ** 20,
-      'Redis MB': (await redisBytes(redis, prefix)) / 2 ** 20,
+      'Redis MB': (await redisBytes(flags)) / 2 ** 20,
       refits: metric('refits_total') - metric('refits_total{outcome="too_few_labels"}'),
       'failed refits': metric('refits_total{outcome="failed"}'),
       swaps: metric('model_swaps_total'),
@@ -71,17 +64,12 @@ await withServers((servers) =>
       profileExpiryDays: durationMs / 10 / 86_400_000,
     },
     async (pipeline) => {
-      const [node, redis, ended] = [
-        await pipeline.start(),
-        new Redis(servers.redisUrl),
-        new AbortController(),
-      ];
-      const watching = watch(node, redis, pipeline.flags.prefix).finally(() => ended.abort());
+      const [node, ended] = [await pipeline.start(), new AbortController()];
+      const watching = watch(node, pipeline.flags).finally(() => ended.abort());
       const [samples] = await Promise.all([
         watching,
         pace(traffic(), Number(values.rate), pipeline.send, ended.signal),
       ]);
-      redis.disconnect();
       console.table(summarise(samples, 10));
       const [, middle, last] = summarise(samples, 3);
       const growth = ['process MB', 'main heap MB', 'Redis MB'].map((name) => [

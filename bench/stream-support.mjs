@@ -9,6 +9,7 @@ import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
+import { Redis } from 'ioredis';
 import { connectKafka } from '../dist/kafka/connect.js';
 import { distance } from '../dist/kafka/kafka.js';
 import { topicsOf, topicSpecs } from '../dist/kafka/topics.js';
@@ -46,6 +47,14 @@ export async function withServers(work) {
     await Promise.all(servers.map((server) => server.stop()));
     await rm(folder, { recursive: true, force: true });
   }
+}
+
+/** Less the models, which pile up only until ten are kept. */
+export async function redisBytes({ redisUrl, prefix }) {
+  const redis = new Redis(redisUrl);
+  const [info, models] = [await redis.info('memory'), await redis.memory('USAGE', `${prefix}:{models}`, 'SAMPLES', 0)];
+  redis.disconnect();
+  return Number(/used_memory:(\d+)/.exec(info)[1]) - models;
 }
 
 async function startNode(env) {

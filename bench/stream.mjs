@@ -7,7 +7,7 @@ import { parseArgs } from 'node:util';
 import { readEvents } from '../dist/files/events.js';
 import { readModel, writeModel } from '../dist/files/model-folder.js';
 import { avroType } from '../dist/kafka/records/avro.js';
-import { output, pace, until, withPipeline, withServers } from './stream-support.mjs';
+import { output, pace, redisBytes, until, withPipeline, withServers } from './stream-support.mjs';
 import { readLabels } from '../dist/files/labels.js';
 
 const BACKLOG_SHARE = 0.7;
@@ -112,6 +112,7 @@ async function measureLoad(pipeline, records, models) {
     'swaps done, cookies rescored': `${last('model_swaps_total')}, ${last('cookies_scored_total{reason="model"}')}`,
     'events behind at the end': ingestLag,
     'cookies, profile bytes each': `${cookies}, ${Math.round(last('pool_bytes') / cookies)}`,
+    'Redis bytes a cookie': Math.round((await redisBytes(pipeline.flags)) / cookies),
     "matcher's MB, before the swap": Math.round(halfWay('process_resident_memory_bytes') / 2 ** 20),
   };
 }

@@ -12,7 +12,7 @@ import type { Published } from './linker/published.js';
 import type { Matcher } from './matcher/matcher.js';
 import type { Replica } from './matcher/replica.js';
 
-/** How long a correction waits for the linker, which may be failing over, before it returns all the same. */
+/** How long an answer waits for the linker, which may be failing over. */
 const AGREEMENT_MS = 10_000;
 const AGREEMENT_POLL_MS = 20;
 
@@ -64,16 +64,19 @@ export class StreamDirectory implements Directory {
   async verdict(cookieId: string, otherCookieId: string): Promise<Verdict | undefined> {
     if (this.isForgotten(cookieId) || this.isForgotten(otherCookieId))
       return { kind: 'apart', reason: 'unknown_cookie' };
-    const pair = this.published.pairs.get(matchId(cookieId, otherCookieId));
-    const travellerId = this.membership(cookieId)?.travellerId;
-    if (pair?.type === 'match' && travellerId !== undefined) {
+    const published = (): Verdict | undefined => {
+      const pair = this.published.pairs.get(matchId(cookieId, otherCookieId));
+      const travellerId = this.membership(cookieId)?.travellerId;
+      if (pair?.type !== 'match' || travellerId === undefined) return undefined;
       return { kind: 'linked', travellerId, probability: pair.probability, source: pair.source };
-    }
-    const verdict = await this.matcher.linking.decider.verdict(cookieId, otherCookieId);
-    // A replica that does not write has decided alike, but its ids are its own.
-    return verdict?.kind === 'linked'
-      ? { ...verdict, travellerId: travellerId ?? verdict.travellerId }
-      : verdict;
+    };
+    const verdict = published() ?? (await this.matcher.linking.decider.verdict(cookieId, otherCookieId));
+    if (verdict?.kind !== 'linked') return verdict;
+    // A link counts once subscribers can see it. Until then, even its traveller's id is only this replica's guess.
+    await this.awaitLinker(() => published() !== undefined);
+    const linked = published();
+    if (linked) return linked;
+    throw new TripstitchError('TRIPSTITCH_NOT_READY', 'the link is decided but not yet published: try again', { retryable: true });
   }
 
   async explain(cookieId: string, otherCookieId: string): Promise<Explanation | undefined> {
@@ -111,9 +114,7 @@ export class StreamDirectory implements Directory {
         ? pair?.type === 'match' && pair.source !== 'model' && pair.source !== 'traveller'
         : pair?.type !== 'match';
     };
-    const deadline = performance.now() + AGREEMENT_MS;
-    while (!isPublished() && !this.matcher.isHeld && performance.now() < deadline)
-      await sleep(AGREEMENT_POLL_MS);
+    await this.awaitLinker(isPublished);
     await linking.outlet.sync();
   }
 
@@ -142,6 +143,11 @@ export class StreamDirectory implements Directory {
 
   private isKept({ cookieId, matchedCookieId }: Pair): boolean {
     return !this.isForgotten(cookieId) && !this.isForgotten(matchedCookieId);
+  }
+
+  private async awaitLinker(isPublished: () => boolean): Promise<void> {
+    const deadline = performance.now() + AGREEMENT_MS;
+    while (!isPublished() && !this.matcher.isHeld && performance.now() < deadline) await sleep(AGREEMENT_POLL_MS);
   }
 
   private async rule(controls: Control[]): Promise<void> {

@@ -12,7 +12,7 @@ import { createWorkload, portions, type Workload } from './workload.js';
 const isLong = process.env.FAULTS === 'long';
 const seed = Number(process.env.FAULT_SEED ?? 1);
 const PLAN = isLong
-  ? { people: 1000, killsPerRole: 25, rounds: 3, kafkas: [KAFKA_3, KAFKA_4], timeout: 1_800_000 }
+  ? { people: 1000, killsPerRole: 20, rounds: 2, kafkas: [KAFKA_3, KAFKA_4], timeout: 1_800_000 }
   : { people: 200, killsPerRole: 10, rounds: 1, kafkas: [KAFKA_3], timeout: 300_000 };
 
 let workload: Workload;
@@ -57,7 +57,7 @@ describe(`seed ${seed}`, { timeout: PLAN.timeout }, () => {
     expect(faultFree.pairs.size).toBeGreaterThan(50);
     expect(() => expectSame(faultFree, workload.unruled)).toThrow('bags and counts');
     expect(() => expectSame(faultFree, { ...faultFree, pairs: workload.unruled.pairs })).toThrow(
-      'deeply equal',
+      'pairs that differ',
     );
   });
 

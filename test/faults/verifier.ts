@@ -125,7 +125,9 @@ export function expectSame(outcome: Outcome, reference: Pick<Outcome, 'profiles'
   expect(outcome.profiles, 'bags and counts').toEqual(reference.profiles);
   const sources = ({ pairs }: Pick<Outcome, 'pairs'>) =>
     Object.fromEntries([...pairs].map(([key, { source }]) => [key, source]));
-  expect(sources(outcome)).toEqual(sources(reference));
+  const [ours, theirs] = [sources(outcome), sources(reference)];
+  const differing = Object.keys({ ...ours, ...theirs }).filter((key) => ours[key] !== theirs[key]);
+  expect(differing.map((key) => `${key}: ${ours[key]}, not ${theirs[key]}`), 'pairs that differ').toEqual([]);
   for (const [key, { probability }] of outcome.pairs) {
     expect(Math.abs(probability - reference.pairs.get(key).probability)).toBeLessThan(PROBABILITY_SLACK);
   }

@@ -2,7 +2,7 @@
 import { writeModel } from '../../src/files/model-folder.js';
 import type { Control } from '../../src/kafka/records/control.js';
 import { Linker } from '../../src/linking/linker.js';
-import { scoreAll } from '../../src/batch/match-all.js';
+import { createScorer } from '../../src/matching/create-scorer.js';
 import { profilesOf, simulate } from '../../src/simulation/simulate.js';
 import { createEventReader } from '../../src/sources/reader.js';
 import { trainModel } from '../../src/training/train.js';
@@ -31,7 +31,10 @@ export async function createWorkload(seed: number, people: number) {
     );
     const profiles = all.filter(({ cookieId }) => !forgotten.has(cookieId));
     const linker = new Linker(model, { maxTravellerCookies: 25 });
-    for (const shortlist of (await scoreAll(profiles, model)).shortlists) linker.update(shortlist);
+    const scorer = await createScorer(model);
+    for (const profile of profiles) scorer.upsert(profile);
+    scorer.refresh?.();
+    for (const shortlist of scorer.shortlist(profiles.map(({ cookieId }) => cookieId))) linker.update(shortlist);
     for (const control of controls) if (control.kind !== 'forget') linker.correct(control);
     return {
       profiles: new Map(profiles.map((profile) => [profile.cookieId, profile])),
