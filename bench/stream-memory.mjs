@@ -46,11 +46,16 @@ async function measure(name, work) {
   const written = (await work()) ?? 0;
   const { user, system } = process.cpuUsage(began);
   const each = (total) => Math.round(total / encoded.size);
-  rows[name] = { 'memory, bytes': each(liveBytes() - before), 'topic, bytes': each(written), 'CPU, µs': each(user + system) };
+  rows[name] = {
+    'memory, bytes': each(liveBytes() - before),
+    'topic, bytes': each(written),
+    'CPU, µs': each(user + system),
+  };
 }
 
 await measure('profile', () => {
-  for (const [cookieId, value] of encoded) pool.put(cookieId, 0, { value, offset: 0n, timestamp: Date.now() });
+  for (const [cookieId, value] of encoded)
+    pool.put(cookieId, 0, { value, offset: 0n, timestamp: Date.now() });
   return pool.bytes;
 });
 await measure('index', () => encoded.forEach((value) => scorer.upsert(decodeProfile(value))));
@@ -58,7 +63,13 @@ await measure('shortlist', () => {
   let written = 0;
   for (const cookieId of encoded.keys()) {
     const [shortlist] = scorer.shortlist([cookieId]);
-    const basis = { model: model.version, verified: true, profile: pool.get(cookieId).version, partition: 0, poolSize: pool.size };
+    const basis = {
+      model: model.version,
+      verified: true,
+      profile: pool.get(cookieId).version,
+      partition: 0,
+      poolSize: pool.size,
+    };
     const stamp = { ...basis, poolDigest: pool.digest, lastSeen: shortlist.lastSeen };
     const value = encodeShortlist({ stamp, list: JSON.stringify(shortlist) });
     shortlists.set(cookieId, decodeShortlist(value));
@@ -72,13 +83,32 @@ await measure('linker', () => {
 });
 await measure('output', async () => {
   const encoder = await createOutputEncoder(settings);
-  const common = { type: 'match', verified: true, revision: 1, modelVersion: model.version, eventTime: Date.now() };
+  const common = {
+    type: 'match',
+    verified: true,
+    revision: 1,
+    modelVersion: model.version,
+    eventTime: Date.now(),
+  };
   const records = [...encoded.keys()].flatMap((cookieId) => [
-    encoder.traveller({ ...linker.membership(cookieId), change: 'created', previousTravellerId: null, eventTime: Date.now() }),
-    ...linker.pairsOf(cookieId).filter((pair) => pair.cookieId === cookieId).map((pair) => {
-      const evidence = scorer.explain(cookieId, pair.matchedCookieId).evidence.slice(0, 5);
-      return encoder.match({ ...pair, ...common, matchId: matchId(cookieId, pair.matchedCookieId), evidence });
+    encoder.traveller({
+      ...linker.membership(cookieId),
+      change: 'created',
+      previousTravellerId: null,
+      eventTime: Date.now(),
     }),
+    ...linker
+      .pairsOf(cookieId)
+      .filter((pair) => pair.cookieId === cookieId)
+      .map((pair) => {
+        const evidence = scorer.explain(cookieId, pair.matchedCookieId).evidence.slice(0, 5);
+        return encoder.match({
+          ...pair,
+          ...common,
+          matchId: matchId(cookieId, pair.matchedCookieId),
+          evidence,
+        });
+      }),
   ]);
   await shadowOutlet(published).write(records);
   return records.reduce((sum, { key, value }) => sum + key.length + value.length, 0);

@@ -52,7 +52,10 @@ export async function withServers(work) {
 /** Less the models, which pile up only until ten are kept. */
 export async function redisBytes({ redisUrl, prefix }) {
   const redis = new Redis(redisUrl);
-  const [info, models] = [await redis.info('memory'), await redis.memory('USAGE', `${prefix}:{models}`, 'SAMPLES', 0)];
+  const [info, models] = [
+    await redis.info('memory'),
+    await redis.memory('USAGE', `${prefix}:{models}`, 'SAMPLES', 0),
+  ];
   redis.disconnect();
   return Number(/used_memory:(\d+)/.exec(info)[1]) - models;
 }

@@ -76,7 +76,11 @@ export class StreamDirectory implements Directory {
     await this.awaitLinker(() => published() !== undefined);
     const linked = published();
     if (linked) return linked;
-    throw new TripstitchError('TRIPSTITCH_NOT_READY', 'the link is decided but not yet published: try again', { retryable: true });
+    throw new TripstitchError(
+      'TRIPSTITCH_NOT_READY',
+      'the link is decided but not yet published: try again',
+      { retryable: true },
+    );
   }
 
   async explain(cookieId: string, otherCookieId: string): Promise<Explanation | undefined> {
@@ -147,7 +151,8 @@ export class StreamDirectory implements Directory {
 
   private async awaitLinker(isPublished: () => boolean): Promise<void> {
     const deadline = performance.now() + AGREEMENT_MS;
-    while (!isPublished() && !this.matcher.isHeld && performance.now() < deadline) await sleep(AGREEMENT_POLL_MS);
+    while (!isPublished() && !this.matcher.isHeld && performance.now() < deadline)
+      await sleep(AGREEMENT_POLL_MS);
   }
 
   private async rule(controls: Control[]): Promise<void> {

@@ -127,7 +127,10 @@ export function expectSame(outcome: Outcome, reference: Pick<Outcome, 'profiles'
     Object.fromEntries([...pairs].map(([key, { source }]) => [key, source]));
   const [ours, theirs] = [sources(outcome), sources(reference)];
   const differing = Object.keys({ ...ours, ...theirs }).filter((key) => ours[key] !== theirs[key]);
-  expect(differing.map((key) => `${key}: ${ours[key]}, not ${theirs[key]}`), 'pairs that differ').toEqual([]);
+  expect(
+    differing.map((key) => `${key}: ${ours[key]}, not ${theirs[key]}`),
+    'pairs that differ',
+  ).toEqual([]);
   for (const [key, { probability }] of outcome.pairs) {
     expect(Math.abs(probability - reference.pairs.get(key).probability)).toBeLessThan(PROBABILITY_SLACK);
   }

@@ -34,7 +34,8 @@ export async function createWorkload(seed: number, people: number) {
     const scorer = await createScorer(model);
     for (const profile of profiles) scorer.upsert(profile);
     scorer.refresh?.();
-    for (const shortlist of scorer.shortlist(profiles.map(({ cookieId }) => cookieId))) linker.update(shortlist);
+    for (const shortlist of scorer.shortlist(profiles.map(({ cookieId }) => cookieId)))
+      linker.update(shortlist);
     for (const control of controls) if (control.kind !== 'forget') linker.correct(control);
     return {
       profiles: new Map(profiles.map((profile) => [profile.cookieId, profile])),
