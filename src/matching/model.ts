@@ -25,6 +25,8 @@ const pairPartSchema = z
     timeGaps: z.boolean(),
     features: z.array(z.string()),
     background: backgroundSchema,
+    /** The linear model's log-odds below which a pair is not worth the trees' time. */
+    pruneBelow: z.number(),
     classifier: committeeSchema,
     dense: densePartSchema.optional(),
   })

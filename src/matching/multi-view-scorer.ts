@@ -1,5 +1,5 @@
 import { Committee } from '../learning/committee.js';
-import { logit, sigmoid } from '../learning/forest.js';
+import { sigmoid } from '../learning/forest.js';
 import { CompiledLinear, meanLinear } from '../learning/linear.js';
 import type { Profile } from '../profiles/profile.js';
 import { Comparer } from './comparer.js';
@@ -11,8 +11,6 @@ import { Pool, type SharedPool } from './pool.js';
 import { type Candidate, type Explanation, SCORE_FLOOR, type Scorer, type Shortlist } from './scorer.js';
 import { viewsNamed } from './views.js';
 
-/** The linear model's log-odds below which a pair is not worth the trees' time. */
-export const PRUNE_BELOW = logit(0.004);
 const MOST_LISTED = 64;
 
 export interface SharedScorer {
@@ -88,7 +86,7 @@ export class MultiViewScorer implements Scorer {
     const other = this.pool.get(otherCookieId);
     if (entry === undefined || other === undefined) return undefined;
     const row = this.comparer.describe(entry, other);
-    const pruned = this.pruner.logOdds(row) < PRUNE_BELOW;
+    const pruned = this.pruner.logOdds(row) < this.part.pruneBelow;
     const { baseline, byFeature } = pruned
       ? this.pruner.contributions(row)
       : this.classifier.contributions(row, personOf(entry, other));
@@ -119,7 +117,7 @@ export class MultiViewScorer implements Scorer {
 
   private logOdds(entry: Entry, other: Entry, row: Float32Array): number {
     const rough = this.pruner.logOdds(row);
-    return rough < PRUNE_BELOW ? rough : this.classifier.logOdds(row, personOf(entry, other));
+    return rough < this.part.pruneBelow ? rough : this.classifier.logOdds(row, personOf(entry, other));
   }
 }
 

@@ -8,6 +8,7 @@ const MOST_ATTRIBUTE_VIEWS = 16;
 /** A view must be filled for this share of cookies to be worth its columns. */
 const LEAST_COVERAGE = 0.005;
 
+/** At most `most` items, at even steps. */
 export function evenSample<Item>(
   items: { length: number; at(index: number): Item | undefined },
   most: number,

@@ -22,6 +22,8 @@ const MOST_RIVAL_COOKIES = 20_000;
 
 /** Which people do what. Each fold is the range that one forest leaves out. */
 export interface Plan {
+  /** Pairs less likely than this skip the trees. A large pool can afford fewer of them. */
+  pruneBelow: number;
   pairFolds: Range[];
   rivalFolds: Range[];
   /** The people whose pair scores are out of sample, and so fit to teach the second stage. */
@@ -32,11 +34,18 @@ export interface Plan {
 
 export function planFor(labelledCookies: number): Plan {
   if (labelledCookies <= PLENTY)
-    return { pairFolds: THIRDS, rivalFolds: THIRDS, rivalPeople: [0, 1], judgedPeople: [0, 1] };
+    return {
+      pruneBelow: 0.0008,
+      pairFolds: THIRDS,
+      rivalFolds: THIRDS,
+      rivalPeople: [0, 1],
+      judgedPeople: [0, 1],
+    };
   const share = Math.min(0.5, MOST_PAIR_COOKIES / labelledCookies);
   const rivalShare = Math.min(0.5, MOST_RIVAL_COOKIES / labelledCookies);
   const judged = 1 - 0.4 * rivalShare;
   return {
+    pruneBelow: 0.003,
     pairFolds: [[share, 1]],
     rivalFolds: [[judged, 1]],
     rivalPeople: [1 - rivalShare, 1],

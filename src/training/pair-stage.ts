@@ -1,12 +1,12 @@
 import { Committee, type Members, within } from '../learning/committee.js';
-import { sigmoid } from '../learning/forest.js';
+import { logit, sigmoid } from '../learning/forest.js';
 import { CompiledLinear, type Linear, meanLinear, trainLinear } from '../learning/linear.js';
 import { TableBuilder } from '../learning/table.js';
 import { LEAST_HOLDERS, packBackground } from '../matching/background.js';
 import { Comparer } from '../matching/comparer.js';
 import type { Entry } from '../matching/entry.js';
 import type { PairPart } from '../matching/model.js';
-import { MultiViewScorer, PRUNE_BELOW } from '../matching/multi-view-scorer.js';
+import { MultiViewScorer } from '../matching/multi-view-scorer.js';
 import { type Feature, pairFeatures } from '../matching/pair-features.js';
 import type { Pool } from '../matching/pool.js';
 import type { Scorer } from '../matching/scorer.js';
@@ -15,8 +15,8 @@ import { type DenseOptions, trainDenseStage } from './dense-stage.js';
 import { foldTable, type People, type Plan, trainCommittee } from './folds.js';
 import type { Labels } from './labels.js';
 
-const LINEAR_COOKIES = 12_000;
-const NEGATIVE_STRIDE = 10;
+const LINEAR_COOKIES = 20_000;
+const NEGATIVE_STRIDE = 6;
 const IMPORTANCE_ROWS = 1000;
 const VIEW_WEIGHT_COOKIES = 4000;
 
@@ -30,6 +30,7 @@ interface Context {
   comparer: Comparer;
   labels: Labels;
   features: Feature[];
+  pruneBelow: number;
 }
 
 /**
@@ -37,7 +38,7 @@ interface Context {
  * will be met in use: strangers who share something rare.
  */
 function collectRows(
-  { comparer, labels, features }: Context,
+  { comparer, labels, features, pruneBelow }: Context,
   queries: Entry[],
   pruner?: Linear,
 ): TableBuilder<People> {
@@ -48,9 +49,9 @@ function collectRows(
     labelledOnly: true,
     exhaustive: rough === undefined,
     visit(entry, other, row) {
-      const logOdds = rough?.logOdds(row) ?? PRUNE_BELOW;
+      const logOdds = rough?.logOdds(row) ?? pruneBelow;
       const same = labels.same(entry, other);
-      if (same === undefined || logOdds < PRUNE_BELOW) return sigmoid(logOdds);
+      if (same === undefined || logOdds < pruneBelow) return sigmoid(logOdds);
       // Before any pruning, negatives are so many that a sample of them tells as much.
       const weight = rough || same ? 1 : NEGATIVE_STRIDE;
       if (weight === 1 || ++negatives % weight === 0)
@@ -104,6 +105,7 @@ export async function trainPairStage(
   options: DenseOptions & { timeGaps: boolean },
 ): Promise<PairStage> {
   const { seed, timeGaps } = options;
+  const pruneBelow = logit(plan.pruneBelow);
   const queries = labels.entries.filter(({ person }) => plan.pairFolds.some((fold) => !within(person, fold)));
   const viewWeights = viewWeightsOf(pool, queries);
   const features = pairFeatures(pool.views);
@@ -115,12 +117,17 @@ export async function trainPairStage(
     options,
   );
   options.onProgress('Learning from labelled pairs');
-  const context = { comparer: new Comparer(pool, { viewWeights, timeGaps }, dense), labels, features };
+  const context = {
+    comparer: new Comparer(pool, { viewWeights, timeGaps }, dense),
+    labels,
+    features,
+    pruneBelow,
+  };
 
   const sample = collectRows(context, evenSample(queries, LINEAR_COOKIES));
   const halfway = features.map((feature) => feature.halfway ?? 0);
   const linears = plan.pairFolds.map((_, fold) =>
-    trainLinear(foldTable(sample, plan.pairFolds, fold), { monotone, halfway, lambda: 5 }),
+    trainLinear(foldTable(sample, plan.pairFolds, fold), { monotone, halfway, lambda: 3 }),
   );
   const pruner = meanLinear(linears);
 
@@ -141,7 +148,16 @@ export async function trainPairStage(
   const views = pool.views.map(({ name }) => name);
   const background = packBackground(pool.size, pool.postings.commonKeys(LEAST_HOLDERS));
   const names = features.map(({ name }) => name);
-  const part = { views, viewWeights, timeGaps, features: names, background, classifier, dense: dense?.part };
+  const part = {
+    views,
+    viewWeights,
+    timeGaps,
+    features: names,
+    background,
+    pruneBelow,
+    classifier,
+    dense: dense?.part,
+  };
   return {
     part,
     scorer: new MultiViewScorer(part, pool, dense),

@@ -40,6 +40,8 @@ export interface Training {
 const CURVE_POINTS = 200;
 /** A weak model's best F1 lies lower still, but links that are mostly wrong help nobody. */
 const LEAST_THRESHOLD = 0.25;
+/** About where the threshold of a good verified model falls. */
+const UNVERIFIED_THRESHOLD = 0.4;
 
 export function qualityOf(curve: readonly CurvePoint[], point: CurvePoint): Quality {
   return {
@@ -136,9 +138,9 @@ async function trainDefaultModel(
   const rehearsal = new Rehearsal(shortlists, maxTravellerCookies);
   const rivals = trainRivalStage(rehearsal, plan, seed);
   // Every half has its other half, which real cookies may lack, and met only other halves as strangers.
-  if (!verified) rivals.mostLift = (0.5 * labels.entries.length) / pool.size;
+  if (!verified) rivals.mostLift = labels.entries.length / pool.size;
   const curve = rehearsal.curve(rivalJudge(rivals), plan.judgedPeople);
-  const point = pointAt(curve, verified ? steadyThreshold(curve) : 0.5);
+  const point = pointAt(curve, verified ? steadyThreshold(curve) : UNVERIFIED_THRESHOLD);
   const summary = {
     verified,
     trainedOn: verified
