@@ -1,7 +1,8 @@
+import { sameLoginChance } from './anonymous-rivals.js';
 import { Claims, NO_CHANCES } from './claims.js';
 import type { CandidateGraph, Cookie } from './graph.js';
 import type { Judge } from './judge.js';
-import { BRIDGE, sameLoginChance } from './rivals.js';
+import { BRIDGE } from './rivals.js';
 
 /** The final probability of every plausible pair, kept up to date as the graph changes. */
 export class Beliefs {

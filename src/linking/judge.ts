@@ -1,9 +1,10 @@
 import { Committee } from '../learning/committee.js';
 import { logit, sigmoid } from '../learning/forest.js';
 import type { Model, RivalsPart } from '../matching/model.js';
+import { anonymousRivals, anonymousRow, anonymousSupport } from './anonymous-rivals.js';
 import type { Claims, LoginChances } from './claims.js';
 import { byAge, type CandidateGraph, type Cookie } from './graph.js';
-import { anonymousRivals, anonymousRow, anonymousSupport, eachLoginRow } from './rivals.js';
+import { eachLoginRow } from './login-rivals.js';
 
 const NEGLIGIBLE = 0.002;
 

@@ -1,4 +1,5 @@
 import type { ClickEvent } from '../events/event.js';
+import { memoise } from '../events/memo.js';
 
 export type Trip = Pick<
   ClickEvent,
@@ -37,6 +38,4 @@ export function tripOf(token: string): Trip {
 }
 
 /** Days since the epoch of a YYYY-MM-DD date. */
-export function dayNumber(date: string): number {
-  return Date.parse(date) / DAY_MS;
-}
+export const dayNumber: (date: string) => number = memoise(4096, (date: string) => Date.parse(date) / DAY_MS);

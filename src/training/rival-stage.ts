@@ -2,17 +2,11 @@ import { unitHash } from '../hash.js';
 import { Committee, type Members } from '../learning/committee.js';
 import { trainLinear } from '../learning/linear.js';
 import { TableBuilder } from '../learning/table.js';
+import { ANONYMOUS_COLUMNS, anonymousRivals, anonymousRow } from '../linking/anonymous-rivals.js';
 import type { Cookie } from '../linking/graph.js';
 import { judgeLogins } from '../linking/judge.js';
-import {
-  ANONYMOUS_COLUMNS,
-  anonymousRivals,
-  anonymousRow,
-  type Column,
-  eachLoginRow,
-  isTaken,
-  LOGIN_COLUMNS,
-} from '../linking/rivals.js';
+import { eachLoginRow, LOGIN_COLUMNS } from '../linking/login-rivals.js';
+import { type Column, isTaken } from '../linking/rivals.js';
 import type { RivalsPart } from '../matching/model.js';
 import { SCORE_FLOOR } from '../matching/scorer.js';
 import { type People, type Plan, trainCommittee } from './folds.js';

@@ -1,0 +1,52 @@
+// The time to match a cookie, and the pool's memory, as a pool of simulated cookies grows tenfold.
+// usage: node --expose-gc --max-old-space-size=8192 bench/pool.mjs [SMALL_POOL]
+import { createScorer } from '../dist/matching/create-scorer.js';
+import { addEvent, capProfile, emptyProfile } from '../dist/profiles/profile.js';
+import { profilesOf, simulate, simulateStream } from '../dist/simulation/simulate.js';
+import { trainModel } from '../dist/training/train.js';
+
+const SMALL = Number(process.argv[2] ?? 87_000);
+const QUERIES = 3000;
+/** People come in crowds of this many, each over the same months, so that the pool grows denser and not longer. */
+const CROWD = 11_000;
+
+function memory() {
+  globalThis.gc();
+  const { heapUsed, arrayBuffers } = process.memoryUsage();
+  return heapUsed + arrayBuffers;
+}
+
+function addCrowd(scorer, seed, limit, anonymous) {
+  const profiles = new Map();
+  for (const { event } of simulateStream({ seed, people: CROWD })) {
+    if (!profiles.has(event.cookieId)) profiles.set(event.cookieId, emptyProfile(event.cookieId));
+    addEvent(profiles.get(event.cookieId), event);
+  }
+  for (const profile of profiles.values()) {
+    if (scorer.size === limit) return;
+    capProfile(profile);
+    scorer.upsert(profile);
+    if (!profile.bags.login && anonymous.length < QUERIES) anonymous.push(profile.cookieId);
+  }
+}
+
+const scorer = await createScorer(await trainModel(profilesOf(simulate({ people: 3000 }).events)));
+const empty = memory();
+const queries = [];
+let seed = 100;
+const [small, large] = [SMALL, 10 * SMALL].map((size) => {
+  while (scorer.size < size) addCrowd(scorer, seed++, size, queries);
+  const bytes = (memory() - empty) / size;
+  // As in a busy stream, where candidates' weights are mostly out of date and must be worked out again.
+  scorer.refresh();
+  const start = performance.now();
+  scorer.shortlist(queries);
+  const micros = ((performance.now() - start) * 1000) / queries.length;
+  console.log(
+    `${size} cookies: ${micros.toFixed(0)} µs a matched cookie, ${bytes.toFixed(0)} bytes a cookie`,
+  );
+  return { micros, bytes };
+});
+console.log(
+  `ten times the pool: ${(large.micros / small.micros).toFixed(2)} times the time, ${(large.bytes / small.bytes).toFixed(2)} times the memory a cookie`,
+);

@@ -1,0 +1,126 @@
+import { sigmoid } from '../learning/forest.js';
+import type { Claims, LoginChances } from './claims.js';
+import type { CandidateGraph, Cookie, Edge } from './graph.js';
+import {
+  bestEdges,
+  type Column,
+  EITHER,
+  FLOOR_LOG_ODDS,
+  logOddsOf,
+  LOWERS,
+  MOST_EDGES,
+  RAISES,
+  STRONG,
+} from './rivals.js';
+
+/** Two anonymous cookies are compared without an edge if both are this likely to belong to one login. */
+const CLAIM = 0.25;
+
+export const ANONYMOUS_COLUMNS: Record<string, Column> = {
+  logOdds: RAISES,
+  betterRank: { direction: 0, halfway: 2 },
+  worseRank: { direction: 0, halfway: 2 },
+  lesserRival: EITHER,
+  greaterRival: EITHER,
+  lesserSumRivals: { direction: 0, halfway: 1 },
+  greaterSumRivals: { direction: 0, halfway: 1 },
+  bridgeBest: RAISES,
+  bridgeSum: { direction: 1, halfway: 1 },
+  overlap: RAISES,
+  sameLogin: RAISES,
+  differentLogins: LOWERS,
+  greaterLoginChance: EITHER,
+  fewerEvents: { direction: 0, halfway: 20 },
+};
+
+const [BRIDGE_COLUMN, SAME_LOGIN_COLUMN] = ['bridgeBest', 'sameLogin'].map((name) =>
+  Object.keys(ANONYMOUS_COLUMNS).indexOf(name),
+);
+
+function totalScore(edges: readonly Edge[]): number {
+  return edges.reduce((total, { score }) => total + score, 0);
+}
+
+/** The anonymous cookies that an anonymous cookie may share a person with. The relation is symmetric. */
+export function anonymousRivals(graph: CandidateGraph, cookie: Cookie, claims: Claims): Set<Cookie> {
+  const rivals = new Set<Cookie>();
+  claims.of(cookie).forEach((chance, login) => {
+    if (chance >= CLAIM) for (const other of claims.on(login, CLAIM)) rivals.add(other);
+  });
+  for (const { other, score } of graph.edges(cookie)) {
+    if (graph.knownLogin(other) !== undefined) continue;
+    rivals.add(other);
+    if (score < STRONG) continue;
+    for (const edge of graph.edges(other)) {
+      if (edge.score < STRONG) break;
+      if (graph.knownLogin(edge.other) === undefined) rivals.add(edge.other);
+    }
+  }
+  rivals.delete(cookie);
+  return rivals;
+}
+
+/** The chance that two cookies belong to one and the same login. */
+export function sameLoginChance(first: LoginChances, second: LoginChances): number {
+  let chance = 0;
+  first.forEach((own, login) => (chance += own * (second.get(login) ?? 0)));
+  return chance;
+}
+
+/** The most that a row of `anonymousRow` says for its pair directly: by its own score, a bridge or a login. */
+export function anonymousSupport(row: Float32Array): number {
+  return Math.max(
+    row[0] > 0 ? sigmoid(row[0] + FLOOR_LOG_ODDS) : 0,
+    row[BRIDGE_COLUMN],
+    row[SAME_LOGIN_COLUMN],
+  );
+}
+
+/** The row of two anonymous cookies, in the order of `ANONYMOUS_COLUMNS`. It is the same from either side. */
+export function anonymousRow(
+  graph: CandidateGraph,
+  pair: [Cookie, Cookie],
+  chances: [LoginChances, LoginChances],
+): Float32Array {
+  const [first, second] = pair.map((cookie, side) => {
+    const edges = bestEdges(graph, cookie);
+    const at = edges.findIndex(({ other }) => other === pair[1 - side]);
+    const rivals = at < 0 ? edges : edges.toSpliced(at, 1);
+    let loginChance = 0;
+    for (const chance of chances[side].values()) loginChance += chance;
+    return {
+      score: edges[at]?.score ?? 0,
+      rank: at < 0 ? MOST_EDGES : at,
+      rivals,
+      sum: totalScore(rivals),
+      loginChance,
+    };
+  });
+  let bridgeBest = 0;
+  let bridgeSum = 0;
+  let overlap = 0;
+  for (const edge of first.rivals) {
+    const onward = graph.score(pair[1], edge.other);
+    bridgeBest = Math.max(bridgeBest, edge.score * onward);
+    bridgeSum += edge.score * onward;
+    overlap += Math.min(edge.score, onward);
+  }
+  const rivals = [first.rivals[0]?.score ?? 0, second.rivals[0]?.score ?? 0];
+  const sameLogin = sameLoginChance(...chances);
+  return Float32Array.of(
+    logOddsOf(Math.max(first.score, second.score)),
+    Math.min(first.rank, second.rank),
+    Math.max(first.rank, second.rank),
+    Math.min(...rivals),
+    Math.max(...rivals),
+    Math.min(first.sum, second.sum),
+    Math.max(first.sum, second.sum),
+    bridgeBest,
+    bridgeSum,
+    overlap / (first.sum + second.sum - overlap + 0.1),
+    sameLogin,
+    first.loginChance * second.loginChance - sameLogin,
+    Math.max(first.loginChance, second.loginChance),
+    Math.min(pair[0].shortlist?.events ?? 0, pair[1].shortlist?.events ?? 0),
+  );
+}
