@@ -124,7 +124,8 @@ async function measureIdle(pipeline, records, model) {
   const node = await pipeline.start();
   await pipeline.settled(node);
   const cpuSeconds = async () => (await node.scrape())('process_cpu_seconds_total');
-  await sleep(3000);
+  // Start-up's compilation and garbage, and the trainer's first look, are not idling.
+  await sleep(10_000);
   const before = await cpuSeconds();
   await sleep(1000 * IDLE_SECONDS);
   return {

@@ -28,7 +28,7 @@ async function createRegistry(role: string): Promise<Registry> {
   const manifest = await readFile(new URL('../../package.json', import.meta.url), 'utf8');
   const { version } = JSON.parse(manifest) as { version: string };
   // The default samples the event loop's delay a hundred times a second, which an idle service would feel.
-  collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 100 });
+  collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 500 });
   gauges(registry, 'build_info', 'The release and role.', ['version', 'role'], () => [
     [{ version, role }, 1],
   ]);

@@ -4,12 +4,14 @@ import { Loop } from '../loop.js';
 import type { Backlog } from './backlog.js';
 import type { Replica } from './replica.js';
 
-const EVERY_MS = 250;
+const BUSY_MS = 250;
+const IDLE_MS = 2000;
 
 /** Deletes the shortlists and rulings of cookies that are gone. It needs no model, and no hold stops it. */
 export class Janitor {
   readonly loop: Loop;
   private hasRulingsToCheck = false;
+  private isIdle = true;
 
   constructor(
     private readonly replica: Replica,
@@ -17,11 +19,16 @@ export class Janitor {
     private readonly context: Context<MatcherSettings>,
   ) {
     this.loop = new Loop('clean_up', context, async () => {
+      this.isIdle = backlog.orphans.size === 0;
       await this.deleteShortlists();
       await this.deleteRulings();
-      return EVERY_MS;
+      return this.isIdle ? IDLE_MS : BUSY_MS;
     });
-    const check = (): void => void (this.hasRulingsToCheck = true);
+    const check = (): void => {
+      this.hasRulingsToCheck = true;
+      this.loop.wake();
+    };
+    replica.on('profile', () => this.isIdle && backlog.orphans.size > 0 && this.loop.wake());
     replica.on('forget', check).on('correction', check);
   }
 

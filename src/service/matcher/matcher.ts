@@ -17,7 +17,7 @@ import { Scoring } from './scoring.js';
 import { Surveyor } from './surveyor.js';
 
 const COMMIT_EVERY_MS = 1000;
-const WATCH_EVERY_MS = 250;
+const WATCH_EVERY_MS = 500;
 const IDLE_MS = 1000;
 const READY_POLL_MS = 20;
 
