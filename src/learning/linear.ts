@@ -30,28 +30,39 @@ function input(value: number, halfway: number): number {
 }
 
 export class CompiledLinear {
+  /** The columns whose weight is not 0, the squeezed ones last. About half are 0, held there by their sign. */
+  private readonly columns: Int32Array;
+  private readonly plain: number;
   private readonly weights: Float64Array;
   private readonly halfway: Float64Array;
 
   constructor(private readonly linear: Linear) {
-    this.weights = Float64Array.from(linear.weights);
-    this.halfway = Float64Array.from(linear.halfway);
+    const { weights, halfway } = linear;
+    const used = [...weights.keys()].filter((column) => weights[column] !== 0);
+    this.columns = Int32Array.from(used.sort((a, b) => halfway[a] - halfway[b]));
+    this.plain = used.filter((column) => halfway[column] === 0).length;
+    this.weights = Float64Array.from(used, (column) => weights[column]);
+    this.halfway = Float64Array.from(used, (column) => halfway[column]);
   }
 
   logOdds(row: Float32Array, offset: number = 0): number {
-    const { weights, halfway } = this;
+    const { columns, plain, weights, halfway } = this;
     let sum = this.linear.bias;
-    for (let column = 0; column < weights.length; column++)
-      sum += weights[column] * input(row[offset + column], halfway[column]);
+    for (let at = 0; at < plain; at++) sum += weights[at] * row[offset + columns[at]];
+    for (let at = plain; at < columns.length; at++) {
+      const value = row[offset + columns[at]];
+      if (!Number.isNaN(value)) sum += (weights[at] * value) / (Math.abs(value) + halfway[at]);
+    }
     return sum;
   }
 
   /** Each column's part, measured from its typical value. The parts add up to `logOdds`. */
   contributions(row: Float32Array): { baseline: number; byFeature: Float64Array } {
-    const { bias, typical, halfway } = this.linear;
+    const { bias, weights, typical, halfway } = this.linear;
     return {
-      baseline: this.weights.reduce((sum, weight, column) => sum + weight * typical[column], bias),
-      byFeature: this.weights.map(
+      baseline: weights.reduce((sum, weight, column) => sum + weight * typical[column], bias),
+      byFeature: Float64Array.from(
+        weights,
         (weight, column) => weight * (input(row[column], halfway[column]) - typical[column]),
       ),
     };

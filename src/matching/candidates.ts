@@ -48,7 +48,7 @@ export class CandidateSearch {
     }
 
     const tiers = totals.map((): Entry[] => []);
-    const tied: Entry[] = [];
+    let tied: Entry[] = [];
     const lastCut = cuts[cuts.length - 1];
     let room = totals[totals.length - 1];
     for (let at = 0; at < found; at++) {
@@ -67,8 +67,10 @@ export class CandidateSearch {
     // Slots follow arrival order, which must not decide anything.
     if (tied.length > room) {
       const { firstSeen } = this.query.entry;
-      const distance = (entry: Entry): number => Math.abs(entry.firstSeen - firstSeen);
-      tied.sort((a, b) => distance(a) - distance(b) || (a.cookieId < b.cookieId ? -1 : 1));
+      tied = tied
+        .map((entry) => ({ entry, distance: Math.abs(entry.firstSeen - firstSeen) }))
+        .sort((a, b) => a.distance - b.distance || (a.entry.cookieId < b.entry.cookieId ? -1 : 1))
+        .map(({ entry }) => entry);
     }
     tiers[cuts.indexOf(lastCut)].push(...tied.slice(0, room));
     return tiers;

@@ -15,7 +15,7 @@ function coarseLog(value: number): number {
   return Math.round(256 * Math.log(value)) / 256;
 }
 
-const LOGS = Float32Array.from({ length: 4096 }, (_, holders) => coarseLog(holders + 1));
+const LOGS = Float32Array.from({ length: 32_768 }, (_, holders) => coarseLog(holders + 1));
 
 export interface SharedPool {
   postings: SharedPostings;
@@ -79,10 +79,12 @@ export class Pool {
     if (entry.setAside !== undefined) return entry;
 
     const { data, slot } = entry;
-    let at = 2 * this.views.length;
-    this.views.forEach(({ common }, view) => {
-      for (; at < data[view]; at++) this.postings.add(data[at], slot, common === undefined);
-    });
+    const { postings, views } = this;
+    postings.preload(data, 2 * views.length, data[views.length - 1]);
+    for (let view = 0, at = 2 * views.length; view < views.length; view++) {
+      const listed = views[view].common === undefined;
+      for (; at < data[view]; at++) postings.add(data[at], slot, listed);
+    }
     this.signatures.sign(entry);
     return entry;
   }
@@ -120,6 +122,7 @@ export class Pool {
     const { postings } = this;
     const views = this.views.length;
     const keysEnd = data[views - 1];
+    postings.preload(data, 2 * views, keysEnd);
     for (let view = 0, at = 2 * views; view < views; view++) {
       let squares = 0;
       for (; at < data[view]; at++) {

@@ -42,6 +42,8 @@ export class Postings {
   private readonly released = new Map<number, number[]>();
   private cells: Int32Array = new Int32Array(CELL * 1024);
   private mask: number = 1023;
+  /** Keeps the compiler from dropping the reads of `preload`. */
+  private readonly sink = new Int32Array(1);
 
   /** Moves the index into memory that other threads can read. Nothing may change it while they do. */
   share(): SharedPostings {
@@ -55,6 +57,14 @@ export class Postings {
     this.cells = cells;
     this.arena = arena;
     this.mask = cells.length / CELL - 1;
+  }
+
+  /** Touches the cells of some keys in one sweep, so that their cache misses overlap instead of queueing. */
+  preload(keys: Int32Array, start: number, end: number): void {
+    const { cells, mask } = this;
+    let sum = 0;
+    for (let at = start; at < end; at++) sum |= cells[(keys[at] & mask) * CELL + HOLDERS];
+    this.sink[0] = sum;
   }
 
   /** A handle on the key, valid until the next change. */

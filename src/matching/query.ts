@@ -27,6 +27,7 @@ export class Query {
     const { data } = entry;
     const views = pool.views.length;
     const keysEnd = data[views - 1];
+    postings.preload(data, 2 * views, keysEnd);
     pool.weigh(entry);
     table.fill(0, 0, this.mask + 1);
     this.entry = entry;
