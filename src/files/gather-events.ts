@@ -9,7 +9,7 @@ import type { LineChunk } from './lines.js';
 import type { ReadingReply } from './reading-thread.js';
 
 /** A file is read in this thread up to here, so a small one starts no others. */
-const BYTES_BEFORE_THREADS = 16 * 2 ** 20;
+const BYTES_BEFORE_THREADS = 6 * 2 ** 20;
 /** Fixed, and dealt to in turn: what a reader learns of a site's dates then doesn't vary with the machine. */
 const THREADS = 2;
 /** Neighbouring chunks share cookies, so one thread gets several in a row. */

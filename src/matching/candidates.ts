@@ -2,7 +2,7 @@ import { type Entry, mainKeyIndex } from './entry.js';
 import type { Query } from './query.js';
 
 /** How many postings one search may read. The rarest keys go first. */
-const POSTING_BUDGET = 2500;
+const POSTING_BUDGET = 1600;
 
 /** Views overlap, so agreeing on one counts for only a part of its log-odds. */
 const AGREEMENT = 0.5;
@@ -10,10 +10,10 @@ const AGREEMENT = 0.5;
 /** Finds the cookies that share the most telling keys with a query. */
 export class CandidateSearch {
   private scores: Float32Array = new Float32Array(0);
-  private readonly touched: Int32Array = new Int32Array(2 * POSTING_BUDGET);
+  private readonly touched: Int32Array = new Int32Array(3 * POSTING_BUDGET);
   /** The scores of the touched slots. */
-  private readonly hits: Float32Array = new Float32Array(2 * POSTING_BUDGET);
-  private readonly ranked: Float32Array = new Float32Array(2 * POSTING_BUDGET);
+  private readonly hits: Float32Array = new Float32Array(3 * POSTING_BUDGET);
+  private readonly ranked: Float32Array = new Float32Array(3 * POSTING_BUDGET);
   private readonly order: Int32Array;
 
   /** `viewWeights`: by view, the chance that a person's other cookie also holds a given rare key. */

@@ -1,7 +1,6 @@
 import { hashPair, hashText } from '../hash.js';
 import type { Profile } from '../profiles/profile.js';
 import { KeyDeriver } from './keys.js';
-import type { Model } from './model.js';
 import type { BuiltInViewName } from './views.js';
 
 export const VECTOR_WIDTH = 256;
@@ -36,7 +35,7 @@ function normalise(vector: Float32Array): Float32Array {
  * One cookie, or a traveller's cookies, as a unit vector: the weighted views, hashed into a fixed width.
  * Nothing in it is fitted, so vectors from different days and models can be compared.
  */
-export function profileVector(profiles: readonly Profile[], _model?: Model): Float32Array {
+export function profileVector(profiles: readonly Profile[]): Float32Array {
   const vector = new Float32Array(VECTOR_WIDTH);
   deriver ??= new KeyDeriver();
   for (const profile of profiles) {

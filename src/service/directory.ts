@@ -92,7 +92,7 @@ export class StreamDirectory implements Directory {
   }
 
   vector(profiles: Profile[]): Float32Array {
-    return profileVector(profiles, this.matcher.indexing.index?.model);
+    return profileVector(profiles);
   }
 
   correctionsOf(cookieId: string): Correction[] {

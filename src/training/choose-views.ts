@@ -45,7 +45,7 @@ export function chooseViews(profiles: ProfileList, allowed: (view: View) => bool
 
 /**
  * By view: how much more often a key turns up in the same person's other cookie than in a stranger's.
- * This is what makes a shared home city count for more than an equally rare shared session word.
+ * This is what makes a shared home city count for more than an equally rare shared tracking code.
  */
 export function learnViewWeights(
   pairs: readonly (readonly [Entry, Entry])[],

@@ -9,6 +9,7 @@ import type { Table, TableBuilder } from '../learning/table.js';
  */
 export const HELD_OUT: Range = [0.8, 1];
 
+/** The last holds all of `HELD_OUT`. */
 const THIRDS: Range[] = [
   [0, 0.34],
   [0.34, 0.67],
@@ -18,12 +19,14 @@ const THIRDS: Range[] = [
 const PLENTY = 30_000;
 /** The most labelled cookies that each of the two stages learns from. */
 const MOST_PAIR_COOKIES = 30_000;
-const MOST_RIVAL_COOKIES = 20_000;
+const MOST_RIVAL_COOKIES = 16_000;
 
 /** Which people do what. Each fold is the range that one forest leaves out. */
 export interface Plan {
   /** Pairs less likely than this skip the trees. A large pool can afford fewer of them. */
   pruneBelow: number;
+  /** The most cookies that the linear model learns from. */
+  linearCookies: number;
   pairFolds: Range[];
   rivalFolds: Range[];
   /** The people whose pair scores are out of sample, and so fit to teach the second stage. */
@@ -36,6 +39,7 @@ export function planFor(labelledCookies: number): Plan {
   if (labelledCookies <= PLENTY)
     return {
       pruneBelow: 0.0008,
+      linearCookies: 20_000,
       pairFolds: THIRDS,
       rivalFolds: THIRDS,
       rivalPeople: [0, 1],
@@ -45,7 +49,8 @@ export function planFor(labelledCookies: number): Plan {
   const rivalShare = Math.min(0.5, MOST_RIVAL_COOKIES / labelledCookies);
   const judged = 1 - 0.4 * rivalShare;
   return {
-    pruneBelow: 0.003,
+    pruneBelow: 0.004,
+    linearCookies: 8000,
     pairFolds: [[share, 1]],
     rivalFolds: [[judged, 1]],
     rivalPeople: [1 - rivalShare, 1],

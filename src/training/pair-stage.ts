@@ -15,7 +15,6 @@ import { type DenseOptions, trainDenseStage } from './dense-stage.js';
 import { foldTable, type People, type Plan, trainCommittee } from './folds.js';
 import type { Labels } from './labels.js';
 
-const LINEAR_COOKIES = 20_000;
 const NEGATIVE_STRIDE = 6;
 const IMPORTANCE_ROWS = 1000;
 const VIEW_WEIGHT_COOKIES = 4000;
@@ -124,7 +123,7 @@ export async function trainPairStage(
     pruneBelow,
   };
 
-  const sample = collectRows(context, evenSample(queries, LINEAR_COOKIES));
+  const sample = collectRows(context, evenSample(queries, plan.linearCookies));
   const halfway = features.map((feature) => feature.halfway ?? 0);
   const linears = plan.pairFolds.map((_, fold) =>
     trainLinear(foldTable(sample, plan.pairFolds, fold), { monotone, halfway, lambda: 3 }),
