@@ -20,13 +20,13 @@ export interface Judge {
 }
 
 /**
- * Having no rival speaks for a pair only where most people's other cookies are in the pool. In a pool under
- * half the size that the model knew they may not be, so there it may raise the odds by this factor at most.
+ * Having no rival speaks for a pair only where most people's other cookies are in the pool. In a pool smaller
+ * than the model knew they may not be, so there it may raise the odds by this factor at most. It moves in
+ * steps, as each change means judging the whole pool again.
  */
-const YOUNG_LIFT = 4;
-
-export function isYoung(poolSize: number, model: Model): boolean {
-  return poolSize < model.trainedOn.cookies / 2;
+export function mostLiftIn(poolSize: number, model: Model): number {
+  const shortfall = model.trainedOn.cookies / poolSize;
+  return shortfall > 32 ? 1 : shortfall > 8 ? 2 : shortfall > 2 ? 4 : Infinity;
 }
 
 function bounded(logOdds: number, support: number, mostLift: number): number {
@@ -51,8 +51,8 @@ export function judgeLogins(
   return chances;
 }
 
-export function rivalJudge(part: RivalsPart, young: boolean = false): Judge {
-  const mostLift = Math.min(part.mostLift ?? Infinity, young ? YOUNG_LIFT : Infinity);
+export function rivalJudge(part: RivalsPart, poolLift: number = Infinity): Judge {
+  const mostLift = Math.min(part.mostLift ?? Infinity, poolLift);
   const login = new Committee(part.login);
   const anonymous = new Committee(part.anonymous);
   return {
@@ -92,6 +92,6 @@ const plainJudge: Judge = {
   },
 };
 
-export function judgeOf(model: Model, young: boolean = false): Judge {
-  return model.method === 'default' ? rivalJudge(model.rivals, young) : plainJudge;
+export function judgeOf(model: Model, poolLift: number = Infinity): Judge {
+  return model.method === 'default' ? rivalJudge(model.rivals, poolLift) : plainJudge;
 }

@@ -6,7 +6,7 @@ import { Corrections } from './corrections.js';
 import type { Changes, Correction, Membership, Pair, Verdict } from './decisions.js';
 import { CandidateGraph, type Cookie } from './graph.js';
 import { type Group, groupCookies, type GroupingRules, guardAgainst } from './grouping.js';
-import { isYoung, judgeOf } from './judge.js';
+import { judgeOf, mostLiftIn } from './judge.js';
 import { operatingPoint } from './operating-point.js';
 import { pairsWithin } from './pairs.js';
 import { PublishedPairs } from './published-pairs.js';
@@ -36,7 +36,7 @@ export class Linker {
   /** Each cookie's traveller when the model last changed. */
   private readonly earlier = new Map<string, string>();
   private touched = new Set<Cookie>();
-  private young: boolean = false;
+  private mostLift: number = Infinity;
 
   constructor(
     private model: Model,
@@ -63,7 +63,7 @@ export class Linker {
   useModel(model: Model): void {
     if (model.version === this.model.version) return;
     this.model = model;
-    this.beliefs.judge = judgeOf(model, this.young);
+    this.beliefs.judge = judgeOf(model, this.mostLift);
     this.rules.threshold = operatingPoint(model, this.settings).threshold;
     this.earlier.clear();
     for (const { id } of this.graph.all()) this.remember(id);
@@ -156,9 +156,10 @@ export class Linker {
   }
 
   private noticeGrowth(): void {
-    if (this.young === isYoung(this.graph.size, this.model)) return;
-    this.young = !this.young;
-    this.beliefs.judge = judgeOf(this.model, this.young);
+    const mostLift = mostLiftIn(this.graph.size, this.model);
+    if (mostLift === this.mostLift) return;
+    this.mostLift = mostLift;
+    this.beliefs.judge = judgeOf(this.model, this.mostLift);
     for (const cookie of this.graph.all()) this.touched.add(cookie);
   }
 

@@ -133,10 +133,17 @@ describe('scores', () => {
     const strangers = profiles.filter(
       ({ cookieId }) => !seen.has(world.truth.get(cookieId)) && seen.add(world.truth.get(cookieId)),
     );
-    for (let start = 0; start < 200; start += 10) {
+    let linked = 0;
+    for (let start = 0; start < 1000; start += 10) {
       const { pairs } = await matchAll(strangers.slice(start, start + 10).map(withoutLogin), model, SETTINGS);
-      expect(pairs).toEqual([]);
+      // Some strangers do look alike. Neither rarity nor a lack of rivals may make them look more so.
+      for (const { cookieId, matchedCookieId, probability } of pairs) {
+        expect(probability).toBeLessThan(scored.scorer.explain(cookieId, matchedCookieId).score + 0.1);
+        linked++;
+      }
     }
+    // Of 4,500 pairs.
+    expect(linked).toBeLessThan(5);
   });
 });
 
