@@ -1,6 +1,6 @@
 import { mkdir } from 'node:fs/promises';
 import { linkAll, type Matched, RANKED_CANDIDATES, scoreAll } from '../batch/match-all.js';
-import { shortlistOnTwoThreads } from '../batch/two-threads.js';
+import { withCrew } from '../batch/two-threads.js';
 import { readModel } from '../files/model-folder.js';
 import { writeResults } from '../files/results.js';
 import { operatingPoint, requireOneAim } from '../linking/operating-point.js';
@@ -49,25 +49,14 @@ export async function matchFiles(
   await mkdir(flags.out, { recursive: true });
 
   const profiles = await loadProfiles({ events, labels: flags.labels }, settings, progress);
-  const training: Training = saved
-    ? { model: saved }
-    : await train(profiles, {
-        ...settings,
-        shortlister: shortlistOnTwoThreads,
-        listAtLeast: RANKED_CANDIDATES,
-        onProgress: showTraining(progress),
-      });
-  const { model } = training;
-  let { scored } = training;
-  if (scored === undefined) {
+  const { model, scored } = await withCrew(profiles.length, async (crew) => {
+    const options = { ...settings, crew, listAtLeast: RANKED_CANDIDATES, onProgress: showTraining(progress) };
+    const training: Training = saved ? { model: saved } : await train(profiles, options);
+    if (training.scored) return { ...training, scored: training.scored };
     progress.stage('Matching cookies');
-    scored = await scoreAll(
-      profiles,
-      model,
-      (done) => progress.detail(counted(done, 'cookie')),
-      shortlistOnTwoThreads,
-    );
-  }
+    const onScored = (done: number): void => progress.detail(counted(done, 'cookie'));
+    return { ...training, scored: await scoreAll(profiles, training.model, onScored, crew) };
+  });
 
   progress.stage('Linking travellers');
   const matched = linkAll(scored, model, settings);

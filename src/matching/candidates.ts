@@ -1,19 +1,29 @@
 import { type Entry, mainKeyIndex } from './entry.js';
 import type { Query } from './query.js';
 
+/** Candidates come in tiers, best first, up to these totals. */
+export const TIERS: readonly number[] = [12, 28, 64];
+
 /** How many postings one search may read. The rarest keys go first. */
 const POSTING_BUDGET = 1600;
 
 /** Views overlap, so agreeing on one counts for only a part of its log-odds. */
 const AGREEMENT = 0.5;
 
+/** Scores are whole numbers of these parts of one, so that their sums are exact in any order. */
+const SCALE = 1024;
+/** Scores are counted in this many buckets, each an eighth wide, to find the best without sorting. */
+const BUCKETS = 512;
+const BUCKET_SHIFT = 7;
+
 /** Finds the cookies that share the most telling keys with a query. */
 export class CandidateSearch {
-  private scores: Float32Array = new Float32Array(0);
+  private scores: Int32Array = new Int32Array(0);
   private readonly touched: Int32Array = new Int32Array(3 * POSTING_BUDGET);
   /** The scores of the touched slots. */
-  private readonly hits: Float32Array = new Float32Array(3 * POSTING_BUDGET);
-  private readonly ranked: Float32Array = new Float32Array(3 * POSTING_BUDGET);
+  private readonly hits: Int32Array = new Int32Array(3 * POSTING_BUDGET);
+  private readonly ranked: Int32Array = new Int32Array(3 * POSTING_BUDGET);
+  private readonly buckets: Int32Array = new Int32Array(BUCKETS);
   private readonly order: Int32Array;
 
   /** `viewWeights`: by view, the chance that a person's other cookie also holds a given rare key. */
@@ -24,8 +34,9 @@ export class CandidateSearch {
     this.order = new Int32Array(query.holders.length);
   }
 
-  /** The best candidates, in tiers that end at the given totals. Equals share a tier. */
-  find(totals: readonly number[]): Entry[][] {
+  /** The best candidates, in tiers. Equals share a tier. */
+  find(): Entry[][] {
+    const totals = TIERS;
     const found = this.accumulate();
     const { scores, touched, hits, ranked } = this;
     const { entries, signatures } = this.query.pool;
@@ -40,7 +51,8 @@ export class CandidateSearch {
         touched.subarray(0, found),
         hits,
       );
-    const kept = shortList(hits, found, totals[totals.length - 1], ranked);
+    const kept = this.keepBest(found, totals[totals.length - 1]);
+    ranked.set(hits.subarray(0, kept));
     const cuts = totals.map(() => 0);
     for (let tier = totals.length - 1, length = kept; tier >= 0; tier--) {
       if (found > totals[tier]) cuts[tier] = nthLargest(ranked, length, totals[tier]);
@@ -51,7 +63,7 @@ export class CandidateSearch {
     let tied: Entry[] = [];
     const lastCut = cuts[cuts.length - 1];
     let room = totals[totals.length - 1];
-    for (let at = 0; at < found; at++) {
+    for (let at = 0; at < kept; at++) {
       const score = hits[at];
       const entry = score >= lastCut ? entries[touched[at]] : undefined;
       if (entry === undefined) continue;
@@ -76,6 +88,23 @@ export class CandidateSearch {
     return tiers;
   }
 
+  /** Moves to the front some hits among which are the `most` best, and returns how many. */
+  private keepBest(found: number, most: number): number {
+    const { buckets, hits, touched } = this;
+    buckets.fill(0);
+    for (let at = 0; at < found; at++) buckets[Math.min(hits[at] >> BUCKET_SHIFT, BUCKETS - 1)]++;
+    let bucket = BUCKETS;
+    for (let better = 0; better < most && bucket > 0;) better += buckets[--bucket];
+    const bar = bucket << BUCKET_SHIFT;
+    let kept = 0;
+    for (let at = 0; at < found; at++) {
+      if (hits[at] < bar) continue;
+      hits[kept] = hits[at];
+      touched[kept++] = touched[at];
+    }
+    return kept;
+  }
+
   /** Common keys find nobody, but agreeing on them tells apart the many who share one rare key by chance. */
   private agreementWeights(): number[] {
     const { query, viewWeights } = this;
@@ -84,14 +113,14 @@ export class CandidateSearch {
       if (index < 0) return 0;
       const kept = Math.min(viewWeights[view], 0.95);
       const odds = kept / (1 - kept) / Math.max(Math.exp(-query.idf[index]), 1 / 256);
-      return Math.round(1024 * AGREEMENT * Math.log1p(odds)) / 1024;
+      return Math.round(SCALE * AGREEMENT * Math.log1p(odds));
     });
   }
 
   private accumulate(): number {
     const { query, touched, viewWeights } = this;
     const { postings, entries } = query.pool;
-    if (this.scores.length < entries.length) this.scores = new Float32Array(2 * entries.length);
+    if (this.scores.length < entries.length) this.scores = new Int32Array(2 * entries.length);
     const { scores } = this;
     const { arena } = postings;
 
@@ -116,12 +145,13 @@ export class CandidateSearch {
       lastHolders = holders;
       read += holders;
       const view = query.view[index];
-      const weight = keyWeight(viewWeights[view], holders, listedKeys[view]);
+      const weight = keyWeight(viewWeights[view], holders, listedKeys[view]) | 0;
       for (let at = query.listAt[index], end = at + holders; at < end; at++) {
         const slot = arena[at];
+        const before = scores[slot];
         touched[found] = slot;
-        found += Number(scores[slot] === 0);
-        scores[slot] += weight;
+        found = (found + ((before - 1) >>> 31)) | 0;
+        scores[slot] = (before + weight) | 0;
       }
     }
     scores[own] = 0;
@@ -131,34 +161,14 @@ export class CandidateSearch {
 
 /**
  * Rises with the odds that another holder is the same person. Keys of one view tend to be shared
- * together, so each counts for less where there are many. Sums of multiples of 1/1024 are exact in any order.
+ * together, so each counts for less where there are many.
  */
 function keyWeight(viewWeight: number, holders: number, keysInView: number): number {
-  return Math.ceil((1024 * Math.log1p((100 * viewWeight) / (holders - 1))) / Math.sqrt(keysInView)) / 1024;
-}
-
-/**
- * Copies to `into` some values among which are the `most` greatest, and returns how many. The least of the
- * maxima of `most` separate parts is a safe bar, and costs one pass where a selection costs several.
- */
-function shortList(values: Float32Array, length: number, most: number, into: Float32Array): number {
-  const part = Math.floor(length / most);
-  let bar = part < 4 ? 0 : Infinity;
-  for (let first = 0; first < most && bar > 0; first++) {
-    let greatest = 0;
-    for (let at = first; at < length; at += most) if (values[at] > greatest) greatest = values[at];
-    if (greatest < bar) bar = greatest;
-  }
-  let kept = 0;
-  for (let at = 0; at < length; at++) {
-    into[kept] = values[at];
-    kept += Number(values[at] >= bar);
-  }
-  return kept;
+  return Math.ceil((SCALE * Math.log1p((100 * viewWeight) / (holders - 1))) / Math.sqrt(keysInView));
 }
 
 /** Quickselect. Reorders the first `length` values. */
-function nthLargest(values: Float32Array, length: number, n: number): number {
+function nthLargest(values: Int32Array, length: number, n: number): number {
   const wanted = n - 1;
   let low = 0;
   let high = length - 1;

@@ -1,3 +1,4 @@
+import type { CandidateMemo } from './candidate-memo.js';
 import { CandidateSearch } from './candidates.js';
 import type { DenseIndex } from './dense.js';
 import type { Entry } from './entry.js';
@@ -7,10 +8,9 @@ import { Query } from './query.js';
 import { SCORE_FLOOR } from './scorer.js';
 
 /**
- * Candidates come in tiers, up to these totals. A cookie with a login is placed already, and is scored only
- * for others' sake: its next tier is read only while `HOPEFUL_SHARE` of the last had any hope.
+ * A cookie with a login is placed already, and is scored only for others' sake: its next tier of candidates
+ * is read only while this share of the last had any hope.
  */
-const TIERS = [12, 28, 64];
 const HOPEFUL_SHARE = 0.2;
 /** A candidate this promising brings the other cookies of its login, if they are no more than `MOST_SIBLINGS`. */
 const PROMISING = 0.1;
@@ -27,6 +27,12 @@ export interface Visitor {
   labelledOnly?: boolean;
 }
 
+/** Where candidates come from, besides a search of the inverted index. */
+export interface Finders {
+  dense?: DenseIndex;
+  memo?: CandidateMemo;
+}
+
 /** Walks cookies' candidates and describes each pair. Training and serving both go through it. */
 export class Comparer {
   private readonly query: Query;
@@ -38,7 +44,7 @@ export class Comparer {
   constructor(
     private readonly pool: Pool,
     { viewWeights, timeGaps }: { viewWeights: readonly number[]; timeGaps: boolean },
-    private readonly dense?: DenseIndex,
+    private readonly finders: Finders = {},
   ) {
     this.query = new Query(pool);
     this.search = new CandidateSearch(this.query, viewWeights);
@@ -50,7 +56,7 @@ export class Comparer {
       const batch = entries
         .slice(start, start + DENSE_BATCH)
         .filter(({ setAside }) => setAside === undefined);
-      const neighbours = this.dense?.neighboursOf(batch);
+      const neighbours = this.finders.dense?.neighboursOf(batch);
       batch.forEach((entry, at) => this.compareOne(entry, neighbours?.[at] ?? [], visitor));
     }
   }
@@ -58,13 +64,22 @@ export class Comparer {
   /** All that the inverted index offers for a cookie. */
   candidates(entry: Entry): Entry[] {
     this.query.load(entry);
-    return this.search.find(TIERS).flat();
+    return this.tiersOf(entry).flat();
   }
 
   /** The row of any pair. It is reused by the next call. */
   describe(entry: Entry, other: Entry): Float32Array {
     this.query.load(entry);
     return this.describer.describe(other);
+  }
+
+  /** The entry must be loaded. */
+  private tiersOf(entry: Entry): Entry[][] {
+    const { memo } = this.finders;
+    if (memo?.has(entry)) return memo.get(entry);
+    const tiers = this.search.find();
+    memo?.set(entry, tiers);
+    return tiers;
   }
 
   /** Touches the candidates' memory in one sweep, so that their cache misses overlap instead of queueing. */
@@ -94,7 +109,7 @@ export class Comparer {
       return surplus >= 0;
     };
     const exhaustive = visitor.exhaustive === true || entry.login === undefined;
-    for (const tier of this.search.find(TIERS)) if (!read(this.preload(tier), false) && !exhaustive) break;
+    for (const tier of this.tiersOf(entry)) if (!read(this.preload(tier), false) && !exhaustive) break;
     read(neighbours, true);
     for (const login of logins) {
       const siblings = this.pool.withLogin(login);

@@ -2,6 +2,7 @@ import { hashPair, hashText, unitHash } from '../hash.js';
 import { loginOf, type Profile } from '../profiles/profile.js';
 import { KeyCounts } from './key-counts.js';
 import { type Departure, KeyDeriver } from './keys.js';
+import { inSharedMemory } from './postings.js';
 import type { SetAsideReason } from './scorer.js';
 import { setAsideReason } from './set-aside.js';
 import type { View } from './views.js';
@@ -98,6 +99,31 @@ function distinctDepartures(departures: Departure[]): Departure[] {
   return stride > 1 ? distinct.filter((_, at) => at % stride === 0) : distinct;
 }
 
+/** An entry in its slot. Those of a pool all come from here, whichever thread packed them, and so have one shape. */
+export function placed(entry: Entry, slot: number): Entry {
+  const { cookieId, events, firstSeen, lastSeen, login, person, setAside, data, departuresAt } = entry;
+  return {
+    cookieId,
+    slot,
+    events,
+    firstSeen,
+    lastSeen,
+    login,
+    person,
+    setAside,
+    data,
+    departuresAt,
+    weighedIn: -1,
+  };
+}
+
+/** Lets other threads read the entries' data without a copy. */
+export function moveToSharedMemory(entries: Entry[]): Entry[] {
+  const own = entries.filter(({ data }) => !(data.buffer instanceof SharedArrayBuffer));
+  inSharedMemory(own.map(({ data }) => data)).forEach((data, at) => (own[at].data = data));
+  return entries;
+}
+
 /** Packs profiles for one list of views. */
 export class EntryPacker {
   private readonly deriver: KeyDeriver;
@@ -110,7 +136,8 @@ export class EntryPacker {
     this.salts = views.map(({ name }) => hashText(name));
   }
 
-  pack(profile: Profile, slot: number): Entry {
+  /** The entry has no slot until a pool takes it. */
+  pack(profile: Profile): Entry {
     const { bags, salts } = this;
     this.deriver.derive(profile);
     const departures = distinctDepartures(this.deriver.departures);
@@ -147,7 +174,7 @@ export class EntryPacker {
     const setAside = setAsideReason(profile);
     return {
       cookieId,
-      slot,
+      slot: -1,
       events,
       firstSeen,
       lastSeen,

@@ -1,22 +1,19 @@
 import { Committee } from '../learning/committee.js';
 import { sigmoid } from '../learning/forest.js';
 import { CompiledLinear, meanLinear } from '../learning/linear.js';
+import type { ProfileList } from '../profiles/packed.js';
 import type { Profile } from '../profiles/profile.js';
-import { Comparer } from './comparer.js';
+import { Comparer, type Finders } from './comparer.js';
+import type { Crew } from './crew.js';
 import { DenseIndex } from './dense.js';
 import type { Entry } from './entry.js';
 import { evidenceOf } from './evidence.js';
 import type { PairPart } from './model.js';
-import { Pool, type SharedPool } from './pool.js';
+import { Pool } from './pool.js';
 import { type Candidate, type Explanation, SCORE_FLOOR, type Scorer, type Shortlist } from './scorer.js';
 import { viewsNamed } from './views.js';
 
 const MOST_LISTED = 64;
-
-export interface SharedScorer {
-  part: PairPart;
-  pool: SharedPool;
-}
 
 /** The default method's scorer. */
 export class MultiViewScorer implements Scorer {
@@ -25,40 +22,37 @@ export class MultiViewScorer implements Scorer {
   private readonly classifier: Committee;
 
   constructor(
-    private readonly part: PairPart,
-    private readonly pool: Pool = new Pool(viewsNamed(part.views), part.background),
-    private readonly dense: DenseIndex | undefined = part.dense && new DenseIndex(pool, part.dense),
+    readonly part: PairPart,
+    readonly pool: Pool = new Pool(viewsNamed(part.views), part.background),
+    private readonly finders: Finders = { dense: part.dense && new DenseIndex(pool, part.dense) },
   ) {
-    this.comparer = new Comparer(pool, part, dense);
+    this.comparer = new Comparer(pool, part, finders);
     this.pruner = new CompiledLinear(meanLinear(part.classifier.map(({ linear }) => linear)));
     this.classifier = new Committee(part.classifier);
-  }
-
-  static fromShared({ part, pool }: SharedScorer): MultiViewScorer {
-    const scorer = new MultiViewScorer(part);
-    scorer.pool.adopt(pool);
-    return scorer;
-  }
-
-  /** What a second thread needs to score too. A FAISS index can't be shared, so with one there is nothing. */
-  share(): SharedScorer | undefined {
-    return this.dense ? undefined : { part: this.part, pool: this.pool.share() };
   }
 
   get size(): number {
     return this.pool.size;
   }
 
+  /** Loads an empty scorer. */
+  async fill(profiles: ProfileList, crew: Crew): Promise<void> {
+    await crew.fill(this.pool, profiles);
+    for (const entry of this.pool.all()) this.finders.dense?.add(entry);
+  }
+
   upsert(profile: Profile): void {
     this.remove(profile.cookieId);
     const entry = this.pool.upsert(profile);
-    this.dense?.add(entry);
+    this.finders.dense?.add(entry);
   }
 
   remove(cookieId: string): void {
+    // Every change comes through here, and outdates the memo.
+    this.finders.memo = undefined;
     const entry = this.pool.get(cookieId);
     if (entry === undefined) return;
-    this.dense?.remove(entry);
+    this.finders.dense?.remove(entry);
     this.pool.remove(cookieId);
   }
 
@@ -99,7 +93,7 @@ export class MultiViewScorer implements Scorer {
 
   stats(): Record<string, number> {
     const { keys, overflowed, arena } = this.pool.postings;
-    const { vectors = 0, deadVectors = 0 } = this.dense?.index.stats() ?? {};
+    const { vectors = 0, deadVectors = 0 } = this.finders.dense?.index.stats() ?? {};
     return {
       cookies: this.size,
       keys,

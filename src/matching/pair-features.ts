@@ -122,10 +122,11 @@ export class PairDescriber {
     const { row, sums, viewWeights } = this;
     const own = this.query.entry.data;
     const views = viewWeights.length;
+    const unit = 1 / (NORM_SCALE * NORM_SCALE);
     let fused = 0;
     let viewsShared = 0;
     for (let view = 0, cell = 0; view < views; view++, cell += PER_VIEW) {
-      const norms = (own[views + view] / NORM_SCALE) * (data[views + view] / NORM_SCALE);
+      const norms = own[views + view] * unit * data[views + view];
       const shared = Number(sums[cell] > 0);
       const cosine = sums[cell] / (norms + 1e-9);
       row[cell] = cosine - (Number(norms > 0) & (1 - shared));

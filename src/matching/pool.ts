@@ -1,7 +1,7 @@
 import type { Profile } from '../profiles/profile.js';
 import { type Background, unpackBackground } from './background.js';
-import { type Entry, EntryPacker, frequencyAt } from './entry.js';
-import { inSharedMemory, Postings, type SharedPostings } from './postings.js';
+import { type Entry, EntryPacker, frequencyAt, moveToSharedMemory, placed } from './entry.js';
+import { Postings, type SharedPostings } from './postings.js';
 import { Signatures } from './signatures.js';
 import type { View } from './views.js';
 
@@ -18,6 +18,8 @@ function coarseLog(value: number): number {
 const LOGS = Float32Array.from({ length: 32_768 }, (_, holders) => coarseLog(holders + 1));
 
 export interface SharedPool {
+  views: readonly View[];
+  background: Background | undefined;
   postings: SharedPostings;
   signatures: Int32Array;
   entries: Entry[];
@@ -48,12 +50,21 @@ export class Pool {
 
   constructor(
     readonly views: readonly View[],
-    background?: Background,
+    private readonly background?: Background,
   ) {
     this.usual = background ? unpackBackground(background) : new Map();
     this.usualSize = background?.cookies ?? 0;
     this.signatures = new Signatures(views);
     this.packer = new EntryPacker(views);
+  }
+
+  /** A read-only view of another thread's pool. */
+  static fromShared({ views, background, postings, signatures, entries }: SharedPool): Pool {
+    const pool = new Pool(views, background);
+    pool.postings.adopt(postings);
+    pool.signatures.bytes = signatures;
+    for (const entry of entries) pool.enrol(placed(entry, entry.slot));
+    return pool;
   }
 
   get size(): number {
@@ -73,8 +84,13 @@ export class Pool {
   }
 
   upsert(profile: Profile): Entry {
-    this.remove(profile.cookieId);
-    const entry = this.packer.pack(profile, this.freeSlots.pop() ?? this.entries.length);
+    return this.insert(this.packer.pack(profile));
+  }
+
+  /** Adds a profile that was packed for this pool's views, or replaces it. */
+  insert(packed: Entry): Entry {
+    this.remove(packed.cookieId);
+    const entry = placed(packed, this.freeSlots.pop() ?? this.entries.length);
     this.enrol(entry);
     if (entry.setAside !== undefined) return entry;
 
@@ -144,16 +160,9 @@ export class Pool {
   /** Lets another thread search the pool, which must not change meanwhile. Both may write norms, but the same ones. */
   share(): SharedPool {
     this.refresh();
-    const entries = this.all();
-    inSharedMemory(entries.map(({ data }) => data)).forEach((data, at) => (entries[at].data = data));
-    return { postings: this.postings.share(), signatures: this.signatures.bytes, entries };
-  }
-
-  /** Fills an empty pool with what another thread shared. */
-  adopt({ postings, signatures, entries }: SharedPool): void {
-    this.postings.adopt(postings);
-    this.signatures.bytes = signatures;
-    for (const entry of entries) this.enrol({ ...entry, weighedIn: -1 });
+    const { views, background } = this;
+    const entries = moveToSharedMemory(this.all());
+    return { views, background, postings: this.postings.share(), signatures: this.signatures.bytes, entries };
   }
 
   private enrol(entry: Entry): void {

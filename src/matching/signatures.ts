@@ -11,7 +11,7 @@ export class Signatures {
   bytes: Int32Array = new Int32Array(0);
   private readonly words: number;
   /** By the set of a word's bytes that agree: their summed weight. */
-  private readonly sums = new Float32Array(16);
+  private readonly sums = new Int32Array(16);
 
   constructor(private readonly allViews: readonly View[]) {
     this.views = [...allViews.keys()].filter((view) => allViews[view].steady);
@@ -35,7 +35,7 @@ export class Signatures {
   }
 
   /** Adds to `scores[at]` the weight of each steady view in which `slots[at]` agrees with `own`. */
-  addAgreement(own: number, weights: readonly number[], slots: Int32Array, scores: Float32Array): void {
+  addAgreement(own: number, weights: readonly number[], slots: Int32Array, scores: Int32Array): void {
     const { bytes, words, sums } = this;
     for (let word = 0; word < words; word++) {
       for (let set = 1; set < 16; set++) {
@@ -44,10 +44,10 @@ export class Signatures {
       }
       const mine = bytes[own * words + word];
       for (let at = 0; at < slots.length; at++) {
-        const different = bytes[slots[at] * words + word] ^ mine;
+        const different = bytes[(Math.imul(slots[at], words) + word) | 0] ^ mine;
         // The top bit of each byte that is zero, and then those four bits gathered side by side.
         const equal = ~(((different & 0x7f7f7f7f) + 0x7f7f7f7f) | different | 0x7f7f7f7f);
-        scores[at] += sums[Math.imul(equal >>> 7, 0x10204080) >>> 28];
+        scores[at] = (scores[at] + sums[Math.imul(equal >>> 7, 0x10204080) >>> 28]) | 0;
       }
     }
   }

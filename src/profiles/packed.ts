@@ -14,6 +14,21 @@ export interface Parcel {
   bytes: Uint8Array;
 }
 
+/** Some whole profiles, with the logins that were added to them. It can be posted between threads. */
+export interface Portion {
+  parcel: Parcel;
+  logins: [cookieId: string, userKey: string][];
+}
+
+function wrap(cookieIds: string[], encoded: Buffer[]): Parcel {
+  let end = 0;
+  return {
+    cookieIds,
+    ends: Uint32Array.from(encoded, ({ length }) => (end += length)),
+    bytes: Buffer.concat(encoded),
+  };
+}
+
 export function parcelOf(profiles: Iterable<Profile>): Parcel {
   const cookieIds: string[] = [];
   const encoded: Buffer[] = [];
@@ -24,12 +39,7 @@ export function parcelOf(profiles: Iterable<Profile>): Parcel {
       encodeStoredProfile({ profile, createdAt: 0, arrivedAt: 0, offsets: new Map(), eventIds: [] }),
     );
   }
-  let end = 0;
-  return {
-    cookieIds,
-    ends: Uint32Array.from(encoded, ({ length }) => (end += length)),
-    bytes: Buffer.concat(encoded),
-  };
+  return wrap(cookieIds, encoded);
 }
 
 /**
@@ -39,6 +49,13 @@ export function parcelOf(profiles: Iterable<Profile>): Parcel {
 export class PackedProfiles implements ProfileList {
   private readonly parts = new Map<string, (Buffer | string)[]>();
   private sorted: string[] | undefined;
+
+  static of({ parcel, logins }: Portion): PackedProfiles {
+    const profiles = new PackedProfiles();
+    profiles.add(parcel);
+    for (const login of logins) profiles.addLogin(...login);
+    return profiles;
+  }
 
   get length(): number {
     return this.parts.size;
@@ -68,9 +85,8 @@ export class PackedProfiles implements ProfileList {
   }
 
   at(index: number): Profile | undefined {
-    this.sorted ??= [...this.parts.keys()].sort();
     let profile: Profile | undefined;
-    for (const part of this.parts.get(this.sorted[index]) ?? []) {
+    for (const part of this.parts.get(this.cookieIds()[index]) ?? []) {
       if (profile === undefined) profile = decodeProfile(part as Buffer);
       else if (typeof part === 'string') addLogin(profile, part);
       else mergeProfile(profile, decodeProfile(part));
@@ -79,7 +95,29 @@ export class PackedProfiles implements ProfileList {
     return profile;
   }
 
-  *[Symbol.iterator](): Generator<Profile> {
-    for (let index = 0, profile; (profile = this.at(index)) !== undefined; index++) yield profile;
+  *between(start: number, end: number): Generator<Profile> {
+    for (let index = start, profile; index < end && (profile = this.at(index)); index++) yield profile;
+  }
+
+  /** The same profiles as `between`, left encoded. */
+  portion(start: number, end: number): Portion {
+    const cookieIds: string[] = [];
+    const encoded: Buffer[] = [];
+    const logins: Portion['logins'] = [];
+    for (const cookieId of this.cookieIds().slice(start, end)) {
+      for (const part of this.parts.get(cookieId) ?? []) {
+        if (typeof part === 'string') logins.push([cookieId, part]);
+        else encoded[cookieIds.push(cookieId) - 1] = part;
+      }
+    }
+    return { parcel: wrap(cookieIds, encoded), logins };
+  }
+
+  [Symbol.iterator](): Generator<Profile> {
+    return this.between(0, this.length);
+  }
+
+  private cookieIds(): string[] {
+    return (this.sorted ??= [...this.parts.keys()].sort());
   }
 }

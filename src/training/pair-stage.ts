@@ -3,10 +3,13 @@ import { logit, sigmoid } from '../learning/forest.js';
 import { CompiledLinear, type Linear, meanLinear, trainLinear } from '../learning/linear.js';
 import { TableBuilder } from '../learning/table.js';
 import { LEAST_HOLDERS, packBackground } from '../matching/background.js';
+import { CandidateMemo } from '../matching/candidate-memo.js';
 import { Comparer } from '../matching/comparer.js';
+import type { Crew } from '../matching/crew.js';
 import type { Entry } from '../matching/entry.js';
 import type { PairPart } from '../matching/model.js';
 import { MultiViewScorer } from '../matching/multi-view-scorer.js';
+import { neighbourly } from '../matching/neighbourly.js';
 import { type Feature, pairFeatures } from '../matching/pair-features.js';
 import type { Pool } from '../matching/pool.js';
 import type { Scorer } from '../matching/scorer.js';
@@ -23,6 +26,8 @@ export interface PairStage {
   part: PairPart;
   scorer: Scorer;
   importance: Record<string, number>;
+  /** The whole pool, in the order in which it is best scored. */
+  order: Entry[];
 }
 
 interface Context {
@@ -101,36 +106,43 @@ export async function trainPairStage(
   pool: Pool,
   labels: Labels,
   plan: Plan,
-  options: DenseOptions & { timeGaps: boolean },
+  options: DenseOptions & { timeGaps: boolean; crew: Crew },
 ): Promise<PairStage> {
   const { seed, timeGaps } = options;
   const pruneBelow = logit(plan.pruneBelow);
   const queries = labels.entries.filter(({ person }) => plan.pairFolds.some((fold) => !within(person, fold)));
   const viewWeights = viewWeightsOf(pool, queries);
+  const order = neighbourly(pool.all(), pool.views);
+  const [few, many] = [evenSample(queries, plan.linearCookies), queries].map((entries) => {
+    const wanted = new Set(entries);
+    return order.filter((entry) => wanted.has(entry));
+  });
+  const memo = new CandidateMemo(pool);
+  await options.crew.searchAhead(memo, viewWeights, [...few, ...many, ...order]);
   const features = pairFeatures(pool.views);
   const monotone = features.map(({ direction }) => direction);
   const dense = await trainDenseStage(
     pool,
     labels.entries,
-    new Comparer(pool, { viewWeights, timeGaps }),
+    new Comparer(pool, { viewWeights, timeGaps }, { memo }),
     options,
   );
   options.onProgress('Learning from labelled pairs');
   const context = {
-    comparer: new Comparer(pool, { viewWeights, timeGaps }, dense),
+    comparer: new Comparer(pool, { viewWeights, timeGaps }, { dense, memo }),
     labels,
     features,
     pruneBelow,
   };
 
-  const sample = collectRows(context, evenSample(queries, plan.linearCookies));
+  const sample = collectRows(context, few);
   const halfway = features.map((feature) => feature.halfway ?? 0);
   const linears = plan.pairFolds.map((_, fold) =>
     trainLinear(foldTable(sample, plan.pairFolds, fold), { monotone, halfway, lambda: 3 }),
   );
   const pruner = meanLinear(linears);
 
-  const rows = collectRows(context, queries, pruner);
+  const rows = collectRows(context, many, pruner);
   const positives = rows.labels.reduce((sum, label) => sum + label, 0);
   const classifier = trainCommittee(rows, plan.pairFolds, (_, fold) => linears[fold], {
     trees: 80,
@@ -159,7 +171,8 @@ export async function trainPairStage(
   };
   return {
     part,
-    scorer: new MultiViewScorer(part, pool, dense),
+    scorer: new MultiViewScorer(part, pool, { dense, memo }),
+    order,
     importance: importanceOf(features, classifier, rows),
   };
 }

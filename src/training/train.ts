@@ -2,10 +2,10 @@ import { createHash } from 'node:crypto';
 import { averagePrecision, bestPoint, type CurvePoint, pointAt, thinCurve } from '../learning/quality.js';
 import type { Correction } from '../linking/decisions.js';
 import { rivalJudge } from '../linking/judge.js';
+import { batchesOf, type Crew, ONE_THREAD } from '../matching/crew.js';
 import { type Model, MODEL_FORMAT, type Quality } from '../matching/model.js';
 import { Pool } from '../matching/pool.js';
 import type { Scorer, Shortlist } from '../matching/scorer.js';
-import { batchesOf, type Shortlister, shortlistHere } from '../matching/shortlist-all.js';
 import { trainPaper } from '../paper/train.js';
 import { PackedProfiles, type ProfileList } from '../profiles/packed.js';
 import { loginOf, type Profile } from '../profiles/profile.js';
@@ -27,7 +27,7 @@ export interface TrainOptions extends TrainingSettings {
   corrections: readonly Correction[];
   /** How many candidates to list for each anonymous cookie, in `Training.scored`. */
   listAtLeast: number;
-  shortlister: Shortlister;
+  crew: Crew;
   onProgress(this: void, stage: string, detail?: string): void;
 }
 
@@ -115,7 +115,7 @@ async function trainDefaultModel(
     ),
   );
   if (pool.views.length === 0) throw tooFewLabels('there are no cookies');
-  for (const profile of profiles) pool.upsert(profile);
+  await options.crew.fill(pool, profiles);
   pool.refresh();
   const labels = new Labels(pool, maxTravellerCookies, options.corrections);
   requireEnough(labels, verified);
@@ -125,12 +125,13 @@ async function trainDefaultModel(
     part: pairs,
     scorer,
     importance,
+    order,
   } = await trainPairStage(pool, labels, plan, { ...options, timeGaps });
 
   const stage = 'Scoring candidates';
   onProgress(stage);
-  const batches = batchesOf(pool.all(), verified ? options.listAtLeast : 0);
-  const shortlists = await options.shortlister(scorer, batches, (done) =>
+  const batches = batchesOf(order, verified ? options.listAtLeast : 0);
+  const shortlists = await options.crew.shortlist(scorer, batches, (done) =>
     onProgress(stage, counted(done, 'cookie')),
   );
 
@@ -166,7 +167,7 @@ export async function train(given: ProfileList, partial: Partial<TrainOptions> =
     ...loadSettings({ ...trainingSettings, ...linkingSettings }, { flags: partial }),
     corrections: partial.corrections ?? [],
     listAtLeast: partial.listAtLeast ?? 0,
-    shortlister: partial.shortlister ?? shortlistHere,
+    crew: partial.crew ?? ONE_THREAD,
     onProgress: partial.onProgress ?? (() => undefined),
   };
   // In order of id, so that a model depends on the profiles and not on how they were gathered.

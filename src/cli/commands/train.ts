@@ -21,7 +21,7 @@ export function register(program: Command): void {
   command.action(async (events: string, { labels, out }: { labels?: string; out: string }) => {
     const settings = await loadSettings();
     const { mkdir } = await import('node:fs/promises');
-    const { shortlistOnTwoThreads } = await import('../../batch/two-threads.js');
+    const { withCrew } = await import('../../batch/two-threads.js');
     const { writeModel } = await import('../../files/model-folder.js');
     const { trainModel } = await import('../../training/train.js');
     const { describeModel, loadProfiles, showTraining } = await import('../batch-steps.js');
@@ -29,11 +29,8 @@ export function register(program: Command): void {
     await mkdir(out, { recursive: true });
     const model = await withProgress(async (progress) => {
       const profiles = await loadProfiles({ events, labels }, settings, progress);
-      return trainModel(profiles, {
-        ...settings,
-        shortlister: shortlistOnTwoThreads,
-        onProgress: showTraining(progress),
-      });
+      const onProgress = showTraining(progress);
+      return withCrew(profiles.length, (crew) => trainModel(profiles, { ...settings, crew, onProgress }));
     });
     await writeModel(out, model);
     const lines = describeModel(model, { ...model.quality, threshold: model.threshold });

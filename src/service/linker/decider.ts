@@ -3,7 +3,7 @@ import type { Model } from '../../matching/model.js';
 import type { LinkingSettings } from '../../settings/groups/linking.js';
 import type { Context } from '../context.js';
 import type { Replica } from '../matcher/replica.js';
-import { startThread, type Thread } from '../thread.js';
+import { startThread, type Thread } from '../../thread.js';
 import type { LinkerApi } from './linker-worker.js';
 import type { LiveCounts } from './live-quality.js';
 import type { Published } from './published.js';

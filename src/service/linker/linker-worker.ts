@@ -4,7 +4,7 @@ import { Linker } from '../../linking/linker.js';
 import type { Model } from '../../matching/model.js';
 import type { LinkingSettings } from '../../settings/groups/linking.js';
 import { parseList } from '../matcher/shortlist-record.js';
-import { serve } from '../thread.js';
+import { serve } from '../../thread.js';
 import { type LiveCounts, LiveQuality } from './live-quality.js';
 import type { PublishedPair } from './published.js';
 

@@ -3,7 +3,7 @@ import type { Model } from '../../matching/model.js';
 import type { Explanation, Shortlist } from '../../matching/scorer.js';
 import type { MatcherSettings } from '../../settings/groups/matcher.js';
 import type { Context } from '../context.js';
-import { startThread, type Thread } from '../thread.js';
+import { startThread, type Thread } from '../../thread.js';
 import type { Pool } from './pool.js';
 import type { Replica } from './replica.js';
 import type { Scored, ScorerApi } from './scorer-worker.js';

@@ -5,7 +5,7 @@ import type { Model } from '../../matching/model.js';
 import type { Explanation, Scorer, SetAsideReason, Shortlist } from '../../matching/scorer.js';
 import { decodeProfile } from '../../profiles/codec.js';
 import { unlessCorrupt } from '../rulings.js';
-import { serve } from '../thread.js';
+import { serve } from '../../thread.js';
 
 /** Between slices the linker's requests for evidence get their turn. */
 const SLICE_COOKIES = 64;

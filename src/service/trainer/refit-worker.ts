@@ -12,7 +12,7 @@ import type { RedisSettings } from '../../settings/groups/redis.js';
 import type { TrainerSettings } from '../../settings/groups/trainer.js';
 import type { TrainingSettings } from '../../settings/groups/training.js';
 import { trainModel } from '../../training/train.js';
-import { serve } from '../thread.js';
+import { serve } from '../../thread.js';
 import { type Judgement, judgeRefit } from './promotion.js';
 import { type Sample, samplePeople } from './sample.js';
 

@@ -12,7 +12,7 @@ import { withCurrent, withModel } from '../catalogue.js';
 import type { Context, Role } from '../context.js';
 import { Loop } from '../loop.js';
 import { Rulings } from '../rulings.js';
-import { startThread, type Thread } from '../thread.js';
+import { startThread, type Thread } from '../../thread.js';
 import { type RefitOutcome, TrainerMetrics } from './metrics.js';
 import type { Judgement } from './promotion.js';
 import type { RefitApi, RefitSettings } from './refit-worker.js';

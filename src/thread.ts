@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parentPort, Worker } from 'node:worker_threads';
 import { type BirpcReturn, createBirpc } from 'birpc';
-import { type ErrorCode, TripstitchError } from '../errors.js';
+import { type ErrorCode, TripstitchError } from './errors.js';
 
 export interface Thread<Api extends object> {
   /** The worker's functions. Calls start in the order in which they are made. */

@@ -1,0 +1,46 @@
+// The second thread of a batch. It reads the first one's pool, through shared memory.
+import { CandidateMemo } from '../matching/candidate-memo.js';
+import { Comparer } from '../matching/comparer.js';
+import type { Batch } from '../matching/crew.js';
+import { type Entry, EntryPacker, moveToSharedMemory } from '../matching/entry.js';
+import type { PairPart } from '../matching/model.js';
+import { MultiViewScorer } from '../matching/multi-view-scorer.js';
+import { Pool, type SharedPool } from '../matching/pool.js';
+import type { Shortlist } from '../matching/scorer.js';
+import type { View } from '../matching/views.js';
+import { PackedProfiles, type Portion } from '../profiles/packed.js';
+import { serve } from '../thread.js';
+
+let pool: Pool;
+let memo: CandidateMemo | undefined;
+let scorer: MultiViewScorer;
+
+const api = {
+  pack(views: readonly View[], portion: Portion): Entry[] {
+    const packer = new EntryPacker(views);
+    return moveToSharedMemory(Array.from(PackedProfiles.of(portion), (profile) => packer.pack(profile)));
+  },
+
+  adopt(shared: SharedPool): void {
+    pool = Pool.fromShared(shared);
+    memo = undefined;
+  },
+
+  search(cells: Int32Array, viewWeights: readonly number[], slots: number[]): void {
+    memo = new CandidateMemo(pool, cells);
+    const comparer = new Comparer(pool, { viewWeights, timeGaps: false }, { memo });
+    for (const slot of slots) {
+      const entry = pool.entries[slot] as Entry;
+      if (entry.setAside === undefined && !memo.has(entry)) comparer.candidates(entry);
+    }
+  },
+
+  useClassifier(part: PairPart): void {
+    scorer = new MultiViewScorer(part, pool, { memo });
+  },
+
+  shortlist: ({ cookieIds, atLeast }: Batch): Shortlist[] => scorer.shortlist(cookieIds, atLeast),
+};
+
+export type HelperApi = typeof api;
+serve(api);
