@@ -1,7 +1,7 @@
 // The time to match a cookie, and the pool's memory, as a pool of simulated cookies grows tenfold.
 // usage: node --expose-gc --max-old-space-size=8192 bench/pool.mjs [SMALL_POOL]
 import { createScorer } from '../dist/matching/create-scorer.js';
-import { addEvent, capProfile, emptyProfile } from '../dist/profiles/profile.js';
+import { addEvents, capProfile, emptyProfile } from '../dist/profiles/profile.js';
 import { profilesOf, simulate, simulateStream } from '../dist/simulation/simulate.js';
 import { trainModel } from '../dist/training/train.js';
 
@@ -20,7 +20,7 @@ function addCrowd(scorer, seed, limit, anonymous) {
   const profiles = new Map();
   for (const { event } of simulateStream({ seed, people: CROWD })) {
     if (!profiles.has(event.cookieId)) profiles.set(event.cookieId, emptyProfile(event.cookieId));
-    addEvent(profiles.get(event.cookieId), event);
+    addEvents(profiles.get(event.cookieId), [event]);
   }
   for (const profile of profiles.values()) {
     if (scorer.size === limit) return;

@@ -1,12 +1,13 @@
 // The second thread of a batch. It reads the first one's pool, through shared memory.
 import { CandidateMemo } from '../matching/candidate-memo.js';
+import type { SearchOptions } from '../matching/candidates.js';
 import { Comparer } from '../matching/comparer.js';
 import type { Batch } from '../matching/crew.js';
-import { type Entry, EntryPacker, moveToSharedMemory } from '../matching/entry.js';
+import { type Entry, EntryPacker } from '../matching/entry.js';
+import { type EntryColumns, toColumns } from '../matching/entry-columns.js';
 import type { PairPart } from '../matching/model.js';
 import { MultiViewScorer } from '../matching/multi-view-scorer.js';
 import { Pool, type SharedPool } from '../matching/pool.js';
-import type { Shortlist } from '../matching/scorer.js';
 import type { View } from '../matching/views.js';
 import { PackedProfiles, type Portion } from '../profiles/packed.js';
 import { serve } from '../thread.js';
@@ -16,9 +17,9 @@ let memo: CandidateMemo | undefined;
 let scorer: MultiViewScorer;
 
 const api = {
-  pack(views: readonly View[], portion: Portion): Entry[] {
+  pack(views: readonly View[], portion: Portion): EntryColumns {
     const packer = new EntryPacker(views);
-    return moveToSharedMemory(Array.from(PackedProfiles.of(portion), (profile) => packer.pack(profile)));
+    return toColumns(Array.from(PackedProfiles.of(portion), (profile) => packer.pack(profile)));
   },
 
   adopt(shared: SharedPool): void {
@@ -26,9 +27,9 @@ const api = {
     memo = undefined;
   },
 
-  search(cells: Int32Array, viewWeights: readonly number[], slots: number[]): void {
+  search(cells: Int32Array, search: SearchOptions, slots: number[]): void {
     memo = new CandidateMemo(pool, cells);
-    const comparer = new Comparer(pool, { viewWeights, timeGaps: false }, { memo });
+    const comparer = new Comparer(pool, { ...search, timeGaps: false }, { memo });
     for (const slot of slots) {
       const entry = pool.entries[slot] as Entry;
       if (entry.setAside === undefined && !memo.has(entry)) comparer.candidates(entry);
@@ -39,7 +40,7 @@ const api = {
     scorer = new MultiViewScorer(part, pool, { memo });
   },
 
-  shortlist: ({ cookieIds, atLeast }: Batch): Shortlist[] => scorer.shortlist(cookieIds, atLeast),
+  choose: ({ cookieIds, atLeast }: Batch): Float64Array => scorer.choose(cookieIds, atLeast),
 };
 
 export type HelperApi = typeof api;

@@ -3,13 +3,15 @@ import { Linker } from '../linking/linker.js';
 import { createScorer } from '../matching/create-scorer.js';
 import { batchesOf, type Crew, ONE_THREAD } from '../matching/crew.js';
 import type { Model } from '../matching/model.js';
-import { MultiViewScorer } from '../matching/multi-view-scorer.js';
+import { MultiViewScorer, shortlistOf } from '../matching/multi-view-scorer.js';
 import { neighbourly } from '../matching/neighbourly.js';
 import type { Scorer, Shortlist } from '../matching/scorer.js';
 import type { ProfileList } from '../profiles/packed.js';
 import { loginOf } from '../profiles/profile.js';
 import type { LinkingSettings } from '../settings/groups/linking.js';
+import { Labels } from '../training/labels.js';
 
+const MANY_KNOWN = 30_000;
 /** How many candidates a batch ranks for each anonymous cookie. */
 export const RANKED_CANDIDATES = 50;
 
@@ -25,32 +27,64 @@ export interface Matched {
   memberships: Membership[];
 }
 
-/** Returns the cookies, in the order in which they are best scored. */
-async function fill(
-  scorer: Scorer,
-  profiles: ProfileList,
-  crew: Crew,
-): Promise<Parameters<typeof batchesOf>[0]> {
-  if (scorer instanceof MultiViewScorer) {
-    await scorer.fill(profiles, crew);
-    return neighbourly(scorer.pool.all(), scorer.pool.views);
-  }
-  return Array.from(profiles, (profile) => {
-    scorer.upsert(profile);
-    return { cookieId: profile.cookieId, login: loginOf(profile) };
-  });
+export interface KnownRule {
+  maxTravellerCookies: number;
+  /** How many known cookies make a pool large. */
+  many?: number;
+}
+
+export interface ScoringOptions {
+  crew?: Crew;
+  /** With this, a large pool's known cookies get no candidates of their own: see `knownInLargePool`. */
+  known?: KnownRule;
+  onProgress?(this: void, done: number): void;
+}
+
+/**
+ * A cookie with a trusted login is placed already. A stream scores it too, to reach anonymous cookies that came
+ * before it. In a batch those find it themselves, nearly always, so in a large one the time is saved.
+ */
+function knownInLargePool(scorer: Scorer, rule: KnownRule | undefined): Set<string> {
+  if (rule === undefined || !(scorer instanceof MultiViewScorer)) return new Set();
+  const { maxTravellerCookies, many = MANY_KNOWN } = rule;
+  const known = new Labels(scorer.pool, maxTravellerCookies).entries;
+  return new Set(known.length > many ? known.map(({ cookieId }) => cookieId) : []);
+}
+
+/** What `scoreAll` gives, from shortlists that were made for every cookie. */
+export function withoutKnownCandidates({ scorer, shortlists }: Scored, rule: KnownRule): Scored {
+  const known = knownInLargePool(scorer, rule);
+  return {
+    scorer,
+    shortlists: shortlists.map((list) => (known.has(list.cookieId) ? { ...list, candidates: [] } : list)),
+  };
 }
 
 export async function scoreAll(
   profiles: ProfileList,
   model: Model,
-  onProgress?: (done: number) => void,
-  crew: Crew = ONE_THREAD,
+  { crew = ONE_THREAD, known: rule, onProgress }: ScoringOptions = {},
 ): Promise<Scored> {
   const scorer = await createScorer(model);
-  const batches = batchesOf(await fill(scorer, profiles, crew), RANKED_CANDIDATES);
-  scorer.refresh?.();
-  return { scorer, shortlists: await crew.shortlist(scorer, batches, onProgress) };
+  const score = (cookies: Parameters<typeof batchesOf>[0]): Promise<Shortlist[]> => {
+    scorer.refresh?.();
+    return crew.shortlist(scorer, batchesOf(cookies, RANKED_CANDIDATES), onProgress);
+  };
+  if (!(scorer instanceof MultiViewScorer)) {
+    const cookies = Array.from(profiles, (profile) => {
+      scorer.upsert(profile);
+      return { cookieId: profile.cookieId, login: loginOf(profile) };
+    });
+    return { scorer, shortlists: await score(cookies) };
+  }
+  await scorer.fill(profiles, crew);
+  const entries = neighbourly(scorer.pool.all(), scorer.pool.views);
+  const known = knownInLargePool(scorer, rule);
+  const scored = await score(entries.filter(({ cookieId }) => !known.has(cookieId)));
+  const unscored = entries
+    .filter(({ cookieId }) => known.has(cookieId))
+    .map((entry) => shortlistOf(entry, []));
+  return { scorer, shortlists: [...scored, ...unscored] };
 }
 
 export function linkAll({ scorer, shortlists }: Scored, model: Model, settings: LinkingSettings): Matched {

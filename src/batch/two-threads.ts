@@ -1,8 +1,10 @@
 import { availableParallelism } from 'node:os';
 import { setImmediate as yieldToMessages } from 'node:timers/promises';
 import type { CandidateMemo } from '../matching/candidate-memo.js';
+import type { SearchOptions } from '../matching/candidates.js';
 import { type Batch, type Crew, ONE_THREAD } from '../matching/crew.js';
-import { type Entry, EntryPacker, moveToSharedMemory } from '../matching/entry.js';
+import { type Entry, EntryPacker } from '../matching/entry.js';
+import { fromColumns } from '../matching/entry-columns.js';
 import { MultiViewScorer } from '../matching/multi-view-scorer.js';
 import type { Pool } from '../matching/pool.js';
 import type { Scorer, Shortlist } from '../matching/scorer.js';
@@ -63,25 +65,24 @@ export class TwoThreads implements Crew {
       count: Math.ceil(profiles.length / PORTION_COOKIES),
       here(job) {
         const own = profiles.between(job * PORTION_COOKIES, (job + 1) * PORTION_COOKIES);
-        return moveToSharedMemory(Array.from(own, (profile) => packer.pack(profile)));
+        return Array.from(own, (profile) => packer.pack(profile));
       },
-      there: (job) =>
-        this.helper.call.pack(
-          pool.views,
-          profiles.portion(job * PORTION_COOKIES, (job + 1) * PORTION_COOKIES),
-        ),
+      there: async (job) => {
+        const portion = profiles.portion(job * PORTION_COOKIES, (job + 1) * PORTION_COOKIES);
+        return fromColumns(await this.helper.call.pack(pool.views, portion));
+      },
       take: (entries) => entries.forEach((entry) => pool.insert(entry)),
     });
   }
 
   async searchAhead(
     { pool, cells }: CandidateMemo,
-    viewWeights: readonly number[],
+    search: SearchOptions,
     entries: readonly Entry[],
   ): Promise<void> {
     this.share(pool);
     const slots = entries.map(({ slot }) => slot);
-    this.start(this.helper.call.search(cells, viewWeights, slots));
+    this.start(this.helper.call.search(cells, search, slots));
     await yieldToMessages();
   }
 
@@ -98,10 +99,10 @@ export class TwoThreads implements Crew {
     const shortlists: Shortlist[] = [];
     await shareOut({
       count: batches.length,
-      here: (job) => scorer.shortlist(batches[job].cookieIds, batches[job].atLeast),
-      there: (job) => this.helper.call.shortlist(batches[job]),
-      take(lists) {
-        shortlists.push(...lists);
+      here: (job) => scorer.choose(batches[job].cookieIds, batches[job].atLeast),
+      there: (job) => this.helper.call.choose(batches[job]),
+      take(choices) {
+        shortlists.push(...scorer.shortlistsOf(choices));
         onProgress?.(shortlists.length);
       },
     });

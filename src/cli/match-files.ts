@@ -1,5 +1,11 @@
 import { mkdir } from 'node:fs/promises';
-import { linkAll, type Matched, RANKED_CANDIDATES, scoreAll } from '../batch/match-all.js';
+import {
+  linkAll,
+  type Matched,
+  RANKED_CANDIDATES,
+  scoreAll,
+  withoutKnownCandidates,
+} from '../batch/match-all.js';
 import { withCrew } from '../batch/two-threads.js';
 import { readModel } from '../files/model-folder.js';
 import { writeResults } from '../files/results.js';
@@ -52,10 +58,13 @@ export async function matchFiles(
   const { model, scored } = await withCrew(profiles.length, async (crew) => {
     const options = { ...settings, crew, listAtLeast: RANKED_CANDIDATES, onProgress: showTraining(progress) };
     const training: Training = saved ? { model: saved } : await train(profiles, options);
-    if (training.scored) return { ...training, scored: training.scored };
+    if (training.scored) return { ...training, scored: withoutKnownCandidates(training.scored, settings) };
     progress.stage('Matching cookies');
-    const onScored = (done: number): void => progress.detail(counted(done, 'cookie'));
-    return { ...training, scored: await scoreAll(profiles, training.model, onScored, crew) };
+    const onProgress = (done: number): void => progress.detail(counted(done, 'cookie'));
+    return {
+      ...training,
+      scored: await scoreAll(profiles, training.model, { crew, known: settings, onProgress }),
+    };
   });
 
   progress.stage('Linking travellers');

@@ -12,7 +12,7 @@ import { operatingPoint } from '../linking/operating-point.js';
 import { createScorer } from '../matching/create-scorer.js';
 import type { Model } from '../matching/model.js';
 import type { Candidate, Explanation, Scorer } from '../matching/scorer.js';
-import { addEvent, addLogin, capProfile, emptyProfile, type Profile } from '../profiles/profile.js';
+import { addEvents, addLogin, capProfile, emptyProfile, type Profile } from '../profiles/profile.js';
 import type { InputSettings } from '../settings/groups/input.js';
 import { type LinkingSettings, linkingSettings } from '../settings/groups/linking.js';
 import { loadSettings } from '../settings/load.js';
@@ -73,7 +73,7 @@ export class EmbeddedMatcher {
     if (this.#forgotten.has(cookieId)) return { kind: 'erased' };
 
     const profile = this.#held.get(cookieId)?.profile ?? emptyProfile(cookieId);
-    if (outcome.kind === 'event') addEvent(profile, outcome.event);
+    if (outcome.kind === 'event') addEvents(profile, [outcome.event]);
     else addLogin(profile, outcome.userKey);
     this.#held.delete(cookieId);
     this.#held.set(cookieId, { profile, arrivedAt });

@@ -1,7 +1,7 @@
 import type { ClickEvent } from '../events/event.js';
 import type { Changes } from '../linking/decisions.js';
 import type { Scorer, Shortlist } from '../matching/scorer.js';
-import { addEvent, capProfile, emptyProfile, HOUR_MS, type Profile } from '../profiles/profile.js';
+import { addEvents, capProfile, emptyProfile, HOUR_MS, type Profile } from '../profiles/profile.js';
 import { DAY_MS } from '../profiles/trip.js';
 import { judge, linkMeasures, mean, pairKey, type ScoredPair } from './measures.js';
 import type { Replay } from './results.js';
@@ -126,7 +126,7 @@ export async function replay(
     const { cookieId, timestamp: now } = event;
     const profile = profiles.get(cookieId) ?? emptyProfile(cookieId);
     profiles.set(cookieId, profile);
-    addEvent(profile, event);
+    addEvents(profile, [event]);
     if (profile.events >= growth * (scoredAt.get(cookieId) ?? 0)) decide([profile], now);
     if (at === events.length - 1) decide(behind(now), now);
     else if (at > 0 && at % sweepEvery === 0) decide(behind(events[at - sweepEvery].timestamp), now);

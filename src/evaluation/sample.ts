@@ -1,6 +1,6 @@
 import type { ClickEvent } from '../events/event.js';
 import { unitHash } from '../hash.js';
-import { addEvent, capProfile, emptyProfile, type Profile } from '../profiles/profile.js';
+import { addEvents, capProfile, emptyProfile, type Profile } from '../profiles/profile.js';
 
 export interface Label {
   cookieId: string;
@@ -41,7 +41,7 @@ const MOST_EVENTS = 1_500_000;
 
 export function profileOf(events: readonly ClickEvent[]): Profile {
   const profile = emptyProfile(events[0].cookieId);
-  for (const event of events) addEvent(profile, event);
+  addEvents(profile, events);
   capProfile(profile);
   return profile;
 }

@@ -1,5 +1,6 @@
+import type { ClickEvent } from '../events/event.js';
 import { type Parcel, parcelOf } from '../profiles/packed.js';
-import { addEvent, emptyProfile, type Profile } from '../profiles/profile.js';
+import { addEvents, emptyProfile, type Profile } from '../profiles/profile.js';
 import type { Located } from '../sources/outcome.js';
 import { Tally } from '../sources/tally.js';
 import type { Label } from './labels.js';
@@ -29,6 +30,7 @@ export class Gatherer {
   add(outcomes: readonly Located[]): Parcel | undefined {
     const { live } = this;
     const { tally, identified, logins, withoutConsent } = this.findings;
+    const byCookie = new Map<string, ClickEvent[]>();
     for (const outcome of outcomes) {
       tally.add(outcome);
       if (outcome.kind === 'identify')
@@ -40,9 +42,12 @@ export class Gatherer {
         continue;
       }
       if (event.userKey !== undefined) logins.add(event.userKey);
-      let profile = live.get(event.cookieId);
-      if (profile === undefined) live.set(event.cookieId, (profile = emptyProfile(event.cookieId)));
-      addEvent(profile, event);
+      if (!byCookie.get(event.cookieId)?.push(event)) byCookie.set(event.cookieId, [event]);
+    }
+    for (const [cookieId, events] of byCookie) {
+      let profile = live.get(cookieId);
+      if (profile === undefined) live.set(cookieId, (profile = emptyProfile(cookieId)));
+      addEvents(profile, events);
     }
     return live.size < LIVE_PROFILES ? undefined : this.flush();
   }

@@ -1,7 +1,7 @@
 import type { ClickEvent } from '../events/event.js';
 import { hashText } from '../hash.js';
 import { decodeStoredProfile, encodeStoredProfile, type StoredProfile } from '../profiles/codec.js';
-import { addEvent, addLogin, capProfile, emptyProfile, TEXT_BAGS } from '../profiles/profile.js';
+import { addEvents, addLogin, capProfile, emptyProfile, TEXT_BAGS } from '../profiles/profile.js';
 import type { Held } from '../redis/profile-shard.js';
 
 /** How many of a cookie's latest event ids are kept to spot a duplicate. */
@@ -37,6 +37,7 @@ function encodeWithinLimit(stored: StoredProfile): Buffer {
   return encodeStoredProfile(stored);
 }
 
+/** All but the counting of an event, which is done for a cookie's events together. */
 function apply(stored: StoredProfile, entry: Entry, seenIds: () => Set<number>): Fate {
   const { source, offset, content } = entry;
   if (offset <= (stored.offsets.get(source) ?? -1n)) return 'redelivered';
@@ -50,7 +51,6 @@ function apply(stored: StoredProfile, entry: Entry, seenIds: () => Set<number>):
     if (seenIds().has(hash)) return 'duplicate';
     seenIds().add(hash);
   }
-  addEvent(stored.profile, content);
   return 'event';
 }
 
@@ -78,11 +78,14 @@ export function decide(
   let ids: Set<number> | undefined;
   const seenIds = (): Set<number> => (ids ??= new Set(stored.eventIds));
   let isChanged = false;
+  const events: ClickEvent[] = [];
   for (const entry of entries) {
     entry.fate = apply(stored, entry, seenIds);
     isChanged ||= entry.fate !== 'redelivered';
+    if (entry.fate === 'event') events.push(entry.content as ClickEvent);
   }
   if (!isChanged) return { next: held, isCapped: false };
+  addEvents(stored.profile, events);
   if (ids) stored.eventIds = [...ids].slice(-EVENT_IDS_KEPT);
   stored.arrivedAt = Math.max(stored.arrivedAt, now);
   const isCapped = capProfile(stored.profile) > 0;

@@ -32,12 +32,15 @@ export class CandidateMemo {
     });
   }
 
+  /** Each tier is put in order of slot, so that a model does not depend on the order of tokens in bags. */
   set({ slot }: Entry, tiers: Entry[][]): void {
     const { cells } = this;
     let at = slot * ROW + SLOTS_AT;
     tiers.forEach((found, tier) => {
       cells[slot * ROW + 1 + tier] = found.length;
-      for (const other of found) cells[at++] = other.slot;
+      const slots = new Int32Array(found.map((other) => other.slot));
+      cells.set(slots.sort(), at);
+      at += found.length;
     });
     Atomics.store(cells, slot * ROW, 1);
   }

@@ -4,8 +4,12 @@ import type { Query } from './query.js';
 /** Candidates come in tiers, best first, up to these totals. */
 export const TIERS: readonly number[] = [12, 28, 64];
 
-/** How many postings one search may read. The rarest keys go first. */
-const POSTING_BUDGET = 1600;
+export interface SearchOptions {
+  /** By view, the chance that a person's other cookie also holds a given rare key. */
+  viewWeights: readonly number[];
+  /** How many postings one search may read. The rarest keys go first. */
+  postingBudget: number;
+}
 
 /** Views overlap, so agreeing on one counts for only a part of its log-odds. */
 const AGREEMENT = 0.5;
@@ -19,18 +23,20 @@ const BUCKET_SHIFT = 7;
 /** Finds the cookies that share the most telling keys with a query. */
 export class CandidateSearch {
   private scores: Int32Array = new Int32Array(0);
-  private readonly touched: Int32Array = new Int32Array(3 * POSTING_BUDGET);
+  private readonly touched: Int32Array;
   /** The scores of the touched slots. */
-  private readonly hits: Int32Array = new Int32Array(3 * POSTING_BUDGET);
-  private readonly ranked: Int32Array = new Int32Array(3 * POSTING_BUDGET);
+  private readonly hits: Int32Array;
+  private readonly ranked: Int32Array;
   private readonly buckets: Int32Array = new Int32Array(BUCKETS);
   private readonly order: Int32Array;
 
-  /** `viewWeights`: by view, the chance that a person's other cookie also holds a given rare key. */
   constructor(
     private readonly query: Query,
-    private readonly viewWeights: readonly number[],
+    private readonly options: SearchOptions,
   ) {
+    this.touched = new Int32Array(3 * options.postingBudget);
+    this.hits = new Int32Array(this.touched.length);
+    this.ranked = new Int32Array(this.touched.length);
     this.order = new Int32Array(query.holders.length);
   }
 
@@ -107,7 +113,8 @@ export class CandidateSearch {
 
   /** Common keys find nobody, but agreeing on them tells apart the many who share one rare key by chance. */
   private agreementWeights(): number[] {
-    const { query, viewWeights } = this;
+    const { query } = this;
+    const { viewWeights } = this.options;
     return query.pool.signatures.views.map((view) => {
       const index = mainKeyIndex(query.entry.data, viewWeights.length, view);
       if (index < 0) return 0;
@@ -118,7 +125,8 @@ export class CandidateSearch {
   }
 
   private accumulate(): number {
-    const { query, touched, viewWeights } = this;
+    const { query, touched } = this;
+    const { viewWeights, postingBudget } = this.options;
     const { postings, entries } = query.pool;
     if (this.scores.length < entries.length) this.scores = new Int32Array(2 * entries.length);
     const { scores } = this;
@@ -141,7 +149,7 @@ export class CandidateSearch {
       const index = packed & 0xffff;
       const holders = packed >> 16;
       // Keys of equal rarity stand or fall together, as their order in a bag is that of arrival.
-      if ((read >= POSTING_BUDGET && holders > lastHolders) || read + holders > touched.length) break;
+      if ((read >= postingBudget && holders > lastHolders) || read + holders > touched.length) break;
       lastHolders = holders;
       read += holders;
       const view = query.view[index];

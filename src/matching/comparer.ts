@@ -1,5 +1,5 @@
 import type { CandidateMemo } from './candidate-memo.js';
-import { CandidateSearch } from './candidates.js';
+import { CandidateSearch, type SearchOptions } from './candidates.js';
 import type { DenseIndex } from './dense.js';
 import type { Entry } from './entry.js';
 import { PairDescriber } from './pair-features.js';
@@ -43,11 +43,11 @@ export class Comparer {
 
   constructor(
     private readonly pool: Pool,
-    { viewWeights, timeGaps }: { viewWeights: readonly number[]; timeGaps: boolean },
+    { viewWeights, postingBudget, timeGaps }: SearchOptions & { timeGaps: boolean },
     private readonly finders: Finders = {},
   ) {
     this.query = new Query(pool);
-    this.search = new CandidateSearch(this.query, viewWeights);
+    this.search = new CandidateSearch(this.query, { viewWeights, postingBudget });
     this.describer = new PairDescriber(this.query, viewWeights, timeGaps);
   }
 
@@ -76,10 +76,9 @@ export class Comparer {
   /** The entry must be loaded. */
   private tiersOf(entry: Entry): Entry[][] {
     const { memo } = this.finders;
-    if (memo?.has(entry)) return memo.get(entry);
-    const tiers = this.search.find();
-    memo?.set(entry, tiers);
-    return tiers;
+    if (memo === undefined) return this.search.find();
+    if (!memo.has(entry)) memo.set(entry, this.search.find());
+    return memo.get(entry);
   }
 
   /** Touches the candidates' memory in one sweep, so that their cache misses overlap instead of queueing. */

@@ -1,5 +1,6 @@
 import type { ProfileList } from '../profiles/packed.js';
 import type { CandidateMemo } from './candidate-memo.js';
+import type { SearchOptions } from './candidates.js';
 import type { Entry } from './entry.js';
 import type { Pool } from './pool.js';
 import type { Scorer, Shortlist } from './scorer.js';
@@ -16,7 +17,7 @@ export interface Crew {
   /** Adds the profiles to the pool, in order. */
   fill(pool: Pool, profiles: ProfileList): Promise<void>;
   /** May fill in the memo for these entries in the background, so the pool must not change from here on. */
-  searchAhead(memo: CandidateMemo, viewWeights: readonly number[], entries: readonly Entry[]): Promise<void>;
+  searchAhead(memo: CandidateMemo, search: SearchOptions, entries: readonly Entry[]): Promise<void>;
   /** Scores batches of cookies, and returns their shortlists in order. */
   shortlist(scorer: Scorer, batches: Batch[], onProgress?: (cookies: number) => void): Promise<Shortlist[]>;
 }

@@ -2,7 +2,6 @@ import { hashPair, hashText, unitHash } from '../hash.js';
 import { loginOf, type Profile } from '../profiles/profile.js';
 import { KeyCounts } from './key-counts.js';
 import { type Departure, KeyDeriver } from './keys.js';
-import { inSharedMemory } from './postings.js';
 import type { SetAsideReason } from './scorer.js';
 import { setAsideReason } from './set-aside.js';
 import type { View } from './views.js';
@@ -115,13 +114,6 @@ export function placed(entry: Entry, slot: number): Entry {
     departuresAt,
     weighedIn: -1,
   };
-}
-
-/** Lets other threads read the entries' data without a copy. */
-export function moveToSharedMemory(entries: Entry[]): Entry[] {
-  const own = entries.filter(({ data }) => !(data.buffer instanceof SharedArrayBuffer));
-  inSharedMemory(own.map(({ data }) => data)).forEach((data, at) => (own[at].data = data));
-  return entries;
 }
 
 /** Packs profiles for one list of views. */

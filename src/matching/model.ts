@@ -5,6 +5,7 @@ import { paperPartSchema } from '../paper/model.js';
 import { backgroundSchema } from './background.js';
 import { densePartSchema } from './dense.js';
 import { pairFeatures } from './pair-features.js';
+import { POSTING_CAP } from './postings.js';
 import { viewNamed, viewsNamed } from './views.js';
 
 export const MODEL_FORMAT = 1;
@@ -22,6 +23,7 @@ const pairPartSchema = z
       .max(128),
     /** By view: how often a person's other cookie also holds one of its keys. */
     viewWeights: z.array(share),
+    postingBudget: z.int().min(POSTING_CAP).max(100_000),
     timeGaps: z.boolean(),
     features: z.array(z.string()),
     background: backgroundSchema,

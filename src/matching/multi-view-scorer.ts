@@ -15,6 +15,11 @@ import { viewsNamed } from './views.js';
 
 const MOST_LISTED = 64;
 
+interface Scoring {
+  other: Entry;
+  score: number;
+}
+
 /** The default method's scorer. */
 export class MultiViewScorer implements Scorer {
   private readonly comparer: Comparer;
@@ -61,18 +66,47 @@ export class MultiViewScorer implements Scorer {
   }
 
   shortlist(cookieIds: readonly string[], atLeast: number = 0): Shortlist[] {
+    return this.shortlistsOf(this.choose(cookieIds, atLeast));
+  }
+
+  /**
+   * The shortlists as numbers, which pass cheaply between threads that share the pool. For each cookie:
+   * its slot, how many candidates it has, and the slot and score of each.
+   */
+  choose(cookieIds: readonly string[], atLeast: number): Float64Array {
     const entries = cookieIds.flatMap((cookieId) => this.pool.get(cookieId) ?? []);
-    const scored = new Map(entries.map((entry): [Entry, Candidate[]] => [entry, []]));
+    const scored = new Map(entries.map((entry): [Entry, Scoring[]] => [entry, []]));
     const crowding = this.crowding();
     this.comparer.compare([...scored.keys()], {
       visit: (entry, other, row) => {
         const score = sigmoid(this.logOdds(entry, other, row) + crowding);
-        const { cookieId, events } = other;
-        if (score >= SCORE_FLOOR || atLeast > 0) scored.get(entry)?.push({ cookieId, events, score });
+        if (score >= SCORE_FLOOR || atLeast > 0) scored.get(entry)?.push({ other, score });
         return score;
       },
     });
-    return entries.map((entry) => shortlistOf(entry, scored.get(entry) ?? [], atLeast));
+    const choices: number[] = [];
+    for (const entry of entries) {
+      const best = bestOf(scored.get(entry) ?? [], atLeast);
+      choices.push(entry.slot, best.length);
+      for (const { other, score } of best) choices.push(other.slot, score);
+    }
+    return Float64Array.from(choices);
+  }
+
+  shortlistsOf(choices: Float64Array): Shortlist[] {
+    const shortlists: Shortlist[] = [];
+    let at = 0;
+    const nextEntry = (): Entry => this.pool.entries[choices[at++]] as Entry;
+    while (at < choices.length) {
+      const entry = nextEntry();
+      const candidates: Candidate[] = [];
+      for (let left = choices[at++]; left > 0; left--) {
+        const other = nextEntry();
+        candidates.push({ cookieId: other.cookieId, events: other.events, score: choices[at++] });
+      }
+      shortlists.push(shortlistOf(entry, candidates));
+    }
+    return shortlists;
   }
 
   explain(cookieId: string, otherCookieId: string): Explanation | undefined {
@@ -115,13 +149,14 @@ export class MultiViewScorer implements Scorer {
   }
 }
 
-function shortlistOf(entry: Entry, scored: Candidate[], atLeast: number): Shortlist {
-  scored.sort((a, b) => b.score - a.score || (a.cookieId < b.cookieId ? -1 : 1));
-  const candidates = scored.filter(
-    ({ score }, at) => at < atLeast || (score >= SCORE_FLOOR && at < MOST_LISTED),
-  );
+export function shortlistOf(entry: Entry, candidates: Candidate[]): Shortlist {
   const { cookieId, events, firstSeen, lastSeen, login, setAside } = entry;
   return { cookieId, events, firstSeen, lastSeen, login, setAside, candidates };
+}
+
+function bestOf(scored: Scoring[], atLeast: number): Scoring[] {
+  scored.sort((a, b) => b.score - a.score || (a.other.cookieId < b.other.cookieId ? -1 : 1));
+  return scored.filter(({ score }, at) => at < atLeast || (score >= SCORE_FLOOR && at < MOST_LISTED));
 }
 
 /** A pair of labelled cookies may have been trained on, so a model that never saw it must score it. */

@@ -1,6 +1,7 @@
 import type { Profile } from '../profiles/profile.js';
 import { type Background, unpackBackground } from './background.js';
-import { type Entry, EntryPacker, frequencyAt, moveToSharedMemory, placed } from './entry.js';
+import { type Entry, EntryPacker, frequencyAt, placed } from './entry.js';
+import { type EntryColumns, fromColumns, toColumns } from './entry-columns.js';
 import { Postings, type SharedPostings } from './postings.js';
 import { Signatures } from './signatures.js';
 import type { View } from './views.js';
@@ -22,7 +23,7 @@ export interface SharedPool {
   background: Background | undefined;
   postings: SharedPostings;
   signatures: Int32Array;
-  entries: Entry[];
+  entries: EntryColumns;
 }
 
 /**
@@ -63,7 +64,7 @@ export class Pool {
     const pool = new Pool(views, background);
     pool.postings.adopt(postings);
     pool.signatures.bytes = signatures;
-    for (const entry of entries) pool.enrol(placed(entry, entry.slot));
+    for (const entry of fromColumns(entries)) pool.enrol(entry);
     return pool;
   }
 
@@ -161,7 +162,7 @@ export class Pool {
   share(): SharedPool {
     this.refresh();
     const { views, background } = this;
-    const entries = moveToSharedMemory(this.all());
+    const entries = toColumns(this.all());
     return { views, background, postings: this.postings.share(), signatures: this.signatures.bytes, entries };
   }
 

@@ -14,13 +14,18 @@ export interface SharedPostings {
 }
 
 /** Copies of the arrays, side by side in one shared buffer. */
-export function inSharedMemory(arrays: readonly Int32Array[]): Int32Array[] {
-  const all = new Int32Array(new SharedArrayBuffer(4 * arrays.reduce((sum, { length }) => sum + length, 0)));
+export function inSharedMemory(arrays: readonly Int32Array[]): {
+  buffer: SharedArrayBuffer;
+  copies: Int32Array[];
+} {
+  const buffer = new SharedArrayBuffer(4 * arrays.reduce((sum, { length }) => sum + length, 0));
+  const all = new Int32Array(buffer);
   let end = 0;
-  return arrays.map((array) => {
+  const copies = arrays.map((array) => {
     all.set(array, end);
     return all.subarray(end, (end += array.length));
   });
+  return { buffer, copies };
 }
 
 function capacityFor(holders: number): number {
@@ -47,8 +52,8 @@ export class Postings {
 
   /** Moves the index into memory that other threads can read. Nothing may change it while they do. */
   share(): SharedPostings {
-    this.cells = inSharedMemory([this.cells])[0];
-    this.arena = inSharedMemory([this.arena.subarray(0, Math.max(this.arenaEnd, POSTING_CAP))])[0];
+    const arena = this.arena.subarray(0, Math.max(this.arenaEnd, POSTING_CAP));
+    [this.cells, this.arena] = inSharedMemory([this.cells, arena]).copies;
     return { cells: this.cells, arena: this.arena };
   }
 

@@ -35,7 +35,7 @@ export const TOKENS: Record<TokenView, (profile: Profile) => Counts> = {
   dates: (profile) => tripCounts(profile, ['departureDate', 'returnDate']),
   userAgent: ({ bags }) => {
     const counts = new Map<number, number>();
-    for (const [text, times] of bags.userAgent ?? []) countWords(text, counts, times);
+    for (const [text, times] of bags.userAgent ?? []) countWords([text], counts, times);
     return counts;
   },
   city: ({ bags }) => hashed(bags.city),

@@ -1,6 +1,6 @@
 import type { ClickEvent } from '../events/event.js';
 import { avalanche, hashText } from '../hash.js';
-import { DAY_MS, dayNumber, tripToken } from './trip.js';
+import { DAY_MS, dayNumber, isSameTrip, tripToken } from './trip.js';
 import { countWords } from './words.js';
 
 /** The most tokens that each bag of text keeps. */
@@ -57,6 +57,8 @@ export interface Profile {
 }
 
 export const HOUR_MS = 3_600_000;
+/** Their bag is trimmed only after so many. */
+const URLS_AT_ONCE = 64;
 
 export function emptyProfile(cookieId: string): Profile {
   // Every profile gets the same shape, which keeps property access monomorphic.
@@ -119,51 +121,90 @@ export function sighting(token: string, day: number): number {
   return (day << 16) | (hashText(token) & 0xffff);
 }
 
-function countSighting(bags: Bags, token: string | undefined, day: number): void {
+function countSighting(bags: Bags, token: string | undefined, day: number, times: number): void {
   if (token !== undefined)
-    bags.sighting = count(bags.sighting, sighting(token, day), NUMBER_BAG_CAPS.sighting);
+    bags.sighting = count(bags.sighting, sighting(token, day), NUMBER_BAG_CAPS.sighting, times);
 }
 
-/** Bags may stand at up to twice their caps afterwards: call `capProfile` before use or storage. */
-export function addEvent(profile: Profile, event: ClickEvent): void {
-  const { bags } = profile;
+function hourOf({ timestamp }: ClickEvent): number {
+  return Math.floor(timestamp / HOUR_MS);
+}
+
+/** Whether all that `addVisit` counts is the same in both, as it mostly is from one page to the next. */
+function isSameVisit(a: ClickEvent, b: ClickEvent): boolean {
+  return (
+    hourOf(a) === hourOf(b) &&
+    isSameTrip(a, b) &&
+    a.site === b.site &&
+    a.productType === b.productType &&
+    a.productName === b.productName &&
+    a.userKey === b.userKey &&
+    a.city === b.city &&
+    a.country === b.country &&
+    a.language === b.language &&
+    a.browser === b.browser &&
+    a.os === b.os &&
+    a.device === b.device &&
+    a.userAgent === b.userAgent
+  );
+}
+
+function addVisit(bags: Bags, event: ClickEvent, times: number): void {
   const trip = tripToken(event);
   const day = Math.floor(event.timestamp / DAY_MS);
-  profile.events++;
-  profile.firstSeen = Math.min(profile.firstSeen, event.timestamp);
-  profile.lastSeen = Math.max(profile.lastSeen, event.timestamp);
-
-  bags.site = count(bags.site, event.site, TEXT_BAG_CAPS.site);
-  bags.trip = count(bags.trip, trip, TEXT_BAG_CAPS.trip);
-  bags.userAgent = count(bags.userAgent, event.userAgent, TEXT_BAG_CAPS.userAgent);
-  bags.browser = count(bags.browser, event.browser, TEXT_BAG_CAPS.browser);
-  bags.os = count(bags.os, event.os, TEXT_BAG_CAPS.os);
-  bags.device = count(bags.device, event.device, TEXT_BAG_CAPS.device);
-  bags.city = count(bags.city, event.city, TEXT_BAG_CAPS.city);
-  bags.country = count(bags.country, event.country, TEXT_BAG_CAPS.country);
-  bags.language = count(bags.language, event.language, TEXT_BAG_CAPS.language);
-  bags.productType = count(bags.productType, event.productType, TEXT_BAG_CAPS.productType);
-  bags.productName = count(bags.productName, event.productName, TEXT_BAG_CAPS.productName);
-  bags.login = count(bags.login, event.userKey, TEXT_BAG_CAPS.login);
-  bags.hour = count(bags.hour, Math.floor(event.timestamp / HOUR_MS), NUMBER_BAG_CAPS.hour);
-  bags.searchLevel = count(bags.searchLevel, event.searchLevel, NUMBER_BAG_CAPS.searchLevel);
-  countSighting(bags, event.site, day);
-  countSighting(bags, trip, day);
-  countSighting(bags, event.city, day);
-
+  bags.site = count(bags.site, event.site, TEXT_BAG_CAPS.site, times);
+  bags.trip = count(bags.trip, trip, TEXT_BAG_CAPS.trip, times);
+  bags.userAgent = count(bags.userAgent, event.userAgent, TEXT_BAG_CAPS.userAgent, times);
+  bags.browser = count(bags.browser, event.browser, TEXT_BAG_CAPS.browser, times);
+  bags.os = count(bags.os, event.os, TEXT_BAG_CAPS.os, times);
+  bags.device = count(bags.device, event.device, TEXT_BAG_CAPS.device, times);
+  bags.city = count(bags.city, event.city, TEXT_BAG_CAPS.city, times);
+  bags.country = count(bags.country, event.country, TEXT_BAG_CAPS.country, times);
+  bags.language = count(bags.language, event.language, TEXT_BAG_CAPS.language, times);
+  bags.productType = count(bags.productType, event.productType, TEXT_BAG_CAPS.productType, times);
+  bags.productName = count(bags.productName, event.productName, TEXT_BAG_CAPS.productName, times);
+  bags.login = count(bags.login, event.userKey, TEXT_BAG_CAPS.login, times);
+  bags.hour = count(bags.hour, hourOf(event), NUMBER_BAG_CAPS.hour, times);
+  countSighting(bags, event.site, day, times);
+  countSighting(bags, trip, day, times);
+  countSighting(bags, event.city, day, times);
   if (event.departureDate !== undefined) {
     const lead = dayNumber(event.departureDate) - day;
-    bags.leadDays = count(bags.leadDays, lead, NUMBER_BAG_CAPS.leadDays);
+    bags.leadDays = count(bags.leadDays, lead, NUMBER_BAG_CAPS.leadDays, times);
   }
-  if (event.url !== undefined) {
-    countWords(event.url, (bags.url ??= new Map()));
-    if (bags.url.size > 2 * NUMBER_BAG_CAPS.url) trim(bags.url, NUMBER_BAG_CAPS.url);
+}
+
+function addAttributes(bags: Bags, attributes: Record<string, string>, day: number): void {
+  for (const [name, value] of Object.entries(attributes)) {
+    const token = `${name.replaceAll('=', '%3D')}=${value}`;
+    bags.attribute = count(bags.attribute, token, TEXT_BAG_CAPS.attribute);
+    countSighting(bags, token, day, 1);
   }
-  if (event.attributes !== undefined) {
-    for (const [name, value] of Object.entries(event.attributes)) {
-      const token = `${name.replaceAll('=', '%3D')}=${value}`;
-      bags.attribute = count(bags.attribute, token, TEXT_BAG_CAPS.attribute);
-      countSighting(bags, token, day);
+}
+
+/**
+ * Several events of one cookie cost much less together than one by one.
+ * Bags may stand at up to twice their caps afterwards: call `capProfile` before use or storage.
+ */
+export function addEvents(profile: Profile, events: readonly ClickEvent[]): void {
+  const { bags } = profile;
+  const urls: string[] = [];
+  profile.events += events.length;
+  for (let at = 0, times = 1; at < events.length; at++, times++) {
+    const event = events[at];
+    const isLast = at + 1 === events.length;
+    profile.firstSeen = Math.min(profile.firstSeen, event.timestamp);
+    profile.lastSeen = Math.max(profile.lastSeen, event.timestamp);
+    bags.searchLevel = count(bags.searchLevel, event.searchLevel, NUMBER_BAG_CAPS.searchLevel);
+    if (event.attributes) addAttributes(bags, event.attributes, Math.floor(event.timestamp / DAY_MS));
+    if (isLast || !isSameVisit(event, events[at + 1])) {
+      addVisit(bags, event, times);
+      times = 0;
+    }
+    if (event.url !== undefined) urls.push(event.url);
+    if (urls.length === URLS_AT_ONCE || (isLast && urls.length > 0)) {
+      countWords(urls.splice(0), (bags.url ??= new Map()));
+      if (bags.url.size > 2 * NUMBER_BAG_CAPS.url) trim(bags.url, NUMBER_BAG_CAPS.url);
     }
   }
 }
@@ -182,7 +223,7 @@ export function capProfile({ bags }: Profile): number {
   return dropped;
 }
 
-/** Adds the counts of `other` to `profile`. Call `capProfile` afterwards, as after `addEvent`. */
+/** Adds the counts of `other` to `profile`. Call `capProfile` afterwards, as after `addEvents`. */
 export function mergeProfile(profile: Profile, other: Profile): void {
   const { bags } = profile;
   profile.events += other.events;

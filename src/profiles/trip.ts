@@ -25,6 +25,17 @@ export function tripToken(trip: Trip): string | undefined {
   );
 }
 
+export function isSameTrip(a: Trip, b: Trip): boolean {
+  return (
+    a.departureDate === b.departureDate &&
+    a.returnDate === b.returnDate &&
+    a.destination === b.destination &&
+    a.origin === b.origin &&
+    a.passengers === b.passengers &&
+    a.cabin === b.cabin
+  );
+}
+
 export function tripOf(token: string): Trip {
   const [origin, destination, departureDate, returnDate, passengers, cabin] = token.split(SEPARATOR);
   return {

@@ -1,6 +1,6 @@
 import type { ClickEvent } from '../events/event.js';
 import { hashPair } from '../hash.js';
-import { addEvent, capProfile, emptyProfile, HOUR_MS, type Profile } from '../profiles/profile.js';
+import { addEvents, capProfile, emptyProfile, HOUR_MS, type Profile } from '../profiles/profile.js';
 import { DAY_MS } from '../profiles/trip.js';
 import { browse } from './browse.js';
 import { type Cookie, type Mix, planVisits, type Visit } from './people.js';
@@ -102,7 +102,7 @@ export function profilesOf(events: Iterable<ClickEvent>): Profile[] {
   for (const event of events) {
     const profile = profiles.get(event.cookieId) ?? emptyProfile(event.cookieId);
     profiles.set(event.cookieId, profile);
-    addEvent(profile, event);
+    addEvents(profile, [event]);
   }
   for (const profile of profiles.values()) capProfile(profile);
   return [...profiles.values()];

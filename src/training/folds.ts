@@ -23,8 +23,9 @@ const MOST_RIVAL_COOKIES = 16_000;
 
 /** Which people do what. Each fold is the range that one forest leaves out. */
 export interface Plan {
-  /** Pairs less likely than this skip the trees. A large pool can afford fewer of them. */
+  /** Pairs less likely than this skip the trees. A large pool can afford fewer of them, and a shorter search. */
   pruneBelow: number;
+  postingBudget: number;
   /** The most cookies that the linear model learns from. */
   linearCookies: number;
   pairFolds: Range[];
@@ -39,6 +40,7 @@ export function planFor(labelledCookies: number): Plan {
   if (labelledCookies <= PLENTY)
     return {
       pruneBelow: 0.0008,
+      postingBudget: 3200,
       linearCookies: 20_000,
       pairFolds: THIRDS,
       rivalFolds: THIRDS,
@@ -50,6 +52,7 @@ export function planFor(labelledCookies: number): Plan {
   const judged = 1 - 0.4 * rivalShare;
   return {
     pruneBelow: 0.004,
+    postingBudget: 1600,
     linearCookies: 8000,
     pairFolds: [[share, 1]],
     rivalFolds: [[judged, 1]],

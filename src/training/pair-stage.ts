@@ -111,25 +111,25 @@ export async function trainPairStage(
   const { seed, timeGaps } = options;
   const pruneBelow = logit(plan.pruneBelow);
   const queries = labels.entries.filter(({ person }) => plan.pairFolds.some((fold) => !within(person, fold)));
-  const viewWeights = viewWeightsOf(pool, queries);
+  const search = { viewWeights: viewWeightsOf(pool, queries), postingBudget: plan.postingBudget };
   const order = neighbourly(pool.all(), pool.views);
   const [few, many] = [evenSample(queries, plan.linearCookies), queries].map((entries) => {
     const wanted = new Set(entries);
     return order.filter((entry) => wanted.has(entry));
   });
   const memo = new CandidateMemo(pool);
-  await options.crew.searchAhead(memo, viewWeights, [...few, ...many, ...order]);
+  await options.crew.searchAhead(memo, search, [...few, ...many, ...order]);
   const features = pairFeatures(pool.views);
   const monotone = features.map(({ direction }) => direction);
   const dense = await trainDenseStage(
     pool,
     labels.entries,
-    new Comparer(pool, { viewWeights, timeGaps }, { memo }),
+    new Comparer(pool, { ...search, timeGaps }, { memo }),
     options,
   );
   options.onProgress('Learning from labelled pairs');
   const context = {
-    comparer: new Comparer(pool, { viewWeights, timeGaps }, { dense, memo }),
+    comparer: new Comparer(pool, { ...search, timeGaps }, { dense, memo }),
     labels,
     features,
     pruneBelow,
@@ -161,7 +161,7 @@ export async function trainPairStage(
   const names = features.map(({ name }) => name);
   const part = {
     views,
-    viewWeights,
+    ...search,
     timeGaps,
     features: names,
     background,

@@ -8,7 +8,7 @@ import { controlRecord } from '../../src/kafka/records/control.js';
 import { decodeDeadLetter } from '../../src/kafka/records/dead-letter.js';
 import { ingestGroup, topicsOf, topicSpecs } from '../../src/kafka/topics.js';
 import { decodeProfile } from '../../src/profiles/codec.js';
-import { addEvent, capProfile, emptyProfile, type Profile } from '../../src/profiles/profile.js';
+import { addEvents, capProfile, emptyProfile, type Profile } from '../../src/profiles/profile.js';
 import { connectRedis } from '../../src/redis/connect.js';
 import { ProfileStore } from '../../src/redis/profile-store.js';
 import { createEventReader } from '../../src/sources/reader.js';
@@ -32,7 +32,7 @@ export function expectedProfiles(records: object[]): Map<string, Profile> {
     if (outcome.kind !== 'event') continue;
     const { cookieId } = outcome.event;
     if (!profiles.has(cookieId)) profiles.set(cookieId, emptyProfile(cookieId));
-    addEvent(profiles.get(cookieId)!, outcome.event);
+    addEvents(profiles.get(cookieId)!, [outcome.event]);
   }
   profiles.forEach(capProfile);
   return profiles;

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import {
-  addEvent,
+  addEvents,
   capProfile,
   emptyProfile,
   mergeProfile,
@@ -14,7 +14,7 @@ import { seededRandom, shuffle } from '../../src/random.js';
 
 function build(events) {
   const profile = emptyProfile('c');
-  for (const event of events) addEvent(profile, event);
+  for (const event of events) addEvents(profile, [event]);
   capProfile(profile);
   return profile;
 }
@@ -46,7 +46,7 @@ test('merging capped parts gives the profile of the whole', () => {
 test('words ignore case and punctuation, and may be in any script', () => {
   const words = (text) => {
     const counts = new Map();
-    countWords(text, counts);
+    countWords([text], counts);
     return counts;
   };
   expect(words('/LHR-jfk?to=lhr')).toEqual(words('to lhr lhr JFK'));
@@ -62,4 +62,32 @@ test('a trip survives its token, whatever its places are called', () => {
     }),
     { seed: 1 },
   );
+});
+
+test('events added together give what they give one by one, whichever field changes between them', () => {
+  const values = {
+    timestamp: [Date.UTC(2025, 0, 1, 9), Date.UTC(2025, 0, 1, 10)],
+    departureDate: ['2025-02-01', '2025-02-02'],
+    returnDate: ['2025-02-08', undefined],
+    passengers: [1, 2],
+    searchLevel: [1, 2],
+    attributes: [{ a: '1' }, { a: '2' }],
+  };
+  const texts = 'url site userAgent browser os device city country language productType productName';
+  for (const name of `${texts} origin destination cabin userKey`.split(' ')) values[name] = ['one', 'other'];
+  const first = {
+    cookieId: 'c',
+    ...Object.fromEntries(Object.entries(values).map(([name, [one]]) => [name, one])),
+  };
+  const changes = Object.entries(values).map(([name, [, other]]) => [
+    first,
+    first,
+    { ...first, [name]: other },
+  ]);
+  for (const events of [...changes, many]) {
+    const profile = emptyProfile('c');
+    addEvents(profile, events);
+    capProfile(profile);
+    expect(profile).toEqual(build(events));
+  }
 });

@@ -14,6 +14,8 @@ import { trainModel } from '../../src/training/train.js';
 
 const SETTINGS = { maxTravellerCookies: 25 };
 const withoutLogin = (profile) => ({ ...profile, bags: { ...profile.bags, login: undefined } });
+const reversedBags = ({ bags }) =>
+  Object.fromEntries(Object.entries(bags).map(([name, bag]) => [name, bag && new Map([...bag].reverse())]));
 const world = simulate({ seed: 11, people: 1000 });
 // Logins fall on cookies at random here: probabilities are honest only where those who log in are typical.
 const profiles = profilesOf(world.events).map((profile) => {
@@ -96,7 +98,6 @@ describe('on simulated travellers', () => {
 describe('scores', () => {
   test('are the same after a save and a load, whatever order the cookies came and went in', async () => {
     const scorer = await createScorer(parseModel(JSON.stringify(model)));
-    const reversed = (bag) => bag && new Map([...bag].reverse());
     for (const profile of profiles.slice(0, 200))
       scorer.upsert({
         ...profiles[0],
@@ -104,10 +105,7 @@ describe('scores', () => {
         bags: { url: new Map([[1, 1]]) },
       });
     for (const profile of shuffle([...profiles], seededRandom(1))) {
-      const bags = Object.fromEntries(
-        Object.entries(profile.bags).map(([name, bag]) => [name, reversed(bag)]),
-      );
-      scorer.upsert({ ...profile, bags });
+      scorer.upsert({ ...profile, bags: reversedBags(profile) });
       scorer.remove(`gone ${profile.cookieId}`);
     }
     scorer.refresh();
@@ -170,6 +168,11 @@ test('a linker fed in any order, with changes on the way, ends where a batch doe
       Math.abs(published.get(`${pair.cookieId} ${pair.matchedCookieId}`) - pair.probability),
     ).toBeLessThan(0.02);
   }
+});
+
+test('a model does not depend on the order of the tokens in bags', async () => {
+  const turned = profiles.map((profile) => ({ ...profile, bags: reversedBags(profile) }));
+  expect((await trainModel(turned)).version).toBe(model.version);
 });
 
 test('a damaged or newer model is refused, and says which', () => {
