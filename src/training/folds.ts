@@ -26,6 +26,8 @@ export interface Plan {
   /** Pairs less likely than this skip the trees. A large pool can afford fewer of them, and a shorter search. */
   pruneBelow: number;
   postingBudget: number;
+  /** For the pair stage. Its pace and the rows that each tree sees follow from this. */
+  trees: number;
   /** The most cookies that the linear model learns from. */
   linearCookies: number;
   pairFolds: Range[];
@@ -39,8 +41,9 @@ export interface Plan {
 export function planFor(labelledCookies: number): Plan {
   if (labelledCookies <= PLENTY)
     return {
-      pruneBelow: 0.0008,
+      pruneBelow: 0.0005,
       postingBudget: 3200,
+      trees: 140,
       linearCookies: 20_000,
       pairFolds: THIRDS,
       rivalFolds: THIRDS,
@@ -53,6 +56,7 @@ export function planFor(labelledCookies: number): Plan {
   return {
     pruneBelow: 0.004,
     postingBudget: 1600,
+    trees: 80,
     linearCookies: 8000,
     pairFolds: [[share, 1]],
     rivalFolds: [[judged, 1]],

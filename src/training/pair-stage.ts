@@ -145,15 +145,15 @@ export async function trainPairStage(
   const rows = collectRows(context, many, pruner);
   const positives = rows.labels.reduce((sum, label) => sum + label, 0);
   const classifier = trainCommittee(rows, plan.pairFolds, (_, fold) => linears[fold], {
-    trees: 80,
+    trees: plan.trees,
     // More examples bear more detail.
     leaves: Math.round(Math.min(24, Math.max(4, Math.sqrt(positives) / 7))),
-    learningRate: 0.1,
+    learningRate: Math.sqrt(0.8 / plan.trees),
     maxDepth: 6,
     lambda: 10,
     minHessian: 2,
     featureShare: 0.3,
-    sampleRows: Math.min(30_000, 1000 + 2 * positives),
+    sampleRows: Math.min(30_000, 1000 + (plan.trees / 40) * positives),
     seed,
   });
   const views = pool.views.map(({ name }) => name);
