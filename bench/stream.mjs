@@ -1,5 +1,6 @@
 // The stream's speed. An ingester and a matcher work off the first 70% of a data set, against a bare loop that only
-// decodes it. The rest then arrives at half that rate, with a model swap half way, for the time to a match.
+// decodes it. Later cookies have no logins and cost more, so the next 10% measures their own peak rate. The rest
+// arrives at half of that, with a model swap half way, for the time to a match.
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
@@ -11,7 +12,8 @@ import { output, pace, redisBytes, until, withPipeline, withServers } from './st
 import { readLabels } from '../dist/files/labels.js';
 
 const BACKLOG_SHARE = 0.7;
-const IDLE_SECONDS = 10;
+const BURST_SHARE = 0.1;
+const IDLE_SECONDS = 30;
 const DELAY_BUCKETS = [0.025, 0.05, 0.1, 0.2, 0.3, 0.5, 1, 2, 3, 5, 10, 30, 60, 300];
 
 const options = {
@@ -46,6 +48,21 @@ async function readRecords() {
 
 const send = (pipeline, records) => pipeline.send(records, ({ value }) => value);
 
+async function sendAll(pipeline, records) {
+  for (let at = 0; at < records.length; at += 20_000) await send(pipeline, records.slice(at, at + 20_000));
+}
+
+/** Until so many events have been ingested, and their cookies scored and decided. */
+async function workedOff(ingest, matcher, events) {
+  const options = { everyMs: 250 };
+  await until('ingest', async () => (await ingest.scrape())('ingest_records_total') >= events, options);
+  const isScored = (metric) =>
+    metric('matcher_lag_records{topic="profiles"}') + metric('waiting_cookies') === 0;
+  await until('matching', async () => isScored(await matcher.scrape()), options);
+  // Rescoring goes on in the background, so the linker need only be through with what it has now.
+  await until('linking', async () => (await matcher.scrape())('linker_pending') < 500);
+}
+
 async function bareSeconds({ flags }, events) {
   const job = JSON.stringify({ name: 'bare', events, flags });
   return JSON.parse(
@@ -63,9 +80,10 @@ function delays(before, after) {
 }
 
 async function measureLoad(pipeline, records, models) {
-  const backlog = Math.floor(BACKLOG_SHARE * records.length);
-  for (let at = 0; at < backlog; at += 20_000)
-    await send(pipeline, records.slice(at, Math.min(backlog, at + 20_000)));
+  const [backlog, burst] = [BACKLOG_SHARE, BACKLOG_SHARE + BURST_SHARE].map((share) =>
+    Math.floor(share * records.length),
+  );
+  await sendAll(pipeline, records.slice(0, backlog));
   const bare = await bareSeconds(pipeline, backlog);
   await pipeline.cli('models', 'import', models[0]);
   const matcher = await pipeline.start({ role: 'matcher' });
@@ -74,25 +92,19 @@ async function measureLoad(pipeline, records, models) {
   const cpuSeconds = async () =>
     [await ingest.scrape(), await matcher.scrape()].map((metric) => metric('process_cpu_seconds_total'));
   const [began, cpuBefore] = [performance.now(), await cpuSeconds()];
-  await until('ingest', async () => (await ingest.scrape())('ingest_records_total') >= backlog, {
-    everyMs: 250,
-  });
-  await until(
-    'matching',
-    async () => {
-      const metric = await matcher.scrape();
-      return metric('matcher_lag_records') + metric('waiting_cookies') === 0;
-    },
-    { everyMs: 250 },
-  );
-  // Rescoring goes on in the background, so the linker need only be through with what it has now.
-  await until('linking', async () => (await matcher.scrape())('linker_pending') < 500);
+  await workedOff(ingest, matcher, backlog);
   const seconds = (performance.now() - began) / 1000;
   const cpu = (await cpuSeconds()).map((used, at) => used - cpuBefore[at]);
-  const peak = backlog / seconds;
+  const scored = await matcher.scrape();
+
+  const burstBegan = performance.now();
+  await sendAll(pipeline, records.slice(backlog, burst));
+  await workedOff(ingest, matcher, burst);
+  const peak = (1000 * (burst - backlog)) / (performance.now() - burstBegan);
+  await sleep(3000);
   const loaded = await matcher.scrape();
 
-  const rest = records.slice(backlog);
+  const rest = records.slice(burst);
   const sending = pace(rest, peak / 2, (part) => send(pipeline, part));
   await sleep((1000 * rest.length) / peak);
   const halfWay = await matcher.scrape();
@@ -103,10 +115,11 @@ async function measureLoad(pipeline, records, models) {
   const cookies = last('pool_cookies');
   return {
     'bare loop, events/s': Math.round(backlog / bare.seconds),
-    'ingest and matching, events/s': Math.round(peak),
+    'ingest and matching, events/s': Math.round(backlog / seconds),
     'ratio (target 0.15)': (bare.seconds / seconds).toFixed(3),
     'CPU seconds: bare, ingest, matcher': [bare.cpuSeconds, ...cpu].map((used) => used.toFixed(1)).join(', '),
-    'scorings a cookie': (loaded('cookies_scored_total') / loaded('pool_cookies')).toFixed(2),
+    'scorings a cookie': (scored('cookies_scored_total') / scored('pool_cookies')).toFixed(2),
+    'later cookies: peak, offered events/s': `${Math.round(peak)}, ${Math.round(peak / 2)}`,
     'quiet to match (target p99 500 ms)': delays(loaded, halfWay),
     'the same during a swap': delays(halfWay, last),
     'swaps done, cookies rescored': `${last('model_swaps_total')}, ${last('cookies_scored_total{reason="model"}')}`,
@@ -125,7 +138,7 @@ async function measureIdle(pipeline, records, model) {
   await pipeline.settled(node);
   const cpuSeconds = async () => (await node.scrape())('process_cpu_seconds_total');
   // Start-up's compilation and garbage, and the trainer's first look, are not idling.
-  await sleep(10_000);
+  await sleep(30_000);
   const before = await cpuSeconds();
   await sleep(1000 * IDLE_SECONDS);
   return {

@@ -3,6 +3,9 @@ import { parentPort, Worker } from 'node:worker_threads';
 import { type BirpcReturn, createBirpc } from 'birpc';
 import { type ErrorCode, TripstitchError } from './errors.js';
 
+/** Room for a call's garbage to die young. */
+const YOUNG_HEAP_MB = 96;
+
 export interface Thread<Api extends object> {
   /** The worker's functions. Calls start in the order in which they are made. */
   readonly call: BirpcReturn<Api>;
@@ -30,7 +33,7 @@ function deserialize({ coded, ...reply }: Reply): Reply {
 
 /** Starts a module that calls `serve`. `onCrash` hears if it dies by itself, as when out of memory. */
 export function startThread<Api extends object>(module: URL, onCrash?: (error: Error) => void): Thread<Api> {
-  const worker = new Worker(module);
+  const worker = new Worker(module, { resourceLimits: { maxYoungGenerationSizeMb: YOUNG_HEAP_MB } });
   let ended: Error | undefined;
   let unanswered = 0;
   worker.on('message', () => unanswered--);

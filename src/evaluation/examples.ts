@@ -85,7 +85,7 @@ export function pickExamples({ pool, truth, queries }: Trial, answer: Answer, sc
       const [a, b] = [cookieId, matchedCookieId]
         .map((id) => profiles.get(id) as Profile)
         .sort((x, y) => x.firstSeen - y.firstSeen);
-      const evidence = scorer.explain(cookieId, matchedCookieId)?.evidence.slice(0, REASONS_SHOWN) ?? [];
+      const evidence = scorer.explain(cookieId, matchedCookieId, REASONS_SHOWN)?.evidence ?? [];
       return { outcome, probability, cookies: [summarise(a, b), summarise(b, a)], evidence };
     }),
   );

@@ -25,7 +25,9 @@ import { CAUSES, type Meter } from './metrics.js';
 import { recover } from './recover.js';
 import { ProfileWriter } from './writer.js';
 
-const COMMIT_EVERY_MS = 500;
+/** Without it, a steady trickle would be taken a few records at a time, and cost as much as a flood. */
+const GATHER_MS = 100;
+const COMMIT_EVERY_MS = 1000;
 /** How often an idle ingester looks whether Redis has lost data. */
 const CHECK_EVERY_MS = 3000;
 
@@ -107,7 +109,7 @@ async function consume(context: Context, assignment: Assignment, onProgress: () 
   const isSweeper = positions.some(({ topic, partition }) => topic === topics.control && partition === 0);
   let sweepAt = isSweeper ? Date.now() + (await sweep(context, writer)) : Infinity;
   let committedAt = 0;
-  for await (const batches of kafka.read(positions, signal)) {
+  for await (const batches of kafka.read(positions, signal, GATHER_MS)) {
     await ingestBatches(context, writer, batches);
     if (Date.now() - committedAt >= (writer.hasUncommitted ? COMMIT_EVERY_MS : CHECK_EVERY_MS)) {
       await writer.commit();

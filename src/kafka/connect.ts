@@ -86,7 +86,7 @@ export async function connectKafka(settings: KafkaSettings, logger?: Logger): Pr
         await producer.use(`write to ${records[0].topic}`, (link) => send(link, records));
     },
     fencedProducer: (transactionalId) => createFencedProducer(client, transactionalId),
-    read: (from, signal) => read(clusterLink(client), from, { signal, logger }),
+    read: (from, signal, gatherMs) => read(clusterLink(client), from, { signal, logger, gatherMs }),
     follow: (options) => follow(kafka, options, logger),
     joinGroup: (options) =>
       new GroupMember(clusterLink(client), {

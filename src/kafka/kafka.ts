@@ -108,8 +108,11 @@ export interface Kafka {
   send(records: readonly OutgoingRecord[]): Promise<void>;
   /** Fences every earlier producer with this id, and aborts what they left open. */
   fencedProducer(transactionalId: string): Promise<FencedProducer>;
-  /** Yields what each fetch brings, about once a second even if that is no records, until `signal` aborts. */
-  read(from: readonly Position[], signal?: AbortSignal): AsyncIterable<Batch[]>;
+  /**
+   * Yields what each fetch brings, about once a second even if that is no records, until `signal` aborts.
+   * While records keep coming, a small fetch waits up to `gatherMs` for more.
+   */
+  read(from: readonly Position[], signal?: AbortSignal, gatherMs?: number): AsyncIterable<Batch[]>;
   /** Reads whole topics, outside any group, and carries on through broker restarts. */
   follow(options: FollowOptions): Follower;
   joinGroup(options: GroupOptions): Running;

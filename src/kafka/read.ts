@@ -13,15 +13,24 @@ const FETCH_BYTES = 8 * 2 ** 20;
 /** Bounds the memory that a well-compressed fetch takes up. */
 const UNPACKED_PARTITION_BYTES = 4 * PARTITION_BYTES;
 const OFFSET_OUT_OF_RANGE = 1;
+/** A fetch that gathers records returns early once it has this much. */
+const GATHERED_BYTES = 2 ** 20;
 
-async function fetchFrom(cluster: Cluster, nodeId: string, positions: Position[]): Promise<Fetched[]> {
+async function fetchFrom(
+  cluster: Cluster,
+  nodeId: string,
+  positions: Position[],
+  gatherMs: number,
+): Promise<Fetched[]> {
   const topics = byTopic(positions, ({ partition, offset }) => ({
     partition,
     fetchOffset: String(offset),
     maxBytes: PARTITION_BYTES,
   }));
   const broker = await cluster.findBroker({ nodeId });
-  const body = await fetchBytes(broker, { topics, maxWaitTime: MAX_WAIT_MS, maxBytes: FETCH_BYTES });
+  const wait =
+    gatherMs > 0 ? { maxWaitTime: gatherMs, minBytes: GATHERED_BYTES } : { maxWaitTime: MAX_WAIT_MS };
+  const body = await fetchBytes(broker, { topics, ...wait, maxBytes: FETCH_BYTES });
   const response = splitResponse(body);
   for (const { errorCode } of [response, ...response.partitions]) {
     if (errorCode !== 0 && errorCode !== OFFSET_OUT_OF_RANGE) throw protocolError(errorCode);
@@ -33,7 +42,7 @@ async function fetchFrom(cluster: Cluster, nodeId: string, positions: Position[]
 export async function* read(
   link: ClusterLink,
   from: readonly Position[],
-  { signal, logger }: { signal?: AbortSignal; logger?: Logger },
+  { signal, logger, gatherMs = 0 }: { signal?: AbortSignal; logger?: Logger; gatherMs?: number },
 ): AsyncGenerator<Batch[]> {
   const positions = new Map(from.map((position) => [partitionKey(position), position]));
   const topics = [...new Set(from.map(({ topic }) => topic))];
@@ -43,9 +52,9 @@ export async function* read(
   const onAbort = (): void => wake();
   const leaders = new Map<string, string>();
 
-  function startFetch(nodeId: string): void {
+  function startFetch(nodeId: string, isBusy: boolean): void {
     const led = [...positions.values()].filter((position) => leaders.get(partitionKey(position)) === nodeId);
-    const result = link.use(doing, (cluster) => fetchFrom(cluster, nodeId, led));
+    const result = link.use(doing, (cluster) => fetchFrom(cluster, nodeId, led, isBusy ? gatherMs : 0));
     const announce = (): void => {
       arrived.push({ nodeId, result });
       wake();
@@ -81,14 +90,16 @@ export async function* read(
       await cluster.addMultipleTargetTopics(topics);
       for (const [key, position] of positions) leaders.set(key, leaderOf(cluster, position));
     });
-    new Set(leaders.values()).forEach(startFetch);
+    for (const nodeId of new Set(leaders.values())) startFetch(nodeId, false);
     while (!signal?.aborted) {
       if (arrived.length === 0) await new Promise<void>((resolve) => (wake = resolve));
       if (signal?.aborted) return;
       const batches: Batch[] = [];
       for (const { nodeId, result } of arrived.splice(0)) {
-        for (const fetched of await result) batches.push(await advance(fetched));
-        startFetch(nodeId);
+        const partitions = await result;
+        for (const fetched of partitions) batches.push(await advance(fetched));
+        const isBusy = partitions.some(({ bytes }) => bytes.length > 0);
+        startFetch(nodeId, isBusy);
       }
       yield batches;
     }

@@ -59,12 +59,13 @@ export class Committee {
       linear.contributions(row),
       forest.contributions(row),
     ]);
-    const mean = (pick: (part: Contributions) => number): number =>
-      parts.reduce((sum, part) => sum + pick(part), 0) / voters.length;
-    return {
-      baseline: mean(({ baseline }) => baseline),
-      byFeature: parts[0].byFeature.map((_, feature) => mean(({ byFeature }) => byFeature[feature])),
-    };
+    const byFeature = new Float64Array(parts[0].byFeature.length);
+    let baseline = 0;
+    for (const part of parts) {
+      baseline += part.baseline / voters.length;
+      for (let at = 0; at < byFeature.length; at++) byFeature[at] += part.byFeature[at] / voters.length;
+    }
+    return { baseline, byFeature };
   }
 
   private strangerTo(person: number): Member | undefined {

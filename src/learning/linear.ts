@@ -59,13 +59,13 @@ export class CompiledLinear {
   /** Each column's part, measured from its typical value. The parts add up to `logOdds`. */
   contributions(row: Float32Array): { baseline: number; byFeature: Float64Array } {
     const { bias, weights, typical, halfway } = this.linear;
-    return {
-      baseline: weights.reduce((sum, weight, column) => sum + weight * typical[column], bias),
-      byFeature: Float64Array.from(
-        weights,
-        (weight, column) => weight * (input(row[column], halfway[column]) - typical[column]),
-      ),
-    };
+    const byFeature = new Float64Array(weights.length);
+    let baseline = bias;
+    for (let column = 0; column < weights.length; column++) {
+      baseline += weights[column] * typical[column];
+      byFeature[column] = weights[column] * (input(row[column], halfway[column]) - typical[column]);
+    }
+    return { baseline, byFeature };
   }
 }
 

@@ -37,8 +37,31 @@ const [BRIDGE_COLUMN, SAME_LOGIN_COLUMN] = ['bridgeBest', 'sameLogin'].map((name
   Object.keys(ANONYMOUS_COLUMNS).indexOf(name),
 );
 
-function totalScore(edges: readonly Edge[]): number {
-  return edges.reduce((total, { score }) => total + score, 0);
+/** What one cookie's edges say, of the other of a pair and of the rest. */
+interface Side {
+  score: number;
+  rank: number;
+  bestRival: number;
+  sumRivals: number;
+  loginChance: number;
+}
+
+const anonymousValues = new Float32Array(Object.keys(ANONYMOUS_COLUMNS).length);
+
+function sideOf(edges: readonly Edge[], other: Cookie, chances: LoginChances): Side {
+  const side = { score: 0, rank: MOST_EDGES, bestRival: 0, sumRivals: 0, loginChance: 0 };
+  for (let at = 0; at < edges.length; at++) {
+    const { score } = edges[at];
+    if (edges[at].other === other) {
+      side.score = score;
+      side.rank = at;
+    } else {
+      side.bestRival ||= score;
+      side.sumRivals += score;
+    }
+  }
+  for (const chance of chances.values()) side.loginChance += chance;
+  return side;
 }
 
 /** The anonymous cookies that an anonymous cookie may share a person with. The relation is symmetric. */
@@ -76,51 +99,42 @@ export function anonymousSupport(row: Float32Array): number {
   );
 }
 
-/** The row of two anonymous cookies, in the order of `ANONYMOUS_COLUMNS`. It is the same from either side. */
+/** The row of two anonymous cookies, in the order of `ANONYMOUS_COLUMNS`. It is the same from either side, and is reused. */
 export function anonymousRow(
   graph: CandidateGraph,
   pair: [Cookie, Cookie],
   chances: [LoginChances, LoginChances],
 ): Float32Array {
-  const [first, second] = pair.map((cookie, side) => {
-    const edges = bestEdges(graph, cookie);
-    const at = edges.findIndex(({ other }) => other === pair[1 - side]);
-    const rivals = at < 0 ? edges : edges.toSpliced(at, 1);
-    let loginChance = 0;
-    for (const chance of chances[side].values()) loginChance += chance;
-    return {
-      score: edges[at]?.score ?? 0,
-      rank: at < 0 ? MOST_EDGES : at,
-      rivals,
-      sum: totalScore(rivals),
-      loginChance,
-    };
-  });
+  const edges = bestEdges(graph, pair[0]);
+  const first = sideOf(edges, pair[1], chances[0]);
+  const second = sideOf(bestEdges(graph, pair[1]), pair[0], chances[1]);
+  const onward = graph.edges(pair[1]);
+  for (const { other, score } of onward) other.mark = score;
   let bridgeBest = 0;
   let bridgeSum = 0;
   let overlap = 0;
-  for (const edge of first.rivals) {
-    const onward = graph.score(pair[1], edge.other);
-    bridgeBest = Math.max(bridgeBest, edge.score * onward);
-    bridgeSum += edge.score * onward;
-    overlap += Math.min(edge.score, onward);
+  for (const { other, score } of edges) {
+    bridgeBest = Math.max(bridgeBest, score * other.mark);
+    bridgeSum += score * other.mark;
+    overlap += Math.min(score, other.mark);
   }
-  const rivals = [first.rivals[0]?.score ?? 0, second.rivals[0]?.score ?? 0];
-  const sameLogin = sameLoginChance(...chances);
-  return Float32Array.of(
+  for (const { other } of onward) other.mark = 0;
+  const sameLogin = sameLoginChance(chances[0], chances[1]);
+  anonymousValues.set([
     logOddsOf(Math.max(first.score, second.score)),
     Math.min(first.rank, second.rank),
     Math.max(first.rank, second.rank),
-    Math.min(...rivals),
-    Math.max(...rivals),
-    Math.min(first.sum, second.sum),
-    Math.max(first.sum, second.sum),
+    Math.min(first.bestRival, second.bestRival),
+    Math.max(first.bestRival, second.bestRival),
+    Math.min(first.sumRivals, second.sumRivals),
+    Math.max(first.sumRivals, second.sumRivals),
     bridgeBest,
     bridgeSum,
-    overlap / (first.sum + second.sum - overlap + 0.1),
+    overlap / (first.sumRivals + second.sumRivals - overlap + 0.1),
     sameLogin,
     first.loginChance * second.loginChance - sameLogin,
     Math.max(first.loginChance, second.loginChance),
     Math.min(pair[0].shortlist?.events ?? 0, pair[1].shortlist?.events ?? 0),
-  );
+  ]);
+  return anonymousValues;
 }

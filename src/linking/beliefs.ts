@@ -33,7 +33,8 @@ export class Beliefs {
     for (const cookie of revised) this.clearAnonymous(cookie);
     for (const cookie of revised) {
       if (!open(cookie)) continue;
-      const unjudged = (other: Cookie): boolean => !this.anonymous.get(cookie)?.has(other);
+      const judged = this.anonymous.get(cookie);
+      const unjudged = (other: Cookie): boolean => !judged?.has(other);
       judge.anonymousChances(graph, cookie, claims, unjudged).forEach((chance, other) => {
         this.setAnonymous(cookie, other, chance);
         this.setAnonymous(other, cookie, chance);
@@ -69,7 +70,8 @@ export class Beliefs {
   }
 
   private setAnonymous(cookie: Cookie, other: Cookie, chance: number): void {
-    this.anonymous.set(cookie, (this.anonymous.get(cookie) ?? new Map<Cookie, number>()).set(other, chance));
+    if (!this.anonymous.get(cookie)?.set(other, chance))
+      this.anonymous.set(cookie, new Map([[other, chance]]));
   }
 
   private clearAnonymous(cookie: Cookie): void {

@@ -18,6 +18,8 @@ export class Cookie {
   /** The cookies that list it, with what they say of it. */
   listedBy: Map<Cookie, Candidate> | undefined;
   cachedEdges: Edge[] | undefined;
+  /** For finding two cookies' common neighbours without a lookup. Whoever sets it puts it back to 0. */
+  mark: number = 0;
 
   constructor(readonly id: string) {}
 
@@ -75,11 +77,11 @@ export class CandidateGraph {
     return siblings !== undefined && siblings.size <= this.maxLoginCookies ? login : undefined;
   }
 
-  /** Replaces or withdraws a shortlist, and adds to `touched` every cookie whose edges or login changed. */
+  /** Replaces or withdraws a shortlist, and adds to `touched` every cookie that must be judged again. */
   replace(cookie: Cookie, shortlist: Shortlist | undefined, touched?: Set<Cookie>): void {
     const touch = (other: Cookie): void => {
       other.cachedEdges = undefined;
-      touched?.add(other);
+      this.touchIfOpen(other, touched);
     };
     for (const other of cookie.lists) {
       other.listedBy?.delete(cookie);
@@ -96,7 +98,8 @@ export class CandidateGraph {
       touch(other);
     }
     cookie.listedBy?.forEach((_, other) => touch(other));
-    touch(cookie);
+    cookie.cachedEdges = undefined;
+    touched?.add(cookie);
     this.setLogin(cookie, cookie.linkable ? shortlist?.login : undefined, touched);
   }
 
@@ -116,19 +119,10 @@ export class CandidateGraph {
       // The login's size has changed, and with it perhaps whether it is trusted.
       for (const sibling of siblings) {
         touched.add(sibling);
-        for (const other of sibling.lists) touched.add(other);
-        sibling.listedBy?.forEach((_, other) => touched.add(other));
+        for (const other of sibling.lists) this.touchIfOpen(other, touched);
+        sibling.listedBy?.forEach((_, other) => this.touchIfOpen(other, touched));
       }
     }
-  }
-
-  /** The score of the edge between two linkable cookies, or 0. */
-  score(cookie: Cookie, other: Cookie): number {
-    const own = other.listedBy?.get(cookie);
-    const theirs = cookie.listedBy?.get(other);
-    const first = own && isCurrent(own, other) ? own.score : 0;
-    const second = theirs && isCurrent(theirs, cookie) ? theirs.score : 0;
-    return first > 0 && second > 0 ? (first + second) / 2 : first + second;
   }
 
   /** Best first. A score counts only while the cookie that it speaks of has not changed since. */
@@ -137,7 +131,7 @@ export class CandidateGraph {
     const edges: Edge[] = [];
     if (cookie.linkable) {
       const add = (other: Cookie): void => {
-        const score = other.linkable ? this.score(cookie, other) : 0;
+        const score = other.linkable ? scoreOf(cookie, other) : 0;
         if (score > 0) edges.push({ other, score });
       };
       for (const other of cookie.lists) if (!cookie.listedBy?.has(other)) add(other);
@@ -146,6 +140,20 @@ export class CandidateGraph {
     }
     return (cookie.cachedEdges = edges);
   }
+
+  /** No probability depends on the edges of a cookie with a known login, but through their other ends. */
+  private touchIfOpen(cookie: Cookie, touched: Set<Cookie> | undefined): void {
+    if (this.knownLogin(cookie) === undefined) touched?.add(cookie);
+  }
+}
+
+/** The score of the edge between two linkable cookies, or 0. */
+function scoreOf(cookie: Cookie, other: Cookie): number {
+  const own = other.listedBy?.get(cookie);
+  const theirs = cookie.listedBy?.get(other);
+  const first = own && isCurrent(own, other) ? own.score : 0;
+  const second = theirs && isCurrent(theirs, cookie) ? theirs.score : 0;
+  return first > 0 && second > 0 ? (first + second) / 2 : first + second;
 }
 
 function isCurrent(candidate: Candidate, cookie: Cookie): boolean {

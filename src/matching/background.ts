@@ -23,9 +23,30 @@ export function packBackground(cookies: number, counts: [key: number, holders: n
   return { cookies, holders: bytes.toString('base64') };
 }
 
-export function unpackBackground({ holders }: Background): Map<number, number> {
-  const bytes = Buffer.from(holders, 'base64');
-  const counts = new Map<number, number>();
-  for (let at = 0; at < bytes.length; at += 8) counts.set(bytes.readInt32LE(at), bytes.readInt32LE(at + 4));
-  return counts;
+/** A background's counts by key, in an open hash table: it is asked about every key of every cookie weighed. */
+export class UsualHolders {
+  /** Pairs of a key and its count. */
+  private readonly cells: Int32Array;
+  private readonly mask: number;
+
+  constructor(background: Background | undefined) {
+    const bytes = Buffer.from(background?.holders ?? '', 'base64');
+    this.mask = (2 << (32 - Math.clz32(bytes.length / 8))) - 1;
+    this.cells = new Int32Array(2 * (this.mask + 1));
+    for (let at = 0; at < bytes.length; at += 8) {
+      const key = bytes.readInt32LE(at);
+      this.cells.set([key, bytes.readInt32LE(at + 4)], this.cellOf(key));
+    }
+  }
+
+  of(key: number): number {
+    return this.cells[this.cellOf(key) + 1];
+  }
+
+  private cellOf(key: number): number {
+    const { cells, mask } = this;
+    let place = key & mask;
+    while (cells[2 * place + 1] !== 0 && cells[2 * place] !== key) place = (place + 1) & mask;
+    return 2 * place;
+  }
 }

@@ -56,31 +56,40 @@ function fewestHolders({ postings, views }: Pool, pair: [Entry, Entry], view: nu
   return Math.max(2, Math.min(...shared.map((key) => postings.holders(postings.find(key)))));
 }
 
-/** Sums the model's contributions by view or trait, and says what the pair's row shows of each. */
-export function evidenceOf(
-  pool: Pool,
-  pair: [Entry, Entry],
-  row: Float32Array,
-  byFeature: Float64Array,
-): Evidence[] {
-  const features = pairFeatures(pool.views);
-  const sums = new Map<string, number>();
-  features.forEach(({ group }, column) => sums.set(group, (sums.get(group) ?? 0) + byFeature[column]));
-  const value = (name: string): number => row[features.findIndex((feature) => feature.name === name)];
+/** Puts the model's contributions into words, for the pairs of one pool. */
+export class Witness {
+  /** The views, in order, and then the traits. */
+  private readonly groups: string[];
+  private readonly groupOfColumn: number[];
+  private readonly columns: Map<string, number>;
 
-  return [...sums]
-    .filter(([, contribution]) => contribution !== 0)
-    .map(([feature, contribution]) => {
-      const view = pool.views.findIndex(({ name }) => name === feature);
-      const text =
-        view < 0
-          ? traitText(feature, value, pool.views.length)
-          : viewText(
-              pool.views[view],
-              { cosine: cosineIn(row, view), holders: fewestHolders(pool, pair, view) },
-              pool.size,
-            );
-      return { feature, text, contribution };
-    })
-    .sort((a, b) => Math.abs(b.contribution) - Math.abs(a.contribution));
+  constructor(private readonly pool: Pool) {
+    const features = pairFeatures(pool.views);
+    this.groups = [...new Set(features.map(({ group }) => group))];
+    this.groupOfColumn = features.map(({ group }) => this.groups.indexOf(group));
+    this.columns = new Map(features.map(({ name }, column) => [name, column]));
+  }
+
+  /** Sums contributions by view or trait, and says what the pair's row shows of the `most` strongest. */
+  evidenceOf(pair: [Entry, Entry], row: Float32Array, byFeature: Float64Array, most: number): Evidence[] {
+    const sums = this.groups.map(() => 0);
+    this.groupOfColumn.forEach((group, column) => (sums[group] += byFeature[column]));
+    return [...sums.keys()]
+      .filter((group) => sums[group] !== 0)
+      .sort((a, b) => Math.abs(sums[b]) - Math.abs(sums[a]))
+      .slice(0, most)
+      .map((group) => ({
+        feature: this.groups[group],
+        text: this.textOf(group, pair, row),
+        contribution: sums[group],
+      }));
+  }
+
+  private textOf(group: number, pair: [Entry, Entry], row: Float32Array): string {
+    const { pool, groups, columns } = this;
+    if (group >= pool.views.length)
+      return traitText(groups[group], (name) => row[columns.get(name) ?? -1], pool.views.length);
+    const measures = { cosine: cosineIn(row, group), holders: fewestHolders(pool, pair, group) };
+    return viewText(pool.views[group], measures, pool.size);
+  }
 }

@@ -7,7 +7,7 @@ import { Comparer, type Finders } from './comparer.js';
 import type { Crew } from './crew.js';
 import { DenseIndex } from './dense.js';
 import type { Entry } from './entry.js';
-import { evidenceOf } from './evidence.js';
+import { Witness } from './evidence.js';
 import type { PairPart } from './model.js';
 import { Pool } from './pool.js';
 import { type Candidate, type Explanation, SCORE_FLOOR, type Scorer, type Shortlist } from './scorer.js';
@@ -25,6 +25,7 @@ export class MultiViewScorer implements Scorer {
   private readonly comparer: Comparer;
   private readonly pruner: CompiledLinear;
   private readonly classifier: Committee;
+  private readonly witness: Witness;
 
   constructor(
     readonly part: PairPart,
@@ -33,6 +34,7 @@ export class MultiViewScorer implements Scorer {
   ) {
     this.comparer = new Comparer(pool, part, finders);
     this.pruner = new CompiledLinear(meanLinear(part.classifier.map(({ linear }) => linear)));
+    this.witness = new Witness(pool);
     this.classifier = new Committee(part.classifier);
   }
 
@@ -109,7 +111,7 @@ export class MultiViewScorer implements Scorer {
     return shortlists;
   }
 
-  explain(cookieId: string, otherCookieId: string): Explanation | undefined {
+  explain(cookieId: string, otherCookieId: string, reasons: number = Infinity): Explanation | undefined {
     const entry = this.pool.get(cookieId);
     const other = this.pool.get(otherCookieId);
     if (entry === undefined || other === undefined) return undefined;
@@ -121,7 +123,7 @@ export class MultiViewScorer implements Scorer {
     return {
       score: sigmoid(this.logOdds(entry, other, row) + this.crowding()),
       baseline: baseline + this.crowding(),
-      evidence: evidenceOf(this.pool, [entry, other], row, byFeature),
+      evidence: this.witness.evidenceOf([entry, other], row, byFeature, reasons),
     };
   }
 

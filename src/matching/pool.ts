@@ -1,5 +1,5 @@
 import type { Profile } from '../profiles/profile.js';
-import { type Background, unpackBackground } from './background.js';
+import { type Background, UsualHolders } from './background.js';
 import { type Entry, EntryPacker, frequencyAt, placed } from './entry.js';
 import { type EntryColumns, fromColumns, toColumns } from './entry-columns.js';
 import { Postings, type SharedPostings } from './postings.js';
@@ -8,8 +8,8 @@ import type { View } from './views.js';
 
 /** Norms are stored as integers, beside the keys. */
 export const NORM_SCALE = 4096;
-/** Norms are worked out again, as they are needed, once this share of the pool has changed. */
-const STALE_SHARE = 0.02;
+/** Norms are worked out again, as they are needed, once this share of the pool has changed: five for each change. */
+const STALE_SHARE = 0.2;
 
 /** In whole 256ths, so that sums of weights are exact, and the same in whatever order the keys came. */
 function coarseLog(value: number): number {
@@ -44,7 +44,7 @@ export class Pool {
   private epoch: number = 0;
   private changes: number = 0;
   private logSize: number = 0;
-  private readonly usual: Map<number, number>;
+  private readonly usual: UsualHolders;
   private readonly usualSize: number;
   /** The share of the background's cookies that the pool falls short by. */
   private shortfall: number = 0;
@@ -53,7 +53,7 @@ export class Pool {
     readonly views: readonly View[],
     private readonly background?: Background,
   ) {
-    this.usual = background ? unpackBackground(background) : new Map();
+    this.usual = new UsualHolders(background);
     this.usualSize = background?.cookies ?? 0;
     this.signatures = new Signatures(views);
     this.packer = new EntryPacker(views);
@@ -126,8 +126,7 @@ export class Pool {
 
   /** The inverse document frequency of a key that this many cookies of the pool hold. */
   idf(key: number, held: number): number {
-    const holders =
-      this.shortfall === 0 ? held : held + Math.round(this.shortfall * (this.usual.get(key) ?? 0));
+    const holders = this.shortfall === 0 ? held : held + Math.round(this.shortfall * this.usual.of(key));
     return this.logSize - (holders < LOGS.length ? LOGS[holders] : coarseLog(holders + 1));
   }
 

@@ -51,8 +51,8 @@ export interface Scorer {
    * unless they are needed to make up `atLeast`.
    */
   shortlist(cookieIds: readonly string[], atLeast?: number): Shortlist[];
-  /** Scores any pair, candidate or not. Undefined if either cookie is unknown. */
-  explain(cookieId: string, otherCookieId: string): Explanation | undefined;
+  /** Scores any pair, candidate or not, with at most `reasons` of evidence. Undefined if either cookie is unknown. */
+  explain(cookieId: string, otherCookieId: string, reasons?: number): Explanation | undefined;
   /**
    * Weights may lag a little behind a changing pool. After this call, and until the next change, scores
    * depend only on the profiles held and not on the order in which they came.

@@ -69,7 +69,7 @@ class PaperScorer implements Scorer {
     });
   }
 
-  explain(cookieId: string, otherCookieId: string): Explanation | undefined {
+  explain(cookieId: string, otherCookieId: string, reasons: number = Infinity): Explanation | undefined {
     const a = this.entry(cookieId);
     const b = this.entry(otherCookieId);
     if (a === undefined || b === undefined) return undefined;
@@ -82,7 +82,8 @@ class PaperScorer implements Scorer {
         contribution: byFeature[at],
       }))
       .filter(({ contribution }) => contribution !== 0)
-      .sort((x, y) => Math.abs(y.contribution) - Math.abs(x.contribution));
+      .sort((x, y) => Math.abs(y.contribution) - Math.abs(x.contribution))
+      .slice(0, reasons);
     return { score: sigmoid(this.forest.logOdds(row)), baseline, evidence };
   }
 

@@ -74,21 +74,24 @@ export class Backlog {
     if (reason !== undefined) this.stale.set(cookieId, reason);
   }
 
+  /** How far each partition owned has been read. */
+  owned(): Position[] {
+    const read = this.replica.followers.get('profiles')?.positions() ?? [];
+    return read.filter(({ partition }) => this.owns(partition));
+  }
+
   /** For each partition owned, the first profile record that still awaits scoring. */
   scoredUpTo(): Position[] {
-    const { pool, followers } = this.replica;
+    const { pool } = this.replica;
     const lowest = new Map<number, number>();
     for (const cookieId of this.waiting.cookieIds()) {
       const entry = pool.get(cookieId);
       if (entry) lowest.set(entry.partition, Math.min(entry.offset, lowest.get(entry.partition) ?? Infinity));
     }
-    const read = followers.get('profiles')?.positions() ?? [];
-    return read
-      .filter(({ partition }) => this.owns(partition))
-      .map((position) => ({
-        ...position,
-        offset: BigInt(lowest.get(position.partition) ?? position.offset),
-      }));
+    return this.owned().map((position) => ({
+      ...position,
+      offset: BigInt(lowest.get(position.partition) ?? position.offset),
+    }));
   }
 
   private staleReason({ stamp, list }: ShortlistRecord, standard: Standard): StaleReason | undefined {

@@ -17,6 +17,8 @@ import { Scoring } from './scoring.js';
 import { Surveyor } from './surveyor.js';
 
 const COMMIT_EVERY_MS = 1000;
+/** Finding the offsets to commit means going through the backlog, so a long one makes commits rarer. */
+const COMMIT_MS_PER_WAITING = 0.2;
 const WATCH_EVERY_MS = 500;
 const IDLE_MS = 1000;
 const READY_POLL_MS = 20;
@@ -135,7 +137,8 @@ export class Matcher implements Role {
     this.assign(new Set(committed.keys()), assignment);
     try {
       while (!signal.aborted) {
-        await sleep(COMMIT_EVERY_MS, undefined, { signal }).catch(() => undefined);
+        const pauseMs = Math.max(COMMIT_EVERY_MS, COMMIT_MS_PER_WAITING * this.backlog.waiting.size);
+        await sleep(pauseMs, undefined, { signal }).catch(() => undefined);
         const moved = this.backlog
           .scoredUpTo()
           .filter(({ partition, offset }) => offset !== committed.get(partition));

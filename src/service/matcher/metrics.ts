@@ -37,7 +37,7 @@ export function registerMatcherGauges(parts: Parts): void {
     registry,
     'matcher_partitions',
     'Partitions whose cookies this matcher scores.',
-    () => backlog.scoredUpTo().length,
+    () => backlog.owned().length,
   );
   gauge(
     registry,

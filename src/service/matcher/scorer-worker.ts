@@ -65,10 +65,7 @@ const api = {
 
   /** With `reasons`, only that many of each pair's strongest. */
   explain: (pairs: [string, string][], reasons?: number): (Explanation | undefined)[] =>
-    pairs.map(([cookieId, otherCookieId]) => {
-      const explanation = scorer.explain(cookieId, otherCookieId);
-      return explanation && { ...explanation, evidence: explanation.evidence.slice(0, reasons) };
-    }),
+    pairs.map((pair) => scorer.explain(...pair, reasons)),
 
   stats: (): Record<string, number> => scorer.stats(),
 };

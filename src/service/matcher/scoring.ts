@@ -9,10 +9,11 @@ import type { Replica } from './replica.js';
 import { encodeShortlist } from './shortlist-record.js';
 
 const BATCH_COOKIES = 1000;
-/** Small, because a cookie that falls due waits for the batch under way. */
 const RESCORE_BATCH_COOKIES = 200;
-/** While changed cookies are waiting, rescoring gets at most this share of the time. */
-const RESCORE_DUTY = 0.2;
+/** While changed cookies are waiting, rescoring gets this share of the time. The linker spends as much again on it. */
+const RESCORE_DUTY = 0.08;
+/** Fewer then, because a cookie that falls due waits for the batch under way. */
+const BUSY_RESCORE_BATCH_COOKIES = 40;
 /** Cookies that fall due within this time of each other share a batch, and so a write. */
 const GATHER_MS = 60;
 const IDLE_MS = 1000;
@@ -73,8 +74,9 @@ export class Scoring {
     const { rescorePerSecond } = this.context.settings;
     const taken = new Map<string, string>();
     if (!isTime) return taken;
+    const most = this.backlog.waiting.size > 0 ? BUSY_RESCORE_BATCH_COOKIES : RESCORE_BATCH_COOKIES;
     for (const [cookieId, reason] of this.backlog.stale) {
-      if (taken.size === Math.min(RESCORE_BATCH_COOKIES, rescorePerSecond)) break;
+      if (taken.size === Math.min(most, rescorePerSecond)) break;
       taken.set(cookieId, reason);
     }
     return taken;
