@@ -19,12 +19,13 @@ const DELAY_BUCKETS = [0.025, 0.05, 0.1, 0.2, 0.3, 0.5, 1, 2, 3, 5, 10, 30, 60, 
 const options = {
   labels: { type: 'string' },
   model: { type: 'string' },
+  rebuild: { type: 'boolean' },
   events: { type: 'string', default: 'Infinity' },
 };
 const { values, positionals } = parseArgs({ options, allowPositionals: true });
 if (positionals.length !== 1 || !(values.labels ?? values.model)) {
   console.error(
-    'usage: node bench/stream.mjs EVENTS [--labels CSV] [--model DIR] [--events N]\nWithout a model it trains one.',
+    'usage: node bench/stream.mjs EVENTS [--labels CSV] [--model DIR] [--events N] [--rebuild]\nWithout a model it trains one.',
   );
   process.exit(2);
 }
@@ -86,7 +87,7 @@ async function measureLoad(pipeline, records, models) {
   await sendAll(pipeline, records.slice(0, backlog));
   const bare = await bareSeconds(pipeline, backlog);
   await pipeline.cli('models', 'import', models[0]);
-  const matcher = await pipeline.start({ role: 'matcher' });
+  const matcher = await pipeline.start({ role: 'matcher', publishUnverified: true });
   await until('the matcher', async () => (await matcher.scrape())('linker_active') === 1);
   const ingest = await pipeline.start({ role: 'ingest' });
   const cpuSeconds = async () =>
@@ -152,8 +153,12 @@ await withServers(async (servers, folder) => {
   const load = await withPipeline(servers, async (pipeline) => {
     if (!values.model)
       await pipeline.cli('train', positionals[0], '--labels', values.labels, '--out', models[0]);
-    // A swap costs the same whatever the new model is.
-    await writeModel(models[1], { ...(await readModel(models[0])), version: 'swapped' });
+    // A refit mostly keeps its views, and so the index. A change of `verified` is one way to need a new one.
+    await writeModel(models[1], {
+      ...(await readModel(models[0])),
+      version: 'swapped',
+      verified: !values.rebuild,
+    });
     return measureLoad(pipeline, records, models);
   });
   const idle = await withPipeline(servers, (pipeline) => measureIdle(pipeline, records, models[0]));

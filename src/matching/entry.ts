@@ -24,7 +24,7 @@ export interface Entry {
    */
   data: Int32Array;
   departuresAt: number;
-  /** The pool's epoch when the norms were worked out. */
+  /** The pool's count of changes when the norms were worked out. */
   weighedIn: number;
 }
 

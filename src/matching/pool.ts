@@ -8,8 +8,8 @@ import type { View } from './views.js';
 
 /** Norms are stored as integers, beside the keys. */
 export const NORM_SCALE = 4096;
-/** Norms are worked out again, as they are needed, once this share of the pool has changed: five for each change. */
-const STALE_SHARE = 0.2;
+/** An entry's norms are worked out again, when next needed, once this share of the pool has changed since. */
+const STALE_SHARE = 0.3;
 
 /** In whole 256ths, so that sums of weights are exact, and the same in whatever order the keys came. */
 function coarseLog(value: number): number {
@@ -41,20 +41,20 @@ export class Pool {
   private readonly byLogin = new Map<string, Set<Entry>>();
   private readonly freeSlots: number[] = [];
   private readonly packer: EntryPacker;
-  private epoch: number = 0;
   private changes: number = 0;
+  /** Norms from before this many changes are out of date. */
+  private freshFrom: number = 0;
   private logSize: number = 0;
-  private readonly usual: UsualHolders;
-  private readonly usualSize: number;
+  private background: Background | undefined;
+  private usual: UsualHolders = new UsualHolders(undefined);
   /** The share of the background's cookies that the pool falls short by. */
   private shortfall: number = 0;
 
   constructor(
     readonly views: readonly View[],
-    private readonly background?: Background,
+    background?: Background,
   ) {
-    this.usual = new UsualHolders(background);
-    this.usualSize = background?.cookies ?? 0;
+    this.useBackground(background);
     this.signatures = new Signatures(views);
     this.packer = new EntryPacker(views);
   }
@@ -70,6 +70,13 @@ export class Pool {
 
   get size(): number {
     return this.byId.size;
+  }
+
+  useBackground(background: Background | undefined): void {
+    this.background = background;
+    this.usual = new UsualHolders(background);
+    this.noteChange();
+    this.refresh();
   }
 
   get(cookieId: string): Entry | undefined {
@@ -132,8 +139,8 @@ export class Pool {
 
   /** Brings the entry's TF-IDF norms up to date. */
   weigh(entry: Entry): void {
-    if (entry.weighedIn === this.epoch) return;
-    entry.weighedIn = this.epoch;
+    if (entry.weighedIn >= this.freshFrom) return;
+    entry.weighedIn = this.changes;
     const { data } = entry;
     const { postings } = this;
     const views = this.views.length;
@@ -153,8 +160,7 @@ export class Pool {
 
   /** Makes every norm exact when next used, so that scores depend only on what the pool holds. */
   refresh(): void {
-    if (this.changes > 0) this.epoch++;
-    this.changes = 0;
+    this.freshFrom = this.changes;
   }
 
   /** Lets another thread search the pool, which must not change meanwhile. Both may write norms, but the same ones. */
@@ -175,8 +181,9 @@ export class Pool {
   }
 
   private noteChange(): void {
-    this.logSize = coarseLog(1.05 * Math.max(this.size, this.usualSize) + 2);
-    this.shortfall = this.size < this.usualSize ? 1 - this.size / this.usualSize : 0;
-    if (++this.changes > STALE_SHARE * this.size) this.refresh();
+    const usualSize = this.background?.cookies ?? 0;
+    this.logSize = coarseLog(1.05 * Math.max(this.size, usualSize) + 2);
+    this.shortfall = this.size < usualSize ? 1 - this.size / usualSize : 0;
+    this.freshFrom = Math.max(this.freshFrom, ++this.changes - Math.floor(STALE_SHARE * this.size));
   }
 }

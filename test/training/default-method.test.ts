@@ -3,7 +3,7 @@ import { linkAll, matchAll, scoreAll } from '../../src/batch/match-all.js';
 import { unitHash } from '../../src/hash.js';
 import { logit } from '../../src/learning/forest.js';
 import { Linker } from '../../src/linking/linker.js';
-import { createScorer } from '../../src/matching/create-scorer.js';
+import { createScorer, sharesIndex, succeedScorer } from '../../src/matching/create-scorer.js';
 import { parseModel } from '../../src/matching/model.js';
 import { setAsideReason } from '../../src/matching/set-aside.js';
 import { loginOf } from '../../src/profiles/profile.js';
@@ -111,6 +111,17 @@ describe('scores', () => {
     scorer.refresh();
     const ids = profiles.slice(0, 400).map(({ cookieId }) => cookieId);
     expect(scorer.shortlist(ids)).toEqual(scored.scorer.shortlist(ids));
+  });
+
+  test('are the same when a new model takes over the pool of the one before', async () => {
+    const half = await trainModel(profiles.slice(0, 1200));
+    const before = await scoreAll(profiles, half);
+    expect([sharesIndex(half, model), sharesIndex(half, { ...model, method: 'paper' })]).toEqual([
+      true,
+      false,
+    ]);
+    const ids = profiles.slice(0, 400).map(({ cookieId }) => cookieId);
+    expect(succeedScorer(before.scorer, model).shortlist(ids)).toEqual(scored.scorer.shortlist(ids));
   });
 
   test('are explained by evidence that adds up to them', () => {

@@ -20,7 +20,7 @@ const REASONS = {
     'the model was trained without logins, so cookies are kept waiting: send userKey on some events, or pass --publish-unverified',
 };
 
-/** Keeps an index of the pool for the model in use. A new model's index is built beside it, and then swapped in. */
+/** Keeps an index of the pool for the model in use. If a new model needs another, that is built beside it. */
 export class Indexing extends EventEmitter<{ swap: [] }> {
   index: PoolIndex | undefined;
   /** Why there is no index, where that is not for want of time. */
@@ -81,19 +81,24 @@ export class Indexing extends EventEmitter<{ swap: [] }> {
 
   private async swapTo(model: Model): Promise<void> {
     const { threshold, precision, recall } = operatingPoint(model, this.context.settings);
-    const began = performance.now();
     const before = this.index;
-    const index = (this.building = new PoolIndex(model, this.replica, this.context));
-    await index.build(before !== undefined);
-    [this.index, this.building] = [index, undefined];
-    this.buildSeconds = (performance.now() - began) / 1000;
+    if (before?.suits(model)) await before.switchTo(model);
+    else await this.build(model);
     const { version, verified } = model;
     const details = { version, verified, threshold, precision, recall, cookies: this.replica.pool.size };
     this.context.logger.info(details, 'matching with a new model');
     this.emit('swap');
     if (before === undefined) return;
     this.swaps.inc();
-    await before.retire();
+    if (before !== this.index) await before.retire();
+  }
+
+  private async build(model: Model): Promise<void> {
+    const began = performance.now();
+    const index = (this.building = new PoolIndex(model, this.replica, this.context));
+    await index.build(this.index !== undefined);
+    [this.index, this.building] = [index, undefined];
+    this.buildSeconds = (performance.now() - began) / 1000;
   }
 
   private registerGauges(): void {

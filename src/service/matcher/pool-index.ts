@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { sharesIndex } from '../../matching/create-scorer.js';
 import type { Model } from '../../matching/model.js';
 import type { Explanation, Shortlist } from '../../matching/scorer.js';
 import type { MatcherSettings } from '../../settings/groups/matcher.js';
@@ -11,6 +12,10 @@ import type { Stamp } from './shortlist-record.js';
 import { WaitingCookies } from './waiting.js';
 
 const UPDATE_COOKIES = 500;
+/** The share of the time that a build takes beside an index in use. */
+const GENTLE_DUTY = 0.25;
+/** Once this share of the pool has left, keys that outgrew the index may be rare again, and only a new one finds that. */
+const WORN_SHARE = 0.1;
 
 export type Stamped = Scored & { stamp: Stamp };
 
@@ -23,6 +28,7 @@ export class PoolIndex {
    * That is soon enough for two cookies that go quiet together on two matchers to find each other.
    */
   private readonly behind: WaitingCookies;
+  private readonly removalsAtStart: number;
   private readonly removed = new Set<string>();
   private readonly onProfile = (cookieId: string): void => {
     if (this.pool.get(cookieId)) this.behind.touch(cookieId, performance.now());
@@ -32,28 +38,41 @@ export class PoolIndex {
   stats: Record<string, number> = {};
 
   constructor(
-    readonly model: Model,
+    public model: Model,
     private readonly replica: Replica,
     private readonly context: Context<MatcherSettings>,
   ) {
     const { quietMs, maxWaitMs } = context.settings;
     this.pool = replica.pool;
+    this.removalsAtStart = this.pool.removals;
     this.behind = new WaitingCookies({ quietMs: quietMs / 2, maxWaitMs: maxWaitMs / 2 });
     this.thread = startThread(new URL('scorer-worker.js', import.meta.url), context.fail);
     replica.on('profile', this.onProfile);
   }
 
-  /** `gently` leaves half of the time to the index that is in use. */
+  /** `gently` leaves most of the time to the index that is in use. */
   async build(gently: boolean): Promise<void> {
     await this.thread.call.start(this.model);
     const cookieIds = [...this.pool.cookieIds()];
     for (let at = 0; at < cookieIds.length; at += UPDATE_COOKIES) {
       const began = performance.now();
       await this.update(cookieIds.slice(at, at + UPDATE_COOKIES));
-      if (gently) await sleep(performance.now() - began);
+      if (gently) await sleep((performance.now() - began) * (1 / GENTLE_DUTY - 1));
     }
     await this.catchUp();
     await this.refreshStats();
+  }
+
+  /** Whether it can go over to this model without being built again. */
+  suits(model: Model): boolean {
+    const isWorn = this.pool.removals - this.removalsAtStart > WORN_SHARE * this.pool.size;
+    return !isWorn && model.verified === this.model.verified && sharesIndex(this.model, model);
+  }
+
+  /** A batch under way is stamped with the model before, and so is scored again. */
+  switchTo(model: Model): Promise<void> {
+    this.model = model;
+    return this.thread.call.switchTo(model);
   }
 
   /** Passes on the changes that are due, and returns when the next will be. */

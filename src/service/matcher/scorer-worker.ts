@@ -1,6 +1,6 @@
 // Holds one model's Scorer, off the thread that talks to Kafka.
 import { setImmediate as yieldToMessages } from 'node:timers/promises';
-import { createScorer } from '../../matching/create-scorer.js';
+import { createScorer, succeedScorer } from '../../matching/create-scorer.js';
 import type { Model } from '../../matching/model.js';
 import type { Explanation, Scorer, SetAsideReason, Shortlist } from '../../matching/scorer.js';
 import { decodeProfile } from '../../profiles/codec.js';
@@ -8,7 +8,7 @@ import { unlessCorrupt } from '../rulings.js';
 import { serve } from '../../thread.js';
 
 /** Between slices the linker's requests for evidence get their turn. */
-const SLICE_COOKIES = 64;
+const SLICE_COOKIES = 16;
 
 export interface Scored {
   cookieId: string;
@@ -24,6 +24,10 @@ let scorer: Scorer;
 const api = {
   async start(model: Model): Promise<void> {
     scorer = await createScorer(model);
+  },
+
+  switchTo(model: Model): void {
+    scorer = succeedScorer(scorer, model);
   },
 
   /** A cookie without a profile is removed. Returns the number of profiles that could not be read. */
