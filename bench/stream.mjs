@@ -6,10 +6,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { readEvents } from '../dist/files/events.js';
+import { readLabels } from '../dist/files/labels.js';
 import { readModel, writeModel } from '../dist/files/model-folder.js';
 import { avroType } from '../dist/kafka/records/avro.js';
+import { connectRedis } from '../dist/redis/connect.js';
+import { ModelStore } from '../dist/redis/model-store.js';
+import { withCurrent, withModel } from '../dist/service/catalogue.js';
+import { redisSettings } from '../dist/settings/groups/redis.js';
+import { loadSettings } from '../dist/settings/load.js';
 import { output, pace, redisBytes, until, withPipeline, withServers } from './stream-support.mjs';
-import { readLabels } from '../dist/files/labels.js';
 
 const BACKLOG_SHARE = 0.7;
 const BURST_SHARE = 0.1;
@@ -64,6 +69,14 @@ async function workedOff(ingest, matcher, events) {
   await until('linking', async () => (await matcher.scrape())('linker_pending') < 500);
 }
 
+/** From this process, since starting `tripstitch models import` would take a core from the service for seconds. */
+async function publish({ flags }, model) {
+  const redis = await connectRedis(loadSettings(redisSettings, { flags }));
+  const promote = (catalogue) => withCurrent(withModel(catalogue, model, 'imported'), model.version);
+  await new ModelStore(redis, flags.prefix).update(promote, { model });
+  redis.disconnect();
+}
+
 async function bareSeconds({ flags }, events) {
   const job = JSON.stringify({ name: 'bare', events, flags });
   return JSON.parse(
@@ -105,11 +118,12 @@ async function measureLoad(pipeline, records, models) {
   await sleep(3000);
   const loaded = await matcher.scrape();
 
+  const next = await readModel(models[1]);
   const rest = records.slice(burst);
   const sending = pace(rest, peak / 2, (part) => send(pipeline, part));
   await sleep((1000 * rest.length) / peak);
   const halfWay = await matcher.scrape();
-  await Promise.all([pipeline.cli('models', 'import', models[1]), sending]);
+  await Promise.all([publish(pipeline, next), sending]);
   const ingestLag = await pipeline.ingestLag();
   await until('the last cookies', async () => (await matcher.scrape())('waiting_cookies') === 0);
   const last = await matcher.scrape();

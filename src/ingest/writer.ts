@@ -14,7 +14,7 @@ interface Snapshot {
 }
 
 /** An idle check looks at one shard in this many. Each commit marks them all, so a loss shows in any. */
-const CHECK_ONE_IN = 8;
+const CHECK_ONE_IN = 16;
 
 /** Unlike Promise.all, it leaves nothing running behind a failure. */
 async function all<Result>(work: Promise<Result>[]): Promise<Result[]> {

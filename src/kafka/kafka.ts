@@ -109,7 +109,7 @@ export interface Kafka {
   /** Fences every earlier producer with this id, and aborts what they left open. */
   fencedProducer(transactionalId: string): Promise<FencedProducer>;
   /**
-   * Yields what each fetch brings, about once a second even if that is no records, until `signal` aborts.
+   * Yields what each fetch brings, every few seconds even if that is no records, until `signal` aborts.
    * While records keep coming, a small fetch waits up to `gatherMs` for more.
    */
   read(from: readonly Position[], signal?: AbortSignal, gatherMs?: number): AsyncIterable<Batch[]>;

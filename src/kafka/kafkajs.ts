@@ -6,12 +6,23 @@ const require = createRequire(import.meta.url);
 
 interface RequestQueue {
   pending: unknown[];
+  inflight: Map<number, { sentAt: number; requestTimeout: number; timeoutRequest(): void }>;
+  enforceRequestTimeout: boolean;
+  requestTimeoutIntervalId?: NodeJS.Timeout;
+  isConnected(): boolean;
+  destroy(): void;
+  scheduleRequestTimeoutCheck: (this: RequestQueue) => void;
   scheduleCheckPendingRequests: (this: RequestQueue) => void;
 }
 
 let patched = false;
 
-/** kafkajs re-arms a 1 ms timer on each connection for ever. It is only needed while requests wait. */
+const TIMEOUT_CHECK_MS = 2000;
+
+/**
+ * On each connection, kafkajs re-arms a 1 ms timer for ever, which is only needed while requests wait.
+ * It also looks ten times a second for requests that have run out of time, of which they have many seconds.
+ */
 export function stopIdleTimers(): void {
   if (patched) return;
   patched = true;
@@ -19,6 +30,17 @@ export function stopIdleTimers(): void {
   const schedule = prototype.scheduleCheckPendingRequests;
   prototype.scheduleCheckPendingRequests = function () {
     if (this.pending.length > 0) schedule.call(this);
+  };
+  prototype.scheduleRequestTimeoutCheck = function () {
+    if (!this.enforceRequestTimeout) return;
+    this.destroy();
+    this.requestTimeoutIntervalId = setInterval(() => {
+      const late = [...this.inflight.values()].filter(
+        (sent) => Date.now() - sent.sentAt > sent.requestTimeout,
+      );
+      for (const request of late) request.timeoutRequest();
+      if (!this.isConnected()) this.destroy();
+    }, TIMEOUT_CHECK_MS);
   };
 }
 

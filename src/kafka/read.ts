@@ -8,6 +8,9 @@ import { fetchBytes, protocolError } from './kafkajs.js';
 import { byTopic, edgeOffsets, leaderOf } from './offsets.js';
 
 const MAX_WAIT_MS = 1000;
+/** A fetch returns as soon as there is a record, so after a few empty ones it may as well wait longer. */
+const IDLE_WAIT_MS = 4000;
+const EMPTY_FETCHES_TO_IDLE = 4;
 const PARTITION_BYTES = 2 * 2 ** 20;
 const FETCH_BYTES = 8 * 2 ** 20;
 /** Bounds the memory that a well-compressed fetch takes up. */
@@ -16,11 +19,21 @@ const OFFSET_OUT_OF_RANGE = 1;
 /** A fetch that gathers records returns early once it has this much. */
 const GATHERED_BYTES = 2 ** 20;
 
+interface Wait {
+  maxWaitTime: number;
+  minBytes: number;
+}
+
+function waitAfter(emptyFetches: number, gatherMs: number): Wait {
+  if (emptyFetches === 0 && gatherMs > 0) return { maxWaitTime: gatherMs, minBytes: GATHERED_BYTES };
+  return { maxWaitTime: emptyFetches < EMPTY_FETCHES_TO_IDLE ? MAX_WAIT_MS : IDLE_WAIT_MS, minBytes: 1 };
+}
+
 async function fetchFrom(
   cluster: Cluster,
   nodeId: string,
   positions: Position[],
-  gatherMs: number,
+  wait: Wait,
 ): Promise<Fetched[]> {
   const topics = byTopic(positions, ({ partition, offset }) => ({
     partition,
@@ -28,8 +41,6 @@ async function fetchFrom(
     maxBytes: PARTITION_BYTES,
   }));
   const broker = await cluster.findBroker({ nodeId });
-  const wait =
-    gatherMs > 0 ? { maxWaitTime: gatherMs, minBytes: GATHERED_BYTES } : { maxWaitTime: MAX_WAIT_MS };
   const body = await fetchBytes(broker, { topics, ...wait, maxBytes: FETCH_BYTES });
   const response = splitResponse(body);
   for (const { errorCode } of [response, ...response.partitions]) {
@@ -51,10 +62,14 @@ export async function* read(
   let wake = (): void => {};
   const onAbort = (): void => wake();
   const leaders = new Map<string, string>();
+  /** By leader, in a row. */
+  const emptyFetches = new Map<string, number>();
 
-  function startFetch(nodeId: string, isBusy: boolean): void {
+  function startFetch(nodeId: string, wasBusy: boolean): void {
+    const empty = wasBusy ? 0 : (emptyFetches.get(nodeId) ?? 0) + 1;
+    emptyFetches.set(nodeId, empty);
     const led = [...positions.values()].filter((position) => leaders.get(partitionKey(position)) === nodeId);
-    const result = link.use(doing, (cluster) => fetchFrom(cluster, nodeId, led, isBusy ? gatherMs : 0));
+    const result = link.use(doing, (cluster) => fetchFrom(cluster, nodeId, led, waitAfter(empty, gatherMs)));
     const announce = (): void => {
       arrived.push({ nodeId, result });
       wake();

@@ -15,7 +15,7 @@ const RESCORE_DUTY = 0.08;
 /** Fewer then, because a cookie that falls due waits for the batch under way. */
 const BUSY_RESCORE_BATCH_COOKIES = 40;
 /** Cookies that fall due within this time of each other share a batch, and so a write. */
-const GATHER_MS = 40;
+const GATHER_MS = 80;
 const IDLE_MS = 1000;
 
 /** Works off the backlog: changed cookies as they fall due, and stale ones at a bounded rate. */

@@ -19,7 +19,7 @@ import type { RefitApi, RefitSettings } from './refit-worker.js';
 import type { Census } from './sample.js';
 import { canGrow, isDue, isScheduled, type Occasion } from './schedule.js';
 
-const CHECK_EVERY_MS = 1000;
+const CHECK_EVERY_MS = 2000;
 /** While events keep coming, counting labels may take up this share of the time. */
 const DUTY = 0.05;
 const RETRY_FAILED_MS = 60_000;
@@ -68,7 +68,7 @@ export class Trainer implements Role {
     this.hasLease = await this.store.lease(this.holder, trainerLeaseMs);
     if (this.hasLease && !hadLease) this.refitLoop.wake();
     if (!this.hasLease) await this.thread?.stop();
-    return Math.min(trainerLeaseMs / 4, 1000);
+    return Math.min(trainerLeaseMs / 4, 2000);
   }
 
   private async check(): Promise<number> {
