@@ -1,5 +1,6 @@
-import { Counter, Gauge, Histogram, type Registry } from 'prom-client';
+import type { Registry } from 'prom-client';
 import { DEAD_LETTER_REASONS } from '../kafka/records/dead-letter.js';
+import { counter, gauge, gaugeBy, histogram } from '../metrics.js';
 import { NOTES, SET_ASIDE_REASONS } from '../sources/outcome.js';
 
 /** The label of an interruption, by the code of its error. Any other code is Kafka's. */
@@ -71,36 +72,27 @@ export type Meter = (name: MetricName, value: number, label?: string) => void;
 /** Registers the metrics, and returns a meter for each thread. */
 export function createMeters(registry: Registry, threads: number): Meter[] {
   const recorders = new Map<string, (thread: number, value: number, labels: string[]) => void>();
-  const describe = (
-    name: string,
-    help: string,
-    label?: string,
-  ): { name: string; help: string; labelNames: string[]; registers: Registry[] } => ({
-    name: `tripstitch_${name}`,
-    help,
-    labelNames: label ? [label] : [],
-    registers: [registry],
-  });
-
   for (const [name, [help, label, values = []]] of Object.entries<CounterSpec>(COUNTERS)) {
-    const counter = new Counter(describe(name, help, label));
-    // Every series starts at zero, so that a rate shows its first step too.
-    for (const value of values) counter.labels(value).inc(0);
-    recorders.set(name, (_, value, labels) => counter.labels(...labels).inc(value));
+    const metric = counter(registry, name, help, label ? { [label]: values } : {});
+    recorders.set(name, (_, value, labels) => metric.labels(...labels).inc(value));
   }
   for (const [name, [help, combine, label]] of Object.entries<GaugeSpec>(GAUGES)) {
-    const gauge = new Gauge(describe(name, help, label));
+    /** By the label's value, and then by thread. */
     const parts = new Map<string, number[]>();
-    recorders.set(name, (thread, value, labels) => {
-      const values = (parts.get(labels[0]) ?? Array.from({ length: threads }, () => 0)).with(thread, value);
-      parts.set(labels[0], values);
-      gauge.labels(...labels).set(combine(...values));
+    if (label) {
+      const combined = (): [string, number][] => [...parts].map(([key, values]) => [key, combine(...values)]);
+      gaugeBy(registry, name, help, label, () => Object.fromEntries(combined()));
+    } else gauge(registry, name, help, () => combine(...(parts.get('') ?? [0])));
+    recorders.set(name, (thread, value, [key = '']) => {
+      parts.set(key, (parts.get(key) ?? Array.from({ length: threads }, () => 0)).with(thread, value));
     });
   }
-  const batchSeconds = new Histogram({
-    ...describe('ingest_batch_seconds', 'Time from fetching a batch to the acknowledgement of its profiles'),
-    buckets: [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10],
-  });
+  const batchSeconds = histogram(
+    registry,
+    'ingest_batch_seconds',
+    'Time from fetching a batch to the acknowledgement of its profiles',
+    [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10],
+  );
   recorders.set('ingest_batch_seconds', (_, value) => batchSeconds.observe(value));
 
   return Array.from({ length: threads }, (_, thread): Meter => {

@@ -12,7 +12,7 @@ import { connectRedis } from '../redis/connect.js';
 import type { Role } from './context.js';
 import { StreamDirectory } from './directory.js';
 import { Matcher } from './matcher/matcher.js';
-import { counter, gauge, gauges } from './metrics.js';
+import { counter, gauge, gauges } from '../metrics.js';
 import type { RunSettings } from './settings.js';
 import { Trainer } from './trainer/trainer.js';
 

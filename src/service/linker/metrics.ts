@@ -1,5 +1,5 @@
 import type { Counter, Histogram, Registry } from 'prom-client';
-import { counter, gauge, gaugeBy, histogram, SCORE_BUCKETS } from '../metrics.js';
+import { counter, gauge, gaugeBy, histogram, SCORE_BUCKETS } from '../../metrics.js';
 import { LIVE_OUTCOMES } from './live-quality.js';
 import type { Published } from './published.js';
 

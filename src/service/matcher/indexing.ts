@@ -7,7 +7,7 @@ import type { LinkingSettings } from '../../settings/groups/linking.js';
 import type { MatcherSettings } from '../../settings/groups/matcher.js';
 import type { Context } from '../context.js';
 import { Loop } from '../loop.js';
-import { counter, gauge, gaugeBy, gauges } from '../metrics.js';
+import { counter, gauge, gaugeBy, gauges } from '../../metrics.js';
 import { ModelSource } from './model-source.js';
 import { PoolIndex } from './pool-index.js';
 import type { Replica } from './replica.js';

@@ -1,7 +1,7 @@
 import type { MatcherSettings } from '../../settings/groups/matcher.js';
 import type { Context } from '../context.js';
 import type { Linking } from '../linker/linking.js';
-import { gauge, gaugeBy } from '../metrics.js';
+import { gauge, gaugeBy } from '../../metrics.js';
 import type { Backlog } from './backlog.js';
 import type { Indexing } from './indexing.js';
 import type { Replica } from './replica.js';

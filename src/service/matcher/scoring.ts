@@ -1,7 +1,7 @@
 import type { Counter, Histogram } from 'prom-client';
 import type { MatcherSettings } from '../../settings/groups/matcher.js';
 import type { Context } from '../context.js';
-import { counter, gauge, histogram, SCORE_BUCKETS } from '../metrics.js';
+import { counter, gauge, histogram, SCORE_BUCKETS } from '../../metrics.js';
 import { type Backlog, STALE_REASONS } from './backlog.js';
 import { ScoreDrift } from './drift.js';
 import type { PoolIndex, Stamped } from './pool-index.js';

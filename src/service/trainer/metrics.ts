@@ -1,5 +1,5 @@
 import type { Counter, Registry } from 'prom-client';
-import { counter, gauge, gaugeBy } from '../metrics.js';
+import { counter, gauge, gaugeBy } from '../../metrics.js';
 import type { Sample } from './sample.js';
 
 const OUTCOMES = ['promoted', 'worse', 'pinned', 'too_few_labels', 'failed'] as const;
