@@ -76,7 +76,6 @@ export class Pool {
     this.background = background;
     this.usual = new UsualHolders(background);
     this.noteChange();
-    this.refresh();
   }
 
   get(cookieId: string): Entry | undefined {

@@ -121,7 +121,9 @@ describe('scores', () => {
       false,
     ]);
     const ids = profiles.slice(0, 400).map(({ cookieId }) => cookieId);
-    expect(succeedScorer(before.scorer, model).shortlist(ids)).toEqual(scored.scorer.shortlist(ids));
+    const after = succeedScorer(before.scorer, model);
+    after.refresh();
+    expect(after.shortlist(ids)).toEqual(scored.scorer.shortlist(ids));
   });
 
   test('are explained by evidence that adds up to them', () => {

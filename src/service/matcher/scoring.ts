@@ -9,14 +9,21 @@ import type { Replica } from './replica.js';
 import { encodeShortlist } from './shortlist-record.js';
 
 const BATCH_COOKIES = 1000;
-const RESCORE_BATCH_COOKIES = 200;
-/** While changed cookies are waiting, rescoring gets this share of the time. The linker spends as much again on it. */
-const RESCORE_DUTY = 0.08;
-/** Fewer then, because a cookie that falls due waits for the batch under way. */
-const BUSY_RESCORE_BATCH_COOKIES = 40;
+/** While changed cookies are this late, rescoring stands back, but for a batch now and then. */
+const LATE_MS = 130;
+const MOST_DEFERRAL_MS = 2000;
 /** Cookies that fall due within this time of each other share a batch, and so a write. */
 const GATHER_MS = 80;
 const IDLE_MS = 1000;
+
+/**
+ * How many cookies to rescore at once, and in what share of the time, while so many changed ones wait. Those wait
+ * for the batch under way too, and the linker spends as much time again on it.
+ */
+function rescoringPace(waiting: number): { cookies: number; duty: number } {
+  if (waiting === 0) return { cookies: 200, duty: Infinity };
+  return waiting < 200 ? { cookies: 60, duty: 0.2 } : { cookies: 12, duty: 0.08 };
+}
 
 /** Works off the backlog: changed cookies as they fall due, and stale ones at a bounded rate. */
 export class Scoring {
@@ -56,12 +63,13 @@ export class Scoring {
     const nextIndexing = await index.catchUp();
     const began = performance.now();
     const due = waiting.due(began, BATCH_COOKIES);
-    const rescored = this.takeStale(due.size < BATCH_COOKIES && began >= this.rescoreAt);
+    const deferralMs = began - waiting.nextDueAt() > LATE_MS ? MOST_DEFERRAL_MS : 0;
+    const rescored = this.takeStale(due.size < BATCH_COOKIES && began >= this.rescoreAt + deferralMs);
     if (due.size + rescored.size > 0) await this.score(index, due, rescored);
     if (rescored.size > 0) {
       const spentMs = ((performance.now() - began) * rescored.size) / (due.size + rescored.size);
       const byRateMs = (1000 * rescored.size) / this.context.settings.rescorePerSecond;
-      this.rescoreAt = began + Math.max(byRateMs, waiting.size > 0 ? spentMs / RESCORE_DUTY : 0);
+      this.rescoreAt = began + Math.max(byRateMs, spentMs / rescoringPace(waiting.size).duty);
     }
 
     const nextRescore = stale.size > 0 ? this.rescoreAt : Infinity;
@@ -74,7 +82,7 @@ export class Scoring {
     const { rescorePerSecond } = this.context.settings;
     const taken = new Map<string, string>();
     if (!isTime) return taken;
-    const most = this.backlog.waiting.size > 0 ? BUSY_RESCORE_BATCH_COOKIES : RESCORE_BATCH_COOKIES;
+    const most = rescoringPace(this.backlog.waiting.size).cookies;
     for (const [cookieId, reason] of this.backlog.stale) {
       if (taken.size === Math.min(most, rescorePerSecond)) break;
       taken.set(cookieId, reason);
