@@ -26,7 +26,7 @@ import { recover } from './recover.js';
 import { ProfileWriter } from './writer.js';
 
 /** Without it, a steady trickle would be taken a few records at a time, and cost as much as a flood. */
-const GATHER_MS = 200;
+const GATHER_MS = 100;
 const COMMIT_EVERY_MS = 1000;
 /** How often an idle ingester looks whether Redis has lost data. */
 const CHECK_EVERY_MS = 3000;
