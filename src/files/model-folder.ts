@@ -7,7 +7,7 @@ const FILE = 'model.json';
 
 /** Takes the folder that `train` wrote, or the file in it. */
 export async function readModel(path: string): Promise<Model> {
-  const file = path.endsWith('.json') ? path : join(path, FILE);
+  const file = /\.json$/i.test(path) ? path : join(path, FILE);
   const bytes = await readFile(file).catch((cause: unknown) => {
     const message = `no model at ${path} (${messageOf(cause)}); \`tripstitch train\` writes one`;
     throw new TripstitchError('TRIPSTITCH_MODEL_MISSING', message, { cause });

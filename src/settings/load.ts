@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { parse as parseYaml } from 'yaml';
+import { LineCounter, parse as parseYaml, YAMLError } from 'yaml';
 import { z } from 'zod';
 import { messageOf, TripstitchError } from '../errors.js';
 
@@ -15,11 +15,17 @@ export function envName(key: string): string {
 }
 
 function readSettingsFile(path: string, known: Shape): Record<string, unknown> {
+  const lineCounter = new LineCounter();
   let content: unknown;
   try {
-    content = parseYaml(readFileSync(path, 'utf8'), { prettyErrors: false }) ?? {};
+    // The parser takes a lone carriage return for text, and its pretty errors quote the line, which may hold a secret.
+    const text = readFileSync(path, 'utf8').replace(/\r\n?/g, '\n');
+    content = parseYaml(text, { prettyErrors: false, lineCounter }) ?? {};
   } catch (cause) {
-    throw new TripstitchError('TRIPSTITCH_SETTINGS', `cannot read ${path}: ${messageOf(cause)}`, { cause });
+    const line = cause instanceof YAMLError ? `, line ${lineCounter.linePos(cause.pos[0]).line}` : '';
+    throw new TripstitchError('TRIPSTITCH_SETTINGS', `cannot read ${path}${line}: ${messageOf(cause)}`, {
+      cause,
+    });
   }
   const file = z.record(z.string(), z.unknown()).safeParse(content);
   if (!file.success) {
@@ -29,7 +35,7 @@ function readSettingsFile(path: string, known: Shape): Record<string, unknown> {
   if (unknown.length > 0) {
     throw new TripstitchError('TRIPSTITCH_SETTINGS', `${path} has unknown settings: ${unknown.join(', ')}`);
   }
-  return file.data;
+  return Object.fromEntries(Object.entries(file.data).filter(([, value]) => value !== null));
 }
 
 function deepFreeze<Value>(value: Value): Value {
