@@ -14,8 +14,11 @@ export class Beliefs {
     public judge: Judge,
   ) {}
 
-  /** Judges again all that can see a touched cookie, and returns those cookies. */
-  revise(touched: ReadonlySet<Cookie>): Set<Cookie> {
+  /**
+   * Judges again all that can see a touched cookie. It returns those cookies, and the ones that were at least
+   * this `likely` to be their partners before, whose travellers may have been shaped by them.
+   */
+  revise(touched: ReadonlySet<Cookie>, likely: number): Set<Cookie> {
     const { graph, judge, claims } = this;
     const open = (cookie: Cookie): boolean => cookie.linkable && graph.knownLogin(cookie) === undefined;
     // A cookie's login chances read its own edges, and those of the anonymous cookies a bridge away.
@@ -26,7 +29,9 @@ export class Beliefs {
         if (score >= BRIDGE && open(other)) reached.add(other);
     }
     const revised = new Set(touched);
+    const former = new Set<Cookie>();
     for (const cookie of reached) {
+      for (const other of this.suitors(cookie, likely)) former.add(other);
       const chances = open(cookie) ? judge.loginChances(graph, cookie) : NO_CHANCES;
       if (claims.set(cookie, chances)) revised.add(cookie);
     }
@@ -40,6 +45,7 @@ export class Beliefs {
         this.setAnonymous(other, cookie, chance);
       });
     }
+    for (const cookie of former) revised.add(cookie);
     return revised;
   }
 
@@ -58,7 +64,11 @@ export class Beliefs {
   /** The cookies judged against this one with at least the given probability. The relation is symmetric. */
   likely(cookie: Cookie, atLeast: number): Cookie[] {
     const login = this.graph.knownLogin(cookie);
-    if (login !== undefined) return this.claims.on(login, atLeast);
+    return login === undefined ? this.suitors(cookie, atLeast) : this.claims.on(login, atLeast);
+  }
+
+  /** `likely`, for a cookie that was anonymous when it was last judged. */
+  private suitors(cookie: Cookie, atLeast: number): Cookie[] {
     const found: Cookie[] = [];
     this.claims.of(cookie).forEach((chance, claimed) => {
       if (chance >= atLeast) found.push(...this.graph.withLogin(claimed));

@@ -90,7 +90,7 @@ export class Linker {
     this.noticeGrowth();
     const { touched } = this;
     this.touched = new Set();
-    const seeds = this.beliefs.revise(touched);
+    const seeds = this.beliefs.revise(touched, this.rules.threshold * HYSTERESIS);
     for (const cookie of touched) {
       if (cookie.shortlist !== undefined) continue;
       for (const other of this.known(this.travellers.companions(cookie.id))) seeds.add(other);
