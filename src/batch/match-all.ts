@@ -9,9 +9,9 @@ import type { Scorer, Shortlist } from '../matching/scorer.js';
 import type { ProfileList } from '../profiles/packed.js';
 import { loginOf } from '../profiles/profile.js';
 import type { LinkingSettings } from '../settings/groups/linking.js';
+import { PLENTY } from '../training/folds.js';
 import { Labels } from '../training/labels.js';
 
-const MANY_KNOWN = 30_000;
 /** How many candidates a batch ranks for each anonymous cookie. */
 export const RANKED_CANDIDATES = 50;
 
@@ -46,7 +46,7 @@ export interface ScoringOptions {
  */
 function knownInLargePool(scorer: Scorer, rule: KnownRule | undefined): Set<string> {
   if (rule === undefined || !(scorer instanceof MultiViewScorer)) return new Set();
-  const { maxTravellerCookies, many = MANY_KNOWN } = rule;
+  const { maxTravellerCookies, many = PLENTY } = rule;
   const known = new Labels(scorer.pool, maxTravellerCookies).entries;
   return new Set(known.length > many ? known.map(({ cookieId }) => cookieId) : []);
 }

@@ -42,7 +42,6 @@ export class CandidateSearch {
 
   /** The best candidates, in tiers. Equals share a tier. */
   find(): Entry[][] {
-    const totals = TIERS;
     const found = this.accumulate();
     const { scores, touched, hits, ranked } = this;
     const { entries, signatures } = this.query.pool;
@@ -50,25 +49,25 @@ export class CandidateSearch {
       hits[at] = scores[touched[at]];
       scores[touched[at]] = 0;
     }
-    if (found > totals[0])
+    if (found > TIERS[0])
       signatures.addAgreement(
         this.query.entry.slot,
         this.agreementWeights(),
         touched.subarray(0, found),
         hits,
       );
-    const kept = this.keepBest(found, totals[totals.length - 1]);
+    const kept = this.keepBest(found, TIERS[TIERS.length - 1]);
     ranked.set(hits.subarray(0, kept));
-    const cuts = totals.map(() => 0);
-    for (let tier = totals.length - 1, length = kept; tier >= 0; tier--) {
-      if (found > totals[tier]) cuts[tier] = nthLargest(ranked, length, totals[tier]);
-      length = Math.min(length, totals[tier]);
+    const cuts = TIERS.map(() => 0);
+    for (let tier = TIERS.length - 1, length = kept; tier >= 0; tier--) {
+      if (found > TIERS[tier]) cuts[tier] = nthLargest(ranked, length, TIERS[tier]);
+      length = Math.min(length, TIERS[tier]);
     }
 
-    const tiers = totals.map((): Entry[] => []);
+    const tiers = TIERS.map((): Entry[] => []);
     let tied: Entry[] = [];
     const lastCut = cuts[cuts.length - 1];
-    let room = totals[totals.length - 1];
+    let room = TIERS[TIERS.length - 1];
     for (let at = 0; at < kept; at++) {
       const score = hits[at];
       const entry = score >= lastCut ? entries[touched[at]] : undefined;

@@ -1,7 +1,7 @@
-import { type Entry, placed } from './entry.js';
+import type { Entry } from './entry.js';
 import { inSharedMemory } from './postings.js';
 
-/** Entries on their way to another thread. As objects, each with its own array, they take ten times as long. */
+/** Entries on their way to another thread. Objects, each with its own array, are slow to post. */
 export interface EntryColumns {
   cookieIds: string[];
   logins: Entry['login'][];
@@ -34,11 +34,10 @@ export function toColumns(entries: readonly Entry[]): EntryColumns {
 export function fromColumns({ cookieIds, logins, setAside, numbers, data }: EntryColumns): Entry[] {
   return cookieIds.map((cookieId, at) => {
     const number = (column: number): number => numbers[NUMBERS * at + column];
-    // Whole numbers are marked as such, or every entry would come to hold them boxed.
-    const slot = number(0) | 0;
-    const entry: Entry = {
+    // In the order of `EntryPacker`'s fields, and with whole numbers marked as such, so that all entries have one shape.
+    return {
       cookieId,
-      slot,
+      slot: number(0) | 0,
       events: Math.trunc(number(1)),
       firstSeen: number(2),
       lastSeen: number(3),
@@ -49,6 +48,5 @@ export function fromColumns({ cookieIds, logins, setAside, numbers, data }: Entr
       departuresAt: number(5) | 0,
       weighedIn: -1,
     };
-    return placed(entry, slot);
   });
 }

@@ -98,24 +98,6 @@ function distinctDepartures(departures: Departure[]): Departure[] {
   return stride > 1 ? distinct.filter((_, at) => at % stride === 0) : distinct;
 }
 
-/** An entry in its slot. Those of a pool all come from here, whichever thread packed them, and so have one shape. */
-export function placed(entry: Entry, slot: number): Entry {
-  const { cookieId, events, firstSeen, lastSeen, login, person, setAside, data, departuresAt } = entry;
-  return {
-    cookieId,
-    slot,
-    events,
-    firstSeen,
-    lastSeen,
-    login,
-    person,
-    setAside,
-    data,
-    departuresAt,
-    weighedIn: -1,
-  };
-}
-
 /** Packs profiles for one list of views. */
 export class EntryPacker {
   private readonly deriver: KeyDeriver;

@@ -1,11 +1,9 @@
 import { cosineIn, pairFeatures } from './pair-features.js';
-import { counted } from '../wording.js';
+import { counted, grouped } from '../wording.js';
 import type { Entry } from './entry.js';
 import type { Pool } from './pool.js';
 import type { Evidence } from './scorer.js';
 import type { View } from './views.js';
-
-const numbers = new Intl.NumberFormat('en-US');
 
 function days(amount: number): string {
   return counted(Math.round(amount), 'day');
@@ -15,7 +13,7 @@ function viewText(view: View, measures: { cosine: number; holders: number }, poo
   if (measures.cosine === 0) return `${view.label}: not known for both`;
   if (measures.cosine < 0) return `different ${view.label}`;
   if (view.common) return `${measures.cosine > 0.9 ? 'same' : 'partly the same'} ${view.label}`;
-  return `same ${view.label}, shared by ${numbers.format(measures.holders)} of ${numbers.format(poolSize)} cookies`;
+  return `same ${view.label}, shared by ${grouped(measures.holders)} of ${grouped(poolSize)} cookies`;
 }
 
 function traitText(group: string, value: (feature: string) => number, views: number): string {
@@ -23,7 +21,7 @@ function traitText(group: string, value: (feature: string) => number, views: num
     case 'overall':
       return `alike in ${value('viewsShared')} of the ${views} ways compared`;
     case 'activity':
-      return `${numbers.format(value('fewerEvents'))} and ${counted(value('moreEvents'), 'event')} to go on`;
+      return `${grouped(value('fewerEvents'))} and ${counted(value('moreEvents'), 'event')} to go on`;
     case 'searchLevel': {
       const steps = value('searchLevelDifference');
       if (Number.isNaN(steps)) return 'depth of search: not known for both';

@@ -1,6 +1,6 @@
 import type { Profile } from '../profiles/profile.js';
 import { type Background, UsualHolders } from './background.js';
-import { type Entry, EntryPacker, frequencyAt, placed } from './entry.js';
+import { type Entry, EntryPacker, frequencyAt } from './entry.js';
 import { type EntryColumns, fromColumns, toColumns } from './entry-columns.js';
 import { Postings, type SharedPostings } from './postings.js';
 import { Signatures } from './signatures.js';
@@ -94,10 +94,10 @@ export class Pool {
     return this.insert(this.packer.pack(profile));
   }
 
-  /** Adds a profile that was packed for this pool's views, or replaces it. */
-  insert(packed: Entry): Entry {
-    this.remove(packed.cookieId);
-    const entry = placed(packed, this.freeSlots.pop() ?? this.entries.length);
+  /** Takes over an entry that was just packed for this pool's views, in place of any of the same cookie. */
+  insert(entry: Entry): Entry {
+    this.remove(entry.cookieId);
+    entry.slot = this.freeSlots.pop() ?? this.entries.length;
     this.enrol(entry);
     if (entry.setAside !== undefined) return entry;
 

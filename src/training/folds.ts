@@ -16,7 +16,7 @@ const THIRDS: Range[] = [
   [0.67, 1],
 ];
 /** With more labelled cookies than this, people are plentiful enough to serve one purpose each. */
-const PLENTY = 30_000;
+export const PLENTY = 30_000;
 /** The most labelled cookies that each of the two stages learns from. */
 const MOST_PAIR_COOKIES = 30_000;
 const MOST_RIVAL_COOKIES = 16_000;
