@@ -78,6 +78,11 @@ export class ProfileWriter {
   /** Steps 1 to 3. */
   async update(cookieIds: Iterable<string>, decide: Decision): Promise<void> {
     let snapshots = await this.store(cookieIds, decide);
+    // Only before the first send: one who has sent must put it right, owner or not.
+    if (snapshots.length > 0 && !this.assignment.isCurrent()) {
+      const message = 'the partitions may have passed to another ingester';
+      throw new TripstitchError('TRIPSTITCH_KAFKA_FENCED', message, { retryable: true });
+    }
     while (snapshots.length > 0) {
       await this.publish(snapshots);
       const again = await all(snapshots.map((snapshot) => this.outOfDate(snapshot)));
@@ -135,10 +140,6 @@ export class ProfileWriter {
 
   private async publish(snapshots: readonly Snapshot[]): Promise<void> {
     const { kafka, topics, meter } = this.context;
-    if (!this.assignment.isCurrent()) {
-      const message = 'the partitions may have passed to another ingester';
-      throw new TripstitchError('TRIPSTITCH_KAFKA_FENCED', message, { retryable: true });
-    }
     const records = snapshots.flatMap(({ states }) =>
       states.map(({ cookieId, next }) => ({
         topic: topics.profiles,

@@ -44,10 +44,15 @@ test('a batch that was stored but never published is published on redelivery, an
 test('an old owner that wakes up and publishes leaves the newest profile last, and an erased one gone', async () => {
   const { kafka, topics, send, forget, start, drained, expectOnly } = await deployment({ partitions: 1 });
   let wake: (() => void) | undefined;
-  // It is outside the group, as after its session has run out, and hangs just before its first send.
+  // It is outside the group, and hangs just before its first send. On waking it knows that its session has run out.
   const paused: Kafka = {
     ...kafka,
-    joinGroup: (options) => kafka.joinGroup({ ...options, groupId: freshPrefix() }),
+    joinGroup: (options) =>
+      kafka.joinGroup({
+        ...options,
+        groupId: freshPrefix(),
+        work: (assignment) => options.work({ ...assignment, isCurrent: () => !wake }),
+      }),
     async send(records) {
       if (records[0]?.topic === topics.profiles && !wake)
         await new Promise<void>((resolve) => (wake = resolve));
