@@ -98,9 +98,10 @@ export class Scoring {
   ): Promise<void> {
     const { pool, shortlists } = this.replica;
     const entries = new Map([...due.keys()].map((cookieId) => [cookieId, pool.get(cookieId)]));
-    const records = new Map([...rescored.keys()].map((cookieId) => [cookieId, shortlists.get(cookieId)]));
+    const cookieIds = [...due.keys(), ...rescored.keys()];
+    const records = new Map(cookieIds.map((cookieId) => [cookieId, shortlists.get(cookieId)]));
     const endTimer = this.seconds.startTimer();
-    const results = await index.score([...due.keys(), ...rescored.keys()]);
+    const results = await index.score(cookieIds);
     endTimer();
 
     const epoch = Date.now() - performance.now();
@@ -111,11 +112,12 @@ export class Scoring {
     };
     await this.replica.writeShortlists(results.filter(({ cookieId }) => pool.get(cookieId)).map(encode));
 
-    for (const [cookieId, entry] of entries)
-      if (pool.get(cookieId) === entry) this.backlog.waiting.delete(cookieId);
-    // Where the new shortlist has been read back already, it has had a verdict of its own.
-    for (const [cookieId, record] of records)
-      if (shortlists.get(cookieId) === record) this.backlog.stale.delete(cookieId);
+    for (const [cookieId, record] of records) {
+      // A shortlist that was read meanwhile, this one or a former owner's after it, has had a verdict of its own.
+      if (shortlists.get(cookieId) !== record) continue;
+      if (!due.has(cookieId)) this.backlog.stale.delete(cookieId);
+      else if (pool.get(cookieId) === entries.get(cookieId)) this.backlog.waiting.delete(cookieId);
+    }
     this.count(results, due, rescored);
   }
 
