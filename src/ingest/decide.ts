@@ -91,11 +91,3 @@ export function decide(
   const isCapped = capProfile(stored.profile) > 0;
   return { next: encodeWithinLimit(stored), isCapped };
 }
-
-/** Whether `copy` has all that `other` has and more, or is of a later life of the cookie. */
-export function supersedes(copy: StoredProfile, other: StoredProfile): boolean {
-  if (copy.createdAt !== other.createdAt) return copy.createdAt > other.createdAt;
-  const covers = (a: StoredProfile, b: StoredProfile): boolean =>
-    [...b.offsets].every(([source, offset]) => (a.offsets.get(source) ?? -1n) >= offset);
-  return covers(copy, other) && !covers(other, copy);
-}

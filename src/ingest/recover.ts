@@ -1,19 +1,20 @@
 import { TripstitchError } from '../errors.js';
 import { type Assignment, type KafkaRecord, partitionKey, type Position, readToEnd } from '../kafka/kafka.js';
+import { reachOf } from '../kafka/records/profile.js';
 import { isCorrupt, refuseNewer } from '../kafka/records/versioned.js';
-import { decodeProfile, decodeStoredProfile } from '../profiles/codec.js';
+import { decodeProfile, decodeStoredProfile, supersedes } from '../profiles/codec.js';
 import { whileHolding } from '../redis/holds.js';
 import { type Held, LAYOUT_VERSION } from '../redis/profile-shard.js';
 import { eraseAhead } from './batch.js';
 import type { Context } from './context.js';
-import { supersedes } from './decide.js';
 import type { ProfileWriter } from './writer.js';
 
-function restored(held: Held, { value, timestamp }: KafkaRecord): Held {
+function restored(held: Held, record: KafkaRecord): Held {
+  const { value, timestamp } = record;
   if (held === 'erased') return held;
   if (held === 'absent') return value ?? held;
   const current = decodeStoredProfile(held);
-  if (value === null) return current.arrivedAt < timestamp ? 'absent' : held;
+  if (value === null) return current.arrivedAt <= (reachOf(record) ?? timestamp - 1) ? 'absent' : held;
   return supersedes(decodeStoredProfile(value), current) ? value : held;
 }
 

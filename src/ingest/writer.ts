@@ -1,5 +1,6 @@
 import { TripstitchError } from '../errors.js';
 import { type Assignment, partitionKey, type Position } from '../kafka/kafka.js';
+import { profileTombstone } from '../kafka/records/profile.js';
 import type { Change, Held, Marks, ProfileShard } from '../redis/profile-shard.js';
 import { NO_MARKS } from '../redis/profile-store.js';
 import type { Context } from './context.js';
@@ -11,6 +12,8 @@ export type Decision = (cookieId: string, held: Held) => Held;
 interface Snapshot {
   shard: ProfileShard;
   states: Change[];
+  /** Whatever had arrived by this time was due to expire then. */
+  cutoff: number;
 }
 
 /** An idle check looks at one shard in this many. Each commit marks them all, so a loss shows in any. */
@@ -29,6 +32,7 @@ async function all<Result>(work: Promise<Result>[]): Promise<Result[]> {
  * 2. The profiles topic, changed or not: a crash may have come between 1 and 2 last time.
  * 3. A second look at Redis. A rival or a paused old owner may have published in between, so whoever
  *    finds that what it published is out of date publishes again. The last record is then the truth.
+ *    If it dies first, a matcher puts the newer record back.
  * 4. Marks in every shard, then the group's offsets. Redis is therefore never short of the committed
  *    offsets, unless it has lost data: which is how that is noticed.
  */
@@ -129,23 +133,24 @@ export class ProfileWriter {
 
   private async storeShard(shard: ProfileShard, cookieIds: string[], decide: Decision): Promise<Snapshot> {
     for (;;) {
+      const cutoff = Date.now() - this.context.expiryMs;
       const states = (await shard.read(cookieIds, this.marks[shard.index])).map((held, at) => {
         return { cookieId: cookieIds[at], held, next: decide(cookieIds[at], held) };
       });
       const changes = states.filter(({ held, next }) => next !== held);
-      if (await this.write(shard, changes)) return { shard, states };
+      if (await this.write(shard, changes)) return { shard, states, cutoff };
       this.context.meter('ingest_conflicts_total', 1);
     }
   }
 
   private async publish(snapshots: readonly Snapshot[]): Promise<void> {
     const { kafka, topics, meter } = this.context;
-    const records = snapshots.flatMap(({ states }) =>
-      states.map(({ cookieId, next }) => ({
-        topic: topics.profiles,
-        key: cookieId,
-        value: typeof next === 'string' ? null : next,
-      })),
+    const records = snapshots.flatMap(({ states, cutoff }) =>
+      states.map(({ cookieId, next }) =>
+        typeof next === 'string'
+          ? profileTombstone(topics.profiles, cookieId, next === 'erased' ? Infinity : cutoff)
+          : { topic: topics.profiles, key: cookieId, value: next },
+      ),
     );
     await kafka.send(records);
     meter('profiles_published_total', records.length);
@@ -153,8 +158,10 @@ export class ProfileWriter {
 
   private async outOfDate({ shard, states }: Snapshot): Promise<Snapshot> {
     const marks = this.marks[shard.index];
+    const cutoff = Date.now() - this.context.expiryMs;
     const cookieIds = await shard.changedSince(states, marks);
     const current = cookieIds.length === 0 ? [] : await shard.read(cookieIds, marks);
-    return { shard, states: current.map((held, at) => ({ cookieId: cookieIds[at], held, next: held })) };
+    const changed = current.map((held, at) => ({ cookieId: cookieIds[at], held, next: held }));
+    return { shard, states: changed, cutoff };
   }
 }

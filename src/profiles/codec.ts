@@ -154,3 +154,16 @@ export function decodeStoredProfile(bytes: Buffer): StoredProfile {
 export function decodeProfile(bytes: Buffer): Profile {
   return decodeStoredProfile(bytes).profile;
 }
+
+/** The `arrivedAt` of a stored profile, from its stamp alone. NaN for bytes that are none of this version. */
+export function arrivalOf(bytes: Buffer): number {
+  return bytes[0] === VERSION && bytes.length >= STAMP_BYTES ? new ByteReader(bytes, 1).double() : NaN;
+}
+
+/** Whether `copy` has all that `other` has and more, or is of a later life of the cookie. */
+export function supersedes(copy: StoredProfile, other: StoredProfile): boolean {
+  if (copy.createdAt !== other.createdAt) return copy.createdAt > other.createdAt;
+  const covers = (a: StoredProfile, b: StoredProfile): boolean =>
+    [...b.offsets].every(([source, offset]) => (a.offsets.get(source) ?? -1n) >= offset);
+  return covers(copy, other) && !covers(other, copy);
+}

@@ -2,7 +2,9 @@
 // FAULTS=long runs more traffic and more faults, on both versions of Kafka. FAULT_SEED picks other traffic and timing.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { profileTombstone } from '../../src/kafka/records/profile.js';
 import { seededRandom, shuffle } from '../../src/random.js';
+import { readTopic } from '../support/kafka.js';
 import { KAFKA_3, KAFKA_4, startKafka, startRedis, startRedisCluster } from '../support/services.js';
 import { waitFor } from '../support/wait.js';
 import { createPipeline, type Node, type Pipeline } from './pipeline.js';
@@ -89,6 +91,33 @@ describe(`seed ${seed}`, { timeout: PLAN.timeout }, () => {
     expect(pipeline.started.filter(({ child }) => child.signalCode === 'SIGKILL')).toHaveLength(
       2 * PLAN.killsPerRole,
     );
+  });
+
+  test('a paused ingester wakes, sends old profiles and tombstones, and dies before it can correct them', async () => {
+    const pipeline = await createPipeline({ model: workload.modelFolder });
+    const topic = pipeline.topics.profiles;
+    const traffic = portions(shuffle([...workload.events], seededRandom(seed)), 4);
+    const node = pipeline.start('all');
+    await pipeline.send(traffic.next());
+    await pipeline.ingested();
+    const late = (await readTopic(pipeline.kafka, topic)).flatMap(({ key, value }, at) => {
+      const profile = { topic, key: String(key), value };
+      return at % 5 === 0 ? [profile, profileTombstone(topic, String(key), 0)] : profile;
+    });
+    await pipeline.send(traffic.rest());
+    await pipeline.rule(workload.controls);
+    const before = await verify(pipeline);
+    const forgotten = workload.controls.filter(({ kind }) => kind === 'forget');
+    expect(late.some(({ key }) => forgotten.some(({ cookieId }) => cookieId === key))).toBe(true);
+
+    await progress(node, 'profiles_corrected_total', () => pipeline.kafka.send(late));
+    await verify(pipeline);
+    // And with no matcher there to see it happen.
+    await node.stop('SIGKILL');
+    await pipeline.kafka.send(late);
+    await pipeline.start('all').until('profiles_corrected_total');
+    const after = await verify(pipeline);
+    expect([after.ids, after.records]).toEqual([before.ids, before.records]);
   });
 
   test('three of each on a Redis Cluster: joins, leaves, paused owners, and shuffled, repeated, unkeyed events', async () => {

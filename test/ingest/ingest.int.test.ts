@@ -3,6 +3,8 @@ import { TripstitchError } from '../../src/errors.js';
 import type { Kafka } from '../../src/kafka/kafka.js';
 import { avroType } from '../../src/kafka/records/avro.js';
 import { decodeControl } from '../../src/kafka/records/control.js';
+import { reachOf } from '../../src/kafka/records/profile.js';
+import { arrivalOf } from '../../src/profiles/codec.js';
 import { DAY_MS } from '../../src/profiles/trip.js';
 import { simulate } from '../../src/simulation/simulate.js';
 import { compacted, freshPrefix, readTopic } from '../support/kafka.js';
@@ -149,7 +151,7 @@ test('forget and consent:false erase for good, whatever the time on later events
 });
 
 test('a profile expires by when its events arrived, with a tombstone, and may then start afresh', async () => {
-  const { store, send, start, drained, onTopic, expectOnly } = await deployment();
+  const { kafka, topics, store, send, start, drained, onTopic, expectOnly } = await deployment();
   const old = [click('a', { timestamp: Date.UTC(2001, 0) }), click('b', { timestamp: Date.UTC(2090, 0) })];
   await send(old);
   const lasting = start();
@@ -160,6 +162,11 @@ test('a profile expires by when its events arrived, with a tombstone, and may th
   await brief.stop();
   expect(await onTopic()).toEqual(new Map());
   expect(await brief.metric('profiles_removed_total', 'expiry')).toBe(2);
+  const [profile, tombstone] = (await readTopic(kafka, topics.profiles)).filter(
+    ({ key }) => String(key) === 'a',
+  );
+  expect(reachOf(tombstone)).toBeGreaterThanOrEqual(arrivalOf(profile.value!));
+  expect(reachOf(tombstone)).toBeLessThanOrEqual(tombstone.timestamp - 50);
   start();
   await send([click('a')]);
   await drained();

@@ -74,6 +74,12 @@ export class Backlog {
     if (reason !== undefined) this.stale.set(cookieId, reason);
   }
 
+  /** Cookies whose last record on the profiles topic is out of date. */
+  uncorrected(): string[] {
+    const owned = [...this.replica.lateWrites.uncorrected].filter(([, partition]) => this.owns(partition));
+    return owned.map(([cookieId]) => cookieId);
+  }
+
   /** How far each partition owned has been read. */
   owned(): Position[] {
     const read = this.replica.followers.get('profiles')?.positions() ?? [];

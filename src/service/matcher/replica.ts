@@ -7,6 +7,7 @@ import type { KafkaSettings } from '../../settings/groups/kafka.js';
 import type { MatcherSettings } from '../../settings/groups/matcher.js';
 import type { Context } from '../context.js';
 import { Rulings } from '../rulings.js';
+import { LateWrites } from './late-writes.js';
 import { Pool } from './pool.js';
 import { decodeShortlist, type ShortlistRecord } from './shortlist-record.js';
 
@@ -22,6 +23,7 @@ interface Events {
 export class Replica extends EventEmitter<Events> {
   readonly rulings = new Rulings();
   readonly pool = new Pool();
+  readonly lateWrites = new LateWrites(this.pool, this.rulings.forgotten);
   readonly shortlists = new Map<string, ShortlistRecord>();
   readonly topics: Topics;
   readonly followers = new Map<'control' | 'profiles' | 'shortlists', Follower>();
@@ -85,8 +87,9 @@ export class Replica extends EventEmitter<Events> {
     for (const record of records) {
       if (record.key === null) continue;
       const cookieId = record.key.toString();
-      const isGone = record.value === null || this.rulings.forgotten.has(cookieId);
-      const changed = isGone ? this.pool.remove(cookieId) : this.pool.put(cookieId, partition, record);
+      if (this.lateWrites.isLate(cookieId, partition, record)) continue;
+      const changed =
+        record.value === null ? this.pool.remove(cookieId) : this.pool.put(cookieId, partition, record);
       if (changed) this.emit('profile', cookieId);
     }
     const { maxPoolCookies } = this.context.settings;
