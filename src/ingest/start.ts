@@ -8,8 +8,8 @@ import { type IngestStatus, type MemberSettings, startMember } from './member.js
 import { createMeters, type Meter } from './metrics.js';
 import type { ThreadMessage } from './thread.js';
 
-/** Room for a batch's events to die young, rather than be copied by the collector while Redis answers. */
-const YOUNG_HEAP_MB = 192;
+/** V8 grows a young heap towards its limit for hours, which looks like a leak. More than this adds no speed. */
+const YOUNG_HEAP_MB = 48;
 
 export interface IngestDependencies {
   settings: MemberSettings;
