@@ -11,6 +11,7 @@ const QUIET_MS = 500;
 const NEW_COOKIES_PER_SECOND = 40;
 const SPELLS = 4;
 const CALM_MS = 8000;
+const CAUGHT_UP_RECORDS = 1000;
 const WARM_UP_MS = 5000;
 const options = {
   events: { type: 'string', default: '1000000' },
@@ -107,12 +108,9 @@ await withServers((servers, folder) =>
         await sleep(2 * QUIET_MS);
         enter('flood');
         await flood(pipeline, Number(values.events) / SPELLS);
+        await until('ingest', async () => (await node.scrape())('ingest_lag_records') < CAUGHT_UP_RECORDS);
         enter(undefined);
         await sleep(2 * QUIET_MS);
-        await until(
-          'ingest',
-          async () => (await node.scrape())('ingest_lag_records') < NEW_COOKIES_PER_SECOND,
-        );
       }
     });
     console.table(delays);
