@@ -148,10 +148,9 @@ describe(`seed ${seed}`, { timeout: PLAN.timeout }, () => {
       const sleepers = [pipeline.nodes('ingest')[round % 3], await pipeline.linker()];
       const awake = pipeline.nodes('matcher').filter((node) => !sleepers.includes(node));
       await progress(sleepers[1], 'cookies_scored_total', () => send().then(() => send()));
-      await Promise.all([
-        send(),
-        sleep(random() * 20).then(() => sleepers.map(({ child }) => child.kill('SIGSTOP'))),
-      ]);
+      await sleepers[0].pauseAtSend(send);
+      await sleep(random() * 300);
+      sleepers[1].child.kill('SIGSTOP');
       // The others take over and move on, so whatever the sleepers were about to write is out of date.
       await waitFor('a new linker', async () =>
         (await Promise.all(awake.map((node) => node.metric('linker_active')))).includes(1),

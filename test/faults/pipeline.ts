@@ -22,6 +22,8 @@ const QUICK = {
   trainerLeaseMs: 3000,
 };
 
+const PAUSE_AT_SEND = new URL('pause-at-send.mjs', import.meta.url).href;
+
 function environment(flags: Flags) {
   const given = Object.entries(flags).filter(([, value]) => value !== undefined);
   return Object.fromEntries(given.map(([key, value]) => [envName(key), String(value)]));
@@ -29,7 +31,9 @@ function environment(flags: Flags) {
 
 /** One process. Anything that is asked of it waits for it to listen. */
 function startNode(flags: Flags) {
-  const program = startCli(['run'], { env: environment(flags) });
+  const program = startCli(['run'], {
+    env: { ...environment(flags), NODE_OPTIONS: `--import ${PAUSE_AT_SEND}` },
+  });
   const isRunning = () => program.child.exitCode === null && program.child.signalCode === null;
   async function url() {
     const find = () => /"url":"([^"]+)"/.exec(program.stdout())?.[1];
@@ -63,7 +67,15 @@ function startNode(flags: Flags) {
     );
     await url();
   }
-  return { ...program, flags, isRunning, url, metric, ask, until };
+  /** Stops it with the next records that `work` leads to all but sent. SIGCONT sends them. */
+  async function pauseAtSend(work: () => Promise<unknown>) {
+    const before = program.stderr().length;
+    program.child.kill('SIGUSR2');
+    await url().then((base) => fetch(`${base}/healthz`));
+    await work();
+    await waitFor('the pause', () => program.stderr().includes('paused before a send', before));
+  }
+  return { ...program, flags, isRunning, url, metric, ask, until, pauseAtSend };
 }
 
 export type Node = ReturnType<typeof startNode>;
