@@ -13,6 +13,7 @@ const options = {
 };
 const { values } = parseArgs({ options });
 const durationMs = 60_000 * Number(values.minutes);
+const refitEveryMs = Math.min(60_000, Math.round(durationMs / 20));
 
 function* traffic() {
   for (const { event } of simulateStream({ people: 500, endless: true, loginShare: 0.7 })) yield event;
@@ -60,8 +61,8 @@ await withServers((servers) =>
     {
       ...servers,
       method: values.method,
-      refitEveryMs: Math.round(durationMs / 20),
-      profileExpiryDays: durationMs / 10 / 86_400_000,
+      refitEveryMs,
+      profileExpiryDays: (2 * refitEveryMs) / 86_400_000,
     },
     async (pipeline) => {
       const [node, ended] = [await pipeline.start(), new AbortController()];
