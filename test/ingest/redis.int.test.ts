@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { profileTombstone } from '../../src/kafka/records/profile.js';
 import { connectRedis } from '../../src/redis/connect.js';
 import { simulate } from '../../src/simulation/simulate.js';
 import { connectionSettings, readTopic } from '../support/kafka.js';
@@ -90,6 +91,24 @@ test('a stray record on the profiles topic is not restored', async () => {
   start();
   await drained();
   expect([...(await inRedis()).keys()]).toEqual(['a']);
+});
+
+test('a rebuild heeds a tombstone that reaches its profile or names no reach, but not a late one', async () => {
+  const { kafka, redis, settings, topics, send, start, drained, inRedis } = await deployment();
+  const began = Date.now();
+  await send(['kept', 'expired', 'bare'].map((cookieId) => click(cookieId)));
+  const before = start();
+  await drained();
+  await before.stop();
+  await kafka.send([
+    profileTombstone(topics.profiles, 'kept', began - 1),
+    profileTombstone(topics.profiles, 'expired', Date.now()),
+    { topic: topics.profiles, key: 'bare', value: null },
+  ]);
+  await redis.del(await redis.keys(`${settings.prefix}:*`));
+  const after = start();
+  await waitFor('the rebuild', () => after.status().ready);
+  expect([...(await inRedis()).keys()]).toEqual(['kept']);
 });
 
 test('Redis that is ahead of a replaced topic stops ingest with advice', async () => {
