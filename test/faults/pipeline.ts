@@ -71,7 +71,8 @@ function startNode(flags: Flags) {
   async function pauseAtSend(work: () => Promise<unknown>) {
     const before = program.stderr().length;
     program.child.kill('SIGUSR2');
-    await url().then((base) => fetch(`${base}/healthz`));
+    // Once it has answered, it has seen the signal.
+    await ask('/healthz');
     await work();
     await waitFor('the pause', () => program.stderr().includes('paused before a send', before));
   }

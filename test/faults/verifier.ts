@@ -1,11 +1,9 @@
 // Checks a run from outside. Output is read with kcat and judged without any of the service's own code.
 import { expect } from 'vitest';
-import { decodeProfile } from '../../src/profiles/codec.js';
-import type { Profile } from '../../src/profiles/profile.js';
 import { connectRedis } from '../../src/redis/connect.js';
 import { ProfileStore } from '../../src/redis/profile-store.js';
 import { output } from '../support/cli.js';
-import { compacted } from '../support/kafka.js';
+import { profilesInRedis, profilesOnTopic } from '../support/profiles.js';
 import type { Pipeline } from './pipeline.js';
 
 /** A published probability is within 0.02 of the final one, on either side in each of two runs. */
@@ -59,11 +57,7 @@ function checkTravellerHistory(records: { key: string; text: string | null }[]) 
 async function storedProfiles({ settings }: Pipeline) {
   const redis = await connectRedis(settings);
   try {
-    const profiles = new Map<string, Profile>();
-    for await (const page of new ProfileStore(redis, settings.prefix).scan()) {
-      for (const profile of page) profiles.set(profile.cookieId, profile);
-    }
-    return profiles;
+    return await profilesInRedis(new ProfileStore(redis, settings.prefix));
   } finally {
     redis.disconnect();
   }
@@ -80,11 +74,8 @@ export async function inspect(pipeline: Pipeline) {
   checkMatchHistory(matches);
   checkTravellerHistory(travellers);
   const profiles = await storedProfiles(pipeline);
-  const logged = [...(await compacted(pipeline.kafka, topics.profiles))];
-  expect(
-    new Map(logged.map(([cookieId, { value }]) => [cookieId, decodeProfile(value!)])),
-    'the profiles topic, against Redis',
-  ).toEqual(profiles);
+  const logged = await profilesOnTopic(pipeline.kafka, topics.profiles);
+  expect(logged, 'the profiles topic, against Redis').toEqual(profiles);
   const cookieIds = [...profiles.keys()].sort();
   const ids = new Map(
     [...compact(travellers)].map(([cookieId, text]) => [cookieId, JSON.parse(text).travellerId as string]),

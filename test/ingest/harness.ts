@@ -7,12 +7,12 @@ import { distance } from '../../src/kafka/kafka.js';
 import { controlRecord } from '../../src/kafka/records/control.js';
 import { decodeDeadLetter } from '../../src/kafka/records/dead-letter.js';
 import { ingestGroup, topicsOf, topicSpecs } from '../../src/kafka/topics.js';
-import { decodeProfile } from '../../src/profiles/codec.js';
 import { addEvents, capProfile, emptyProfile, type Profile } from '../../src/profiles/profile.js';
 import { connectRedis } from '../../src/redis/connect.js';
 import { ProfileStore } from '../../src/redis/profile-store.js';
 import { createEventReader } from '../../src/sources/reader.js';
-import { compacted, connectionSettings, readTopic } from '../support/kafka.js';
+import { connectionSettings, readTopic } from '../support/kafka.js';
+import { profilesInRedis, profilesOnTopic } from '../support/profiles.js';
 import { waitFor } from '../support/wait.js';
 
 export const TIME = Date.UTC(2025, 2, 1);
@@ -69,17 +69,8 @@ export async function deployment(flags: Record<string, unknown> = {}) {
     return { ...ingest, metric };
   }
 
-  async function inRedis() {
-    const profiles = new Map<string, Profile>();
-    for await (const page of store.scan())
-      for (const profile of page) profiles.set(profile.cookieId, profile);
-    return profiles;
-  }
-
-  async function onTopic() {
-    const last = [...(await compacted(kafka, topics.profiles))];
-    return new Map(last.map(([key, { value }]) => [key, decodeProfile(value!)]));
-  }
+  const inRedis = () => profilesInRedis(store);
+  const onTopic = () => profilesOnTopic(kafka, topics.profiles);
 
   async function drained() {
     const names = [...topics.inputs, topics.control];
