@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { afterAll } from 'vitest';
+import { within } from './wait.js';
 
 export const ROOT = fileURLToPath(new URL('../../', import.meta.url));
 export const CLI = join(ROOT, 'dist/cli/main.js');
@@ -69,7 +70,7 @@ export function start(command: string, args: string[], options: RunOptions = {})
     finished,
     stop(signal = 'SIGTERM') {
       child.kill(signal);
-      return finished;
+      return within(`${command} to end on ${signal}`, finished);
     },
   };
   running.add(program);
