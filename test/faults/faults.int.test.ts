@@ -148,7 +148,8 @@ describe(`seed ${seed}`, { timeout: PLAN.timeout }, () => {
       const sleepers = [pipeline.nodes('ingest')[round % 3], await pipeline.linker()];
       const awake = pipeline.nodes('matcher').filter((node) => !sleepers.includes(node));
       await progress(sleepers[1], 'cookies_scored_total', () => send().then(() => send()));
-      await sleepers[0].pauseAtSend(send);
+      const events = traffic.next();
+      await sleepers[0].pauseAtSend(() => send(events));
       await sleep(random() * 300);
       sleepers[1].child.kill('SIGSTOP');
       // The others take over and move on, so whatever the sleepers were about to write is out of date.

@@ -2,14 +2,14 @@
 import { onTestFinished } from 'vitest';
 import type { ClickEvent } from '../../src/events/event.js';
 import { connectKafka } from '../../src/kafka/connect.js';
-import { distance } from '../../src/kafka/kafka.js';
+import { distance, type OutgoingRecord } from '../../src/kafka/kafka.js';
 import { type Control, controlRecord } from '../../src/kafka/records/control.js';
 import { persist } from '../../src/kafka/retry.js';
 import { topicSpecs, topicsOf } from '../../src/kafka/topics.js';
 import { envName } from '../../src/settings/load.js';
 import { runCli, startCli } from '../support/cli.js';
 import { connectionSettings } from '../support/kafka.js';
-import { waitFor } from '../support/wait.js';
+import { waitFor, within } from '../support/wait.js';
 
 type Flags = Record<string, string | number | boolean | undefined>;
 
@@ -41,9 +41,11 @@ function startNode(flags: Flags) {
     if (!isRunning()) throw new Error(`the process has ended:\n${program.stdout()}${program.stderr()}`);
     return find()!;
   }
+  const request = async (path: string, init?: RequestInit) =>
+    within(`an answer from ${path}`, fetch(`${await url()}${path}`, init));
   /** The sum of the series whose name and labels start so. */
   async function metric(start: string) {
-    const lines = (await (await fetch(`${await url()}/metrics`)).text()).split('\n');
+    const lines = (await (await request('/metrics')).text()).split('\n');
     const pattern = start.includes('{') ? start : [`${start} `, `${start}{`];
     const series = lines.filter((line) =>
       [pattern].flat().some((text) => line.startsWith(`tripstitch_${text}`)),
@@ -56,7 +58,7 @@ function startNode(flags: Flags) {
       headers: { 'content-type': 'application/json' },
       body: JSON.stringify(body),
     };
-    const response = await fetch(`${await url()}${path}`, body && post);
+    const response = await request(path, body && post);
     return { status: response.status, body: await response.json() };
   }
   async function until(name: string, test: (value: number) => boolean = (value) => value > 0) {
@@ -67,14 +69,15 @@ function startNode(flags: Flags) {
     );
     await url();
   }
-  /** Stops it with the next records that `work` leads to all but sent. SIGCONT sends them. */
+  /**
+   * Stops it with its next records all but sent. SIGCONT sends them. From the signal on it may freeze at any
+   * moment, so nothing is asked of it. `work` is repeated, as a rebalance may give all of it to others.
+   */
   async function pauseAtSend(work: () => Promise<unknown>) {
     const before = program.stderr().length;
     program.child.kill('SIGUSR2');
-    // Once it has answered, it has seen the signal.
-    await ask('/healthz');
-    await work();
-    await waitFor('the pause', () => program.stderr().includes('paused before a send', before));
+    const hasPaused = () => program.stderr().includes('paused before a send', before);
+    await waitFor('the pause', () => work().then(() => waitFor('a send', hasPaused, 2000)));
   }
   return { ...program, flags, isRunning, url, metric, ask, until, pauseAtSend };
 }
@@ -97,7 +100,21 @@ export async function createPipeline(given: Flags = {}, { keep = false } = {}) {
     await Promise.all(started.map((node) => node.stop('SIGKILL')));
     await kafka.close();
   }
-  if (!keep) onTestFinished(close);
+  if (!keep) {
+    onTestFinished(async ({ task }) => {
+      const logs = started
+        .filter((node) => node.child.signalCode === null)
+        .map((node) => `${node.flags.role}:\n${node.stdout().slice(-1000)}${node.stderr().slice(-1000)}`);
+      await close();
+      if (task.result?.state === 'fail') throw new Error(`the logs end:\n${logs.join('\n')}`);
+    });
+  }
+
+  const produce = (records: OutgoingRecord[]) =>
+    within(
+      'Kafka to take records',
+      persist(() => kafka.send(records), {}),
+    );
 
   async function lag(group: string, names: string[]) {
     return distance(
@@ -133,10 +150,10 @@ export async function createPipeline(given: Flags = {}, { keep = false } = {}) {
         partition: partitionOf?.(),
         value: Buffer.from(JSON.stringify(event)),
       }));
-      await persist(() => kafka.send(records), {});
+      await produce(records);
     },
     rule: (controls: readonly Control[]) =>
-      persist(() => kafka.send(controls.map((control) => controlRecord(topics.control, control))), {}),
+      produce(controls.map((control) => controlRecord(topics.control, control))),
     /** The linker, once there is exactly one. */
     linker: () =>
       waitFor('one linker', async () => {
