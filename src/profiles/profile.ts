@@ -209,10 +209,12 @@ export function addEvents(profile: Profile, events: readonly ClickEvent[]): void
   }
 }
 
-/** Records a login that is known from a labels file or an identify call, rather than from a page view. */
+/**
+ * Records a login that is known from a labels file or an identify call, rather than from a page view.
+ * It adds nothing to the count, which is thus the same however often it comes, and before or after events.
+ */
 export function addLogin(profile: Profile, userKey: string): void {
-  if (profile.bags.login?.has(userKey)) return;
-  profile.bags.login = count(profile.bags.login, userKey, TEXT_BAG_CAPS.login);
+  profile.bags.login = count(profile.bags.login, userKey, TEXT_BAG_CAPS.login, 0);
 }
 
 /** Brings every bag within its cap, and returns the number of tokens dropped. */

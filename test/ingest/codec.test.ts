@@ -96,6 +96,26 @@ test('however two partitions are cut into batches and redelivered, the profile i
   );
 });
 
+test('a login counts the events that carried it, wherever identify calls fall among them', () => {
+  const visit = { cookieId: 'a', timestamp: 1, userKey: 'ann' };
+  const contents = [visit, visit, 'ann', 'ann', 'bea'];
+  const orders = fc.shuffledSubarray(contents, { minLength: contents.length });
+  fc.assert(
+    fc.property(orders, fc.nat(contents.length), (order, cut) => {
+      const log = order.map((content, at): Entry => ({
+        source: 0,
+        offset: BigInt(at),
+        content,
+        fate: 'event',
+      }));
+      const held = decide('a', 'absent', log.slice(0, cut), clock).next;
+      const { bags } = decodeProfile(decide('a', held, log.slice(cut), clock).next as Buffer);
+      expect(Object.fromEntries(bags.login!)).toEqual({ ann: 2, bea: 0 });
+    }),
+    seeded,
+  );
+});
+
 test("a busy cookie's state stops growing", () => {
   let held: Held = 'absent';
   const sizes = Array.from({ length: 10 }, (_, batch) => {

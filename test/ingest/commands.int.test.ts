@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { hashUserId } from '../../src/events/user-key.js';
 import { connectKafka } from '../../src/kafka/connect.js';
 import { createOutputEncoder, type MatchEvent } from '../../src/kafka/records/output.js';
 import { isHeld } from '../../src/redis/holds.js';
@@ -48,12 +49,12 @@ test.each(['json', 'avro'])(
     await drained();
     const found = [...(await onTopic())].map(([id, { events: count, bags }]) => [
       id,
-      [count, ...bags.login!.keys()],
+      [count, Object.fromEntries(bags.login!)],
     ]);
     expect(Object.fromEntries(found)).toEqual({
-      a: [2, 'ann'],
-      b: [1, 'bob', 'bea'],
-      c: [1, expect.stringMatching(/^u1_/)],
+      a: [2, { ann: 2 }],
+      b: [1, { bob: 1, bea: 0 }],
+      c: [1, { [hashUserId('carol', undefined)]: 0 }],
     });
   },
 );
