@@ -130,7 +130,11 @@ describe(`seed ${seed}`, { timeout: PLAN.timeout }, () => {
     const random = seededRandom(seed);
     const repeated = workload.events.filter(() => random() < 0.2);
     const traffic = portions(shuffle([...workload.events, ...repeated], random), 4 + 6 * PLAN.rounds);
-    const send = (events = traffic.next()) => pipeline.send(events, () => Math.floor(random() * 6));
+    const calls = portions(shuffle([...repeated], random), 4 + 6 * PLAN.rounds);
+    async function send(events = traffic.next()) {
+      await pipeline.identify(calls.next());
+      await pipeline.send(events, () => Math.floor(random() * 6));
+    }
     const shareOut = (role: string) =>
       Promise.all(
         pipeline

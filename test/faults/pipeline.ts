@@ -4,6 +4,7 @@ import type { ClickEvent } from '../../src/events/event.js';
 import { connectKafka } from '../../src/kafka/connect.js';
 import { distance, type OutgoingRecord } from '../../src/kafka/kafka.js';
 import { type Control, controlRecord } from '../../src/kafka/records/control.js';
+import { loginRecord } from '../../src/kafka/records/own-event.js';
 import { persist } from '../../src/kafka/retry.js';
 import { topicSpecs, topicsOf } from '../../src/kafka/topics.js';
 import { envName } from '../../src/settings/load.js';
@@ -152,6 +153,13 @@ export async function createPipeline(given: Flags = {}, { keep = false } = {}) {
       }));
       await produce(records);
     },
+    /** An identify call for each of these events that has a login. */
+    identify: (events: readonly ClickEvent[]) =>
+      produce(
+        events.flatMap(({ cookieId, userKey }) =>
+          userKey ? loginRecord(topics.events, { cookieId, userKey }) : [],
+        ),
+      ),
     rule: (controls: readonly Control[]) =>
       produce(controls.map((control) => controlRecord(topics.control, control))),
     /** The linker, once there is exactly one. */
