@@ -111,6 +111,12 @@ export async function createPipeline(given: Flags = {}, { keep = false } = {}) {
     });
   }
 
+  const eventRecord = (event: ClickEvent, partition?: number) => ({
+    topic: topics.events,
+    key: partition === undefined ? event.cookieId : null,
+    partition,
+    value: Buffer.from(JSON.stringify(event)),
+  });
   const produce = (records: OutgoingRecord[]) =>
     within(
       'Kafka to take records',
@@ -144,15 +150,8 @@ export async function createPipeline(given: Flags = {}, { keep = false } = {}) {
     },
     cli: (...args: string[]) => runCli(args, { env: environment(flags) }),
     /** With `partitionOf`, as from a producer that does not key by cookie. */
-    async send(events: readonly ClickEvent[], partitionOf?: () => number) {
-      const records = events.map((event) => ({
-        topic: topics.events,
-        key: partitionOf ? null : event.cookieId,
-        partition: partitionOf?.(),
-        value: Buffer.from(JSON.stringify(event)),
-      }));
-      await produce(records);
-    },
+    send: (events: readonly ClickEvent[], partitionOf?: () => number) =>
+      produce(events.map((event) => eventRecord(event, partitionOf?.()))),
     /** An identify call for each of these events that has a login. */
     identify: (events: readonly ClickEvent[]) =>
       produce(
@@ -160,8 +159,15 @@ export async function createPipeline(given: Flags = {}, { keep = false } = {}) {
           userKey ? loginRecord(topics.events, { cookieId, userKey }) : [],
         ),
       ),
+    /** A refusal of consent comes as an event, and it is for ingest to put it on the control topic. */
     rule: (controls: readonly Control[]) =>
-      produce(controls.map((control) => controlRecord(topics.control, control))),
+      produce(
+        controls.map((control) =>
+          control.kind === 'forget' && control.reason === 'consent'
+            ? eventRecord({ cookieId: control.cookieId, timestamp: Date.now(), consent: false })
+            : controlRecord(topics.control, control),
+        ),
+      ),
     /** The linker, once there is exactly one. */
     linker: () =>
       waitFor('one linker', async () => {

@@ -61,7 +61,7 @@ export async function createWorkload(seed: number, people: number) {
     { kind: 'link', cookieId: alone[0].cookieId, otherCookieId: alone[1].cookieId, at: 0 },
     { kind: 'link', cookieId: alone[2].cookieId, otherCookieId: second.cookieId, at: 0 },
     { kind: 'forget', cookieId: second.cookieId, reason: 'request', at: 0 },
-    { kind: 'forget', cookieId: third.matchedCookieId, reason: 'request', at: 0 },
+    { kind: 'forget', cookieId: third.matchedCookieId, reason: 'consent', at: 0 },
   ];
   return { events, model, modelFolder, controls, unruled, alone, truth: simulation.truth, batch };
 }
