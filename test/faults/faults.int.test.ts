@@ -98,7 +98,11 @@ describe(`seed ${seed}`, { timeout: PLAN.timeout }, () => {
     const topic = pipeline.topics.profiles;
     const traffic = portions(shuffle([...workload.events], seededRandom(seed)), 4);
     const node = pipeline.start('all');
+    const forgotten = workload.controls.flatMap((control) =>
+      control.kind === 'forget' ? control.cookieId : [],
+    );
     await pipeline.send(traffic.next());
+    await pipeline.send(workload.events.filter(({ cookieId }) => forgotten.includes(cookieId)));
     await pipeline.ingested();
     const late = (await readTopic(pipeline.kafka, topic)).flatMap(({ key, value }, at) => {
       const profile = { topic, key: String(key), value };
@@ -107,8 +111,7 @@ describe(`seed ${seed}`, { timeout: PLAN.timeout }, () => {
     await pipeline.send(traffic.rest());
     await pipeline.rule(workload.controls);
     const before = await verify(pipeline);
-    const forgotten = workload.controls.filter(({ kind }) => kind === 'forget');
-    expect(late.some(({ key }) => forgotten.some(({ cookieId }) => cookieId === key))).toBe(true);
+    expect(late.map(({ key }) => key)).toEqual(expect.arrayContaining(forgotten));
 
     await progress(node, 'profiles_corrected_total', () => pipeline.kafka.send(late));
     await verify(pipeline);
