@@ -8,7 +8,7 @@ import { topicsOf } from '../../src/kafka/topics.js';
 import { matchId } from '../../src/linking/decisions.js';
 import { launchChromium, newPage } from '../support/chromium.js';
 import { runCli, startCli, tempFolder } from '../support/cli.js';
-import { compacted, connectionSettings, readTopic } from '../support/kafka.js';
+import { compacted, connectionSettings, readTopic, eventRecord } from '../support/kafka.js';
 import { startRedis } from '../support/services.js';
 import { waitFor } from '../support/wait.js';
 import { background, smallModel, visit } from '../support/world.js';
@@ -31,13 +31,7 @@ async function startService() {
 let service = await startService();
 
 function send(events) {
-  return kafka.send(
-    events.map((event) => ({
-      topic: topics.events,
-      key: event.cookieId,
-      value: Buffer.from(JSON.stringify(event)),
-    })),
-  );
+  return kafka.send(events.map((event) => eventRecord(topics.events, event)));
 }
 
 async function command(...args) {

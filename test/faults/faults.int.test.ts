@@ -132,8 +132,9 @@ describe(`seed ${seed}`, { timeout: PLAN.timeout }, () => {
     const pipeline = await createPipeline(flags);
     const random = seededRandom(seed);
     const repeated = workload.events.filter(() => random() < 0.2);
-    const traffic = portions(shuffle([...workload.events, ...repeated], random), 4 + 6 * PLAN.rounds);
-    const calls = portions(shuffle([...repeated], random), 4 + 6 * PLAN.rounds);
+    const sends = 4 + 6 * PLAN.rounds;
+    const traffic = portions(shuffle([...workload.events, ...repeated], random), sends);
+    const calls = portions(shuffle([...repeated], random), sends);
     async function send(events = traffic.next()) {
       await pipeline.identify(calls.next());
       await pipeline.send(events, () => Math.floor(random() * 6));

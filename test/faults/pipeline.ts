@@ -9,7 +9,7 @@ import { persist } from '../../src/kafka/retry.js';
 import { topicSpecs, topicsOf } from '../../src/kafka/topics.js';
 import { envName } from '../../src/settings/load.js';
 import { runCli, startCli } from '../support/cli.js';
-import { connectionSettings } from '../support/kafka.js';
+import { connectionSettings, eventRecord } from '../support/kafka.js';
 import { waitFor, within } from '../support/wait.js';
 
 type Flags = Record<string, string | number | boolean | undefined>;
@@ -111,12 +111,6 @@ export async function createPipeline(given: Flags = {}, { keep = false } = {}) {
     });
   }
 
-  const eventRecord = (event: ClickEvent, partition?: number) => ({
-    topic: topics.events,
-    key: partition === undefined ? event.cookieId : null,
-    partition,
-    value: Buffer.from(JSON.stringify(event)),
-  });
   const produce = (records: OutgoingRecord[]) =>
     within(
       'Kafka to take records',
@@ -151,7 +145,7 @@ export async function createPipeline(given: Flags = {}, { keep = false } = {}) {
     cli: (...args: string[]) => runCli(args, { env: environment(flags) }),
     /** With `partitionOf`, as from a producer that does not key by cookie. */
     send: (events: readonly ClickEvent[], partitionOf?: () => number) =>
-      produce(events.map((event) => eventRecord(event, partitionOf?.()))),
+      produce(events.map((event) => eventRecord(topics.events, event, partitionOf?.()))),
     /** An identify call for each of these events that has a login. */
     identify: (events: readonly ClickEvent[]) =>
       produce(
@@ -164,7 +158,11 @@ export async function createPipeline(given: Flags = {}, { keep = false } = {}) {
       produce(
         controls.map((control) =>
           control.kind === 'forget' && control.reason === 'consent'
-            ? eventRecord({ cookieId: control.cookieId, timestamp: Date.now(), consent: false })
+            ? eventRecord(topics.events, {
+                cookieId: control.cookieId,
+                timestamp: Date.now(),
+                consent: false,
+              })
             : controlRecord(topics.control, control),
         ),
       ),

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import type { ClickEvent } from '../../src/events/event.js';
 import { type Kafka, type KafkaRecord, readToEnd } from '../../src/kafka/kafka.js';
 import { kafkaSettings } from '../../src/settings/groups/kafka.js';
 import { redisSettings } from '../../src/settings/groups/redis.js';
@@ -12,6 +13,12 @@ export function freshPrefix(): string {
 export function connectionSettings(flags: Record<string, unknown> = {}) {
   const defaults = { prefix: freshPrefix(), partitions: 3 };
   return loadSettings({ ...kafkaSettings, ...redisSettings }, { flags: { ...defaults, ...flags } });
+}
+
+/** An event as a user's producer sends it: keyed by cookie, or with no key to the given partition. */
+export function eventRecord(topic: string, event: ClickEvent, partition?: number) {
+  const key = partition === undefined ? event.cookieId : null;
+  return { topic, key, partition, value: Buffer.from(JSON.stringify(event)) };
 }
 
 /** Every committed record that a topic holds now. */
