@@ -1,8 +1,8 @@
 // How the neighbour index's cost and recall change with the size of the pool, on synthetic clustered vectors.
 // usage: node bench/paper-neighbours.mjs [SIZE...]
-import { dot } from '../dist/embedding/cell.js';
-import { NeighbourIndex } from '../dist/embedding/neighbour-index.js';
-import { TopList } from '../dist/embedding/top-list.js';
+import { dot } from '../dist/matching/siamese/cell.js';
+import { NeighbourIndex } from '../dist/matching/siamese/neighbour-index.js';
+import { TopList } from '../dist/matching/siamese/top-list.js';
 import { seededRandom } from '../dist/random.js';
 
 const WIDTH = 64;

@@ -2,7 +2,7 @@
 // It fails if memory in the last third of the run is more than 15% above that in the middle third.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
-import { simulateStream } from '../dist/simulation/simulate.js';
+import { simulateStream } from '../dist/evaluation/simulation/simulate.js';
 import { pace, redisBytes, withPipeline, withServers } from './stream-support.mjs';
 
 const MOST_GROWTH = 1.15;

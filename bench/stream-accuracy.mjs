@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { parse } from 'csv-parse/sync';
-import { readEvents } from '../dist/files/events.js';
+import { readEvents } from '../dist/input/files/events.js';
 import { seededRandom, shuffle } from '../dist/random.js';
 import { output, pace, until, withPipeline, withServers } from './stream-support.mjs';
 

@@ -4,7 +4,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
-import { simulate } from '../dist/simulation/simulate.js';
+import { simulate } from '../dist/evaluation/simulation/simulate.js';
 import { pace, until, withPipeline, withServers } from './stream-support.mjs';
 
 const QUIET_MS = 500;

@@ -1,17 +1,21 @@
 // What a cookie costs: live memory in each part of a matcher, bytes on each topic, and CPU time. It needs no server.
 import { parseArgs } from 'node:util';
-import { readModel } from '../dist/files/model-folder.js';
-import { readProfiles } from '../dist/files/read-profiles.js';
-import { createOutputEncoder } from '../dist/kafka/records/output.js';
-import { topicsOf } from '../dist/kafka/topics.js';
+import { readModel } from '../dist/model/folder.js';
+import { readProfiles } from '../dist/drivers/batch/read-profiles.js';
+import { createOutputEncoder } from '../dist/drivers/stream/kafka/records/output.js';
+import { topicsOf } from '../dist/drivers/stream/kafka/topics.js';
 import { matchId } from '../dist/linking/decisions.js';
 import { Linker } from '../dist/linking/linker.js';
-import { createScorer } from '../dist/matching/create-scorer.js';
+import { createScorer } from '../dist/model/create-scorer.js';
 import { decodeProfile, encodeStoredProfile } from '../dist/profiles/codec.js';
-import { shadowOutlet } from '../dist/service/linker/outlet.js';
-import { Published } from '../dist/service/linker/published.js';
-import { Pool } from '../dist/service/matcher/pool.js';
-import { decodeShortlist, encodeShortlist, parseList } from '../dist/service/matcher/shortlist-record.js';
+import { shadowOutlet } from '../dist/drivers/stream/linker/outlet.js';
+import { Published } from '../dist/drivers/stream/linker/published.js';
+import { Pool } from '../dist/drivers/stream/matcher/profile-copies.js';
+import {
+  decodeShortlist,
+  encodeShortlist,
+  parseList,
+} from '../dist/drivers/stream/matcher/shortlist-record.js';
 
 const options = { labels: { type: 'string' }, model: { type: 'string' } };
 const { values, positionals } = parseArgs({ options, allowPositionals: true });

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { createGunzip } from 'node:zlib';
 import { parse } from 'csv-parse/sync';
-import { ChunkReader } from '../dist/files/chunk-reader.js';
+import { ChunkReader } from '../dist/input/files/chunk-reader.js';
 
 const FIELDS = ['origin', 'destination', 'departureDate', 'returnDate', 'passengers'];
 const DAY_MS = 86_400_000;

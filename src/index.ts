@@ -1,17 +1,20 @@
-export { type AddOutcome, EmbeddedMatcher, type EmbeddedSettings } from './directory/embedded-matcher.js';
+export {
+  type AddOutcome,
+  EmbeddedMatcher,
+  type EmbeddedSettings,
+} from './drivers/embedded/embedded-matcher.js';
 export { type ErrorCode, TripstitchError } from './errors.js';
-export type { ClickEvent } from './events/event.js';
-export { readModel } from './files/model-folder.js';
-export { avroType, type SchemaName } from './kafka/records/avro.js';
+export type { ClickEvent } from './input/events/event.js';
+export { readModel } from './model/folder.js';
+export { avroType, type SchemaName } from './drivers/stream/kafka/records/avro.js';
 export {
   decodeMatch,
   decodeTraveller,
   type MatchEvent,
   type TravellerEvent,
-} from './kafka/records/output.js';
+} from './drivers/stream/kafka/records/output.js';
 export {
   type Changes,
-  type Correction,
   matchId,
   type MatchSource,
   type Membership,
@@ -19,5 +22,7 @@ export {
   type Pair,
   type Verdict,
 } from './linking/decisions.js';
-export { type Model, parseModel } from './matching/model.js';
+/** `Correction` is the released name of a ruling. */
+export type { Ruling, Ruling as Correction } from './matching/ruling.js';
+export { type Model, parseModel } from './model/model.js';
 export type { Candidate, Evidence, Explanation } from './matching/scorer.js';

@@ -1,39 +1,27 @@
 import { readdir } from 'node:fs/promises';
 
-/**
- * The folders of src, in the order in which data flows. A folder may import only from those before it.
- * `paper` and `matching` share a layer: the first implements the second's Scorer, and the second picks a method.
- */
+/** The folders of src, in the order in which data flows. A folder may import only from those before it. */
 const LAYERS = [
-  'events',
   'settings',
+  'input',
   'profiles',
-  'trips',
-  'sources',
-  'learning',
-  'embedding',
-  'matching paper',
+  'ml',
+  'matching',
+  'paper',
   'linking',
-  'training',
-  'batch',
-  'files',
+  'model',
+  'api',
+  'drivers',
   'evaluation',
-  'directory',
-  'simulation',
-  'http',
-  'kafka',
-  'redis',
-  'ingest',
-  'service',
   'cli',
-].map((layer) => layer.split(' '));
+];
 
 /** Each client library stays behind the interface of one folder. */
-const CLIENTS = { kafkajs: 'kafka', ioredis: 'redis' };
+const CLIENTS = { kafkajs: 'drivers/stream/kafka', ioredis: 'drivers/stream/redis' };
 
-function restrict(files, later, own = []) {
+function restrict(files, later, own) {
   const patterns = Object.entries(CLIENTS)
-    .filter(([, folder]) => !own.includes(folder))
+    .filter(([, folder]) => folder !== own)
     .map(([client, folder]) => ({ regex: `^${client}(/|$)`, message: `Go through src/${folder}.` }));
   if (later.length > 0) {
     patterns.push({
@@ -41,21 +29,19 @@ function restrict(files, later, own = []) {
       message: 'That is a later layer: see scripts/generate/layers.mjs.',
     });
   }
-  return { files, rules: { 'no-restricted-imports': ['error', { patterns }] } };
+  return { files: [files], rules: { 'no-restricted-imports': ['error', { patterns }] } };
 }
 
 /** Lint rules that keep imports flowing one way, and so keep Kafka and Redis out of the core. */
 export async function layerRules() {
-  const all = LAYERS.flat();
   for (const entry of await readdir(new URL('../../src', import.meta.url), { withFileTypes: true })) {
-    if (entry.isDirectory() && !all.includes(entry.name)) {
+    if (entry.isDirectory() && !LAYERS.includes(entry.name)) {
       throw new Error(`src/${entry.name} needs a place among the layers in scripts/generate/layers.mjs`);
     }
   }
-  const layers = LAYERS.map((folders, at) => {
-    const files = folders.map((folder) => `src/${folder}/**`);
-    return restrict(files, LAYERS.slice(at + 1).flat(), folders);
-  });
+  const folders = [...LAYERS, ...Object.values(CLIENTS)].map((folder) =>
+    restrict(`src/${folder}/**`, LAYERS.slice(LAYERS.indexOf(folder.split('/')[0]) + 1), folder),
+  );
   // Files directly in src lie under every layer, except the library's entry, which lies over them.
-  return { plugins: [], overrides: [restrict(['src/*.ts'], all), restrict(['src/index.ts'], []), ...layers] };
+  return { plugins: [], overrides: [restrict('src/*.ts', LAYERS), restrict('src/index.ts', []), ...folders] };
 }

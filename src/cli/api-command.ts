@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import type { Subject } from '../directory/lookup.js';
+import type { Subject } from '../api/lookup.js';
 import { TripstitchError } from '../errors.js';
-import type { Client } from '../http/client.js';
+import type { Client } from '../api/http/client.js';
 import { clientSettings } from '../settings/groups/client.js';
 import { httpSettings } from '../settings/groups/http.js';
 import { addSettings } from './options.js';
@@ -15,7 +15,7 @@ export function addClient(command: Command, example: string): () => Promise<Clie
       `\n\nExample:\n  tripstitch ${command.name()} ${example}`,
   );
   return async () => {
-    const { createClient } = await import('../http/client.js');
+    const { createClient } = await import('../api/http/client.js');
     return createClient(await settings());
   };
 }

@@ -1,9 +1,9 @@
-import { type ProfileFiles, readProfiles } from '../files/read-profiles.js';
-import type { CurvePoint } from '../learning/quality.js';
-import type { Model } from '../matching/model.js';
+import { type ProfileFiles, readProfiles } from '../drivers/batch/read-profiles.js';
+import type { CurvePoint } from '../ml/quality.js';
+import type { Model } from '../model/model.js';
 import type { ProfileList } from '../profiles/packed.js';
 import type { InputSettings } from '../settings/groups/input.js';
-import type { TrainOptions } from '../training/train.js';
+import type { TrainOptions } from '../model/train.js';
 import { counted, percent } from '../wording.js';
 import type { Progress } from './progress.js';
 

@@ -1,14 +1,14 @@
-import { backendStatus } from '../embedding/backends.js';
+import { backendStatus } from '../matching/siamese/backends.js';
 import { TripstitchError } from '../errors.js';
-import { readModel } from '../files/model-folder.js';
-import { connectKafka } from '../kafka/connect.js';
-import { distance, type Kafka, type TopicSpec } from '../kafka/kafka.js';
-import { SchemaRegistry } from '../kafka/records/registry.js';
-import { ingestGroup, topicsOf, topicSpecs } from '../kafka/topics.js';
-import { type Model, parseModel } from '../matching/model.js';
-import { connectRedis, mastersOf, type RedisClient, redisError } from '../redis/connect.js';
-import { ModelStore } from '../redis/model-store.js';
-import { ProfileStore } from '../redis/profile-store.js';
+import { readModel } from '../model/folder.js';
+import { connectKafka } from '../drivers/stream/kafka/connect.js';
+import { distance, type Kafka, type TopicSpec } from '../drivers/stream/kafka/kafka.js';
+import { SchemaRegistry } from '../drivers/stream/kafka/records/registry.js';
+import { ingestGroup, topicsOf, topicSpecs } from '../drivers/stream/kafka/topics.js';
+import { type Model, parseModel } from '../model/model.js';
+import { connectRedis, mastersOf, type RedisClient, redisError } from '../drivers/stream/redis/connect.js';
+import { ModelStore } from '../drivers/stream/redis/model-store.js';
+import { ProfileStore } from '../drivers/stream/redis/profile-store.js';
 import type { KafkaSettings } from '../settings/groups/kafka.js';
 import type { RedisSettings } from '../settings/groups/redis.js';
 

@@ -1,8 +1,8 @@
-import type { CookieAnswer } from '../directory/answers.js';
-import { explainPair } from '../directory/explain.js';
-import { lookUpCookie } from '../directory/lookup.js';
+import type { CookieAnswer } from '../api/answers.js';
+import { explainPair } from '../api/explain.js';
+import { lookUpCookie } from '../api/lookup.js';
 import type { Pair } from '../linking/decisions.js';
-import type { Demo } from '../simulation/demo.js';
+import type { Demo } from '../evaluation/simulation/demo.js';
 import { counted, percent } from '../wording.js';
 import { describeEvidence, describeTrip } from './describe.js';
 

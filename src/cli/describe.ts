@@ -1,4 +1,4 @@
-import type { Activity, PairAnswer, SearchAnswer, SimilarAnswer, Tally } from '../directory/answers.js';
+import type { Activity, PairAnswer, SearchAnswer, SimilarAnswer, Tally } from '../api/answers.js';
 import { counted, percent } from '../wording.js';
 
 const TRIPS_SHOWN = 15;

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { readdir, readFile } from 'node:fs/promises';
 import { Command } from 'commander';
-import { configureNativeLibraries } from '../embedding/backends.js';
+import { configureNativeLibraries } from '../matching/siamese/backends.js';
 import { TripstitchError } from '../errors.js';
 
 /** Each file in `commands` adds its own. It imports heavy modules inside its action, so start-up stays quick. */

@@ -5,16 +5,16 @@ import {
   RANKED_CANDIDATES,
   scoreAll,
   withoutKnownCandidates,
-} from '../batch/match-all.js';
-import { withCrew } from '../batch/two-threads.js';
-import { readModel } from '../files/model-folder.js';
-import { writeResults } from '../files/results.js';
+} from '../drivers/batch/match-all.js';
+import { withThreads } from '../drivers/batch/two-threads.js';
+import { readModel } from '../model/folder.js';
+import { writeResults } from '../drivers/batch/results.js';
 import { operatingPoint, requireOneAim } from '../linking/operating-point.js';
 import type { Shortlist } from '../matching/scorer.js';
 import type { InputSettings } from '../settings/groups/input.js';
 import type { LinkingSettings } from '../settings/groups/linking.js';
 import type { TrainingSettings } from '../settings/groups/training.js';
-import { train, type Training } from '../training/train.js';
+import { train, type Training } from '../model/train.js';
 import { counted } from '../wording.js';
 import { describeModel, loadProfiles, showTraining } from './batch-steps.js';
 import type { Progress } from './progress.js';
@@ -55,15 +55,20 @@ export async function matchFiles(
   await mkdir(flags.out, { recursive: true });
 
   const profiles = await loadProfiles({ events, labels: flags.labels }, settings, progress);
-  const { model, scored } = await withCrew(profiles.length, async (crew) => {
-    const options = { ...settings, crew, listAtLeast: RANKED_CANDIDATES, onProgress: showTraining(progress) };
+  const { model, scored } = await withThreads(profiles.length, async (threads) => {
+    const options = {
+      ...settings,
+      threads,
+      listAtLeast: RANKED_CANDIDATES,
+      onProgress: showTraining(progress),
+    };
     const training: Training = saved ? { model: saved } : await train(profiles, options);
     if (training.scored) return { ...training, scored: withoutKnownCandidates(training.scored, settings) };
     progress.stage('Matching cookies');
     const onProgress = (done: number): void => progress.detail(counted(done, 'cookie'));
     return {
       ...training,
-      scored: await scoreAll(profiles, training.model, { crew, known: settings, onProgress }),
+      scored: await scoreAll(profiles, training.model, { threads, known: settings, onProgress }),
     };
   });
 

@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
 import { TripstitchError } from '../errors.js';
-import type { Correction } from '../linking/decisions.js';
+import type { Ruling } from '../matching/ruling.js';
 import { addClient, printAnswer } from './api-command.js';
 import { describeVerdict } from './describe.js';
 
 /** `link` and `unlink` differ only in the ruling. */
-export function addRulingCommand(program: Command, kind: Correction['kind'], description: string): void {
+export function addRulingCommand(program: Command, kind: Ruling['kind'], description: string): void {
   const command = program
     .command(kind)
     .summary(description)

@@ -1,5 +1,5 @@
-import { dot } from '../embedding/cell.js';
-import { sigmoid } from '../learning/forest.js';
+import { dot } from '../matching/siamese/cell.js';
+import { sigmoid } from '../ml/forest.js';
 import type { Counts } from '../paper/views.js';
 import { type Random, seededRandom, shuffle } from '../random.js';
 

@@ -1,4 +1,4 @@
-import { dot } from '../embedding/cell.js';
+import { dot } from '../matching/siamese/cell.js';
 import { RECIPES } from '../paper/model.js';
 import { Space, type SpaceModel } from '../paper/space.js';
 import { type Counts, VIEWS, type View } from '../paper/views.js';

@@ -1,9 +1,9 @@
 import { statSync } from 'node:fs';
 import { TripstitchError } from '../errors.js';
-import { readEvents } from '../files/events.js';
-import { readLabels } from '../files/labels.js';
+import { readEvents } from '../input/files/events.js';
+import { readLabels } from '../input/files/labels.js';
 import type { InputSettings } from '../settings/groups/input.js';
-import { Tally } from '../sources/tally.js';
+import { Tally } from '../input/sources/tally.js';
 import { type Label, type Sample, Sampler } from './sample.js';
 
 export interface SampleSettings extends Partial<InputSettings> {

@@ -1,4 +1,4 @@
-import type { ClickEvent } from '../events/event.js';
+import type { ClickEvent } from '../input/events/event.js';
 import type { Changes } from '../linking/decisions.js';
 import type { Scorer, Shortlist } from '../matching/scorer.js';
 import { addEvents, capProfile, emptyProfile, HOUR_MS, type Profile } from '../profiles/profile.js';

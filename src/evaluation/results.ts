@@ -1,4 +1,4 @@
-import type { CurvePoint } from '../learning/quality.js';
+import type { CurvePoint } from '../ml/quality.js';
 import type { Evidence } from '../matching/scorer.js';
 import type { SampleFacts } from './sample.js';
 

@@ -1,4 +1,4 @@
-import type { ClickEvent } from '../events/event.js';
+import type { ClickEvent } from '../input/events/event.js';
 import { unitHash } from '../hash.js';
 import { addEvents, capProfile, emptyProfile, type Profile } from '../profiles/profile.js';
 

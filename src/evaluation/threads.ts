@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { availableParallelism } from 'node:os';
 import { createInterface } from 'node:readline';
 import { Worker } from 'node:worker_threads';
-import { configureNativeLibraries } from '../embedding/backends.js';
+import { configureNativeLibraries } from '../matching/siamese/backends.js';
 import { TripstitchError } from '../errors.js';
 import type { Job, JobResult } from './jobs.js';
 

@@ -1,4 +1,4 @@
-import type { ClickEvent } from '../events/event.js';
+import type { ClickEvent } from '../input/events/event.js';
 import { hashPair, hashText } from '../hash.js';
 import type { Counts } from '../paper/views.js';
 

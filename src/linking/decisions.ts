@@ -32,13 +32,6 @@ export interface Changes {
   removed: string[];
 }
 
-/** A person's ruling on a pair. It outranks the model, and becomes a label. */
-export interface Correction {
-  kind: 'link' | 'unlink';
-  cookieId: string;
-  otherCookieId: string;
-}
-
 export type Refusal =
   | 'unknown_cookie'
   | 'shared_device'

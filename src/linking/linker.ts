@@ -1,17 +1,18 @@
-import type { Model } from '../matching/model.js';
+import type { LinkingModel } from './part.js';
 import type { Shortlist } from '../matching/scorer.js';
 import type { LinkingSettings } from '../settings/groups/linking.js';
-import { Beliefs } from './beliefs.js';
-import { Corrections } from './corrections.js';
-import type { Changes, Correction, Membership, Pair, Verdict } from './decisions.js';
+import { Beliefs } from './rescoring/beliefs.js';
+import { Rulings } from './clustering/rulings.js';
+import type { Changes, Membership, Pair, Verdict } from './decisions.js';
+import type { Ruling } from '../matching/ruling.js';
 import { CandidateGraph, type Cookie } from './graph.js';
-import { type Group, groupCookies, type GroupingRules, guardAgainst } from './grouping.js';
-import { judgeOf, mostLiftIn } from './judge.js';
+import { type Group, groupCookies, type GroupingRules, guardAgainst } from './clustering/grouping.js';
+import { judgeOf, mostLiftIn } from './rescoring/judge.js';
 import { operatingPoint } from './operating-point.js';
-import { pairsWithin } from './pairs.js';
+import { pairsWithin } from './clustering/pairs.js';
 import { PublishedPairs } from './published-pairs.js';
-import { rank, type Ranked } from './ranking.js';
-import { Travellers } from './travellers.js';
+import { rank, type Ranked } from './rescoring/ranking.js';
+import { Travellers } from './clustering/travellers.js';
 
 /** After a change of model, cookies that were one traveller stay so down to this share of the threshold. */
 const HYSTERESIS = 0.8;
@@ -24,12 +25,12 @@ export interface Published {
 
 /**
  * Decides pairs and travellers from shortlists. It works on what changed, yet under one model its pairs and
- * groups depend only on the latest shortlists and corrections: a stream ends where a batch would.
+ * groups depend only on the latest shortlists and rulings: a stream ends where a batch would.
  */
 export class Linker {
   private readonly graph: CandidateGraph;
   private readonly beliefs: Beliefs;
-  private readonly corrections = new Corrections();
+  private readonly rulings = new Rulings();
   private readonly travellers: Travellers;
   private readonly published: PublishedPairs;
   private readonly rules: GroupingRules;
@@ -39,7 +40,7 @@ export class Linker {
   private mostLift: number = Infinity;
 
   constructor(
-    private model: Model,
+    private model: LinkingModel,
     private readonly settings: LinkingSettings,
     published: Published = { pairs: [], memberships: [] },
   ) {
@@ -60,7 +61,7 @@ export class Linker {
   }
 
   /** Cookies are judged by the new model as their new shortlists come. */
-  useModel(model: Model): void {
+  useModel(model: LinkingModel): void {
     if (model.version === this.model.version) return;
     this.model = model;
     this.beliefs.judge = judgeOf(model, this.mostLift);
@@ -78,10 +79,9 @@ export class Linker {
     if (cookie) this.graph.replace(cookie, undefined, this.touched);
   }
 
-  correct(correction: Correction): void {
-    this.corrections.set(correction);
-    for (const cookie of this.known([correction.cookieId, correction.otherCookieId]))
-      this.touched.add(cookie);
+  rule(ruling: Ruling): void {
+    this.rulings.set(ruling);
+    for (const cookie of this.known([ruling.cookieId, ruling.otherCookieId])) this.touched.add(cookie);
   }
 
   /** Decides again around all that changed, and returns the difference from the last time. */
@@ -177,15 +177,13 @@ export class Linker {
   }
 
   private groupingRules(): GroupingRules {
-    const { graph, beliefs, corrections, earlier } = this;
+    const { graph, beliefs, rulings, earlier } = this;
     const rules: GroupingRules = {
       maxCookies: this.settings.maxTravellerCookies,
       threshold: operatingPoint(this.model, this.settings).threshold,
-      corrections,
+      rulings,
       ruled: (cookie) =>
-        cookie.linkable
-          ? this.known(corrections.of(cookie.id, 'link')).filter(({ linkable }) => linkable)
-          : [],
+        cookie.linkable ? this.known(rulings.of(cookie.id, 'link')).filter(({ linkable }) => linkable) : [],
       siblings: (cookie) => {
         const login = graph.knownLogin(cookie);
         return login === undefined ? [] : graph.withLogin(login);
@@ -223,7 +221,7 @@ export class Linker {
     const ids = group.map(({ id }) => id);
     for (const id of ids) this.published.retractOutside(id, ids, changes);
     if (group.length === 1) return;
-    for (const pair of pairsWithin(group, this.graph, this.beliefs, this.corrections)) {
+    for (const pair of pairsWithin(group, this.graph, this.beliefs, this.rulings)) {
       this.published.affirm(pair, changes);
     }
   }

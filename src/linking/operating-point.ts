@@ -1,6 +1,6 @@
 import { TripstitchError } from '../errors.js';
-import { type CurvePoint, pointAt } from '../learning/quality.js';
-import type { Model } from '../matching/model.js';
+import { type CurvePoint, pointAt } from '../ml/quality.js';
+import type { LinkingModel } from './part.js';
 import type { LinkingSettings } from '../settings/groups/linking.js';
 
 export function requireOneAim({ threshold, precision }: Partial<LinkingSettings>): void {
@@ -11,7 +11,7 @@ export function requireOneAim({ threshold, precision }: Partial<LinkingSettings>
 
 /** The threshold that the settings ask for, with the precision and recall that it had on held-out people. */
 export function operatingPoint(
-  model: Pick<Model, 'threshold' | 'quality' | 'curve'>,
+  model: Pick<LinkingModel, 'threshold' | 'quality' | 'curve'>,
   { threshold, precision }: Partial<LinkingSettings>,
 ): CurvePoint {
   requireOneAim({ threshold, precision });

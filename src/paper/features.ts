@@ -1,6 +1,6 @@
 import type { Profile } from '../profiles/profile.js';
 import { DAY_MS } from '../profiles/trip.js';
-import type { Located } from './pool.js';
+import type { Located } from './neighbours.js';
 import type { Space } from './space.js';
 import { type Counts, hashed, type TokenView, tripCounts, type View } from './views.js';
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { siameseWeightsSchema } from '../embedding/weights.js';
-import { forestSchema } from '../learning/forest.js';
+import { siameseWeightsSchema } from '../matching/siamese/weights.js';
+import { forestSchema } from '../ml/forest.js';
 import { FEATURE_NAMES, type FeatureName, isAvailable } from './features.js';
 import { TOKEN_VIEWS, type View, VIEWS, vocabularySchema } from './views.js';
 

@@ -1,8 +1,8 @@
-import { TableBuilder } from '../learning/table.js';
+import { TableBuilder } from '../ml/table.js';
 import { describeCookie, type FeatureName, pairRow } from './features.js';
 import { CANDIDATES } from './model.js';
 import { isHeldOut, type Person } from './people.js';
-import { Pool, withNearest } from './pool.js';
+import { Neighbours, withNearest } from './neighbours.js';
 import type { Space } from './space.js';
 
 /**
@@ -18,7 +18,7 @@ export function pairTable(
   const cookies = people.flatMap((person) =>
     person.profiles.map((profile) => ({ ...describeCookie(profile, space), person, serial: serial++ })),
   );
-  const pool = new Pool<(typeof cookies)[number]>(space);
+  const pool = new Neighbours<(typeof cookies)[number]>(space);
   for (const cookie of cookies) pool.set(cookie);
   const table = new TableBuilder<{ heldOut: boolean }>(features.length);
   const seen = new Set<number>();

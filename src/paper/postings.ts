@@ -1,4 +1,4 @@
-import { TopList } from '../embedding/top-list.js';
+import { TopList } from '../matching/siamese/top-list.js';
 import type { Point } from './space.js';
 
 interface List {

@@ -1,14 +1,14 @@
-import { CompiledForest, sigmoid } from '../learning/forest.js';
+import { CompiledForest, sigmoid } from '../ml/forest.js';
 import type { Candidate, Explanation, Scorer, Shortlist } from '../matching/scorer.js';
 import { setAsideReason } from '../matching/set-aside.js';
 import { loginOf, type Profile } from '../profiles/profile.js';
 import { type Cookie, describeCookie, FEATURES, pairRow } from './features.js';
 import { CANDIDATES, type PaperPart } from './model.js';
-import { Pool, withNearest } from './pool.js';
+import { Neighbours, withNearest } from './neighbours.js';
 import { Space } from './space.js';
 
 type Header = Omit<Shortlist, 'candidates'>;
-type Entry = Cookie & { header: Header };
+type HeldCookie = Cookie & { header: Header };
 
 function headerOf(profile: Profile): Header {
   const { cookieId, events, firstSeen, lastSeen } = profile;
@@ -22,14 +22,14 @@ function headerOf(profile: Profile): Header {
 class PaperScorer implements Scorer {
   private readonly space: Space;
   private readonly forest: CompiledForest;
-  private readonly pool: Pool<Entry>;
+  private readonly pool: Neighbours<HeldCookie>;
   /** Cookies that link nobody stay out of the pool, where they would take up candidates' places. */
-  private readonly aside = new Map<string, Entry>();
+  private readonly aside = new Map<string, HeldCookie>();
 
   constructor(private readonly model: PaperPart) {
     this.space = new Space(model);
     this.forest = new CompiledForest(model.forest);
-    this.pool = new Pool(this.space);
+    this.pool = new Neighbours(this.space);
   }
 
   get size(): number {
@@ -91,7 +91,7 @@ class PaperScorer implements Scorer {
     return this.pool.stats();
   }
 
-  private entry(cookieId: string): Entry | undefined {
+  private entry(cookieId: string): HeldCookie | undefined {
     return this.pool.get(cookieId) ?? this.aside.get(cookieId);
   }
 

@@ -1,5 +1,5 @@
-import { dot } from '../embedding/cell.js';
-import { Embedder, type SiameseWeights } from '../embedding/weights.js';
+import { dot } from '../matching/siamese/cell.js';
+import { Embedder, type SiameseWeights } from '../matching/siamese/weights.js';
 import type { Profile } from '../profiles/profile.js';
 import { TOKEN_VIEWS, TOKENS, type TokenView, type View, type Vocabulary } from './views.js';
 

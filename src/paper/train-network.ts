@@ -1,8 +1,8 @@
-import { trainSiamese } from '../embedding/siamese.js';
-import type { SiameseWeights } from '../embedding/weights.js';
+import { trainSiamese } from '../matching/siamese/siamese.js';
+import type { SiameseWeights } from '../matching/siamese/weights.js';
 import type { Profile } from '../profiles/profile.js';
 import { type Random, seededRandom, shuffle } from '../random.js';
-import { type Located, Pool, withNearest } from './pool.js';
+import { type Located, Neighbours, withNearest } from './neighbours.js';
 import { Space } from './space.js';
 import type { Vocabulary } from './views.js';
 
@@ -39,7 +39,7 @@ export async function trainNetwork(
       .filter(({ point }) => point.indices.length > 0),
   );
   const members = groups.flat();
-  const pool = new Pool<Member>(space);
+  const pool = new Neighbours<Member>(space);
   for (const member of members) pool.set(member);
 
   const truePairs = groups.flatMap((group) =>

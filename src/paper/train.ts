@@ -1,8 +1,8 @@
 import { TripstitchError } from '../errors.js';
-import { trainForest } from '../learning/boosting.js';
-import { CompiledForest, type Forest, sigmoid } from '../learning/forest.js';
-import { averagePrecision, bestPoint, type CurvePoint, precisionRecallCurve } from '../learning/quality.js';
-import type { Table } from '../learning/table.js';
+import { trainForest } from '../ml/boosting.js';
+import { CompiledForest, type Forest, sigmoid } from '../ml/forest.js';
+import { averagePrecision, bestPoint, type CurvePoint, precisionRecallCurve } from '../ml/quality.js';
+import type { Table } from '../ml/table.js';
 import type { Profile } from '../profiles/profile.js';
 import { isAvailable } from './features.js';
 import { type PaperPart, type Recipe, RECIPES } from './model.js';

@@ -1,4 +1,4 @@
-import type { ClickEvent } from '../events/event.js';
+import type { ClickEvent } from '../input/events/event.js';
 import { avalanche, hashText } from '../hash.js';
 import { DAY_MS, dayNumber, isSameTrip, tripToken } from './trip.js';
 import { countWords } from './words.js';

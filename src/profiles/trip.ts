@@ -1,5 +1,5 @@
-import type { ClickEvent } from '../events/event.js';
-import { memoise } from '../events/memo.js';
+import type { ClickEvent } from '../input/events/event.js';
+import { memoise } from '../memo.js';
 
 export type Trip = Pick<
   ClickEvent,

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { parse as parseYaml } from 'yaml';
 import { z } from 'zod';
 import { messageOf } from '../errors.js';
-import { FIELD_NAMES, foldName } from '../events/raw-event.js';
+import { FIELD_NAMES, foldName } from './field-names.js';
 
 /** Turns the text of a flag or variable (inline JSON, `a=b,c=d`, or a file's path) into what it stands for. */
 function expand(value: unknown, context: z.RefinementCtx): unknown {

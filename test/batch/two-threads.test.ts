@@ -1,10 +1,10 @@
 // Threads run compiled code, so this tests `dist`.
 import { beforeAll, expect, test } from 'vitest';
-import { linkAll, scoreAll, withoutKnownCandidates } from '../../dist/batch/match-all.js';
-import { TwoThreads } from '../../dist/batch/two-threads.js';
+import { linkAll, scoreAll, withoutKnownCandidates } from '../../dist/drivers/batch/match-all.js';
+import { TwoThreads } from '../../dist/drivers/batch/two-threads.js';
 import { PackedProfiles, parcelOf } from '../../dist/profiles/packed.js';
-import { profilesOf, simulate } from '../../dist/simulation/simulate.js';
-import { train } from '../../dist/training/train.js';
+import { profilesOf, simulate } from '../../dist/evaluation/simulation/simulate.js';
+import { train } from '../../dist/model/train.js';
 
 const SETTINGS = { maxTravellerCookies: 25 };
 const { events, truth } = simulate({ seed: 5, people: 700 });
@@ -14,8 +14,8 @@ for (const part of [0, 1]) profiles.add(parcelOf(profilesOf(events.filter((_, at
 for (const [cookieId, person] of [...truth].slice(0, 200)) profiles.addLogin(cookieId, `login of ${person}`);
 
 async function onTwoThreads(work) {
-  const crew = new TwoThreads();
-  return work(crew).finally(() => crew.stop());
+  const threads = new TwoThreads();
+  return work(threads).finally(() => threads.stop());
 }
 
 let alone;
@@ -24,14 +24,14 @@ beforeAll(async () => {
 });
 
 test('two threads train the model that one does, and give the same shortlists', async () => {
-  const { model, scored } = await onTwoThreads((crew) => train(profiles, { listAtLeast: 50, crew }));
+  const { model, scored } = await onTwoThreads((threads) => train(profiles, { listAtLeast: 50, threads }));
   expect(model.version).toBe(alone.model.version);
   expect(scored.shortlists).toEqual(alone.scored.shortlists);
 });
 
 test('known cookies of a large pool get no candidates, the same after training and with a saved model', async () => {
   const known = { ...SETTINGS, many: 100 };
-  const saved = await onTwoThreads((crew) => scoreAll(profiles, alone.model, { crew, known }));
+  const saved = await onTwoThreads((threads) => scoreAll(profiles, alone.model, { threads, known }));
   expect(saved.shortlists).toEqual(withoutKnownCandidates(alone.scored, known).shortlists);
   expect(saved.shortlists.filter(({ login, candidates }) => login && candidates.length > 0)).toEqual([]);
 
@@ -42,7 +42,7 @@ test('known cookies of a large pool get no candidates, the same after training a
 });
 
 test('a helper that has ended fails the work, and does not hang it', async () => {
-  const crew = new TwoThreads();
-  await crew.stop();
-  await expect(scoreAll(profiles, alone.model, { crew })).rejects.toThrow(/worker/);
+  const threads = new TwoThreads();
+  await threads.stop();
+  await expect(scoreAll(profiles, alone.model, { threads })).rejects.toThrow(/worker/);
 });

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { simulate } from '../../src/simulation/simulate.js';
+import { simulate } from '../../src/evaluation/simulation/simulate.js';
 import { launchChromium } from '../support/chromium.js';
 import { runCli, tempFolder } from '../support/cli.js';
 

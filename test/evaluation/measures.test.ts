@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { dot } from '../../src/embedding/cell.js';
+import { dot } from '../../src/matching/siamese/cell.js';
 import { doc2vec } from '../../src/evaluation/doc2vec.js';
 import { calibrate, judge, linkMeasures, spreadOf, topN } from '../../src/evaluation/measures.js';
 import { rankViews } from '../../src/evaluation/rankings.js';
@@ -8,7 +8,7 @@ import { splitByPerson, splitByTime, Truth } from '../../src/evaluation/trial.js
 import { tfIdfCosines, urlLevels } from '../../src/evaluation/url-levels.js';
 import { fitVocabulary } from '../../src/paper/views.js';
 import { loginOf } from '../../src/profiles/profile.js';
-import { simulate } from '../../src/simulation/simulate.js';
+import { simulate } from '../../src/evaluation/simulation/simulate.js';
 
 function sampleOf(events, labels, most = Infinity) {
   const sampler = new Sampler(

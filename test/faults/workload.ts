@@ -1,12 +1,12 @@
 // Synthetic traffic, a model for it, and what a batch run makes of the two.
-import { writeModel } from '../../src/files/model-folder.js';
-import type { Control } from '../../src/kafka/records/control.js';
+import { writeModel } from '../../src/model/folder.js';
+import type { Control } from '../../src/drivers/stream/kafka/records/control.js';
 import { Linker } from '../../src/linking/linker.js';
-import { createScorer } from '../../src/matching/create-scorer.js';
-import { profilesOf, simulate } from '../../src/simulation/simulate.js';
-import { createEventReader } from '../../src/sources/reader.js';
-import { trainModel } from '../../src/training/train.js';
-import type { ClickEvent } from '../../src/events/event.js';
+import { createScorer } from '../../src/model/create-scorer.js';
+import { profilesOf, simulate } from '../../src/evaluation/simulation/simulate.js';
+import { createEventReader } from '../../src/input/sources/reader.js';
+import { trainModel } from '../../src/model/train.js';
+import type { ClickEvent } from '../../src/input/events/event.js';
 import { tempFolder } from '../support/cli.js';
 import { pairKey } from './verifier.js';
 
@@ -36,7 +36,7 @@ export async function createWorkload(seed: number, people: number) {
     scorer.refresh?.();
     for (const shortlist of scorer.shortlist(profiles.map(({ cookieId }) => cookieId)))
       linker.update(shortlist);
-    for (const control of controls) if (control.kind !== 'forget') linker.correct(control);
+    for (const control of controls) if (control.kind !== 'forget') linker.rule(control);
     return {
       profiles: new Map(profiles.map((profile) => [profile.cookieId, profile])),
       pairs: new Map(

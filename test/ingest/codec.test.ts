@@ -1,13 +1,13 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { ByteReader, ByteWriter } from '../../src/bytes.js';
-import { decide, type Entry, EVENT_IDS_KEPT } from '../../src/ingest/decide.js';
-import { avroType } from '../../src/kafka/records/avro.js';
-import { EventDecoder } from '../../src/kafka/records/event.js';
-import { decodeMatch } from '../../src/kafka/records/output.js';
+import { decide, type Entry, EVENT_IDS_KEPT } from '../../src/drivers/stream/ingest/decide.js';
+import { avroType } from '../../src/drivers/stream/kafka/records/avro.js';
+import { EventDecoder } from '../../src/drivers/stream/kafka/records/event.js';
+import { decodeMatch } from '../../src/drivers/stream/kafka/records/output.js';
 import { decodeProfile, decodeStoredProfile, encodeStoredProfile } from '../../src/profiles/codec.js';
-import type { Held } from '../../src/redis/profile-shard.js';
-import { profilesOf, simulate } from '../../src/simulation/simulate.js';
+import type { Held } from '../../src/drivers/stream/redis/profile-shard.js';
+import { profilesOf, simulate } from '../../src/evaluation/simulation/simulate.js';
 
 const seeded = { seed: 7, numRuns: 200 };
 const clock = { now: 1_000, expiryMs: 1_000_000 };

@@ -1,10 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { hashUserId } from '../../src/events/user-key.js';
-import { connectKafka } from '../../src/kafka/connect.js';
-import { createOutputEncoder, type MatchEvent } from '../../src/kafka/records/output.js';
-import { isHeld } from '../../src/redis/holds.js';
+import { hashUserId } from '../../src/input/events/user-key.js';
+import { connectKafka } from '../../src/drivers/stream/kafka/connect.js';
+import { createOutputEncoder, type MatchEvent } from '../../src/drivers/stream/kafka/records/output.js';
+import { isHeld } from '../../src/drivers/stream/redis/holds.js';
 import { runCli, startCli, tempFolder } from '../support/cli.js';
 import { connectionSettings } from '../support/kafka.js';
 import { freePort, HOST, startRedis } from '../support/services.js';

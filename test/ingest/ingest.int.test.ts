@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest';
 import { TripstitchError } from '../../src/errors.js';
-import type { Kafka } from '../../src/kafka/kafka.js';
-import { avroType } from '../../src/kafka/records/avro.js';
-import { decodeControl } from '../../src/kafka/records/control.js';
-import { reachOf } from '../../src/kafka/records/profile.js';
+import type { Kafka } from '../../src/drivers/stream/kafka/kafka.js';
+import { avroType } from '../../src/drivers/stream/kafka/records/avro.js';
+import { decodeControl } from '../../src/drivers/stream/kafka/records/control.js';
+import { reachOf } from '../../src/drivers/stream/kafka/records/profile.js';
 import { arrivalOf } from '../../src/profiles/codec.js';
 import { DAY_MS } from '../../src/profiles/trip.js';
-import { simulate } from '../../src/simulation/simulate.js';
+import { simulate } from '../../src/evaluation/simulation/simulate.js';
 import { compacted, freshPrefix, readTopic } from '../support/kafka.js';
 import { waitFor } from '../support/wait.js';
 import { click, deployment, TIME } from './harness.js';

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { profileTombstone } from '../../src/kafka/records/profile.js';
-import { connectRedis } from '../../src/redis/connect.js';
-import { simulate } from '../../src/simulation/simulate.js';
+import { profileTombstone } from '../../src/drivers/stream/kafka/records/profile.js';
+import { connectRedis } from '../../src/drivers/stream/redis/connect.js';
+import { simulate } from '../../src/evaluation/simulation/simulate.js';
 import { connectionSettings, readTopic } from '../support/kafka.js';
 import {
   freePort,

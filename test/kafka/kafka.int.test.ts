@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { connectKafka } from '../../src/kafka/connect.js';
-import type { Assignment, Kafka } from '../../src/kafka/kafka.js';
+import { connectKafka } from '../../src/drivers/stream/kafka/connect.js';
+import type { Assignment, Kafka } from '../../src/drivers/stream/kafka/kafka.js';
 import { TripstitchError } from '../../src/errors.js';
 import { output } from '../support/cli.js';
 import { connectionSettings, freshPrefix, readTopic } from '../support/kafka.js';

@@ -43,7 +43,7 @@ describe('guards', () => {
     ]);
     expect(groupOf(linker, 'c')).toBe('bc');
     expect(linker.verdict('a', 'c')).toMatchObject({ kind: 'apart', reason: 'different_logins' });
-    linker.correct({ kind: 'link', cookieId: 'a', otherCookieId: 'b' });
+    linker.rule({ kind: 'link', cookieId: 'a', otherCookieId: 'b' });
     linker.settle();
     expect(groupOf(linker, 'a')).toBe('a');
   });
@@ -96,7 +96,7 @@ describe('ids', () => {
     expect(linker.settle().memberships).toMatchObject([
       { cookieId: 'b', change: 'merged', travellerId: first, previousTravellerId: second },
     ]);
-    linker.correct({ kind: 'unlink', cookieId: 'a', otherCookieId: 'b' });
+    linker.rule({ kind: 'unlink', cookieId: 'a', otherCookieId: 'b' });
     const { memberships, retractions } = linker.settle();
     expect(memberships).toMatchObject([
       { cookieId: 'b', change: 'split', travellerId: second, previousTravellerId: first },
@@ -133,7 +133,7 @@ describe('ids', () => {
 
 test('a ruling may come before its cookies, and implies the rest of the traveller', () => {
   const linker = new Linker(plainModel(), { maxTravellerCookies: 25 });
-  linker.correct({ kind: 'link', cookieId: 'c', otherCookieId: 'a' });
+  linker.rule({ kind: 'link', cookieId: 'c', otherCookieId: 'a' });
   for (const one of [shortlist('a', {}, { login: 'x' }), shortlist('b', {}, { login: 'x' }), shortlist('c')])
     linker.update(one);
   const sources = linker

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { POSTING_CAP, Postings } from '../../src/matching/postings.js';
+import { POSTING_CAP, Postings } from '../../src/matching/blocking/postings.js';
 import { seededRandom } from '../../src/random.js';
 
 function listOf(postings, key) {

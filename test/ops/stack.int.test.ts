@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
-import { simulate } from '../../src/simulation/simulate.js';
+import { simulate } from '../../src/evaluation/simulation/simulate.js';
 import { CLI, output, ROOT, run, start } from '../support/cli.js';
 import { waitFor } from '../support/wait.js';
 import { startStack } from './stack.js';

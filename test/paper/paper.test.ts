@@ -1,14 +1,14 @@
 import { beforeAll, describe, expect, test } from 'vitest';
-import { logit } from '../../src/learning/forest.js';
+import { logit } from '../../src/ml/forest.js';
 import { describeCookie, FEATURE_NAMES, pairRow } from '../../src/paper/features.js';
 import { paperPartSchema } from '../../src/paper/model.js';
-import { Pool } from '../../src/paper/pool.js';
+import { Neighbours } from '../../src/paper/neighbours.js';
 import { createPaperScorer } from '../../src/paper/scorer.js';
 import { Space } from '../../src/paper/space.js';
 import { trainPaper } from '../../src/paper/train.js';
 import { fitVocabulary, TOKEN_VIEWS } from '../../src/paper/views.js';
 import { addLogin } from '../../src/profiles/profile.js';
-import { profilesOf, simulate } from '../../src/simulation/simulate.js';
+import { profilesOf, simulate } from '../../src/evaluation/simulation/simulate.js';
 
 const { events, truth } = simulate({ seed: 3, people: 350, loginShare: 0.8, crawlerShare: 0 });
 const profiles = profilesOf(events);
@@ -132,7 +132,7 @@ describe("the paper's method", () => {
     const space = new Space(trained.paper);
     const cookies = profiles.map((profile) => describeCookie(profile, space));
     const [exact, indexed] = [Infinity, 0].map((limit) => {
-      const pool = new Pool(space, limit);
+      const pool = new Neighbours(space, limit);
       for (const cookie of cookies.slice(0, 500)) pool.set(cookie);
       pool.nearest([cookies[0]], 5);
       for (const cookie of cookies.slice(500)) pool.set(cookie);

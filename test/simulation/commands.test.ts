@@ -2,9 +2,9 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
-import { accuracyOf } from '../../src/simulation/accuracy.js';
-import { simulate } from '../../src/simulation/simulate.js';
-import { createEventReader } from '../../src/sources/reader.js';
+import { accuracyOf } from '../../src/evaluation/simulation/accuracy.js';
+import { simulate } from '../../src/evaluation/simulation/simulate.js';
+import { createEventReader } from '../../src/input/sources/reader.js';
 import { runCli, startCli, tempFolder } from '../support/cli.js';
 import { waitFor } from '../support/wait.js';
 

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { profilesOf, simulate, simulateStream } from '../../src/simulation/simulate.js';
+import { profilesOf, simulate, simulateStream } from '../../src/evaluation/simulation/simulate.js';
 
 describe('the simulator', () => {
   const { events, truth, labels, kinds } = simulate({ seed: 7, people: 1500 });

@@ -1,12 +1,12 @@
 import { pino } from 'pino';
 import { Registry } from 'prom-client';
 import { afterAll } from 'vitest';
-import { EmbeddedMatcher } from '../../src/directory/embedded-matcher.js';
-import { createMemoryDirectory } from '../../src/directory/memory-directory.js';
-import type { ClickEvent } from '../../src/events/event.js';
-import { createHttpServer, type HttpDependencies, type HttpServer } from '../../src/http/server.js';
-import { profilesOf, simulate } from '../../src/simulation/simulate.js';
-import { trainModel } from '../../src/training/train.js';
+import { EmbeddedMatcher } from '../../src/drivers/embedded/embedded-matcher.js';
+import { createMemoryDirectory } from '../../src/drivers/embedded/memory-directory.js';
+import type { ClickEvent } from '../../src/input/events/event.js';
+import { createHttpServer, type HttpDependencies, type HttpServer } from '../../src/api/http/server.js';
+import { profilesOf, simulate } from '../../src/evaluation/simulation/simulate.js';
+import { trainModel } from '../../src/model/train.js';
 
 const servers: HttpServer[] = [];
 afterAll(() => Promise.all(servers.map((server) => server.close())));

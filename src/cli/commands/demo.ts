@@ -3,12 +3,12 @@ import { type HttpSettings, httpSettings } from '../../settings/groups/http.js';
 import { linkingSettings } from '../../settings/groups/linking.js';
 import { simulationSettings } from '../../settings/groups/simulation.js';
 import { trainingSettings } from '../../settings/groups/training.js';
-import type { Demo } from '../../simulation/demo.js';
+import type { Demo } from '../../evaluation/simulation/demo.js';
 import { addSettings } from '../options.js';
 import { withProgress } from '../progress.js';
 
 async function serve(demo: Demo, settings: HttpSettings): Promise<void> {
-  const { createHttpServer } = await import('../../http/server.js');
+  const { createHttpServer } = await import('../../api/http/server.js');
   const { pino } = await import('pino');
   const { Registry } = await import('prom-client');
   const server = createHttpServer({
@@ -41,7 +41,7 @@ export function register(program: Command): void {
   });
   command.action(async (options: { serve?: boolean }) => {
     const settings = await getSettings();
-    const { runDemo } = await import('../../simulation/demo.js');
+    const { runDemo } = await import('../../evaluation/simulation/demo.js');
     const { showTraining } = await import('../batch-steps.js');
     const { demoReport } = await import('../demo-report.js');
     const demo = await withProgress((progress) => runDemo(settings, showTraining(progress)));

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { ForgetAnswer } from '../../directory/answers.js';
+import type { ForgetAnswer } from '../../api/answers.js';
 import { addClient, findSubject, printAnswer, unknownId } from '../api-command.js';
 import { counted } from '../../wording.js';
 

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import type { Command } from 'commander';
 import { TripstitchError } from '../../errors.js';
 import { inputSettings } from '../../settings/groups/input.js';
-import type { Outcome } from '../../sources/outcome.js';
+import type { Outcome } from '../../input/sources/outcome.js';
 import { addSettings } from '../options.js';
 
 const HELP = `
@@ -36,9 +36,9 @@ export function register(program: Command): void {
   const settings = addSettings(command, inputSettings);
 
   command.action(async (path: string, options: { summary?: boolean; json?: boolean; strict?: boolean }) => {
-    const { readEvents } = await import('../../files/events.js');
-    const { Summary } = await import('../../sources/summary.js');
-    const { Tally } = await import('../../sources/tally.js');
+    const { readEvents } = await import('../../input/files/events.js');
+    const { Summary } = await import('../../input/sources/summary.js');
+    const { Tally } = await import('../../input/sources/tally.js');
     const summary = options.summary ? new Summary() : undefined;
     const tally = new Tally();
     try {

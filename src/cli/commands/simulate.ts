@@ -37,8 +37,8 @@ export function register(program: Command): void {
   const getSettings = addSettings(command, { ...simulationSettings, seed: trainingSettings.seed });
   command.action(async ({ out, rate }: { out?: string; rate?: number }) => {
     const settings = await getSettings();
-    const { jsonLines, liveLines, writeDataSet } = await import('../../simulation/output.js');
-    const { simulateStream } = await import('../../simulation/simulate.js');
+    const { jsonLines, liveLines, writeDataSet } = await import('../../evaluation/simulation/output.js');
+    const { simulateStream } = await import('../../evaluation/simulation/simulate.js');
     if (rate !== undefined) return pipeline(liveLines(settings.seed + Date.now(), rate), process.stdout);
     if (out === undefined) return pipeline(jsonLines(simulateStream(settings)), process.stdout);
     return withProgress(async (progress) => {

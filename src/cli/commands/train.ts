@@ -21,16 +21,18 @@ export function register(program: Command): void {
   command.action(async (events: string, { labels, out }: { labels?: string; out: string }) => {
     const settings = await loadSettings();
     const { mkdir } = await import('node:fs/promises');
-    const { withCrew } = await import('../../batch/two-threads.js');
-    const { writeModel } = await import('../../files/model-folder.js');
-    const { trainModel } = await import('../../training/train.js');
+    const { withThreads } = await import('../../drivers/batch/two-threads.js');
+    const { writeModel } = await import('../../model/folder.js');
+    const { trainModel } = await import('../../model/train.js');
     const { describeModel, loadProfiles, showTraining } = await import('../batch-steps.js');
     const { withProgress } = await import('../progress.js');
     await mkdir(out, { recursive: true });
     const model = await withProgress(async (progress) => {
       const profiles = await loadProfiles({ events, labels }, settings, progress);
       const onProgress = showTraining(progress);
-      return withCrew(profiles.length, (crew) => trainModel(profiles, { ...settings, crew, onProgress }));
+      return withThreads(profiles.length, (threads) =>
+        trainModel(profiles, { ...settings, threads, onProgress }),
+      );
     });
     await writeModel(out, model);
     const lines = describeModel(model, { ...model.quality, threshold: model.threshold });

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { DEFAULT_PLACEHOLDERS } from '../../events/placeholders.js';
+import { DEFAULT_PLACEHOLDERS } from '../placeholders.js';
 import { mappingSchema, siteRulesSchema } from '../input-maps.js';
 import { list, toggle } from '../fields.js';
 import type { SettingsOf } from '../load.js';

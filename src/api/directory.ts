@@ -1,0 +1,52 @@
+import type { Membership, Pair, Verdict } from '../linking/decisions.js';
+import type { Ruling } from '../matching/ruling.js';
+import type { Explanation } from '../matching/scorer.js';
+import type { Profile } from '../profiles/profile.js';
+
+export type Awaitable<Value> = Value | Promise<Value>;
+
+export interface DirectoryStatus {
+  /** Cookies in the pool. */
+  cookies: number;
+  /** Cookies that are yet to be matched. */
+  waiting: number;
+  /** Absent until the first model exists. */
+  model?: { version: string; verified: boolean; threshold: number };
+  /** Whether the data is simulated. */
+  synthetic?: boolean;
+}
+
+export interface FeedEntry extends Pair {
+  type: 'match' | 'retraction';
+  /** When it was decided, in milliseconds since the epoch. */
+  decidedAt: number;
+}
+
+/**
+ * What is known of cookies and travellers, and the rulings that people can make. The HTTP API is
+ * built on this alone. Unknown ids give empty answers. A method that cannot answer for now throws
+ * a retryable `TripstitchError`.
+ */
+export interface Directory {
+  status(): Awaitable<DirectoryStatus>;
+  /** The profiles of those cookies that are held. Callers leave them unchanged. */
+  profiles(cookieIds: readonly string[]): Awaitable<Profile[]>;
+  membership(cookieId: string): Awaitable<Membership | undefined>;
+  members(travellerId: string): Awaitable<readonly string[]>;
+  pairsOf(cookieId: string): Awaitable<readonly Pair[]>;
+  /** Undefined until the first model exists. */
+  verdict(cookieId: string, otherCookieId: string): Awaitable<Verdict | undefined>;
+  explain(cookieId: string, otherCookieId: string): Awaitable<Explanation | undefined>;
+  /** The cookies most like this one, linked or not, best first, with their scores as pairs. */
+  candidates(cookieId: string, count: number): Awaitable<readonly { cookieId: string; score: number }[]>;
+  /** The unit vector of one cookie, or of a traveller's cookies together. */
+  vector(profiles: Profile[]): Awaitable<Float32Array>;
+  /** The rulings in force that name the cookie. */
+  rulingsOf(cookieId: string): Awaitable<readonly Ruling[]>;
+  /** The latest decisions, newest first. */
+  recent(): Awaitable<readonly FeedEntry[]>;
+  /** Done once the ruling is durable and this directory's answers reflect it. */
+  rule(ruling: Ruling): Awaitable<void>;
+  /** Done on the same terms. Cookies that are not held are barred too, as their events may be under way. */
+  forget(cookieIds: readonly string[]): Awaitable<void>;
+}

@@ -1,0 +1,61 @@
+import { isIPv6 } from 'node:net';
+import type { z } from 'zod';
+import { errorAnswer } from '../answers.js';
+import { type ErrorCode, messageOf, TripstitchError } from '../../errors.js';
+import type { ClientSettings } from '../../settings/groups/client.js';
+import type { HttpSettings } from '../../settings/groups/http.js';
+import { OPERATIONS } from './operations.js';
+
+type Operations = typeof OPERATIONS;
+
+export type Client = <Name extends keyof Operations>(
+  name: Name,
+  input: z.input<Operations[Name]['input']>,
+) => Promise<z.output<Operations[Name]['output']>>;
+
+const TIMEOUT_MS = 60_000;
+
+function baseUrl({ apiUrl, httpHost, httpPort }: ClientSettings & HttpSettings): URL {
+  // A server that listens on every address is reached on loopback.
+  const host = httpHost === '0.0.0.0' || httpHost === '::' ? '127.0.0.1' : httpHost;
+  const url = URL.parse(apiUrl ?? `http://${isIPv6(host) ? `[${host}]` : host}:${httpPort}`);
+  if (url === null || url.username + url.password !== '') {
+    const message =
+      "give the API's address as a plain URL in --api-url, and its token in TRIPSTITCH_HTTP_TOKEN";
+    throw new TripstitchError('TRIPSTITCH_SETTINGS', message);
+  }
+  return new URL(url.pathname.replace(/\/?$/, '/v1/'), url);
+}
+
+export function createClient(settings: ClientSettings & HttpSettings): Client {
+  const base = baseUrl(settings);
+  const headers = new Headers({ 'content-type': 'application/json' });
+  if (settings.httpToken !== undefined) headers.set('authorization', `Bearer ${settings.httpToken}`);
+
+  return async <Name extends keyof Operations>(name: Name, input: object) => {
+    const { method, output } = OPERATIONS[name];
+    const url = new URL(name, base);
+    const request: RequestInit = {
+      method,
+      headers,
+      redirect: 'error',
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+    };
+    if (method === 'POST') request.body = JSON.stringify(input);
+    else for (const [key, value] of Object.entries(input)) url.searchParams.set(key, String(value));
+
+    const response = await fetch(url, request).catch((error: Error) => {
+      const message =
+        `no answer from ${base.origin} (${messageOf(error.cause ?? error)}): ` +
+        'start "tripstitch run" or "tripstitch demo --serve", or give --api-url';
+      throw new TripstitchError('TRIPSTITCH_API_UNREACHABLE', message, { cause: error, retryable: true });
+    });
+    const body: unknown = await response.json().catch(() => undefined);
+    const answer = output.safeParse(body);
+    if (response.ok && answer.success) return answer.data as z.output<Operations[Name]['output']>;
+    const { data: failure } = errorAnswer.safeParse(body);
+    if (failure) throw new TripstitchError(failure.code as ErrorCode, failure.message);
+    const message = `${base.origin} did not answer as tripstitch does (HTTP ${response.status}): check --api-url`;
+    throw new TripstitchError('TRIPSTITCH_API_UNREACHABLE', message);
+  };
+}

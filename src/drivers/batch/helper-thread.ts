@@ -1,0 +1,47 @@
+// The second thread of a batch. It reads the first one's pool, through shared memory.
+import { CandidateMemo } from '../../matching/blocking/candidate-memo.js';
+import type { SearchOptions } from '../../matching/blocking/candidates.js';
+import { Comparer } from '../../matching/scoring/comparer.js';
+import type { Batch } from '../../matching/threads.js';
+import { type Entry, EntryPacker } from '../../matching/pool/entry.js';
+import { type EntryColumns, toColumns } from '../../matching/pool/entry-columns.js';
+import type { PairPart } from '../../matching/part.js';
+import { MultiViewScorer } from '../../matching/scoring/multi-view-scorer.js';
+import { Pool, type SharedPool } from '../../matching/pool/pool.js';
+import type { View } from '../../matching/signals/views.js';
+import { PackedProfiles, type Portion } from '../../profiles/packed.js';
+import { serve } from '../../thread.js';
+
+let pool: Pool;
+let memo: CandidateMemo | undefined;
+let scorer: MultiViewScorer;
+
+const api = {
+  pack(views: readonly View[], portion: Portion): EntryColumns {
+    const packer = new EntryPacker(views);
+    return toColumns(Array.from(PackedProfiles.of(portion), (profile) => packer.pack(profile)));
+  },
+
+  adopt(shared: SharedPool): void {
+    pool = Pool.fromShared(shared);
+    memo = undefined;
+  },
+
+  search(cells: Int32Array, search: SearchOptions, slots: number[]): void {
+    memo = new CandidateMemo(pool, cells);
+    const comparer = new Comparer(pool, { ...search, timeGaps: false }, { memo });
+    for (const slot of slots) {
+      const entry = pool.entries[slot] as Entry;
+      if (entry.setAside === undefined && !memo.has(entry)) comparer.candidates(entry);
+    }
+  },
+
+  useClassifier(part: PairPart): void {
+    scorer = new MultiViewScorer(part, pool, { memo });
+  },
+
+  choose: ({ cookieIds, atLeast }: Batch): Float64Array => scorer.choose(cookieIds, atLeast),
+};
+
+export type HelperApi = typeof api;
+serve(api);

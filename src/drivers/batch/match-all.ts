@@ -1,0 +1,104 @@
+import type { Membership, Pair } from '../../linking/decisions.js';
+import { Linker } from '../../linking/linker.js';
+import { createScorer } from '../../model/create-scorer.js';
+import { batchesOf, type Threads, ONE_THREAD } from '../../matching/threads.js';
+import type { Model } from '../../model/model.js';
+import { MultiViewScorer, shortlistOf } from '../../matching/scoring/multi-view-scorer.js';
+import { neighbourly } from '../../matching/blocking/neighbourly.js';
+import type { Scorer, Shortlist } from '../../matching/scorer.js';
+import type { ProfileList } from '../../profiles/packed.js';
+import { loginOf } from '../../profiles/profile.js';
+import type { LinkingSettings } from '../../settings/groups/linking.js';
+import { PLENTY } from '../../matching/training/folds.js';
+import { Labels } from '../../matching/training/labels.js';
+
+/** How many candidates a batch ranks for each anonymous cookie. */
+export const RANKED_CANDIDATES = 50;
+
+export interface Scored {
+  scorer: Scorer;
+  shortlists: Shortlist[];
+}
+
+export interface Matched {
+  scorer: Scorer;
+  linker: Linker;
+  pairs: Pair[];
+  memberships: Membership[];
+}
+
+export interface KnownRule {
+  maxTravellerCookies: number;
+  /** How many known cookies make a pool large. */
+  many?: number;
+}
+
+export interface ScoringOptions {
+  threads?: Threads;
+  /** With this, a large pool's known cookies get no candidates of their own: see `knownInLargePool`. */
+  known?: KnownRule;
+  onProgress?(this: void, done: number): void;
+}
+
+/**
+ * A cookie with a trusted login is placed already. A stream scores it too, to reach anonymous cookies that came
+ * before it. In a batch those find it themselves, nearly always, so in a large one the time is saved.
+ */
+function knownInLargePool(scorer: Scorer, rule: KnownRule | undefined): Set<string> {
+  if (rule === undefined || !(scorer instanceof MultiViewScorer)) return new Set();
+  const { maxTravellerCookies, many = PLENTY } = rule;
+  const known = new Labels(scorer.pool, maxTravellerCookies).entries;
+  return new Set(known.length > many ? known.map(({ cookieId }) => cookieId) : []);
+}
+
+/** What `scoreAll` gives, from shortlists that were made for every cookie. */
+export function withoutKnownCandidates({ scorer, shortlists }: Scored, rule: KnownRule): Scored {
+  const known = knownInLargePool(scorer, rule);
+  return {
+    scorer,
+    shortlists: shortlists.map((list) => (known.has(list.cookieId) ? { ...list, candidates: [] } : list)),
+  };
+}
+
+export async function scoreAll(
+  profiles: ProfileList,
+  model: Model,
+  { threads = ONE_THREAD, known: rule, onProgress }: ScoringOptions = {},
+): Promise<Scored> {
+  const scorer = await createScorer(model);
+  const score = (cookies: Parameters<typeof batchesOf>[0]): Promise<Shortlist[]> => {
+    scorer.refresh?.();
+    return threads.shortlist(scorer, batchesOf(cookies, RANKED_CANDIDATES), onProgress);
+  };
+  if (!(scorer instanceof MultiViewScorer)) {
+    const cookies = Array.from(profiles, (profile) => {
+      scorer.upsert(profile);
+      return { cookieId: profile.cookieId, login: loginOf(profile) };
+    });
+    return { scorer, shortlists: await score(cookies) };
+  }
+  await scorer.fill(profiles, threads);
+  const entries = neighbourly(scorer.pool.all(), scorer.pool.views);
+  const known = knownInLargePool(scorer, rule);
+  const scored = await score(entries.filter(({ cookieId }) => !known.has(cookieId)));
+  const unscored = entries
+    .filter(({ cookieId }) => known.has(cookieId))
+    .map((entry) => shortlistOf(entry, []));
+  return { scorer, shortlists: [...scored, ...unscored] };
+}
+
+export function linkAll({ scorer, shortlists }: Scored, model: Model, settings: LinkingSettings): Matched {
+  const linker = new Linker(model, settings);
+  for (const shortlist of shortlists) linker.update(shortlist);
+  const { matches, memberships } = linker.settle();
+  return { scorer, linker, pairs: matches, memberships };
+}
+
+/** Matches every cookie against all the others. */
+export async function matchAll(
+  profiles: ProfileList,
+  model: Model,
+  settings: LinkingSettings,
+): Promise<Matched> {
+  return linkAll(await scoreAll(profiles, model), model, settings);
+}

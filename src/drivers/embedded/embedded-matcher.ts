@@ -1,0 +1,168 @@
+import { TripstitchError } from '../../errors.js';
+import { type Changes, matchId, type Membership, type Pair, type Verdict } from '../../linking/decisions.js';
+import type { Ruling } from '../../matching/ruling.js';
+import { Linker } from '../../linking/linker.js';
+import { operatingPoint } from '../../linking/operating-point.js';
+import { createScorer } from '../../model/create-scorer.js';
+import type { Model } from '../../model/model.js';
+import type { Candidate, Explanation, Scorer } from '../../matching/scorer.js';
+import { addEvents, addLogin, capProfile, emptyProfile, type Profile } from '../../profiles/profile.js';
+import type { InputSettings } from '../../settings/groups/input.js';
+import { type LinkingSettings, linkingSettings } from '../../settings/groups/linking.js';
+import { loadSettings } from '../../settings/load.js';
+import type { Outcome } from '../../input/sources/outcome.js';
+import { createEventReader, type EventReader } from '../../input/sources/reader.js';
+
+export type EmbeddedSettings = Partial<InputSettings & LinkingSettings>;
+
+/** What became of a record. `erased` means that its cookie is forgotten, or has withdrawn consent. */
+export type AddOutcome = Outcome | { kind: 'erased' };
+
+/**
+ * The service's matching in one object, with all state in memory. Events, rulings and erasures
+ * reach the links at the next `settle()`, which returns what has changed.
+ */
+export class EmbeddedMatcher {
+  readonly model: Model;
+  /** The probability from which cookies are linked. */
+  readonly threshold: number;
+  readonly #scorer: Scorer;
+  readonly #linker: Linker;
+  readonly #reader: EventReader;
+  /** The profile whose last event arrived longest ago is first. */
+  readonly #held = new Map<string, { profile: Profile; arrivedAt: number }>();
+  readonly #waiting = new Set<Profile>();
+  readonly #forgotten = new Set<string>();
+  readonly #rulings = new Map<string, Ruling>();
+
+  private constructor(model: Model, scorer: Scorer, settings: EmbeddedSettings) {
+    const linking = loadSettings(linkingSettings, { flags: settings });
+    this.model = model;
+    this.#scorer = scorer;
+    this.#linker = new Linker(model, linking);
+    this.threshold = operatingPoint(model, linking).threshold;
+    this.#reader = createEventReader(settings);
+  }
+
+  static async create(model: Model, settings: EmbeddedSettings = {}): Promise<EmbeddedMatcher> {
+    return new EmbeddedMatcher(model, await createScorer(model), settings);
+  }
+
+  /** Cookies held. */
+  get size(): number {
+    return this.#held.size;
+  }
+
+  /** Cookies that the next `settle()` will match. */
+  get waiting(): number {
+    return this.#waiting.size;
+  }
+
+  /** Takes a record of any supported source, as an object, text or bytes. A bad one is reported, not thrown. */
+  add(record: unknown, arrivedAt: number = Date.now()): AddOutcome {
+    const outcome = this.#reader.read(record);
+    if (outcome.kind === 'refused' || outcome.kind === 'set_aside') return outcome;
+    const { cookieId } = outcome.kind === 'event' ? outcome.event : outcome;
+    if (outcome.kind === 'event' && outcome.event.consent === false) this.forget(cookieId);
+    if (this.#forgotten.has(cookieId)) return { kind: 'erased' };
+
+    const profile = this.#held.get(cookieId)?.profile ?? emptyProfile(cookieId);
+    if (outcome.kind === 'event') addEvents(profile, [outcome.event]);
+    else addLogin(profile, outcome.userKey);
+    this.#held.delete(cookieId);
+    this.#held.set(cookieId, { profile, arrivedAt });
+    this.#waiting.add(profile);
+    return outcome;
+  }
+
+  /** Matches the waiting cookies against the whole pool. */
+  settle(): Changes {
+    // A cookie that is known only by its login joins the pool with its first event.
+    const waiting = [...this.#waiting].filter(({ events }) => events > 0);
+    this.#waiting.clear();
+    for (const profile of waiting) {
+      capProfile(profile);
+      this.#scorer.upsert(profile);
+    }
+    for (const shortlist of this.#scorer.shortlist(waiting.map(({ cookieId }) => cookieId))) {
+      this.#linker.update(shortlist);
+    }
+    return this.#linker.settle();
+  }
+
+  /** A later ruling on the same pair replaces an earlier one. */
+  correct(ruling: Ruling): void {
+    const { cookieId, otherCookieId } = ruling;
+    if (cookieId === otherCookieId || !this.#held.has(cookieId) || !this.#held.has(otherCookieId)) {
+      throw new TripstitchError(
+        'TRIPSTITCH_NOT_FOUND',
+        'a ruling needs two different cookies that are both held',
+      );
+    }
+    this.#rulings.set(matchId(cookieId, otherCookieId), ruling);
+    this.#linker.rule(ruling);
+  }
+
+  /** Erases a cookie for good: its later events are dropped. */
+  forget(cookieId: string): void {
+    this.#forgotten.add(cookieId);
+    for (const ruling of this.correctionsOf(cookieId)) {
+      this.#rulings.delete(matchId(ruling.cookieId, ruling.otherCookieId));
+    }
+    this.#remove(cookieId);
+  }
+
+  /** Drops the cookies whose last event arrived before a time. Unlike forgotten ones, they may come back. */
+  expire(arrivedBefore: number): void {
+    for (const [cookieId, { arrivedAt }] of this.#held) {
+      if (arrivedAt >= arrivedBefore) break;
+      this.#remove(cookieId);
+    }
+  }
+
+  #remove(cookieId: string): void {
+    const held = this.#held.get(cookieId);
+    if (held === undefined) return;
+    this.#held.delete(cookieId);
+    this.#waiting.delete(held.profile);
+    this.#scorer.remove(cookieId);
+    this.#linker.remove(cookieId);
+  }
+
+  profile(cookieId: string): Profile | undefined {
+    return this.#held.get(cookieId)?.profile;
+  }
+
+  membership(cookieId: string): Membership | undefined {
+    return this.#linker.membership(cookieId);
+  }
+
+  members(travellerId: string): readonly string[] {
+    return this.#linker.members(travellerId);
+  }
+
+  pairsOf(cookieId: string): readonly Pair[] {
+    return this.#linker.pairsOf(cookieId);
+  }
+
+  /** Whether two cookies are linked, and if not, why. */
+  verdict(cookieId: string, otherCookieId: string): Verdict {
+    return this.#linker.verdict(cookieId, otherCookieId);
+  }
+
+  /** The evidence for and against any pair. */
+  explain(cookieId: string, otherCookieId: string): Explanation | undefined {
+    return this.#scorer.explain(cookieId, otherCookieId);
+  }
+
+  /** The cookies most like this one, linked or not, best first. */
+  candidates(cookieId: string, count: number): Candidate[] {
+    return this.#scorer.shortlist([cookieId], count)[0]?.candidates.slice(0, count) ?? [];
+  }
+
+  correctionsOf(cookieId: string): Ruling[] {
+    return [...this.#rulings.values()].filter(
+      (ruling) => ruling.cookieId === cookieId || ruling.otherCookieId === cookieId,
+    );
+  }
+}

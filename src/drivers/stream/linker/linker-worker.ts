@@ -1,0 +1,56 @@
+// Holds the Linker, off the thread that talks to Kafka: its first settling goes through the whole pool.
+import type { Changes, Membership, Verdict } from '../../../linking/decisions.js';
+import type { Ruling } from '../../../matching/ruling.js';
+import { Linker } from '../../../linking/linker.js';
+import type { Model } from '../../../model/model.js';
+import type { LinkingSettings } from '../../../settings/groups/linking.js';
+import { parseList } from '../matcher/shortlist-record.js';
+import { serve } from '../../../thread.js';
+import { type LiveCounts, LiveQuality } from './live-quality.js';
+import type { PublishedPair } from './published.js';
+
+let linker: Linker | undefined;
+let quality: LiveQuality;
+let pairs: PublishedPair[] = [];
+let memberships: Membership[] = [];
+
+const api = {
+  /** Takes in a part of what has been published, for the next `restart`. */
+  recall(morePairs: PublishedPair[], moreMemberships: Membership[]): void {
+    pairs.push(...morePairs);
+    memberships.push(...moreMemberships);
+  },
+
+  restart(model: Model, settings: LinkingSettings): void {
+    linker = new Linker(model, settings, { pairs, memberships });
+    quality = new LiveQuality(settings.maxTravellerCookies);
+    [pairs, memberships] = [[], []];
+  },
+
+  useModel: (model: Model): void => linker?.useModel(model),
+
+  /** A cookie without a list is removed. */
+  update(cookieIds: string[], lists: (string | undefined)[]): void {
+    for (const [at, list] of lists.entries()) {
+      const shortlist = parseList(list ?? '');
+      if (shortlist === undefined) {
+        quality.remove(cookieIds[at]);
+        linker?.remove(cookieIds[at]);
+        continue;
+      }
+      quality.observe(shortlist.cookieId, shortlist.login, (cookieId) => linker?.pairsOf(cookieId) ?? []);
+      linker?.update(shortlist);
+    }
+  },
+
+  settle(rulings: Ruling[]): { changes?: Changes; live: LiveCounts } {
+    for (const ruling of rulings) linker?.rule(ruling);
+    return { changes: linker?.settle(), live: quality.take() };
+  },
+
+  verdict: (cookieId: string, otherCookieId: string): Verdict | undefined =>
+    linker?.verdict(cookieId, otherCookieId),
+};
+
+export type LinkerApi = typeof api;
+serve(api);

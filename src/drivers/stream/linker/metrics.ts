@@ -1,0 +1,73 @@
+import type { Counter, Histogram, Registry } from 'prom-client';
+import { counter, gauge, gaugeBy, histogram, SCORE_BUCKETS } from '../../../metrics.js';
+import { LIVE_OUTCOMES } from './live-quality.js';
+import type { Published } from './published.js';
+
+const SOURCES = ['model', 'traveller', 'login', 'manual'];
+const SECONDS = [0.025, 0.05, 0.1, 0.2, 0.3, 0.5, 1, 2, 3, 5, 10, 30, 60, 300];
+
+export interface LinkerMetrics {
+  match: Counter;
+  retraction: Counter;
+  travellerChanges: Counter;
+  live: Counter;
+  probability: Histogram;
+  timeToMatch: Histogram;
+  delay: Histogram;
+}
+
+/** Gauges are zero on a replica that does not write, so that they can be summed over all. */
+export function linkerMetrics(
+  registry: Registry,
+  state: { published: Published; maxCookies: number; isActive: () => boolean; rulings: () => number },
+): LinkerMetrics {
+  const { published, maxCookies, isActive, rulings } = state;
+  const travellers = (least: number, most: number = Infinity): number =>
+    isActive() ? published.sizes.slice(least, most + 1).reduce((sum, count) => sum + count, 0) : 0;
+  gauge(registry, 'linker_active', 'Whether this process writes matches and travellers.', isActive);
+  gauge(
+    registry,
+    'published_pairs',
+    'Pairs whose last event is a match.',
+    () => isActive() && published.matches,
+  );
+  gauge(registry, 'corrections', 'Link and unlink rulings in force.', () => isActive() && rulings());
+  gauge(registry, 'travellers_at_cap', 'Travellers that can take no more cookies.', () =>
+    travellers(maxCookies),
+  );
+  gaugeBy(registry, 'travellers', 'Travellers, by their number of cookies.', 'size', () => ({
+    '1': travellers(1, 1),
+    '2': travellers(2, 2),
+    '3-5': travellers(3, 5),
+    '6-10': travellers(6, 10),
+    '11+': travellers(11),
+  }));
+  return {
+    match: counter(registry, 'matches_total', 'Match events, revisions included.', { source: SOURCES }),
+    retraction: counter(registry, 'retractions_total', 'Retraction events.', { source: SOURCES }),
+    travellerChanges: counter(registry, 'traveller_changes_total', 'Cookies whose traveller changed.', {
+      change: ['created', 'merged', 'split', 'removed'],
+    }),
+    live: counter(registry, 'live_pairs_total', 'Decisions on an anonymous cookie, as marked by its login.', {
+      outcome: LIVE_OUTCOMES,
+    }),
+    probability: histogram(
+      registry,
+      'match_probability',
+      "Probability of the model's matches.",
+      SCORE_BUCKETS,
+    ),
+    timeToMatch: histogram(
+      registry,
+      'time_to_match_seconds',
+      "From a profile's change to its match event.",
+      SECONDS,
+    ),
+    delay: histogram(
+      registry,
+      'match_delay_seconds',
+      'From the end of a quiet period to its match event.',
+      SECONDS,
+    ),
+  };
+}

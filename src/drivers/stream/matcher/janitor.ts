@@ -1,0 +1,75 @@
+import type { Counter } from 'prom-client';
+import { counter } from '../../../metrics.js';
+import type { MatcherSettings } from '../../../settings/groups/matcher.js';
+import type { RoleContext } from '../context.js';
+import { Loop } from '../loop.js';
+import type { Backlog } from './backlog.js';
+import type { Replica } from './replica.js';
+
+const BUSY_MS = 250;
+const IDLE_MS = 2000;
+
+/**
+ * Deletes the shortlists and rulings of cookies that are gone, and corrects late writes to the profiles topic.
+ * It needs no model, and no hold stops it.
+ */
+export class Janitor {
+  readonly loop: Loop;
+  private readonly corrected: Counter;
+  private hasRulingsToCheck = false;
+  private isIdle = true;
+
+  constructor(
+    private readonly replica: Replica,
+    private readonly backlog: Backlog,
+    private readonly context: RoleContext<MatcherSettings>,
+  ) {
+    const help = 'Late records on the profiles topic that this matcher has corrected.';
+    this.corrected = counter(context.registry, 'profiles_corrected_total', help);
+    this.loop = new Loop('clean_up', context, async () => {
+      this.isIdle = backlog.orphans.size === 0;
+      await this.deleteShortlists();
+      await this.deleteRulings();
+      await this.correctProfiles();
+      return this.isIdle ? IDLE_MS : BUSY_MS;
+    });
+    const check = (): void => {
+      this.hasRulingsToCheck = true;
+      this.loop.wake();
+    };
+    replica.on('profile', () => this.isIdle && backlog.orphans.size > 0 && this.loop.wake());
+    replica.on('forget', check).on('ruling', check);
+  }
+
+  private async deleteShortlists(): Promise<void> {
+    const { orphans } = this.backlog;
+    if (orphans.size === 0) return;
+    const suspects = [...orphans];
+    // The partition's last owner may have scored a profile that this replica has yet to read.
+    await this.replica.sync('profiles');
+    await this.replica.writeShortlists(suspects.filter((id) => orphans.has(id)).map((id) => [id, null]));
+    await this.replica.sync('shortlists');
+  }
+
+  private async correctProfiles(): Promise<void> {
+    const { lateWrites, topics } = this.replica;
+    const suspects = this.context.settings.shadow ? [] : this.backlog.uncorrected();
+    if (suspects.length === 0) return;
+    // Their writer has most likely corrected them itself.
+    await this.replica.sync('profiles');
+    const cookieIds = suspects.filter((cookieId) => lateWrites.uncorrected.has(cookieId));
+    await this.context.kafka.send(
+      cookieIds.map((cookieId) => lateWrites.correction(topics.profiles, cookieId)),
+    );
+    this.corrected.inc(cookieIds.length);
+    await this.replica.sync('profiles');
+  }
+
+  private async deleteRulings(): Promise<void> {
+    const { control, topics } = this.replica;
+    if (!this.hasRulingsToCheck || !this.backlog.owns(0) || this.context.settings.shadow) return;
+    const obsolete = [...control.rulings].filter(([, ruling]) => control.namesForgotten(ruling));
+    this.hasRulingsToCheck = obsolete.length > 0;
+    await this.context.kafka.send(obsolete.map(([key]) => ({ topic: topics.control, key, value: null })));
+  }
+}

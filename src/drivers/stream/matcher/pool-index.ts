@@ -1,0 +1,155 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { sharesIndex } from '../../../model/create-scorer.js';
+import type { Model } from '../../../model/model.js';
+import type { Explanation, Shortlist } from '../../../matching/scorer.js';
+import type { MatcherSettings } from '../../../settings/groups/matcher.js';
+import type { RoleContext } from '../context.js';
+import { startThread, type Thread } from '../../../thread.js';
+import type { ProfileCopies } from './profile-copies.js';
+import type { Replica } from './replica.js';
+import type { Scored, ScorerApi } from './scorer-worker.js';
+import type { Stamp } from './shortlist-record.js';
+import { WaitingCookies } from './waiting.js';
+
+const UPDATE_COOKIES = 500;
+/** The share of the time that a build takes beside an index in use. */
+const GENTLE_DUTY = 0.25;
+/** Once this share of the pool has left, keys that outgrew the index may be rare again, and only a new one finds that. */
+const WORN_SHARE = 0.1;
+
+export type Stamped = Scored & { stamp: Stamp };
+
+/** The pool, indexed for one model in a thread of its own. */
+export class PoolIndex {
+  private readonly thread: Thread<ScorerApi>;
+  private readonly pool: ProfileCopies;
+  /**
+   * Changes that the thread has not seen. A busy cookie is indexed once, when it is half way to being quiet.
+   * That is soon enough for two cookies that go quiet together on two matchers to find each other.
+   */
+  private readonly behind: WaitingCookies;
+  private readonly removalsAtStart: number;
+  private readonly removed = new Set<string>();
+  private readonly onProfile = (cookieId: string): void => {
+    if (this.pool.get(cookieId)) this.behind.touch(cookieId, performance.now());
+    else this.removed.add(cookieId);
+  };
+  /** As of the last `refreshStats`. */
+  stats: Record<string, number> = {};
+
+  constructor(
+    public model: Model,
+    private readonly replica: Replica,
+    private readonly context: RoleContext<MatcherSettings>,
+  ) {
+    const { quietMs, maxWaitMs } = context.settings;
+    this.pool = replica.pool;
+    this.removalsAtStart = this.pool.removals;
+    this.behind = new WaitingCookies({ quietMs: quietMs / 2, maxWaitMs: maxWaitMs / 2 });
+    this.thread = startThread(new URL('scorer-worker.js', import.meta.url), context.fail);
+    replica.on('profile', this.onProfile);
+  }
+
+  /** `gently` leaves most of the time to the index that is in use. */
+  async build(gently: boolean): Promise<void> {
+    await this.thread.call.start(this.model);
+    const cookieIds = [...this.pool.cookieIds()];
+    for (let at = 0; at < cookieIds.length; at += UPDATE_COOKIES) {
+      const began = performance.now();
+      await this.update(cookieIds.slice(at, at + UPDATE_COOKIES));
+      if (gently) await sleep((performance.now() - began) * (1 / GENTLE_DUTY - 1));
+    }
+    await this.catchUp();
+    await this.refreshStats();
+  }
+
+  /** Whether it can go over to this model without being built again. */
+  suits(model: Model): boolean {
+    const isWorn = this.pool.removals - this.removalsAtStart > WORN_SHARE * this.pool.size;
+    return !isWorn && model.verified === this.model.verified && sharesIndex(this.model, model);
+  }
+
+  /** A batch under way is stamped with the model before, and so is scored again. */
+  switchTo(model: Model): Promise<void> {
+    this.model = model;
+    return this.thread.call.switchTo(model);
+  }
+
+  /** Passes on the changes that are due, and returns when the next will be. */
+  async catchUp(): Promise<number> {
+    const now = performance.now();
+    while (this.removed.size > 0 || this.behind.nextDueAt() <= now) {
+      await this.update([...this.behind.due(now, UPDATE_COOKIES).keys()]);
+    }
+    return this.behind.nextDueAt();
+  }
+
+  /** Each result is stamped with what the index held at the time. */
+  async score(cookieIds: string[]): Promise<Stamped[]> {
+    const updated = this.bringIn(cookieIds);
+    const entries = new Map(cookieIds.map((cookieId) => [cookieId, this.pool.get(cookieId)]));
+    const { version: model, verified } = this.model;
+    const poolSize = this.pool.size;
+    const poolDigest = this.behind.size === 0 ? this.pool.digest : undefined;
+    const [scored] = await Promise.all([
+      this.thread.call.score(cookieIds, poolDigest !== undefined),
+      updated,
+    ]);
+    const results = new Map(scored.map((result) => [result.cookieId, result]));
+    return [...entries].flatMap(([cookieId, entry]) => {
+      if (entry === undefined) return [];
+      const result: Scored = results.get(cookieId) ?? { cookieId, list: '' };
+      const { version: profile, partition } = entry;
+      return {
+        ...result,
+        stamp: { model, verified, profile, partition, poolSize, poolDigest, lastSeen: result.lastSeen },
+      };
+    });
+  }
+
+  async explain(pairs: [string, string][], reasons?: number): Promise<(Explanation | undefined)[]> {
+    const [, explanations] = await Promise.all([
+      this.bringIn(pairs.flat()),
+      this.thread.call.explain(pairs, reasons),
+    ]);
+    return explanations;
+  }
+
+  async shortlist(cookieId: string, atLeast: number): Promise<Shortlist | undefined> {
+    const [, shortlist] = await Promise.all([
+      this.bringIn([cookieId]),
+      this.thread.call.shortlist(cookieId, atLeast),
+    ]);
+    return shortlist;
+  }
+
+  async refreshStats(): Promise<void> {
+    this.stats = await this.thread.call.stats();
+  }
+
+  /** Stops once the calls under way have their answers. */
+  async retire(): Promise<void> {
+    await this.thread.idle();
+    await this.stop();
+  }
+
+  stop(): Promise<void> {
+    this.replica.off('profile', this.onProfile);
+    return this.thread.stop();
+  }
+
+  private bringIn(cookieIds: string[]): Promise<void> {
+    return this.update(cookieIds.filter((cookieId) => this.behind.has(cookieId)));
+  }
+
+  /** Removals go along with every update. */
+  private async update(changed: string[]): Promise<void> {
+    const cookieIds = [...this.removed, ...changed];
+    if (cookieIds.length === 0) return;
+    this.removed.clear();
+    for (const cookieId of cookieIds) this.behind.delete(cookieId);
+    const profiles = cookieIds.map((cookieId) => this.pool.get(cookieId)?.bytes);
+    const unreadable = await this.thread.call.update(cookieIds, profiles);
+    if (unreadable > 0) this.context.logger.warn({ unreadable }, 'left out records that are not profiles');
+  }
+}

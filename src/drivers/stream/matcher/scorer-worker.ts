@@ -1,0 +1,78 @@
+// Holds one model's Scorer, off the thread that talks to Kafka.
+import { setImmediate as yieldToMessages } from 'node:timers/promises';
+import { createScorer, succeedScorer } from '../../../model/create-scorer.js';
+import type { Model } from '../../../model/model.js';
+import type { Explanation, Scorer, SetAsideReason, Shortlist } from '../../../matching/scorer.js';
+import { decodeProfile } from '../../../profiles/codec.js';
+import { unlessCorrupt } from '../control-state.js';
+import { serve } from '../../../thread.js';
+
+/** Between slices the linker's requests for evidence get their turn. */
+const SLICE_COOKIES = 16;
+
+export interface Scored {
+  cookieId: string;
+  /** The shortlist, as JSON. */
+  list: string;
+  lastSeen?: number;
+  bestScore?: number;
+  setAside?: SetAsideReason;
+}
+
+let scorer: Scorer;
+
+const api = {
+  async start(model: Model): Promise<void> {
+    scorer = await createScorer(model);
+  },
+
+  switchTo(model: Model): void {
+    scorer = succeedScorer(scorer, model);
+  },
+
+  /** A cookie without a profile is removed. Returns the number of profiles that could not be read. */
+  update(cookieIds: string[], profiles: (string | undefined)[]): number {
+    let unreadable = 0;
+    for (const [at, bytes] of profiles.entries()) {
+      const profile =
+        bytes === undefined ? null : unlessCorrupt(() => decodeProfile(Buffer.from(bytes, 'latin1')));
+      // A cookie that is known only from an identify call has nothing to match on yet.
+      if (profile && profile.events > 0) scorer.upsert(profile);
+      else scorer.remove(cookieIds[at]);
+      if (profile === undefined) unreadable++;
+    }
+    return unreadable;
+  },
+
+  /** With `exactly`, the scores do not depend on the order in which the profiles came. */
+  async score(cookieIds: string[], exactly: boolean): Promise<Scored[]> {
+    if (exactly) scorer.refresh?.();
+    const scored: Scored[] = [];
+    for (let at = 0; at < cookieIds.length; at += SLICE_COOKIES) {
+      if (at > 0) await yieldToMessages();
+      for (const shortlist of scorer.shortlist(cookieIds.slice(at, at + SLICE_COOKIES))) {
+        const { cookieId, lastSeen, candidates, setAside } = shortlist;
+        scored.push({
+          cookieId,
+          list: JSON.stringify(shortlist),
+          lastSeen,
+          bestScore: candidates[0]?.score ?? 0,
+          setAside,
+        });
+      }
+    }
+    return scored;
+  },
+
+  shortlist: (cookieId: string, atLeast: number): Shortlist | undefined =>
+    scorer.shortlist([cookieId], atLeast)[0],
+
+  /** With `reasons`, only that many of each pair's strongest. */
+  explain: (pairs: [string, string][], reasons?: number): (Explanation | undefined)[] =>
+    pairs.map((pair) => scorer.explain(...pair, reasons)),
+
+  stats: (): Record<string, number> => scorer.stats(),
+};
+
+export type ScorerApi = typeof api;
+serve(api);

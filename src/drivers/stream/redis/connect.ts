@@ -1,0 +1,138 @@
+import { readFileSync } from 'node:fs';
+import { Cluster, Redis, type RedisOptions } from 'ioredis';
+import type { Logger } from 'pino';
+import { messageOf, TripstitchError } from '../../../errors.js';
+import type { RedisSettings } from '../../../settings/groups/redis.js';
+
+export type RedisClient = Redis | Cluster;
+
+const RECONNECT_DELAY_MS = 200;
+
+/** Turns what ioredis throws into one line, retryable unless only a change of settings can help. */
+export function redisError(cause: unknown, doing: string = 'use Redis'): TripstitchError {
+  if (cause instanceof TripstitchError) return cause;
+  // A Cluster reports that no node answered, and keeps the reason aside.
+  const reason = messageOf((cause as { lastNodeError?: Error } | undefined)?.lastNodeError ?? cause);
+  const said = `cannot ${doing}: ${reason.replace(/\s+/g, ' ').trim()}`;
+  if (/NOAUTH|WRONGPASS|NOPERM|without any password/.test(reason)) {
+    return new TripstitchError(
+      'TRIPSTITCH_REDIS_LOGIN',
+      `${said}; check --redis-password and the user's rights`,
+    );
+  }
+  if (/certificate/i.test(reason))
+    return new TripstitchError('TRIPSTITCH_REDIS_TLS', `${said}; check --redis-ca-file`);
+  if (/^MOVED |cluster support disabled/.test(reason)) {
+    return new TripstitchError(
+      'TRIPSTITCH_SETTINGS',
+      `${said}; set --redis-cluster if, and only if, it is a Cluster`,
+    );
+  }
+  if (/WRONGTYPE|DB index/.test(reason)) {
+    return new TripstitchError(
+      'TRIPSTITCH_SETTINGS',
+      `${said}; check --redis-url, and that nothing else uses --prefix`,
+    );
+  }
+  // ioredis attaches the command to its errors, and its arguments may name cookies: so no `cause`.
+  if (/\bOOM\b/.test(reason)) {
+    const message = `cannot ${doing}: it is out of memory; raise its maxmemory, or lower --profile-expiry-days`;
+    return new TripstitchError('TRIPSTITCH_REDIS_FULL', message, { retryable: true });
+  }
+  const message = `${said}; check that Redis is running, and --redis-url`;
+  return new TripstitchError('TRIPSTITCH_REDIS_UNAVAILABLE', message, { retryable: true });
+}
+
+function createClient(settings: RedisSettings, url: URL): RedisClient {
+  const host = url.hostname.replace(/^\[|\]$/g, '');
+  const port = Number(url.port || 6379);
+  const ca = settings.redisCaFile === undefined ? undefined : readFileSync(settings.redisCaFile);
+  const tls = url.protocol === 'rediss:' || ca ? { ca } : undefined;
+  const options = {
+    username: decodeURIComponent(url.username) || undefined,
+    password: settings.redisPassword ?? (decodeURIComponent(url.password) || undefined),
+    tls,
+    protocol: 2,
+    // Commands fail while Redis is away, rather than queue up: callers know what is safe to repeat.
+    maxRetriesPerRequest: 0,
+    socketTimeout: 30_000,
+  } satisfies RedisOptions;
+  const reconnect = (): number => RECONNECT_DELAY_MS;
+
+  if (settings.redisCluster) {
+    return new Cluster([{ host, port }], {
+      lazyConnect: true,
+      enableOfflineQueue: false,
+      clusterRetryStrategy: reconnect,
+      redisOptions: options,
+    });
+  }
+  const single = {
+    ...options,
+    db: Number(url.pathname.slice(1)) || 0,
+    lazyConnect: true,
+    enableOfflineQueue: false,
+    retryStrategy: reconnect,
+    // After a failover the old master answers as a replica, and only a new connection finds the new one.
+    reconnectOnError: (error: Error) => error.message.includes('READONLY'),
+  };
+  if (settings.redisSentinels === undefined) return new Redis({ ...single, host, port });
+  return new Redis({
+    ...single,
+    name: settings.redisSentinelMaster,
+    sentinels: settings.redisSentinels.map((address) => {
+      const [sentinelHost, sentinelPort] = address.split(':');
+      return { host: sentinelHost, port: Number(sentinelPort) };
+    }),
+    sentinelPassword: settings.redisSentinelPassword,
+    sentinelRetryStrategy: reconnect,
+    failoverDetector: true,
+    enableTLSForSentinelMode: tls !== undefined,
+    sentinelTLS: tls,
+  });
+}
+
+/** Connects, or throws a one-line error. Later the client reconnects by itself. End it with `disconnect()`. */
+export async function connectRedis(settings: RedisSettings, logger?: Logger): Promise<RedisClient> {
+  const url = new URL(settings.redisUrl);
+  const doing = `reach Redis at ${settings.redisSentinels?.join(',') ?? url.host}`;
+  let client: RedisClient;
+  try {
+    client = createClient(settings, url);
+  } catch (cause) {
+    throw new TripstitchError('TRIPSTITCH_SETTINGS', `cannot ${doing}: ${messageOf(cause)}`, { cause });
+  }
+  try {
+    // The reason for a failure comes as an event, before `connect` rejects with a vaguer one.
+    await new Promise((resolve, reject) => {
+      client.on('error', reject).connect().then(resolve, reject);
+    });
+  } catch (error) {
+    client.disconnect();
+    throw redisError(error, doing);
+  }
+  let isUp = true;
+  client.on('close', () => {
+    if (isUp && client.status !== 'end') logger?.debug('the connection to Redis closed');
+    isUp = false;
+  });
+  client.on('ready', () => {
+    if (!isUp) logger?.info('connected to Redis again');
+    isUp = true;
+  });
+  return client;
+}
+
+/** The servers that hold keys: one, or each master of a Cluster. */
+export function mastersOf(client: RedisClient): Redis[] {
+  return client instanceof Cluster ? client.nodes('master') : [client];
+}
+
+/** Sends the commands of this turn of the event loop in one system call per server, not one each. */
+export function gatherWrites(client: RedisClient): void {
+  for (const { stream } of mastersOf(client)) {
+    if (stream === undefined || stream.writableCorked > 0) continue;
+    stream.cork();
+    process.nextTick(() => stream.uncork());
+  }
+}

@@ -1,0 +1,70 @@
+// One refit, from reading Redis to judging the result. The thread ends with it, and takes its memory along.
+import { TripstitchError } from '../../../errors.js';
+import type { Ruling } from '../../../matching/ruling.js';
+import { type Model, parseModel } from '../../../model/model.js';
+import type { Profile } from '../../../profiles/profile.js';
+import { connectRedis } from '../redis/connect.js';
+import { ModelStore } from '../redis/model-store.js';
+import { ProfileStore } from '../redis/profile-store.js';
+import type { KafkaSettings } from '../../../settings/groups/kafka.js';
+import type { LinkingSettings } from '../../../settings/groups/linking.js';
+import type { RedisSettings } from '../../../settings/groups/redis.js';
+import type { TrainerSettings } from '../../../settings/groups/trainer.js';
+import type { TrainingSettings } from '../../../settings/groups/training.js';
+import { trainModel } from '../../../model/train.js';
+import { serve } from '../../../thread.js';
+import { type Judgement, judgeRefit } from './promotion.js';
+import { type Sample, samplePeople } from './sample.js';
+
+export type RefitSettings = KafkaSettings &
+  RedisSettings &
+  TrainerSettings &
+  TrainingSettings &
+  LinkingSettings;
+
+let profiles: Profile[] = [];
+let current: Model | undefined;
+
+/** A current model that can't be read is no yardstick, and any new one replaces it. */
+async function readCurrent(store: ModelStore, version: string): Promise<Model | undefined> {
+  try {
+    return parseModel(await store.text(version));
+  } catch (error) {
+    if (error instanceof TripstitchError && error.code === 'TRIPSTITCH_MODEL_CORRUPT') return undefined;
+    throw error;
+  }
+}
+
+const api = {
+  async gather(
+    settings: RefitSettings,
+    rulings: Ruling[],
+    version?: string,
+  ): Promise<Omit<Sample, 'profiles'>> {
+    const redis = await connectRedis(settings);
+    try {
+      const store = new ProfileStore(redis, settings.prefix);
+      const { profiles: sampled, ...counts } = await samplePeople(store.scan(), settings.trainSampleCookies);
+      // Rulings are few and dear, so their cookies are in every sample.
+      const ruled = new Set(
+        rulings
+          .slice(-settings.trainSampleCookies / 2)
+          .flatMap((ruling) => [ruling.cookieId, ruling.otherCookieId]),
+      );
+      for (const { cookieId } of sampled) ruled.delete(cookieId);
+      profiles = [...sampled, ...[...(await store.load(ruled)).values()].map(({ profile }) => profile)];
+      if (version !== undefined) current = await readCurrent(new ModelStore(redis, settings.prefix), version);
+      return counts;
+    } finally {
+      redis.disconnect();
+    }
+  },
+
+  async refit(settings: RefitSettings, rulings: Ruling[]): Promise<{ model: Model } & Judgement> {
+    const model = await trainModel(profiles, { ...settings, rulings });
+    return { model, ...(await judgeRefit(model, current, profiles)) };
+  },
+};
+
+export type RefitApi = typeof api;
+serve(api);

@@ -1,0 +1,109 @@
+import type { ClickEvent } from '../../input/events/event.js';
+import { hashPair } from '../../hash.js';
+import { addEvents, capProfile, emptyProfile, HOUR_MS, type Profile } from '../../profiles/profile.js';
+import { DAY_MS } from '../../profiles/trip.js';
+import { browse } from './browse.js';
+import { type Cookie, type Mix, planVisits, type Visit } from './people.js';
+
+export interface SimulationOptions extends Mix {
+  seed: number;
+  /** A person has about two cookies, and a cookie about six events. */
+  people: number;
+  /** People arrive evenly over this many days. The last of them keep coming back for some weeks more. */
+  days: number;
+  /** Milliseconds since the epoch. */
+  start: number;
+  /** Keeps people arriving at the same rate for ever. */
+  endless: boolean;
+  /** The time from which a newcomer plans trips, for a caller that puts its own times on the events. */
+  now?: () => number;
+}
+
+export const SIMULATION_DEFAULTS: SimulationOptions = {
+  seed: 1,
+  people: 1000,
+  days: 90,
+  start: Date.UTC(2025, 0, 6),
+  endless: false,
+  loginShare: 0.5,
+  singleCookieShare: 0.45,
+  sharedDeviceShare: 0.01,
+  officeShare: 0.04,
+  crawlerShare: 0.002,
+};
+
+export interface SimulatedEvent {
+  event: ClickEvent;
+  /** The truth about the event's cookie. */
+  cookie: Cookie;
+}
+
+/** A synthetic clickstream in time order. It holds only the visits that are planned and not yet made. */
+export function* simulateStream(options: Partial<SimulationOptions> = {}): Generator<SimulatedEvent> {
+  const settings = { ...SIMULATION_DEFAULTS, ...options };
+  const { seed, start, days, now } = settings;
+  const people = settings.endless ? Infinity : settings.people;
+  const spacingMs = (days * DAY_MS) / settings.people;
+  const visitsByHour = new Map<number, Visit[]>();
+  let due: SimulatedEvent[] = [];
+  let arrived = 0;
+
+  for (
+    let hour = Math.floor(start / HOUR_MS);
+    arrived < people || visitsByHour.size + due.length > 0;
+    hour++
+  ) {
+    const end = (hour + 1) * HOUR_MS;
+    for (; arrived < people && start + arrived * spacingMs < end; arrived++) {
+      const time = start + arrived * spacingMs;
+      const today = Math.ceil((now?.() ?? time) / DAY_MS);
+      for (const visit of planVisits({ seed: hashPair(seed, arrived), time, today }, settings)) {
+        const slot = Math.floor(visit.time / HOUR_MS);
+        if (!visitsByHour.get(slot)?.push(visit)) visitsByHour.set(slot, [visit]);
+      }
+    }
+    for (const visit of visitsByHour.get(hour) ?? []) {
+      for (const event of browse(visit)) due.push({ event, cookie: visit.cookie });
+    }
+    visitsByHour.delete(hour);
+    due.sort((a, b) => a.event.timestamp - b.event.timestamp);
+    yield* due.filter(({ event }) => event.timestamp < end);
+    due = due.filter(({ event }) => event.timestamp >= end);
+  }
+}
+
+export interface Simulation {
+  /** In time order. Those of a signed-in visit carry `userKey`. */
+  events: ClickEvent[];
+  /** The person behind each cookie, in order of first sight. For scoring only. */
+  truth: Map<string, string>;
+  /** The login of each cookie that showed one; the first, for a shared device. */
+  labels: Map<string, string>;
+  kinds: Map<string, Cookie['kind']>;
+}
+
+/** The whole of a simulation, in memory. The same options always give the same result. */
+export function simulate(options: Partial<Omit<SimulationOptions, 'endless'>> = {}): Simulation {
+  const simulation: Simulation = { events: [], truth: new Map(), labels: new Map(), kinds: new Map() };
+  for (const { event, cookie } of simulateStream(options)) {
+    simulation.events.push(event);
+    simulation.truth.set(cookie.cookieId, cookie.personId);
+    simulation.kinds.set(cookie.cookieId, cookie.kind);
+    if (event.userKey !== undefined && !simulation.labels.has(cookie.cookieId)) {
+      simulation.labels.set(cookie.cookieId, event.userKey);
+    }
+  }
+  return simulation;
+}
+
+/** One capped profile for each cookie, in order of first sight. */
+export function profilesOf(events: Iterable<ClickEvent>): Profile[] {
+  const profiles = new Map<string, Profile>();
+  for (const event of events) {
+    const profile = profiles.get(event.cookieId) ?? emptyProfile(event.cookieId);
+    profiles.set(event.cookieId, profile);
+    addEvents(profile, [event]);
+  }
+  for (const profile of profiles.values()) capProfile(profile);
+  return [...profiles.values()];
+}

@@ -1,0 +1,115 @@
+import { FNV_OFFSET, FNV_PRIME } from '../../hash.js';
+
+// Kinds of character. The rest, which are 0, make up words.
+const NAME_END = 1;
+const SLASH = 2;
+const SEPARATOR = 3;
+const PERCENT = 4;
+const DASH = 5;
+const SUSPECT = 6;
+
+function characterKinds(): Uint8Array {
+  const kinds = new Uint8Array(256).fill(SUSPECT, 0, 33);
+  const groups: [string, number][] = [
+    ['=:', NAME_END],
+    ['/', SLASH],
+    ['?&#;,', SEPARATOR],
+    ['%', PERCENT],
+    ['-.', DASH],
+    ['@+("\'{[|', SUSPECT],
+  ];
+  for (const [characters, kind] of groups)
+    for (const character of characters) kinds[character.charCodeAt(0)] = kind;
+  return kinds;
+}
+
+const KINDS = characterKinds();
+const SLOTS = 1 << 14;
+
+export interface ScreenRules {
+  /** Whether a parameter of this name is kept, whatever its value. */
+  isPlainName(name: string): boolean;
+  /** Whether this segment of a path may announce a personal one. */
+  announces(segment: string): boolean;
+  /** Whether a path that starts with such a segment holds nothing personal after all. */
+  isPlainPath(path: string): boolean;
+}
+
+/**
+ * Clears most URLs of holding personal data in one pass that allocates nothing, at a tenth of the cost of
+ * scrubbing them. A URL that it does not clear may still be clean.
+ */
+export class UrlScreen {
+  private readonly rules: ScreenRules;
+  private readonly bytes = Buffer.alloc(4096);
+  /** The hashes of names and of segments that were found harmless. */
+  private readonly names = new Int32Array(SLOTS);
+  private readonly segments = new Int32Array(SLOTS);
+
+  constructor(rules: ScreenRules) {
+    this.rules = rules;
+  }
+
+  clears(url: string): boolean {
+    const { names, segments, bytes } = this;
+    const kinds = KINDS;
+    // Bytes are read faster than characters. They number the same only in ASCII that fits.
+    const { length } = url;
+    if (length >= bytes.length - 8 || bytes.write(url) !== length) return false;
+    let hash = FNV_OFFSET;
+    let start = 0;
+    const prime = FNV_PRIME;
+    for (let at = 0; at < length; at++) {
+      const code = bytes[at];
+      const kind = kinds[code];
+      if (kind === 0) {
+        hash = Math.imul(hash ^ code, prime);
+        continue;
+      }
+      if (kind === SUSPECT) return false;
+      if (kind === DASH) {
+        if (bytes[at + 4] === code && isPhoneMiddle(url, at)) return false;
+        hash = Math.imul(hash ^ code, FNV_PRIME);
+        continue;
+      }
+      if (kind === PERCENT) {
+        // The slashes of a date are the one common escape that hides nothing.
+        if (!isDateSlash(bytes, start, at)) return false;
+        continue;
+      }
+      const slot = hash & (SLOTS - 1);
+      if (kind === NAME_END && (names[slot] !== hash || hash === 0)) {
+        if (!this.rules.isPlainName(url.slice(start, at))) return false;
+        names[slot] = hash;
+      } else if (kind === SLASH && !isDigit(bytes[at - 1]) && (segments[slot] !== hash || hash === 0)) {
+        if (!this.rules.announces(url.slice(start, at))) segments[slot] = hash;
+        else if (!this.rules.isPlainPath(pathFrom(url, start))) return false;
+      }
+      hash = FNV_OFFSET;
+      start = at + 1;
+    }
+    return !url.includes('eyJ');
+  }
+}
+
+function isDigit(code: number): boolean {
+  return code >= 48 && code <= 57;
+}
+
+/** Whether the escape at `at` is `%2F`, between digits, early in a word that starts with one. */
+function isDateSlash(bytes: Buffer, start: number, at: number): boolean {
+  const isSlash = bytes[at + 1] === 50 && (bytes[at + 2] | 32) === 102;
+  return (
+    isSlash && at - start <= 7 && isDigit(bytes[start]) && isDigit(bytes[at - 1]) && isDigit(bytes[at + 3])
+  );
+}
+
+/** Whether what follows is the end of a number such as 212-555-0123. */
+function isPhoneMiddle(url: string, at: number): boolean {
+  return /^\d{3}.\d{4}/.test(url.slice(at + 1, at + 9));
+}
+
+function pathFrom(url: string, start: number): string {
+  const query = url.indexOf('?', start);
+  return url.slice(Math.max(start - 1, 0), query < 0 ? url.length : query);
+}

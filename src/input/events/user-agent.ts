@@ -1,0 +1,34 @@
+import { createIsbotFromList, list as crawlerPatterns } from 'isbot';
+import { UAParser } from 'ua-parser-js';
+import { memoise } from '../../memo.js';
+
+export interface Agent {
+  browser: string | undefined;
+  os: string | undefined;
+  device: string | undefined;
+  crawler: boolean;
+}
+
+/** Chrome's reduced user agent gives every Android device this model. */
+const FROZEN_MODEL = 'K';
+
+/** Names don't depend on builds, and builds make nearly every user agent unique. */
+const BUILD_NUMBER = /(?<=(?:Chrome|CriOS|Edg|EdgA|EdgiOS|OPR|Firefox|FxiOS)\/)\d+(?:\.\d+)+/g;
+
+export function createAgentParser(): (userAgent: string) => Agent {
+  // isbot also takes any short or unusual text for a crawler, which would set aside native apps and data
+  // whose user agents are hashed. Only its patterns that name something are used.
+  const named = crawlerPatterns.filter((pattern) => !/^\^[[\\]/.test(pattern));
+  const isCrawler = createIsbotFromList([...named, '^(?:curl|axios|ruby|scrapy|libwww)\\b']);
+  const parse = memoise(20_000, (userAgent: string): Agent => {
+    const parser = new UAParser(userAgent);
+    const { model } = parser.getDevice();
+    return {
+      browser: parser.getBrowser().name,
+      os: parser.getOS().name,
+      device: model === FROZEN_MODEL ? undefined : model,
+      crawler: isCrawler(userAgent.replace(/okhttp/i, 'app')),
+    };
+  });
+  return memoise(20_000, (userAgent: string) => parse(userAgent.replace(BUILD_NUMBER, '100.0.0.0')));
+}

@@ -1,0 +1,46 @@
+import type { InputSettings } from '../../settings/groups/input.js';
+import { type Located, locate } from '../sources/outcome.js';
+import { createEventReader, type EventReader } from '../sources/reader.js';
+import { eachLine, type LineChunk } from './lines.js';
+
+/** The most records that wait for a site's day-month order to show. */
+const LOOK_AHEAD = 50_000;
+
+/**
+ * Turns parts of a file into outcomes, in the file's order. Each worker thread may have its own.
+ * While a URL's date hangs on a day-month order that its site has not settled, outcomes are held back, so that
+ * later lines count as much as earlier ones. Call `flush` at the end.
+ */
+export class ChunkReader {
+  readonly reader: EventReader;
+  private held: Located[] = [];
+  private unsettled: Located[] = [];
+
+  constructor(settings: Partial<InputSettings>) {
+    this.reader = createEventReader(settings);
+  }
+
+  read(chunk: LineChunk): Located[] {
+    const outcomes: Located[] = [];
+    eachLine(chunk, (content, line) => outcomes.push(locate(this.reader.read(content), line)));
+    return this.pass(outcomes);
+  }
+
+  /** Takes outcomes of `reader`, and returns those that need not wait. */
+  pass(outcomes: Located[]): Located[] {
+    for (const outcome of outcomes) {
+      if (outcome.kind === 'event' && outcome.unsettled) this.unsettled.push(outcome);
+    }
+    if (this.unsettled.length === 0) return outcomes;
+    for (const outcome of outcomes) this.held.push(outcome);
+    return this.held.length < LOOK_AHEAD ? [] : this.flush();
+  }
+
+  flush(): Located[] {
+    for (const outcome of this.unsettled) if (outcome.kind === 'event') this.reader.review(outcome);
+    const { held } = this;
+    this.held = [];
+    this.unsettled = [];
+    return held;
+  }
+}

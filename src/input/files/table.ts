@@ -1,0 +1,106 @@
+import { isUtf8 } from 'node:buffer';
+import { finished } from 'node:stream/promises';
+import { parse } from 'csv-parse';
+import { parse as parseNow } from 'csv-parse/sync';
+import { messageOf } from '../../errors.js';
+import { LIMITS } from '../events/limits.js';
+import { FIELD_NAMES, foldName } from '../../settings/field-names.js';
+import { type Bytes, inputError } from './bytes.js';
+import { unescapeCell } from './csv.js';
+import { lineChunks } from './lines.js';
+
+export interface Header {
+  columns: string[];
+  delimiter: string;
+  line: number;
+}
+
+export interface Row {
+  line: number;
+  /** By column. Absent if the row has values beyond the last column, so that some must be misplaced. */
+  record?: Record<string, string>;
+}
+
+const DELIMITERS = [',', ';', '\t', '|'];
+const TITLE_LINES = 50;
+const LENIENT = { bom: true, relax_quotes: true, relax_column_count: true, ltrim: true } as const;
+
+function cellsOf(line: string, delimiter: string): string[] {
+  try {
+    return (parseNow(line, { ...LENIENT, delimiter })[0] ?? []).map((cell) => cell.trim());
+  } catch {
+    return [];
+  }
+}
+
+/** Finds the first line that, cut at one of the usual separators, has the columns that the caller needs. */
+export function findHeader(head: string, isHeader: (columns: string[]) => boolean): Header | undefined {
+  for (const [at, text] of head.split('\n', TITLE_LINES).entries()) {
+    if (text.trimStart().startsWith('{')) continue;
+    for (const delimiter of DELIMITERS) {
+      const columns = cellsOf(text, delimiter);
+      if (columns.filter((name) => name !== '').length > 1 && isHeader(columns)) {
+        return { columns, delimiter, line: at + 1 };
+      }
+    }
+  }
+  return undefined;
+}
+
+function checkColumns(path: string, { columns, line }: Header): void {
+  const names = columns.map(foldName);
+  const twice = names.findIndex((name, at) => FIELD_NAMES.has(name) && names.indexOf(name) < at);
+  if (twice >= 0) throw inputError(path, `line ${line}: there are two columns for ${columns[twice]}`);
+}
+
+function rowOf(cells: string[], line: number, { columns }: Header): Row | undefined {
+  const values = cells.map((cell) => unescapeCell(cell.trim()));
+  // Files that were joined end to end repeat their header.
+  if (values.every((value) => value === '') || columns.every((name, at) => name === values[at]))
+    return undefined;
+  if (values.slice(columns.length).some((value) => value !== '')) return { line };
+  return { line, record: Object.fromEntries(columns.map((name, at) => [name, values[at] ?? ''])) };
+}
+
+/** The rows below a header, in batches. */
+export async function* tableRows(path: string, bytes: Bytes, header: Header): AsyncGenerator<Row[]> {
+  checkColumns(path, header);
+  let rows: Row[] = [];
+  let line = header.line + 1;
+  const parser = parse({
+    ...LENIENT,
+    delimiter: header.delimiter,
+    record_delimiter: ['\r\n', '\n'],
+    max_record_size: 4 * LIMITS.recordLength,
+    on_record(cells: string[]) {
+      const row = rowOf(cells, line++, header);
+      if (row) rows.push(row);
+      for (const cell of cells) if (cell.includes('\n')) line += cell.split('\n').length - 1;
+      return null;
+    },
+  });
+  const ended = finished(parser.resume()).catch((error: unknown) => error);
+  const check = (error: unknown): void => {
+    if (!error) return;
+    const unclosed = /QUOTE_NOT_CLOSED|MAX_RECORD_SIZE/.test(String((error as { code?: string }).code));
+    throw inputError(
+      path,
+      `line ${line}: ${unclosed ? 'a quote is never closed, or the row is far too long' : messageOf(error)}`,
+      error,
+    );
+  };
+  for await (const chunk of lineChunks(bytes)) {
+    if (!isUtf8(chunk.bytes)) {
+      throw inputError(path, 'is not UTF-8: name its encoding, as in --encoding windows-1252');
+    }
+    let start = 0;
+    for (let at = chunk.firstLine; at <= header.line; at++)
+      start = chunk.bytes.indexOf(10, start) + 1 || chunk.bytes.length;
+    check(await new Promise((resolve) => parser.write(chunk.bytes.subarray(start), resolve)));
+    yield rows;
+    rows = [];
+  }
+  parser.end();
+  check(await ended);
+  yield rows;
+}

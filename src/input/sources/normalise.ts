@@ -1,0 +1,166 @@
+import type { ClickEvent } from '../events/event.js';
+import { LIMITS } from '../events/limits.js';
+import { memoise } from '../../memo.js';
+import { placeholderTest } from '../events/placeholders.js';
+import { Scrubber } from '../events/scrub.js';
+import { type TimeProblem, TimeReader } from '../events/time.js';
+import { hostOf, pathStart } from '../events/url.js';
+import { createAgentParser } from '../events/user-agent.js';
+import { hashUserId } from '../events/user-key.js';
+import type { InputSettings } from '../../settings/groups/input.js';
+import { type RawEvent } from '../events/raw-event.js';
+import { unwrap } from './fields.js';
+import { readId } from './ids.js';
+import { ambiguousDate, isNoValue, OptionalFields } from './optional-fields.js';
+import { type Outcome, type Refusal, refuse } from './outcome.js';
+
+const NO_COOKIE_ID =
+  'cookieId is absent or empty; if your records call it something else, set --mapping cookieId=NAME';
+
+function readConsent(value: unknown): boolean | undefined | 'invalid' {
+  const given = unwrap(value);
+  if (given == null || typeof given === 'boolean') return given ?? undefined;
+  if (typeof given === 'object') return 'invalid';
+  const text = `${given as string}`.trim();
+  if (/^(?:true|t|yes|y|1(?:\.0)?|granted)$/i.test(text)) return true;
+  if (/^(?:false|f|no|n|0(?:\.0)?|denied)$/i.test(text)) return false;
+  return isNoValue(text) ? undefined : 'invalid';
+}
+
+function badTime(problem: TimeProblem, value: unknown): Refusal {
+  if (value == null || (typeof value === 'string' && isNoValue(value.trim()))) {
+    return refuse(
+      'missing_timestamp',
+      'timestamp is absent or empty; if your records call it something else, set --mapping timestamp=NAME',
+    );
+  }
+  switch (problem) {
+    case 'ambiguous':
+      return ambiguousDate('timestamp', value);
+    case 'out_of_range':
+      return refuse('timestamp_out_of_range', 'timestamp is not within the years 1995 to 2099');
+    case 'rounded':
+      return refuse(
+        'invalid_timestamp',
+        'timestamp was rounded by a spreadsheet, as in 1.7E+12: export the column as text',
+      );
+    case 'invalid':
+      return refuse(
+        'invalid_timestamp',
+        'timestamp is neither a time such as 2025-01-31T09:30:00Z nor an epoch time',
+      );
+  }
+}
+
+/** Checks a record's values, and derives what follows from them, short of the trip in the URL. */
+export class Normaliser {
+  private readonly settings: InputSettings;
+  private readonly times: TimeReader;
+  private readonly optional: OptionalFields;
+  private readonly isPlaceholder: (id: string) => boolean;
+  private readonly agentOf = createAgentParser();
+  private readonly hostOf = memoise(20_000, hostOf);
+  private readonly keyOf: (userId: string) => string;
+
+  constructor(settings: InputSettings) {
+    this.settings = settings;
+    this.times = new TimeReader(settings);
+    this.optional = new OptionalFields(this.times, new Scrubber(settings.personalParameters));
+    this.isPlaceholder = placeholderTest(settings.placeholderIds);
+    this.keyOf = memoise(1000, (userId: string) => hashUserId(userId, settings.userKeySecret));
+  }
+
+  read(raw: RawEvent): Outcome {
+    this.optional.notes = undefined;
+    this.optional.refusal = undefined;
+    const outcome = this.decide(raw);
+    if (outcome.kind !== 'event') {
+      const [site, url] = [unwrap(raw.site), unwrap(raw.url)];
+      const host =
+        typeof site === 'string' && site !== ''
+          ? site
+          : typeof url === 'string'
+            ? this.siteOf(url)
+            : undefined;
+      if (host !== undefined && host.length <= LIMITS.idLength) outcome.site = host;
+    }
+    return outcome;
+  }
+
+  private decide(raw: RawEvent): Outcome {
+    const consent = raw.consent === undefined ? undefined : readConsent(raw.consent);
+    const cookieId = readId(raw.cookieId);
+    if (typeof cookieId !== 'string' || cookieId === '') {
+      if (consent === false) return { kind: 'set_aside', reason: 'no_consent' };
+      if (raw.call === 'not_a_visit') return { kind: 'set_aside', reason: 'not_a_visit' };
+      if (typeof cookieId !== 'string') return refuse('invalid_cookie_id', `cookieId ${cookieId.problem}`);
+      return refuse('missing_cookie_id', NO_COOKIE_ID);
+    }
+    if (this.isPlaceholder(cookieId)) return { kind: 'set_aside', reason: 'placeholder_cookie' };
+    if (consent === 'invalid') return refuse('invalid_consent', 'consent is neither true nor false');
+
+    const time = unwrap(raw.timestamp);
+    const timestamp = this.times.time(time);
+    if (consent === false) {
+      // A withdrawal must get through whatever else is wrong with its record, and must carry nothing else.
+      const at = typeof timestamp === 'number' ? timestamp : LIMITS.earliestTime;
+      return { kind: 'event', event: { cookieId, timestamp: at, consent } };
+    }
+    if (raw.call === 'not_a_visit') return { kind: 'set_aside', reason: 'not_a_visit' };
+    if (raw.call === 'identify') return this.identify(raw, cookieId, timestamp);
+    if (typeof timestamp !== 'number') return badTime(timestamp, time);
+
+    const event = this.optional.read(raw, cookieId, timestamp);
+    if (this.optional.refusal) return this.optional.refusal;
+    if (!this.addAgent(event)) return { kind: 'set_aside', reason: 'crawler' };
+    if (event.url !== undefined) event.site ??= this.siteOf(event.url);
+    if (event.eventId !== undefined && this.isPlaceholder(event.eventId)) event.eventId = undefined;
+    event.consent = consent;
+    event.userKey = this.loginOf(raw);
+    return { kind: 'event', event, notes: this.optional.notes };
+  }
+
+  private identify(raw: RawEvent, cookieId: string, time: number | TimeProblem): Outcome {
+    const userKey = this.loginOf(raw);
+    const { notes } = this.optional;
+    if (userKey === undefined) {
+      return {
+        kind: 'set_aside',
+        reason: notes?.includes('placeholder_login') ? 'placeholder_login' : 'not_a_visit',
+      };
+    }
+    return {
+      kind: 'identify',
+      cookieId,
+      userKey,
+      timestamp: typeof time === 'number' ? time : undefined,
+      notes,
+    };
+  }
+
+  /** Returns false for a crawler that is to be set aside. */
+  private addAgent(event: ClickEvent): boolean {
+    if (event.userAgent === undefined) return true;
+    const agent = this.agentOf(event.userAgent);
+    event.browser ??= agent.browser;
+    event.os ??= agent.os;
+    event.device ??= agent.device;
+    return !agent.crawler || this.settings.keepCrawlers;
+  }
+
+  private siteOf(url: string): string | undefined {
+    return this.hostOf(url.slice(0, Math.min(pathStart(url), LIMITS.textLength))) || undefined;
+  }
+
+  private loginOf(raw: RawEvent): string | undefined {
+    if (raw.userKey === undefined && raw.userId === undefined) return undefined;
+    const key = readId(raw.userKey);
+    const login = key === '' ? readId(raw.userId) : key;
+    if (typeof login !== 'string') return this.optional.note('invalid_login');
+    if (login === '') return undefined;
+    if (this.isPlaceholder(login)) return this.optional.note('placeholder_login');
+    if (key !== '') return login;
+    if (this.settings.userKeySecret === undefined) this.optional.note('unkeyed_login');
+    return this.keyOf(login);
+  }
+}

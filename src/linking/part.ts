@@ -1,0 +1,36 @@
+import { z } from 'zod';
+import { committeeSchema } from '../ml/committee.js';
+
+const share = z.number().min(0).max(1);
+
+/** Weighs a pair's score against those of its rivals. */
+export const rivalsPartSchema = z.object({
+  login: committeeSchema,
+  anonymous: committeeSchema,
+  /** The greatest factor between a pair's final odds and its own. Only an unverified model has one. */
+  mostLift: z.number().positive().optional(),
+  /** For a candidate too faint to be judged: the factor on its score, by whether it is taken by somebody else. */
+  faint: z.object({ free: z.number().positive(), taken: z.number().positive() }),
+});
+
+const qualitySchema = z.object({ precision: share, recall: share, f1: share, averagePrecision: share });
+
+/** The fields that linking reads in a model of any method. */
+export const linkingFields = {
+  /** Whether it was trained and checked on real logins. */
+  verified: z.boolean(),
+  trainedOn: z.object({ cookies: z.int(), labelledCookies: z.int(), people: z.int() }),
+  /** The threshold with the best F1 on held-out people, what it achieved there, and the other choices. */
+  threshold: share,
+  quality: qualitySchema,
+  curve: z.array(z.object({ threshold: share, precision: share, recall: share, f1: share })),
+};
+
+export type RivalsPart = z.infer<typeof rivalsPartSchema>;
+export type Quality = z.infer<typeof qualitySchema>;
+
+/** As much of a model as linking needs. Only the default method weighs rivals. */
+export type LinkingModel = z.infer<z.ZodObject<typeof linkingFields>> & {
+  version: string;
+  rivals?: RivalsPart;
+};

@@ -1,0 +1,91 @@
+import { sameLoginChance } from './anonymous-rivals.js';
+import { Claims, NO_CHANCES } from './claims.js';
+import type { CandidateGraph, Cookie } from '../graph.js';
+import type { Judge } from './judge.js';
+import { BRIDGE } from './rivals.js';
+
+/** The final probability of every plausible pair, kept up to date as the graph changes. */
+export class Beliefs {
+  private readonly claims = new Claims();
+  private readonly anonymous = new Map<Cookie, Map<Cookie, number>>();
+
+  constructor(
+    private readonly graph: CandidateGraph,
+    public judge: Judge,
+  ) {}
+
+  /**
+   * Judges again all that can see a touched cookie. It returns those cookies, and the ones that were at least
+   * this `likely` to be their partners before, whose travellers may have been shaped by them.
+   */
+  revise(touched: ReadonlySet<Cookie>, likely: number): Set<Cookie> {
+    const { graph, judge, claims } = this;
+    const open = (cookie: Cookie): boolean => cookie.linkable && graph.knownLogin(cookie) === undefined;
+    // A cookie's login chances read its own edges, and those of the anonymous cookies a bridge away.
+    const reached = new Set(touched);
+    for (const cookie of touched) {
+      if (!open(cookie)) continue;
+      for (const { other, score } of graph.edges(cookie))
+        if (score >= BRIDGE && open(other)) reached.add(other);
+    }
+    const revised = new Set(touched);
+    const former = new Set<Cookie>();
+    for (const cookie of reached) {
+      for (const other of this.suitors(cookie, likely)) former.add(other);
+      const chances = open(cookie) ? judge.loginChances(graph, cookie) : NO_CHANCES;
+      if (claims.set(cookie, chances)) revised.add(cookie);
+    }
+    for (const cookie of revised) this.clearAnonymous(cookie);
+    for (const cookie of revised) {
+      if (!open(cookie)) continue;
+      const judged = this.anonymous.get(cookie);
+      const unjudged = (other: Cookie): boolean => !judged?.has(other);
+      judge.anonymousChances(graph, cookie, claims, unjudged).forEach((chance, other) => {
+        this.setAnonymous(cookie, other, chance);
+        this.setAnonymous(other, cookie, chance);
+      });
+    }
+    for (const cookie of former) revised.add(cookie);
+    return revised;
+  }
+
+  /** Undefined if nothing connects the two. */
+  probability(a: Cookie, b: Cookie): number | undefined {
+    const first = this.graph.knownLogin(a);
+    const second = this.graph.knownLogin(b);
+    if (first !== undefined && second !== undefined) return Number(first === second);
+    if (first !== undefined) return this.claims.of(b).get(first);
+    if (second !== undefined) return this.claims.of(a).get(second);
+    return (
+      this.anonymous.get(a)?.get(b) ?? (sameLoginChance(this.claims.of(a), this.claims.of(b)) || undefined)
+    );
+  }
+
+  /** The cookies judged against this one with at least the given probability. The relation is symmetric. */
+  likely(cookie: Cookie, atLeast: number): Cookie[] {
+    const login = this.graph.knownLogin(cookie);
+    return login === undefined ? this.suitors(cookie, atLeast) : this.claims.on(login, atLeast);
+  }
+
+  /** `likely`, for a cookie that was anonymous when it was last judged. */
+  private suitors(cookie: Cookie, atLeast: number): Cookie[] {
+    const found: Cookie[] = [];
+    this.claims.of(cookie).forEach((chance, claimed) => {
+      if (chance >= atLeast) found.push(...this.graph.withLogin(claimed));
+    });
+    this.anonymous.get(cookie)?.forEach((chance, other) => {
+      if (chance >= atLeast) found.push(other);
+    });
+    return found;
+  }
+
+  private setAnonymous(cookie: Cookie, other: Cookie, chance: number): void {
+    if (!this.anonymous.get(cookie)?.set(other, chance))
+      this.anonymous.set(cookie, new Map([[other, chance]]));
+  }
+
+  private clearAnonymous(cookie: Cookie): void {
+    for (const other of this.anonymous.get(cookie)?.keys() ?? []) this.anonymous.get(other)?.delete(cookie);
+    this.anonymous.delete(cookie);
+  }
+}

@@ -1,0 +1,198 @@
+import { type Entry, mainKeyIndex } from '../pool/entry.js';
+import type { Query } from '../scoring/query.js';
+
+/** Candidates come in tiers, best first, up to these totals. */
+export const TIERS: readonly number[] = [12, 28, 64];
+
+export interface SearchOptions {
+  /** By view, the chance that a person's other cookie also holds a given rare key. */
+  viewWeights: readonly number[];
+  /** How many postings one search may read. The rarest keys go first. */
+  postingBudget: number;
+}
+
+/** Views overlap, so agreeing on one counts for only a part of its log-odds. */
+const AGREEMENT = 0.5;
+
+/** Scores are whole numbers of these parts of one, so that their sums are exact in any order. */
+const SCALE = 1024;
+/** Scores are counted in this many buckets, each an eighth wide, to find the best without sorting. */
+const BUCKETS = 512;
+const BUCKET_SHIFT = 7;
+
+/** Finds the cookies that share the most telling keys with a query. */
+export class CandidateSearch {
+  private scores: Int32Array = new Int32Array(0);
+  private readonly touched: Int32Array;
+  /** The scores of the touched slots. */
+  private readonly hits: Int32Array;
+  private readonly ranked: Int32Array;
+  private readonly buckets: Int32Array = new Int32Array(BUCKETS);
+  private readonly order: Int32Array;
+
+  constructor(
+    private readonly query: Query,
+    private readonly options: SearchOptions,
+  ) {
+    this.touched = new Int32Array(3 * options.postingBudget);
+    this.hits = new Int32Array(this.touched.length);
+    this.ranked = new Int32Array(this.touched.length);
+    this.order = new Int32Array(query.holders.length);
+  }
+
+  /** The best candidates, in tiers. Equals share a tier. */
+  find(): Entry[][] {
+    const found = this.accumulate();
+    const { scores, touched, hits, ranked } = this;
+    const { entries, signatures } = this.query.pool;
+    for (let at = 0; at < found; at++) {
+      hits[at] = scores[touched[at]];
+      scores[touched[at]] = 0;
+    }
+    if (found > TIERS[0])
+      signatures.addAgreement(
+        this.query.entry.slot,
+        this.agreementWeights(),
+        touched.subarray(0, found),
+        hits,
+      );
+    const kept = this.keepBest(found, TIERS[TIERS.length - 1]);
+    ranked.set(hits.subarray(0, kept));
+    const cuts = TIERS.map(() => 0);
+    for (let tier = TIERS.length - 1, length = kept; tier >= 0; tier--) {
+      if (found > TIERS[tier]) cuts[tier] = nthLargest(ranked, length, TIERS[tier]);
+      length = Math.min(length, TIERS[tier]);
+    }
+
+    const tiers = TIERS.map((): Entry[] => []);
+    let tied: Entry[] = [];
+    const lastCut = cuts[cuts.length - 1];
+    let room = TIERS[TIERS.length - 1];
+    for (let at = 0; at < kept; at++) {
+      const score = hits[at];
+      const entry = score >= lastCut ? entries[touched[at]] : undefined;
+      if (entry === undefined) continue;
+      if (score === lastCut) {
+        tied.push(entry);
+        continue;
+      }
+      let tier = 0;
+      while (score < cuts[tier]) tier++;
+      tiers[tier].push(entry);
+      room--;
+    }
+    // Slots follow arrival order, which must not decide anything.
+    if (tied.length > room) {
+      const { firstSeen } = this.query.entry;
+      tied = tied
+        .map((entry) => ({ entry, distance: Math.abs(entry.firstSeen - firstSeen) }))
+        .sort((a, b) => a.distance - b.distance || (a.entry.cookieId < b.entry.cookieId ? -1 : 1))
+        .map(({ entry }) => entry);
+    }
+    tiers[cuts.indexOf(lastCut)].push(...tied.slice(0, room));
+    return tiers;
+  }
+
+  /** Moves to the front some hits among which are the `most` best, and returns how many. */
+  private keepBest(found: number, most: number): number {
+    const { buckets, hits, touched } = this;
+    buckets.fill(0);
+    for (let at = 0; at < found; at++) buckets[Math.min(hits[at] >> BUCKET_SHIFT, BUCKETS - 1)]++;
+    let bucket = BUCKETS;
+    for (let better = 0; better < most && bucket > 0;) better += buckets[--bucket];
+    const bar = bucket << BUCKET_SHIFT;
+    let kept = 0;
+    for (let at = 0; at < found; at++) {
+      if (hits[at] < bar) continue;
+      hits[kept] = hits[at];
+      touched[kept++] = touched[at];
+    }
+    return kept;
+  }
+
+  /** Common keys find nobody, but agreeing on them tells apart the many who share one rare key by chance. */
+  private agreementWeights(): number[] {
+    const { query } = this;
+    const { viewWeights } = this.options;
+    return query.pool.signatures.views.map((view) => {
+      const index = mainKeyIndex(query.entry.data, viewWeights.length, view);
+      if (index < 0) return 0;
+      const kept = Math.min(viewWeights[view], 0.95);
+      const odds = kept / (1 - kept) / Math.max(Math.exp(-query.idf[index]), 1 / 256);
+      return Math.round(SCALE * AGREEMENT * Math.log1p(odds));
+    });
+  }
+
+  private accumulate(): number {
+    const { query, touched } = this;
+    const { viewWeights, postingBudget } = this.options;
+    const { postings, entries } = query.pool;
+    if (this.scores.length < entries.length) this.scores = new Int32Array(2 * entries.length);
+    const { scores } = this;
+    const { arena } = postings;
+
+    const listedKeys = new Int32Array(viewWeights.length);
+    let listed = 0;
+    for (let index = 0; index < query.count; index++) {
+      if (query.listAt[index] < 0) continue;
+      this.order[listed++] = (query.holders[index] << 16) | index;
+      listedKeys[query.view[index]]++;
+    }
+
+    const own = query.entry.slot;
+    scores[own] = 1;
+    let found = 0;
+    let read = 0;
+    let lastHolders = 0;
+    for (const packed of this.order.subarray(0, listed).sort()) {
+      const index = packed & 0xffff;
+      const holders = packed >> 16;
+      // Keys of equal rarity stand or fall together, as their order in a bag is that of arrival.
+      if ((read >= postingBudget && holders > lastHolders) || read + holders > touched.length) break;
+      lastHolders = holders;
+      read += holders;
+      const view = query.view[index];
+      const weight = keyWeight(viewWeights[view], holders, listedKeys[view]) | 0;
+      for (let at = query.listAt[index], end = at + holders; at < end; at++) {
+        const slot = arena[at];
+        const before = scores[slot];
+        touched[found] = slot;
+        found = (found + ((before - 1) >>> 31)) | 0;
+        scores[slot] = (before + weight) | 0;
+      }
+    }
+    scores[own] = 0;
+    return found;
+  }
+}
+
+/**
+ * Rises with the odds that another holder is the same person. Keys of one view tend to be shared
+ * together, so each counts for less where there are many.
+ */
+function keyWeight(viewWeight: number, holders: number, keysInView: number): number {
+  return Math.ceil((SCALE * Math.log1p((100 * viewWeight) / (holders - 1))) / Math.sqrt(keysInView));
+}
+
+/** Quickselect. Reorders the first `length` values. */
+function nthLargest(values: Int32Array, length: number, n: number): number {
+  const wanted = n - 1;
+  let low = 0;
+  let high = length - 1;
+  while (low < high) {
+    const pivot = values[wanted];
+    let left = low;
+    let right = high;
+    while (left <= right) {
+      while (values[left] > pivot) left++;
+      while (values[right] < pivot) right--;
+      if (left > right) break;
+      const value = values[left];
+      values[left++] = values[right];
+      values[right--] = value;
+    }
+    if (right < wanted) low = left;
+    if (wanted < left) high = right;
+  }
+  return values[wanted];
+}

@@ -1,0 +1,54 @@
+import { type Entry, mainKeyIndex } from '../pool/entry.js';
+import type { View } from '../signals/views.js';
+
+/**
+ * For each cookie and steady view, one byte of the cookie's most frequent key, four to a word.
+ * That is enough to tell whether two cookies agree, and small enough to stay in the processor's cache.
+ */
+export class Signatures {
+  /** The indexes of the steady views. */
+  readonly views: number[];
+  bytes: Int32Array = new Int32Array(0);
+  private readonly words: number;
+  /** By the set of a word's bytes that agree: their summed weight. */
+  private readonly sums = new Int32Array(16);
+
+  constructor(private readonly allViews: readonly View[]) {
+    this.views = [...allViews.keys()].filter((view) => allViews[view].steady);
+    this.words = Math.ceil(this.views.length / 4);
+  }
+
+  sign({ data, slot }: Entry): void {
+    const { words } = this;
+    if (this.bytes.length < (slot + 1) * words) {
+      const grown = new Int32Array(2 * (slot + 1) * words);
+      grown.set(this.bytes);
+      this.bytes = grown;
+    }
+    this.bytes.fill(0, slot * words, (slot + 1) * words);
+    const { length } = this.allViews;
+    this.views.forEach((view, lane) => {
+      const index = mainKeyIndex(data, length, view);
+      if (index >= 0)
+        this.bytes[slot * words + (lane >> 2)] |= (data[2 * length + index] >>> 24) << ((lane & 3) << 3);
+    });
+  }
+
+  /** Adds to `scores[at]` the weight of each steady view in which `slots[at]` agrees with `own`. */
+  addAgreement(own: number, weights: readonly number[], slots: Int32Array, scores: Int32Array): void {
+    const { bytes, words, sums } = this;
+    for (let word = 0; word < words; word++) {
+      for (let set = 1; set < 16; set++) {
+        const lowest = set & -set;
+        sums[set] = sums[set - lowest] + (weights[4 * word + 31 - Math.clz32(lowest)] ?? 0);
+      }
+      const mine = bytes[own * words + word];
+      for (let at = 0; at < slots.length; at++) {
+        const different = bytes[(Math.imul(slots[at], words) + word) | 0] ^ mine;
+        // The top bit of each byte that is zero, and then those four bits gathered side by side.
+        const equal = ~(((different & 0x7f7f7f7f) + 0x7f7f7f7f) | different | 0x7f7f7f7f);
+        scores[at] = (scores[at] + sums[Math.imul(equal >>> 7, 0x10204080) >>> 28]) | 0;
+      }
+    }
+  }
+}

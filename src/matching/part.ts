@@ -1,0 +1,37 @@
+import { z } from 'zod';
+import { committeeSchema } from '../ml/committee.js';
+import { POSTING_CAP } from './blocking/postings.js';
+import { backgroundSchema } from './pool/background.js';
+import { densePartSchema } from './siamese/dense.js';
+import { pairFeatures } from './signals/pair-features.js';
+import { viewNamed, viewsNamed } from './signals/views.js';
+
+/** Scores a pair by itself. */
+export const pairPartSchema = z
+  .object({
+    views: z
+      .array(
+        z.string().refine((name) => viewNamed(name) !== undefined, { error: 'unknown view', abort: true }),
+      )
+      .min(1)
+      .max(128),
+    /** By view: how often a person's other cookie also holds one of its keys. */
+    viewWeights: z.array(z.number().min(0).max(1)),
+    postingBudget: z.int().min(POSTING_CAP).max(100_000),
+    timeGaps: z.boolean(),
+    features: z.array(z.string()),
+    background: backgroundSchema,
+    /** The linear model's log-odds below which a pair is not worth the trees' time. */
+    pruneBelow: z.number(),
+    classifier: committeeSchema,
+    dense: densePartSchema.optional(),
+  })
+  .refine(
+    ({ views, viewWeights, features, classifier }) =>
+      viewWeights.length === views.length &&
+      String(features) === String(pairFeatures(viewsNamed(views)).map(({ name }) => name)) &&
+      classifier.every(({ forest }) => forest.width === features.length),
+    'its features do not follow from its views',
+  );
+
+export type PairPart = z.infer<typeof pairPartSchema>;

@@ -1,0 +1,105 @@
+import { type BoostOptions, trainForest } from '../../ml/boosting.js';
+import { type Members, type Range, within } from '../../ml/committee.js';
+import { CompiledLinear, type Linear } from '../../ml/linear.js';
+import type { Table, TableBuilder } from '../../ml/table.js';
+
+/**
+ * A person's place in [0, 1) is a hash of their login, so it never changes. Every model, whatever its
+ * size and age, has trees that never saw these people: that is what makes two models comparable.
+ */
+export const HELD_OUT: Range = [0.8, 1];
+
+/** The last holds all of `HELD_OUT`. */
+const THIRDS: Range[] = [
+  [0, 0.34],
+  [0.34, 0.67],
+  [0.67, 1],
+];
+/** With more labelled cookies than this, people are plentiful enough to serve one purpose each. */
+export const PLENTY = 30_000;
+/** The most labelled cookies that each of the two stages learns from. */
+const MOST_PAIR_COOKIES = 30_000;
+const MOST_RIVAL_COOKIES = 16_000;
+
+/** Which people do what. Each fold is the range that one forest leaves out. */
+export interface Plan {
+  /** Pairs less likely than this skip the trees. A large pool can afford fewer of them, and a shorter search. */
+  pruneBelow: number;
+  postingBudget: number;
+  /** For the pair stage. Its pace and the rows that each tree sees follow from this. */
+  trees: number;
+  /** The most cookies that the linear model learns from. */
+  linearCookies: number;
+  pairFolds: Range[];
+  rivalFolds: Range[];
+  /** The people whose pair scores are out of sample, and so fit to teach the second stage. */
+  rivalPeople: Range;
+  /** The people whose final probabilities are out of sample too. */
+  judgedPeople: Range;
+}
+
+export function planFor(labelledCookies: number): Plan {
+  if (labelledCookies <= PLENTY)
+    return {
+      pruneBelow: 0.0005,
+      postingBudget: 3200,
+      trees: 140,
+      linearCookies: 20_000,
+      pairFolds: THIRDS,
+      rivalFolds: THIRDS,
+      rivalPeople: [0, 1],
+      judgedPeople: [0, 1],
+    };
+  const share = Math.min(0.5, MOST_PAIR_COOKIES / labelledCookies);
+  const rivalShare = Math.min(0.5, MOST_RIVAL_COOKIES / labelledCookies);
+  const judged = 1 - 0.4 * rivalShare;
+  return {
+    pruneBelow: 0.004,
+    postingBudget: 1600,
+    trees: 80,
+    linearCookies: 8000,
+    pairFolds: [[share, 1]],
+    rivalFolds: [[judged, 1]],
+    rivalPeople: [1 - rivalShare, 1],
+    judgedPeople: [judged, 1],
+  };
+}
+
+/** The people of a row. It is left out of a fold that leaves out either. */
+export type People = readonly [number, number];
+
+/** A fold's rows. */
+export function foldTable(rows: TableBuilder<People>, folds: Range[], fold: number): Table {
+  const range = folds[fold];
+  // A lone fold leaves out most people, so a row stays for its first person alone.
+  if (folds.length === 1) return rows.table(([first]) => !within(first, range));
+  const table = rows.table(([first, second]) => !within(first, range) && !within(second, range));
+  // A negative has two people to be left out by, and a positive has one. Unmended, that would inflate the odds.
+  const kept = 1 - (range[1] - range[0]);
+  return {
+    ...table,
+    weights: table.weights?.map((weight, row) => (table.labels[row] ? weight : weight / kept)),
+  };
+}
+
+/** Fits each fold's trees to what its linear model leaves unexplained. */
+export function trainCommittee(
+  rows: TableBuilder<People>,
+  folds: Range[],
+  linearFor: (table: Table, fold: number) => Linear,
+  options: Partial<BoostOptions>,
+): Members {
+  return folds.map((heldOut, fold) => {
+    const table = foldTable(rows, folds, fold);
+    const linear = linearFor(table, fold);
+    const compiled = new CompiledLinear(linear);
+    const offsets = new Float32Array(table.labels.length).map((_, row) =>
+      compiled.logOdds(table.rows, row * table.width),
+    );
+    return {
+      heldOut,
+      linear,
+      forest: trainForest({ ...table, offsets }, { ...options, seed: (options.seed ?? 1) + fold }),
+    };
+  });
+}

@@ -1,0 +1,92 @@
+import type { ProfileList } from '../../profiles/packed.js';
+import { capProfile, emptyProfile, HOUR_MS, type Profile, sighting } from '../../profiles/profile.js';
+import { dayNumber, tripOf } from '../../profiles/trip.js';
+import { type Random, seededRandom } from '../../random.js';
+import { evenSample } from './choose-views.js';
+
+/** A pause this long separates two visits. */
+const LEAST_PAUSE_HOURS = 24;
+
+/**
+ * Two halves of one cookie share a device, a site and a network, which two cookies of one person often
+ * don't. These are the shares of second halves that borrow a stranger's instead. They are round
+ * guesses, which is why such a model's matches are marked unverified.
+ */
+const OTHER_DEVICE = 0.5;
+const OTHER_SITE = 0.3;
+const OTHER_CITY = 0.2;
+
+/** Halves bring their own partners, so a sample of the cookies serves as well as all. */
+const MOST_COOKIES = 20_000;
+const DEVICE_BAGS = ['userAgent', 'browser', 'os', 'device'] as const;
+const DATED_BAGS = ['site', 'trip', 'city', 'attribute'] as const;
+
+/** The first hour after the cookie's longest pause, if that is long enough. */
+function cutHour({ bags }: Profile): number | undefined {
+  const hours = [...(bags.hour?.keys() ?? [])].sort((a, b) => a - b);
+  let best = { pause: LEAST_PAUSE_HOURS, hour: undefined as number | undefined };
+  for (let at = 1; at < hours.length; at++) {
+    if (hours[at] - hours[at - 1] > best.pause) best = { pause: hours[at] - hours[at - 1], hour: hours[at] };
+  }
+  return best.hour;
+}
+
+function half(profile: Profile, side: string, inSide: (hour: number) => boolean): Profile {
+  const hour = new Map([...(profile.bags.hour ?? [])].filter(([active]) => inSide(active)));
+  const days = [...new Set([...hour.keys()].map((active) => Math.floor(active / 24)))];
+  const part = emptyProfile(`${side} ${profile.cookieId}`);
+  part.events = [...hour.values()].reduce((sum, count) => sum + count, 0);
+  part.firstSeen = Math.min(...hour.keys()) * HOUR_MS;
+  part.lastSeen = Math.max(...hour.keys()) * HOUR_MS;
+  // Bags without sightings can't be divided. Those that seldom change are shared, and the rest left out.
+  const undated = { url: undefined, searchLevel: undefined, productName: undefined, productType: undefined };
+  const leadDays = new Map<number, number>();
+  part.bags = { ...profile.bags, ...undated, hour, leadDays, login: new Map([[profile.cookieId, 1]]) };
+  for (const name of DATED_BAGS) {
+    const bag = new Map<string, number>();
+    for (const token of profile.bags[name]?.keys() ?? []) {
+      const departure = name === 'trip' ? tripOf(token).departureDate : undefined;
+      for (const day of days) {
+        const count = profile.bags.sighting?.get(sighting(token, day));
+        if (count === undefined) continue;
+        bag.set(token, (bag.get(token) ?? 0) + count);
+        if (departure === undefined) continue;
+        const lead = dayNumber(departure) - day;
+        leadDays.set(lead, (leadDays.get(lead) ?? 0) + count);
+      }
+    }
+    part.bags[name] = bag;
+  }
+  capProfile(part);
+  return part;
+}
+
+function disguise({ bags }: Profile, profiles: readonly Profile[], random: Random): void {
+  const stranger = (): Profile['bags'] => profiles[Math.floor(random() * profiles.length)].bags;
+  if (random() < OTHER_DEVICE) {
+    const borrowed = stranger();
+    for (const name of DEVICE_BAGS) bags[name] = borrowed[name];
+  }
+  // A cookie that saw many sites is a third party's, and its sites are the person's own habit.
+  if (random() < OTHER_SITE && (bags.site?.size ?? 0) <= 1) bags.site = stranger().site;
+  if (random() < OTHER_CITY) bags.city = stranger().city;
+}
+
+/** Views that halves can't teach, because their bags have no sightings. */
+export const UNDATED_VIEWS: ReadonlySet<string> = new Set(['url', 'productName', 'productType']);
+
+/** Stands in for labels: each cookie with a long pause becomes two, which share a made-up login. */
+export function cutAtPauses(given: ProfileList, seed: number): Profile[] {
+  const profiles = evenSample(given, MOST_COOKIES);
+  const random = seededRandom(seed);
+  return profiles.flatMap((profile) => {
+    const cut = cutHour(profile);
+    if (cut === undefined) return [profile];
+    const halves = [
+      half(profile, 'early', (hour) => hour < cut),
+      half(profile, 'late', (hour) => hour >= cut),
+    ];
+    disguise(halves[1], profiles, random);
+    return halves;
+  });
+}

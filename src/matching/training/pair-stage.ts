@@ -1,0 +1,178 @@
+import { Committee, type Members, within } from '../../ml/committee.js';
+import { logit, sigmoid } from '../../ml/forest.js';
+import { CompiledLinear, type Linear, meanLinear, trainLinear } from '../../ml/linear.js';
+import { TableBuilder } from '../../ml/table.js';
+import { LEAST_HOLDERS, packBackground } from '../pool/background.js';
+import { CandidateMemo } from '../blocking/candidate-memo.js';
+import { Comparer } from '../scoring/comparer.js';
+import type { Threads } from '../threads.js';
+import type { Entry } from '../pool/entry.js';
+import type { PairPart } from '../part.js';
+import { MultiViewScorer } from '../scoring/multi-view-scorer.js';
+import { neighbourly } from '../blocking/neighbourly.js';
+import { type Feature, pairFeatures } from '../signals/pair-features.js';
+import type { Pool } from '../pool/pool.js';
+import type { Scorer } from '../scorer.js';
+import { evenSample, learnViewWeights } from './choose-views.js';
+import { type DenseOptions, trainDenseStage } from './dense-stage.js';
+import { foldTable, type People, type Plan, trainCommittee } from './folds.js';
+import type { Labels } from './labels.js';
+
+const NEGATIVE_STRIDE = 6;
+const IMPORTANCE_ROWS = 1000;
+const VIEW_WEIGHT_COOKIES = 4000;
+
+export interface PairStage {
+  part: PairPart;
+  scorer: Scorer;
+  importance: Record<string, number>;
+  /** The whole pool, in the order in which it is best scored. */
+  order: Entry[];
+}
+
+interface RowSource {
+  comparer: Comparer;
+  labels: Labels;
+  features: Feature[];
+  pruneBelow: number;
+}
+
+/**
+ * The rows of the queries' candidates whose truth is known. The negatives are thus the very pairs that
+ * will be met in use: strangers who share something rare.
+ */
+function collectRows(
+  { comparer, labels, features, pruneBelow }: RowSource,
+  queries: Entry[],
+  pruner?: Linear,
+): TableBuilder<People> {
+  const rows = new TableBuilder<People>(features.length);
+  let negatives = 0;
+  const rough = pruner && new CompiledLinear(pruner);
+  comparer.compare(queries, {
+    labelledOnly: true,
+    exhaustive: rough === undefined,
+    visit(entry, other, row) {
+      const logOdds = rough?.logOdds(row) ?? pruneBelow;
+      const same = labels.same(entry, other);
+      if (same === undefined || logOdds < pruneBelow) return sigmoid(logOdds);
+      // Before any pruning, negatives are so many that a sample of them tells as much.
+      const weight = rough || same ? 1 : NEGATIVE_STRIDE;
+      if (weight === 1 || ++negatives % weight === 0)
+        rows.add(row, same, [entry.person, other.person], weight);
+      return sigmoid(logOdds);
+    },
+  });
+  for (const [entry, other] of labels.ruledApart)
+    rows.add(comparer.describe(entry, other), false, [NaN, NaN]);
+  return rows;
+}
+
+function viewWeightsOf(pool: Pool, queries: Entry[]): number[] {
+  const pairs = evenSample(queries, VIEW_WEIGHT_COOKIES).flatMap((entry) => {
+    const siblings = [...pool.withLogin(entry.login ?? '')].filter((other) => other !== entry);
+    return evenSample(siblings, 2).map((other) => [entry, other] as const);
+  });
+  const { postings } = pool;
+  return learnViewWeights(
+    pairs,
+    pool.views.length,
+    (key) => (postings.holders(postings.find(key)) - 1) / pool.size,
+  );
+}
+
+/** How far each feature moves the score, summed over a sample of candidate pairs, as a share of all. */
+function importanceOf(
+  features: Feature[],
+  classifier: Members,
+  rows: TableBuilder<People>,
+): Record<string, number> {
+  const committee = new Committee(classifier);
+  const gains = new Float64Array(features.length);
+  for (const index of evenSample([...rows.tags.keys()], IMPORTANCE_ROWS)) {
+    committee
+      .contributions(rows.row(index))
+      .byFeature.forEach((part, column) => (gains[column] += Math.abs(part)));
+  }
+  const total = gains.reduce((sum, gain) => sum + gain, 0) || 1;
+  const shares = features.map(
+    ({ name }, column) => [name, Number((gains[column] / total).toFixed(4))] as const,
+  );
+  return Object.fromEntries(shares.filter(([, share]) => share > 0).sort((a, b) => b[1] - a[1]));
+}
+
+/** Fits all that scores a pair by itself: view weights, the Siamese view and the classifier. */
+export async function trainPairStage(
+  pool: Pool,
+  labels: Labels,
+  plan: Plan,
+  options: DenseOptions & { timeGaps: boolean; threads: Threads },
+): Promise<PairStage> {
+  const { seed, timeGaps } = options;
+  const pruneBelow = logit(plan.pruneBelow);
+  const queries = labels.entries.filter(({ person }) => plan.pairFolds.some((fold) => !within(person, fold)));
+  const search = { viewWeights: viewWeightsOf(pool, queries), postingBudget: plan.postingBudget };
+  const order = neighbourly(pool.all(), pool.views);
+  const [few, many] = [evenSample(queries, plan.linearCookies), queries].map((entries) => {
+    const wanted = new Set(entries);
+    return order.filter((entry) => wanted.has(entry));
+  });
+  const memo = new CandidateMemo(pool);
+  await options.threads.searchAhead(memo, search, [...few, ...many, ...order]);
+  const features = pairFeatures(pool.views);
+  const monotone = features.map(({ direction }) => direction);
+  const dense = await trainDenseStage(
+    pool,
+    labels.entries,
+    new Comparer(pool, { ...search, timeGaps }, { memo }),
+    options,
+  );
+  options.onProgress('Learning from labelled pairs');
+  const context = {
+    comparer: new Comparer(pool, { ...search, timeGaps }, { dense, memo }),
+    labels,
+    features,
+    pruneBelow,
+  };
+
+  const sample = collectRows(context, few);
+  const halfway = features.map((feature) => feature.halfway ?? 0);
+  const linears = plan.pairFolds.map((_, fold) =>
+    trainLinear(foldTable(sample, plan.pairFolds, fold), { monotone, halfway, lambda: 3 }),
+  );
+  const pruner = meanLinear(linears);
+
+  const rows = collectRows(context, many, pruner);
+  const positives = rows.labels.reduce((sum, label) => sum + label, 0);
+  const classifier = trainCommittee(rows, plan.pairFolds, (_, fold) => linears[fold], {
+    trees: plan.trees,
+    // More examples bear more detail.
+    leaves: Math.round(Math.min(24, Math.max(4, Math.sqrt(positives) / 7))),
+    learningRate: Math.sqrt(0.8 / plan.trees),
+    maxDepth: 6,
+    lambda: 10,
+    minHessian: 2,
+    featureShare: 0.3,
+    sampleRows: Math.min(30_000, 1000 + (plan.trees / 40) * positives),
+    seed,
+  });
+  const views = pool.views.map(({ name }) => name);
+  const background = packBackground(pool.size, pool.postings.commonKeys(LEAST_HOLDERS));
+  const names = features.map(({ name }) => name);
+  const part = {
+    views,
+    ...search,
+    timeGaps,
+    features: names,
+    background,
+    pruneBelow,
+    classifier,
+    dense: dense?.part,
+  };
+  return {
+    part,
+    scorer: new MultiViewScorer(part, pool, { dense, memo }),
+    order,
+    importance: importanceOf(features, classifier, rows),
+  };
+}

@@ -1,0 +1,187 @@
+import { createHash } from 'node:crypto';
+import { averagePrecision, bestPoint, type CurvePoint, pointAt, thinCurve } from '../ml/quality.js';
+import type { Ruling } from '../matching/ruling.js';
+import { rivalJudge } from '../linking/rescoring/judge.js';
+import { batchesOf, type Threads, ONE_THREAD } from '../matching/threads.js';
+import { type Model, MODEL_FORMAT } from './model.js';
+import type { Quality } from '../linking/part.js';
+import { Pool } from '../matching/pool/pool.js';
+import type { Scorer, Shortlist } from '../matching/scorer.js';
+import { trainPaper } from '../paper/train.js';
+import { PackedProfiles, type ProfileList } from '../profiles/packed.js';
+import { loginOf, type Profile } from '../profiles/profile.js';
+import { linkingSettings } from '../settings/groups/linking.js';
+import { type TrainingSettings, trainingSettings } from '../settings/groups/training.js';
+import { loadSettings } from '../settings/load.js';
+import { counted } from '../wording.js';
+import { chooseViews } from '../matching/training/choose-views.js';
+import { planFor } from '../matching/training/folds.js';
+import { cutAtPauses, UNDATED_VIEWS } from '../matching/training/halves.js';
+import { Labels, LEAST_PEOPLE, tooFewLabels, withRulings } from '../matching/training/labels.js';
+import { trainPairStage } from '../matching/training/pair-stage.js';
+import { Rehearsal } from '../linking/training/rehearsal.js';
+import { trainRivalStage } from '../linking/training/rival-stage.js';
+
+export interface TrainOptions extends TrainingSettings {
+  /** A login on more cookies than this is a shared account, and no label. */
+  maxTravellerCookies: number;
+  rulings: readonly Ruling[];
+  /** How many candidates to list for each anonymous cookie, in `Training.scored`. */
+  listAtLeast: number;
+  threads: Threads;
+  onProgress(this: void, stage: string, detail?: string): void;
+}
+
+export interface Training {
+  model: Model;
+  /** Training scores every cookie. Where those are the very profiles given, a batch need not do so again. */
+  scored?: { scorer: Scorer; shortlists: Shortlist[] };
+}
+
+const CURVE_POINTS = 200;
+/** A weak model's best F1 lies lower still, but links that are mostly wrong help nobody. */
+const LEAST_THRESHOLD = 0.25;
+/** About where the threshold of a good verified model falls. */
+const UNVERIFIED_THRESHOLD = 0.4;
+
+export function qualityOf(curve: readonly CurvePoint[], point: CurvePoint): Quality {
+  return {
+    precision: point.precision,
+    recall: point.recall,
+    f1: point.f1,
+    averagePrecision: Math.min(1, averagePrecision(curve)),
+  };
+}
+
+/**
+ * The top of a measured F1 curve is flat, so its place is mostly noise. For honest probabilities it lies at
+ * half the best F1. Groups must clear the threshold on average, which errs on the strict side, so the lower is taken.
+ */
+function steadyThreshold(curve: readonly CurvePoint[]): number {
+  const best = bestPoint(curve);
+  return best.f1 > 0 ? Math.max(LEAST_THRESHOLD, Math.min(best.threshold, best.f1 / 2)) : 1;
+}
+
+type Unsealed<Kind> = Kind extends Model ? Omit<Kind, 'format' | 'version' | 'trainedAt'> : never;
+
+function seal(content: Unsealed<Model>): Model {
+  const version = createHash('sha256').update(JSON.stringify(content)).digest('hex').slice(0, 12);
+  return { format: MODEL_FORMAT, version, trainedAt: new Date().toISOString(), ...content };
+}
+
+function census(logins: readonly (string | undefined)[]): Model['trainedOn'] {
+  const known = logins.filter((login) => login !== undefined);
+  return { cookies: logins.length, labelledCookies: known.length, people: new Set(known).size };
+}
+
+function hasLogin(profiles: ProfileList): boolean {
+  for (const profile of profiles) if (loginOf(profile) !== undefined) return true;
+  return false;
+}
+
+async function trainPaperModel(
+  profiles: Profile[],
+  method: 'paper' | 'reduced',
+  options: TrainOptions,
+): Promise<Model> {
+  const { paper, threshold, curve, importance } = await trainPaper(profiles, { ...options, method });
+  const quality = qualityOf(curve, bestPoint(curve));
+  const summary = { verified: true, trainedOn: census(profiles.map(loginOf)), threshold, quality };
+  return seal({ method, ...summary, curve: thinCurve(curve, CURVE_POINTS), importance, paper });
+}
+
+function requireEnough({ peopleWithSeveral }: Labels, verified: boolean): void {
+  if (peopleWithSeveral >= LEAST_PEOPLE) return;
+  throw tooFewLabels(
+    verified
+      ? `${peopleWithSeveral} logins are on two or more cookies, and ${LEAST_PEOPLE} are needed. Add labels, or give none to train an unverified model`
+      : `no cookie has a login, and only ${peopleWithSeveral} came back after a day's pause, where ${LEAST_PEOPLE} are needed. Add labels or more history`,
+  );
+}
+
+async function trainDefaultModel(
+  given: ProfileList,
+  verified: boolean,
+  options: TrainOptions,
+): Promise<Training> {
+  const { seed, onProgress, maxTravellerCookies } = options;
+  onProgress('Indexing cookies');
+  const profiles = verified ? given : cutAtPauses(given, seed);
+  // Halves never overlap in time, so their gaps would teach a falsehood.
+  const timeGaps = options.timeGaps && verified;
+  const pool = new Pool(
+    chooseViews(
+      profiles,
+      ({ name, timed }) => (timeGaps || !timed) && (verified || !UNDATED_VIEWS.has(name)),
+    ),
+  );
+  if (pool.views.length === 0) throw tooFewLabels('there are no cookies');
+  await options.threads.fill(pool, profiles);
+  pool.refresh();
+  const labels = new Labels(pool, maxTravellerCookies, options.rulings);
+  requireEnough(labels, verified);
+  const plan = planFor(labels.entries.length);
+
+  const {
+    part: pairs,
+    scorer,
+    importance,
+    order,
+  } = await trainPairStage(pool, labels, plan, { ...options, timeGaps });
+
+  const stage = 'Scoring candidates';
+  onProgress(stage);
+  const batches = batchesOf(order, verified ? options.listAtLeast : 0);
+  const shortlists = await options.threads.shortlist(scorer, batches, (done) =>
+    onProgress(stage, counted(done, 'cookie')),
+  );
+
+  onProgress('Learning from rivals');
+  const rehearsal = new Rehearsal(shortlists, maxTravellerCookies);
+  const rivals = trainRivalStage(rehearsal, plan, seed);
+  // Every half has its other half, which real cookies may lack, and met only other halves as strangers.
+  if (!verified) rivals.mostLift = labels.entries.length / pool.size;
+  const curve = rehearsal.curve(rivalJudge(rivals), plan.judgedPeople);
+  const point = pointAt(curve, verified ? steadyThreshold(curve) : UNVERIFIED_THRESHOLD);
+  const summary = {
+    verified,
+    trainedOn: verified
+      ? census(pool.all().map(({ login }) => login))
+      : { cookies: given.length, labelledCookies: 0, people: 0 },
+    threshold: point.threshold,
+    quality: qualityOf(curve, point),
+  };
+  const model = seal({
+    method: 'default',
+    ...summary,
+    curve: thinCurve(curve, CURVE_POINTS),
+    importance,
+    pairs,
+    rivals,
+  });
+  return verified ? { model, scored: { scorer, shortlists } } : { model };
+}
+
+/** Trains on the logins in the profiles. With no login at all, the default method trains an unverified model. */
+export async function train(given: ProfileList, partial: Partial<TrainOptions> = {}): Promise<Training> {
+  const options: TrainOptions = {
+    ...loadSettings({ ...trainingSettings, ...linkingSettings }, { flags: partial }),
+    rulings: partial.rulings ?? [],
+    listAtLeast: partial.listAtLeast ?? 0,
+    threads: partial.threads ?? ONE_THREAD,
+    onProgress: partial.onProgress ?? (() => undefined),
+  };
+  // In order of id, so that a model depends on the profiles and not on how they were gathered.
+  const sorted =
+    given instanceof PackedProfiles ? given : [...given].sort((a, b) => (a.cookieId < b.cookieId ? -1 : 1));
+  const verified = hasLogin(sorted);
+  const profiles = verified ? withRulings(sorted, options.rulings) : sorted;
+  if (options.method !== 'default')
+    return { model: await trainPaperModel([...profiles], options.method, options) };
+  const training = await trainDefaultModel(profiles, verified, options);
+  return profiles === sorted ? training : { model: training.model };
+}
+
+export async function trainModel(profiles: ProfileList, options: Partial<TrainOptions> = {}): Promise<Model> {
+  return (await train(profiles, options)).model;
+}
