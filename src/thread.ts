@@ -1,3 +1,4 @@
+import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parentPort, Worker } from 'node:worker_threads';
 import { type BirpcReturn, createBirpc } from 'birpc';
@@ -8,11 +9,21 @@ const YOUNG_HEAP_MB = 96;
 
 export interface Thread<Api extends object> {
   /** The worker's functions. Calls start in the order in which they are made. */
-  readonly call: BirpcReturn<Api>;
+  readonly call: BirpcReturn<Api, object>;
   /** Resolves at a moment when no call is under way. */
   idle(): Promise<void>;
   /** Ends the worker and frees its memory. Calls under way fail with a retryable error. */
   stop(): Promise<void>;
+}
+
+export interface ThreadOptions<Listener extends object> {
+  /** Hears if the worker dies by itself, as when out of memory. */
+  onCrash?(this: void, error: Error): void;
+  /** Functions of this thread that the worker may call: see `serve`. */
+  listener?: Listener;
+  /** Takes the lines that the worker writes to stderr, which otherwise go to this process's. */
+  onStderr?(this: void, line: string): void;
+  youngHeapMb?: number;
 }
 
 /** An error loses its class and its own fields on the way between threads, so a coded one travels as data. */
@@ -31,33 +42,40 @@ function deserialize({ coded, ...reply }: Reply): Reply {
   return coded ? { ...reply, e: new TripstitchError(coded.code, coded.message, coded) } : reply;
 }
 
-/** Starts a module that calls `serve`. `onCrash` hears if it dies by itself, as when out of memory. */
-export function startThread<Api extends object>(module: URL, onCrash?: (error: Error) => void): Thread<Api> {
-  const worker = new Worker(module, { resourceLimits: { maxYoungGenerationSizeMb: YOUNG_HEAP_MB } });
+/** Starts a module that calls `serve`. */
+export function startThread<Api extends object, Listener extends object = object>(
+  module: URL,
+  { onCrash, listener, onStderr, youngHeapMb = YOUNG_HEAP_MB }: ThreadOptions<Listener> = {},
+): Thread<Api> {
+  const worker = new Worker(module, {
+    resourceLimits: { maxYoungGenerationSizeMb: youngHeapMb },
+    stderr: onStderr !== undefined,
+  });
+  if (onStderr) createInterface(worker.stderr).on('line', onStderr);
   let ended: Error | undefined;
   let unanswered = 0;
-  worker.on('message', () => unanswered--);
-  const call = createBirpc<Api>(
-    {},
-    {
-      post(data) {
-        if (ended) throw ended;
-        worker.postMessage(data);
-        unanswered++;
-      },
-      on: (listener) => worker.on('message', listener),
-      deserialize,
-      timeout: -1,
+  const call = createBirpc<Api, object>(listener ?? {}, {
+    post: (data) => worker.postMessage(data),
+    on: (receive) => void worker.on('message', receive),
+    onRequest(request, send) {
+      if (ended) throw ended;
+      unanswered++;
+      return send(request).finally(() => unanswered--);
     },
-  );
+    serialize,
+    deserialize,
+    timeout: -1,
+  });
   const end = (error: Error): void => {
     ended ??= error;
     void call.$rejectPendingCalls(({ reject }) => reject(ended));
   };
-  worker.on('error', (error) => {
+  const crash = (error: Error): void => {
+    if (ended) return;
     end(error);
     onCrash?.(error);
-  });
+  };
+  worker.on('error', crash).on('exit', (code) => crash(new Error(`a worker thread exited with code ${code}`)));
   return {
     call,
     async idle() {
@@ -72,11 +90,16 @@ export function startThread<Api extends object>(module: URL, onCrash?: (error: E
   };
 }
 
-/** Offers functions to the thread that started this one. */
-export function serve(api: object): void {
-  createBirpc(api, {
+/**
+ * Offers functions to the thread that started this one, and returns that thread's `listener`. Call one as
+ * `listener.name.asEvent(...)` when no answer is wanted. Calls and answers arrive in the order of sending.
+ */
+export function serve<Listener extends object = object>(api: object): BirpcReturn<Listener, object> {
+  return createBirpc<Listener, object>(api, {
     post: (data) => parentPort?.postMessage(data),
-    on: (listener) => parentPort?.on('message', listener),
+    on: (receive) => void parentPort?.on('message', receive),
     serialize,
+    deserialize,
+    timeout: -1,
   });
 }

@@ -1,5 +1,8 @@
 // The entry of a worker thread, started by threads.ts.
-import { parentPort, workerData } from 'node:worker_threads';
-import { type Job, runJob } from './jobs.js';
+import { serve } from '../thread.js';
+import { runJob } from './jobs.js';
 
-parentPort?.postMessage(await runJob(workerData as Job));
+const api = { runJob };
+
+export type JobApi = typeof api;
+serve(api);

@@ -30,7 +30,7 @@ export class Decider {
     private readonly replica: Replica,
     private readonly context: RoleContext<LinkingSettings>,
   ) {
-    this.thread = startThread(new URL('linker-worker.js', import.meta.url), context.fail);
+    this.thread = startThread(new URL('linker-worker.js', import.meta.url), { onCrash: context.fail });
     // Until it has a model there is nothing to note, as `restart` takes in all there is.
     const note = (cookieId: string): unknown => this.model && this.updated.add(cookieId);
     replica.on('shortlist', note).on('forget', note);

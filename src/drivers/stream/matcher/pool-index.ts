@@ -46,7 +46,7 @@ export class PoolIndex {
     this.pool = replica.pool;
     this.removalsAtStart = this.pool.removals;
     this.behind = new WaitingCookies({ quietMs: quietMs / 2, maxWaitMs: maxWaitMs / 2 });
-    this.thread = startThread(new URL('scorer-worker.js', import.meta.url), context.fail);
+    this.thread = startThread(new URL('scorer-worker.js', import.meta.url), { onCrash: context.fail });
     replica.on('profile', this.onProfile);
   }
 
