@@ -75,7 +75,9 @@ export function startThread<Api extends object, Listener extends object = object
     end(error);
     onCrash?.(error);
   };
-  worker.on('error', crash).on('exit', (code) => crash(new Error(`a worker thread exited with code ${code}`)));
+  worker
+    .on('error', crash)
+    .on('exit', (code) => crash(new Error(`a worker thread exited with code ${code}`)));
   return {
     call,
     async idle() {

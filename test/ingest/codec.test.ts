@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { ByteReader, ByteWriter } from '../../src/bytes.js';
-import { decide, type Entry, EVENT_IDS_KEPT } from '../../src/drivers/stream/ingest/decide.js';
+import { EVENT_IDS_KEPT } from '../../src/profiles/apply.js';
+import { decide, type Entry } from '../../src/drivers/stream/ingest/decide.js';
 import { avroType } from '../../src/drivers/stream/kafka/records/avro.js';
 import { EventDecoder } from '../../src/drivers/stream/kafka/records/event.js';
 import { decodeMatch } from '../../src/drivers/stream/kafka/records/output.js';

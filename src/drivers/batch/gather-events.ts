@@ -1,12 +1,12 @@
-import { on } from 'node:events';
-import { Worker } from 'node:worker_threads';
-import type { Parcel } from '../../profiles/packed.js';
-import type { InputSettings } from '../../settings/groups/input.js';
 import { ChunkReader } from '../../input/files/chunk-reader.js';
 import { openEvents } from '../../input/files/events.js';
-import { type Findings, Gatherer } from './gatherer.js';
 import type { LineChunk } from '../../input/files/lines.js';
-import type { ReadingReply } from './reading-thread.js';
+import type { Located } from '../../input/sources/outcome.js';
+import type { InputSettings } from '../../settings/groups/input.js';
+import { startThread, type Thread } from '../../thread.js';
+import { type Findings, type Gathered, Gatherer } from './gatherer.js';
+import type { ReadingApi } from './reading-thread.js';
+import { eventIdsOf, type Repeats } from './repeats.js';
 
 /** A file is read in this thread up to here, so a small one starts no others. */
 const BYTES_BEFORE_THREADS = 6 * 2 ** 20;
@@ -14,54 +14,63 @@ const BYTES_BEFORE_THREADS = 6 * 2 ** 20;
 const THREADS = 2;
 /** Neighbouring chunks share cookies, so one thread gets several in a row. */
 const CHUNKS_A_TURN = 8;
+const CHUNKS_UNDER_WAY = 2 * THREADS * CHUNKS_A_TURN;
+/** With room for the young, most partial profiles are packed before they would be copied. */
+const YOUNG_HEAP_MB = 192;
 
 export interface Sink {
-  parcel(parcel: Parcel): void;
-  events(count: number): void;
+  /** Shared by all the files of a run. */
+  repeats: Repeats;
+  take(gathered: Gathered): void;
 }
 
-class ReadingThread {
-  private readonly worker: Worker;
-  private readonly replies: AsyncIterator<ReadingReply[]>;
-  private unanswered: number = 0;
+/** Deals chunks to threads, and takes their results in the file's order. */
+class ReadingThreads {
+  private readonly threads: Thread<ReadingApi>[] = [];
+  private readonly underWay: Promise<Gathered>[] = [];
+  /** Resolves when the repeats of every chunk dealt so far are known. */
+  private judged: Promise<unknown> = Promise.resolve();
+  private dealt: number = 0;
 
   constructor(
-    settings: Partial<InputSettings>,
+    private readonly settings: Partial<InputSettings>,
     private readonly sink: Sink,
-  ) {
-    // With room for the young, most partial profiles are packed before they would be copied.
-    const resourceLimits = { maxYoungGenerationSizeMb: 192 };
-    this.worker = new Worker(new URL('reading-thread.js', import.meta.url), {
-      workerData: settings,
-      resourceLimits,
-    });
-    this.replies = on(this.worker, 'message');
-  }
+  ) {}
 
-  /** Waits while the thread has more than two turns to do. */
   async read(chunk: LineChunk): Promise<void> {
-    this.worker.postMessage(chunk);
-    if (++this.unanswered > 2 * CHUNKS_A_TURN) await this.receive();
+    const turn = Math.floor(this.dealt++ / CHUNKS_A_TURN) % THREADS;
+    if (turn === this.threads.length) {
+      const module = new URL('reading-thread.js', import.meta.url);
+      this.threads.push(startThread(module, { youngHeapMb: YOUNG_HEAP_MB }));
+      await this.threads[turn].call.start.asEvent(this.settings);
+    }
+    this.send(this.threads[turn], chunk);
+    await this.takeUntil(CHUNKS_UNDER_WAY);
   }
 
-  async finish(): Promise<Findings> {
-    this.worker.postMessage(undefined);
-    for (;;) {
-      const { findings } = await this.receive();
-      if (findings) return findings;
-    }
+  async finish(): Promise<ReturnType<Gatherer['finish']>[]> {
+    for (const thread of this.threads) this.send(thread);
+    await this.takeUntil(0);
+    return Promise.all(this.threads.map(({ call }) => call.finish()));
   }
 
   async stop(): Promise<void> {
-    await this.worker.terminate();
+    await Promise.all(this.threads.map((thread) => thread.stop()));
   }
 
-  private async receive(): Promise<ReadingReply> {
-    const [reply] = (await this.replies.next()).value as ReadingReply[];
-    this.unanswered--;
-    for (const parcel of reply.parcels) this.sink.parcel(parcel);
-    this.sink.events(reply.events);
-    return reply;
+  private send({ call }: Thread<ReadingApi>, chunk?: LineChunk): void {
+    const judged = Promise.all([call.read(chunk), this.judged]).then(([read]) =>
+      'hashes' in read ? this.sink.repeats.find(read) : read,
+    );
+    const gathered = judged.then((read) => (Array.isArray(read) ? call.gather(read) : read));
+    // It is looked at later than it may fail.
+    gathered.catch(() => undefined);
+    this.judged = judged;
+    this.underWay.push(gathered);
+  }
+
+  private async takeUntil(left: number): Promise<void> {
+    while (this.underWay.length > left) this.sink.take(await (this.underWay.shift() as Promise<Gathered>));
   }
 }
 
@@ -73,33 +82,27 @@ export async function gatherEvents(
 ): Promise<Findings[]> {
   const file = await openEvents(path, settings);
   const gatherer = new Gatherer();
-  const gather: (...outcomes: Parameters<Gatherer['add']>) => void = (outcomes) => {
-    const before = gatherer.findings.tally.events;
-    const parcel = gatherer.add(outcomes);
-    if (parcel) sink.parcel(parcel);
-    sink.events(gatherer.findings.tally.events - before);
-  };
-  const threads: ReadingThread[] = [];
+  const gather = (outcomes: Located[]): void =>
+    sink.take(gatherer.add(outcomes, sink.repeats.find(eventIdsOf(outcomes))));
+  const threads = new ReadingThreads(settings, sink);
   try {
     if (file.kind === 'outcomes') {
       for await (const outcomes of file.batches) gather(outcomes);
     } else {
       const reader = new ChunkReader(settings);
       let bytes = 0;
-      let dealt = 0;
       for await (const chunk of file.chunks) {
-        if ((bytes += chunk.bytes.length) <= BYTES_BEFORE_THREADS) gather(reader.read(chunk));
-        else
-          await (threads[Math.floor(dealt++ / CHUNKS_A_TURN) % THREADS] ??= new ReadingThread(
-            settings,
-            sink,
-          )).read(chunk);
+        const isEarly = (bytes += chunk.bytes.length) <= BYTES_BEFORE_THREADS;
+        // What this thread holds back comes before anything that the others read.
+        gather(isEarly ? reader.read(chunk) : reader.flush());
+        if (!isEarly) await threads.read(chunk);
       }
       gather(reader.flush());
     }
-    sink.parcel(gatherer.flush());
-    return [gatherer.findings, ...(await Promise.all(threads.map((thread) => thread.finish())))];
+    const parts = [gatherer.finish(), ...(await threads.finish())];
+    for (const { parcel } of parts) sink.take({ events: 0, parcel });
+    return parts.map(({ findings }) => findings);
   } finally {
-    await Promise.all(threads.map((thread) => thread.stop()));
+    await threads.stop();
   }
 }

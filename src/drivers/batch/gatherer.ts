@@ -1,9 +1,11 @@
 import type { ClickEvent } from '../../input/events/event.js';
-import { type Parcel, parcelOf } from '../../profiles/packed.js';
-import { addEvents, emptyProfile, type Profile } from '../../profiles/profile.js';
+import type { Label } from '../../input/files/labels.js';
 import type { Located } from '../../input/sources/outcome.js';
 import { Tally } from '../../input/sources/tally.js';
-import type { Label } from '../../input/files/labels.js';
+import { applyToProfile, type Content, deliveryOf } from '../../profiles/apply.js';
+import { type Parcel, parcelOf } from '../../profiles/packed.js';
+import { emptyProfile, type Profile } from '../../profiles/profile.js';
+import { eventsWithIds } from './repeats.js';
 
 /** Live profiles are packed away once there are this many, while the garbage collector still finds them cheap. */
 const LIVE_PROFILES = 4000;
@@ -11,9 +13,17 @@ const LIVE_PROFILES = 4000;
 /** What a part of a file held besides its profiles. It can be posted between threads. */
 export interface Findings {
   tally: Tally;
+  /** Logins of cookies that had no event in this part. They count if another part has one. */
   identified: Label[];
   logins: Set<string>;
   withoutConsent: Set<string>;
+}
+
+export interface Gathered {
+  /** How many were read. */
+  events: number;
+  /** There is one now and then. */
+  parcel?: Parcel;
 }
 
 /** Turns outcomes into parcels of partial profiles. */
@@ -24,37 +34,46 @@ export class Gatherer {
     logins: new Set(),
     withoutConsent: new Set(),
   };
-  private live = new Map<string, Profile>();
+  private readonly live = new Map<string, Profile>();
 
-  /** Returns a parcel now and then. */
-  add(outcomes: readonly Located[]): Parcel | undefined {
+  /** `repeats` is what `Repeats.find` said of these outcomes. */
+  add(outcomes: readonly Located[], repeats: readonly number[]): Gathered {
     const { live } = this;
-    const { tally, identified, logins, withoutConsent } = this.findings;
-    const byCookie = new Map<string, ClickEvent[]>();
+    const { tally, logins, withoutConsent } = this.findings;
+    const before = tally.events;
+    const byCookie = new Map<string, Content[]>();
     for (const outcome of outcomes) {
       tally.add(outcome);
-      if (outcome.kind === 'identify')
-        identified.push({ cookieId: outcome.cookieId, userKey: outcome.userKey });
-      if (outcome.kind !== 'event') continue;
-      const { event } = outcome;
-      if (event.consent === false) {
-        withoutConsent.add(event.cookieId);
+      if (outcome.kind !== 'event' && outcome.kind !== 'identify') continue;
+      const { cookieId, content, refusesConsent } = deliveryOf(outcome);
+      if (refusesConsent) {
+        withoutConsent.add(cookieId);
         continue;
       }
-      if (event.userKey !== undefined) logins.add(event.userKey);
-      if (!byCookie.get(event.cookieId)?.push(event)) byCookie.set(event.cookieId, [event]);
+      const login = typeof content === 'string' ? content : content.userKey;
+      if (login !== undefined) logins.add(login);
+      if (!byCookie.get(cookieId)?.push(content)) byCookie.set(cookieId, [content]);
     }
-    for (const [cookieId, events] of byCookie) {
+    const withIds = repeats.length > 0 ? eventsWithIds(outcomes) : [];
+    const repeated = new Set(repeats.map((at) => withIds[at]));
+    const isRepeat = (event: ClickEvent): boolean => repeated.size > 0 && repeated.has(event);
+    for (const [cookieId, contents] of byCookie) {
       let profile = live.get(cookieId);
       if (profile === undefined) live.set(cookieId, (profile = emptyProfile(cookieId)));
-      addEvents(profile, events);
+      applyToProfile(profile, contents, isRepeat);
     }
-    return live.size < LIVE_PROFILES ? undefined : this.flush();
+    return { events: tally.events - before, parcel: live.size < LIVE_PROFILES ? undefined : this.pack() };
   }
 
-  flush(): Parcel {
-    const { live } = this;
-    this.live = new Map();
-    return parcelOf(live.values());
+  finish(): { parcel: Parcel; findings: Findings } {
+    return { parcel: this.pack(), findings: this.findings };
+  }
+
+  private pack(): Parcel {
+    const profiles = [...this.live.values()];
+    this.live.clear();
+    for (const { cookieId, bags } of profiles.filter(({ events }) => events === 0))
+      for (const userKey of bags.login?.keys() ?? []) this.findings.identified.push({ cookieId, userKey });
+    return parcelOf(profiles.filter(({ events }) => events > 0));
   }
 }

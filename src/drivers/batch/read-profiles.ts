@@ -6,6 +6,7 @@ import { inputError } from '../../input/files/bytes.js';
 import { requireEvents } from '../../input/files/events.js';
 import { gatherEvents } from './gather-events.js';
 import { alignLabels, readLabels } from '../../input/files/labels.js';
+import { Repeats } from './repeats.js';
 
 export interface ProfileFiles {
   events: string;
@@ -35,16 +36,20 @@ export async function readProfiles(
     files.labels === undefined ? { labels: [], warnings: [] } : await readLabels(files.labels, settings);
   const profiles = new PackedProfiles();
   let read = 0;
+  const repeats = new Repeats();
   const parts = await gatherEvents(files.events, settings, {
-    parcel: (parcel) => profiles.add(parcel),
-    events: (count) => onProgress?.((read += count)),
+    repeats,
+    take({ events, parcel }) {
+      if (parcel) profiles.add(parcel);
+      onProgress?.((read += events));
+    },
   });
   const tally = new Tally();
   for (const part of parts) tally.merge(part.tally);
   requireUsable(files.events, tally);
 
   const identified = parts.flatMap((part) => part.identified);
-  const logins = [...parts.flatMap((part) => [...part.logins]), ...identified.map(({ userKey }) => userKey)];
+  const logins = parts.flatMap((part) => [...part.logins]);
   const labels = alignLabels(given.labels, logins, settings.userKeySecret);
   const withoutConsent = new Set(parts.flatMap((part) => [...part.withoutConsent]));
   const strays = labels.filter(
@@ -60,6 +65,8 @@ export async function readProfiles(
   for (const { cookieId, userKey } of [...identified, ...labels]) profiles.addLogin(cookieId, userKey);
 
   const warnings = [...tally.warnings(), ...given.warnings];
+  if (repeats.count > 0)
+    warnings.push(`left out ${counted(repeats.count, 'event')}: the cookie has had that eventId already`);
   if (strays > 0) warnings.push(`left out ${counted(strays, 'label')}: the cookie has no events`);
   if (withoutConsent.size > 0)
     warnings.push(`left out ${counted(withoutConsent.size, 'cookie')}: consent was refused`);

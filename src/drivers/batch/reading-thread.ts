@@ -1,30 +1,36 @@
-import { parentPort, workerData } from 'node:worker_threads';
-import type { Parcel } from '../../profiles/packed.js';
-import type { InputSettings } from '../../settings/groups/input.js';
+// A thread that reads chunks of a file, for gather-events.ts.
 import { ChunkReader } from '../../input/files/chunk-reader.js';
-import { type Findings, Gatherer } from './gatherer.js';
 import type { LineChunk } from '../../input/files/lines.js';
+import type { Located } from '../../input/sources/outcome.js';
+import type { InputSettings } from '../../settings/groups/input.js';
+import { serve } from '../../thread.js';
+import { type Gathered, Gatherer } from './gatherer.js';
+import { type EventIds, eventIdsOf } from './repeats.js';
 
-/** The answer to a chunk or, with findings, to `undefined`, which ends the file. */
-export interface ReadingReply {
-  events: number;
-  parcels: Parcel[];
-  findings?: Findings;
-}
-
-const reader = new ChunkReader(workerData as Partial<InputSettings>);
+let reader: ChunkReader;
 const gatherer = new Gatherer();
+const waiting: Located[][] = [];
+let hasSeenIds = false;
 
-parentPort?.on('message', (chunk: LineChunk | undefined) => {
-  const before = gatherer.findings.tally.events;
-  const parcels = [
-    gatherer.add(chunk ? reader.read(chunk) : reader.flush()) ?? [],
-    chunk ? [] : gatherer.flush(),
-  ].flat();
-  const events = gatherer.findings.tally.events - before;
-  parentPort?.postMessage({
-    events,
-    parcels,
-    findings: chunk ? undefined : gatherer.findings,
-  } satisfies ReadingReply);
-});
+const api = {
+  start(settings: Partial<InputSettings>): void {
+    reader = new ChunkReader(settings);
+  },
+
+  /** Without a chunk, it reads what was held back. Once events have ids, each chunk waits for `gather`. */
+  read(chunk?: LineChunk): Gathered | EventIds {
+    const outcomes = chunk ? reader.read(chunk) : reader.flush();
+    const ids = eventIdsOf(outcomes);
+    hasSeenIds ||= ids.hashes.length > 0;
+    if (!hasSeenIds) return gatherer.add(outcomes, []);
+    waiting.push(outcomes);
+    return ids;
+  },
+
+  gather: (repeats: number[]): Gathered => gatherer.add(waiting.shift() as Located[], repeats),
+
+  finish: (): ReturnType<Gatherer['finish']> => gatherer.finish(),
+};
+
+export type ReadingApi = typeof api;
+serve(api);

@@ -6,7 +6,8 @@ import { operatingPoint } from '../../linking/operating-point.js';
 import { createScorer } from '../../model/create-scorer.js';
 import type { Model } from '../../model/model.js';
 import type { Candidate, Explanation, Scorer } from '../../matching/scorer.js';
-import { addEvents, addLogin, capProfile, emptyProfile, type Profile } from '../../profiles/profile.js';
+import { applyToProfile, deliveryOf, repeatsAmong } from '../../profiles/apply.js';
+import { capProfile, emptyProfile, type Profile } from '../../profiles/profile.js';
 import type { InputSettings } from '../../settings/groups/input.js';
 import { type LinkingSettings, linkingSettings } from '../../settings/groups/linking.js';
 import { loadSettings } from '../../settings/load.js';
@@ -15,8 +16,11 @@ import { createEventReader, type EventReader } from '../../input/sources/reader.
 
 export type EmbeddedSettings = Partial<InputSettings & LinkingSettings>;
 
-/** What became of a record. `erased` means that its cookie is forgotten, or has withdrawn consent. */
-export type AddOutcome = Outcome | { kind: 'erased' };
+/**
+ * What became of a record. `erased` means that its cookie is forgotten, or has withdrawn consent. An event is
+ * `repeated`, and is not counted again, if its cookie has had that `eventId` already.
+ */
+export type AddOutcome = (Outcome & { repeated?: true }) | { kind: 'erased' };
 
 /**
  * The service's matching in one object, with all state in memory. Events, rulings and erasures
@@ -30,7 +34,7 @@ export class EmbeddedMatcher {
   readonly #linker: Linker;
   readonly #reader: EventReader;
   /** The profile whose last event arrived longest ago is first. */
-  readonly #held = new Map<string, { profile: Profile; arrivedAt: number }>();
+  readonly #held = new Map<string, { profile: Profile; eventIds: number[]; arrivedAt: number }>();
   readonly #waiting = new Set<Profile>();
   readonly #forgotten = new Set<string>();
   readonly #rulings = new Map<string, Ruling>();
@@ -62,15 +66,18 @@ export class EmbeddedMatcher {
   add(record: unknown, arrivedAt: number = Date.now()): AddOutcome {
     const outcome = this.#reader.read(record);
     if (outcome.kind === 'refused' || outcome.kind === 'set_aside') return outcome;
-    const { cookieId } = outcome.kind === 'event' ? outcome.event : outcome;
-    if (outcome.kind === 'event' && outcome.event.consent === false) this.forget(cookieId);
+    const { cookieId, content, refusesConsent } = deliveryOf(outcome);
+    if (refusesConsent) this.forget(cookieId);
     if (this.#forgotten.has(cookieId)) return { kind: 'erased' };
 
-    const profile = this.#held.get(cookieId)?.profile ?? emptyProfile(cookieId);
-    if (outcome.kind === 'event') addEvents(profile, [outcome.event]);
-    else addLogin(profile, outcome.userKey);
+    const { profile, eventIds } = this.#held.get(cookieId) ?? {
+      profile: emptyProfile(cookieId),
+      eventIds: [],
+    };
+    const [applied] = applyToProfile(profile, [content], repeatsAmong(eventIds));
     this.#held.delete(cookieId);
-    this.#held.set(cookieId, { profile, arrivedAt });
+    this.#held.set(cookieId, { profile, eventIds, arrivedAt });
+    if (applied === 'duplicate') return { ...outcome, repeated: true };
     this.#waiting.add(profile);
     return outcome;
   }

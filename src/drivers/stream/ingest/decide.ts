@@ -1,23 +1,21 @@
-import type { ClickEvent } from '../../../input/events/event.js';
 import { hashText } from '../../../hash.js';
+import { type Applied, applyToProfile, type Content, repeatsAmong } from '../../../profiles/apply.js';
 import { decodeStoredProfile, encodeStoredProfile, type StoredProfile } from '../../../profiles/codec.js';
-import { addEvents, addLogin, capProfile, emptyProfile, TEXT_BAGS } from '../../../profiles/profile.js';
+import { capProfile, emptyProfile, TEXT_BAGS } from '../../../profiles/profile.js';
 import type { Held } from '../redis/profile-shard.js';
 
-/** How many of a cookie's latest event ids are kept to spot a duplicate. */
-export const EVENT_IDS_KEPT = 1024;
 /** A profile must fit in one Kafka record, and does once no token is longer than `LONG_TOKEN_BYTES`. */
 const MAX_PROFILE_BYTES = 800_000;
 const LONG_TOKEN_BYTES = 512;
 
-export type Fate = 'event' | 'identify' | 'duplicate' | 'redelivered' | 'erased';
+export type Fate = Applied | 'redelivered' | 'erased';
 
 /** One record about a cookie: an event, or the login from an identify call. */
 export interface Arrival {
   /** See `sourceOf`. */
   source: number;
   offset: bigint;
-  content: ClickEvent | string;
+  content: Content;
   /** What became of it, once decided. */
   fate: Fate;
 }
@@ -35,23 +33,6 @@ function encodeWithinLimit(stored: StoredProfile): Buffer {
       if (Buffer.byteLength(token) > LONG_TOKEN_BYTES) bag?.delete(token);
   }
   return encodeStoredProfile(stored);
-}
-
-/** All but the counting of an event, which is done for a cookie's events together. */
-function apply(stored: StoredProfile, entry: Arrival, seenIds: () => Set<number>): Fate {
-  const { source, offset, content } = entry;
-  if (offset <= (stored.offsets.get(source) ?? -1n)) return 'redelivered';
-  stored.offsets.set(source, offset);
-  if (typeof content === 'string') {
-    addLogin(stored.profile, content);
-    return 'identify';
-  }
-  if (content.eventId !== undefined) {
-    const hash = hashText(content.eventId);
-    if (seenIds().has(hash)) return 'duplicate';
-    seenIds().add(hash);
-  }
-  return 'event';
 }
 
 /**
@@ -75,18 +56,18 @@ export function decide(
       ? previous
       : { profile: emptyProfile(cookieId), createdAt: now, arrivedAt: now, offsets: new Map(), eventIds: [] };
 
-  let ids: Set<number> | undefined;
-  const seenIds = (): Set<number> => (ids ??= new Set(stored.eventIds));
-  let isChanged = false;
-  const events: ClickEvent[] = [];
+  const fresh: Arrival[] = [];
   for (const entry of entries) {
-    entry.fate = apply(stored, entry, seenIds);
-    isChanged ||= entry.fate !== 'redelivered';
-    if (entry.fate === 'event') events.push(entry.content as ClickEvent);
+    entry.fate = 'redelivered';
+    if (entry.offset <= (stored.offsets.get(entry.source) ?? -1n)) continue;
+    stored.offsets.set(entry.source, entry.offset);
+    fresh.push(entry);
   }
-  if (!isChanged) return { next: held, isCapped: false };
-  addEvents(stored.profile, events);
-  if (ids) stored.eventIds = [...ids].slice(-EVENT_IDS_KEPT);
+  if (fresh.length === 0) return { next: held, isCapped: false };
+  const contents = fresh.map(({ content }) => content);
+  applyToProfile(stored.profile, contents, repeatsAmong(stored.eventIds)).forEach((fate, at) => {
+    fresh[at].fate = fate;
+  });
   stored.arrivedAt = Math.max(stored.arrivedAt, now);
   const isCapped = capProfile(stored.profile) > 0;
   return { next: encodeWithinLimit(stored), isCapped };

@@ -6,6 +6,7 @@ import { decodeLogin, ownKind } from '../kafka/records/own-event.js';
 import { isCorrupt } from '../kafka/records/versioned.js';
 import { scrubDeadLetter } from '../../../input/sources/dead-letter.js';
 import type { Outcome, Refusal } from '../../../input/sources/outcome.js';
+import { deliveryOf } from '../../../profiles/apply.js';
 import type { IngestContext } from './context.js';
 import { Counts } from './counts.js';
 import { type Arrival, sourceOf } from './decide.js';
@@ -62,12 +63,11 @@ export class SortedBatch {
       return this.counts.setAside.add(outcome.reason);
     }
     if (outcome.notes) for (const note of outcome.notes) this.counts.notes.add(note);
-    if (outcome.kind === 'event' && outcome.event.consent === false) {
-      this.erasures.set(outcome.event.cookieId, 'consent');
+    const { cookieId, content, refusesConsent } = deliveryOf(outcome);
+    if (refusesConsent) {
+      this.erasures.set(cookieId, 'consent');
       return this.counts.records.add('no_consent');
     }
-    const { cookieId } = outcome.kind === 'event' ? outcome.event : outcome;
-    const content = outcome.kind === 'event' ? outcome.event : outcome.userKey;
     const entry: Arrival = { source, offset, content, fate: 'erased' };
     const earlier = this.entries.get(cookieId);
     if (earlier) earlier.push(entry);
