@@ -115,7 +115,7 @@ export const exportAnswer = z.object({
       counts: z
         .record(z.string(), tally)
         .describe(
-          'Every other bag of the profile. url holds hashes of words, and sighting a day with the hash of something seen on it',
+          'Every other bag of the profile. url holds hashes of words, and sighting and page a day with the hash of something seen on it',
         ),
       matches: z.array(match),
       candidates: z.array(candidate),

@@ -1,4 +1,5 @@
-import { HOUR_MS, NUMBER_BAGS, type Profile, TEXT_BAGS } from '../profiles/profile.js';
+import { BAG_NAMES } from '../profiles/bags.js';
+import { HOUR_MS, type Profile } from '../profiles/profile.js';
 import { DAY_MS } from '../profiles/trip.js';
 import { activityOf, tally } from './activity.js';
 import type { ExportAnswer, Tally } from './answers.js';
@@ -9,11 +10,11 @@ const CANDIDATES = 50;
 
 function countsOf({ bags }: Profile): Record<string, Tally> {
   const counts: Record<string, Tally> = {};
-  for (const name of [...TEXT_BAGS, ...NUMBER_BAGS]) {
+  for (const name of BAG_NAMES) {
     if (name !== 'trip' && bags[name]?.size) counts[name] = tally(bags[name]);
   }
   for (const hour of counts.hour ?? []) hour.value = new Date(Number(hour.value) * HOUR_MS).toISOString();
-  for (const seen of counts.sighting ?? []) {
+  for (const seen of [...(counts.sighting ?? []), ...(counts.page ?? [])]) {
     const day = new Date((Number(seen.value) >>> 16) * DAY_MS).toISOString().slice(0, 10);
     seen.value = `${day} ${Number(seen.value) & 0xffff}`;
   }

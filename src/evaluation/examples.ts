@@ -1,5 +1,6 @@
 import type { Scorer } from '../matching/scorer.js';
-import type { Profile, TextBagName } from '../profiles/profile.js';
+import type { TextBagName } from '../profiles/bags.js';
+import type { Profile } from '../profiles/profile.js';
 import { tripOf } from '../profiles/trip.js';
 import { counted } from '../wording.js';
 import { judge, pairKey } from './measures.js';

@@ -1,31 +1,11 @@
 import { ByteReader, ByteWriter } from '../bytes.js';
 import { TripstitchError } from '../errors.js';
-import { emptyProfile, type NumberBagName, type Profile, type TextBagName } from './profile.js';
+import { type AnyBags, BAG_NAMES, BAGS } from './bags.js';
+import { emptyProfile, type Profile } from './profile.js';
 
-const VERSION = 1;
-
-// A bag's place in these lists is part of the format: add new ones at the end, with a new version.
-const TEXT_ORDER = Object.keys({
-  site: 0,
-  trip: 0,
-  userAgent: 0,
-  browser: 0,
-  os: 0,
-  device: 0,
-  city: 0,
-  country: 0,
-  language: 0,
-  productType: 0,
-  productName: 0,
-  attribute: 0,
-  login: 0,
-} satisfies Record<TextBagName, 0>) as TextBagName[];
-const HASH_ORDER = ['url', 'sighting'] as const;
-const SMALL_NUMBER_ORDER = Object.keys({
-  hour: 0,
-  searchLevel: 0,
-  leadDays: 0,
-} satisfies Record<Exclude<NumberBagName, (typeof HASH_ORDER)[number]>, 0>) as NumberBagName[];
+/** Format 1 holds exactly the first 18 bags. Format 2 says how many it holds. */
+const VERSION = 2;
+const FIRST_BAGS = 18;
 
 /** A profile with what ingest needs to apply each event once. Redis and the profiles topic hold the same bytes. */
 export interface StoredProfile {
@@ -46,8 +26,10 @@ const writer = new ByteWriter(0);
 
 export function encodeStoredProfile(stored: StoredProfile): Buffer {
   const { profile } = stored;
-  const { bags } = profile;
-  writer.byte(VERSION);
+  const bags: AnyBags = profile.bags;
+  let stores = BAG_NAMES.length;
+  while (stores > FIRST_BAGS && !bags[BAG_NAMES[stores - 1]]?.size) stores--;
+  writer.byte(stores > FIRST_BAGS ? VERSION : 1);
   writer.double(stored.arrivedAt);
   // Every write counts at least one more record, so this sum only grows.
   let covered = 0n;
@@ -66,55 +48,54 @@ export function encodeStoredProfile(stored: StoredProfile): Buffer {
   writer.varint(profile.events);
   writer.double(profile.firstSeen);
   writer.double(profile.lastSeen);
-  for (const name of TEXT_ORDER) {
-    const bag = bags[name];
+  if (stores > FIRST_BAGS) writer.varint(stores);
+  for (let at = 0; at < stores; at++) {
+    const bag = bags[BAG_NAMES[at]];
     writer.varint(bag?.size ?? 0);
-    bag?.forEach(writeText);
-  }
-  for (const name of SMALL_NUMBER_ORDER) {
-    const bag = bags[name];
-    writer.varint(bag?.size ?? 0);
-    bag?.forEach(writeSmallNumber);
-  }
-  for (const name of HASH_ORDER) {
-    const bag = bags[name];
-    writer.varint(bag?.size ?? 0);
-    bag?.forEach(writeHash);
+    bag?.forEach(CODECS[at].write);
   }
   return writer.take();
 }
 
-function writeText(count: number, token: string): void {
-  writer.text(token);
-  writer.varint(count);
+interface TokenCodec {
+  write(this: void, count: number, token: string | number): void;
+  read(reader: ByteReader): string | number;
 }
 
-function writeSmallNumber(count: number, token: number): void {
-  writer.zigzag(token);
-  writer.varint(count);
-}
+const BY_KIND = {
+  text: {
+    write(count: number, token: string) {
+      writer.text(token);
+      writer.varint(count);
+    },
+    read: (reader) => reader.text(),
+  },
+  smallNumber: {
+    write(count: number, token: number) {
+      writer.zigzag(token);
+      writer.varint(count);
+    },
+    read: (reader) => reader.zigzag(),
+  },
+  hash: {
+    write(count: number, token: number) {
+      writer.int32(token);
+      writer.varint(count);
+    },
+    read: (reader) => reader.int32(),
+  },
+} satisfies Record<string, TokenCodec>;
+const CODECS: TokenCodec[] = BAG_NAMES.map((name) => BY_KIND[BAGS[name].of]);
 
-function writeHash(count: number, token: number): void {
-  writer.int32(token);
-  writer.varint(count);
-}
-
-function readBag<Token>(
-  reader: ByteReader,
-  readToken: (reader: ByteReader) => Token,
-): Map<Token, number> | undefined {
+function readBag(reader: ByteReader, codec: TokenCodec): Map<string | number, number> | undefined {
   let size = reader.varint();
   if (size === 0) return undefined;
-  const bag = new Map<Token, number>();
-  while (size-- > 0) bag.set(readToken(reader), reader.varint());
+  const bag = new Map<string | number, number>();
+  while (size-- > 0) bag.set(codec.read(reader), reader.varint());
   return bag;
 }
 
-const readText = (reader: ByteReader): string => reader.text();
-const readSmallNumber = (reader: ByteReader): number => reader.zigzag();
-const readHash = (reader: ByteReader): number => reader.int32();
-
-function read(reader: ByteReader): StoredProfile {
+function read(reader: ByteReader, version: number): StoredProfile {
   const arrivedAt = reader.double();
   reader.skip(8);
   const createdAt = reader.double();
@@ -124,15 +105,18 @@ function read(reader: ByteReader): StoredProfile {
   for (let left = reader.varint(); left > 0; left--) eventIds.push(reader.int32());
 
   const profile = emptyProfile(reader.text());
-  const { bags } = profile;
+  const bags: AnyBags = profile.bags;
   profile.events = reader.varint();
   profile.firstSeen = reader.double();
   profile.lastSeen = reader.double();
-  for (const name of TEXT_ORDER) bags[name] = readBag(reader, readText);
-  for (const name of SMALL_NUMBER_ORDER) bags[name] = readBag(reader, readSmallNumber);
-  for (const name of HASH_ORDER) bags[name] = readBag(reader, readHash);
+  const stores = version === 1 ? FIRST_BAGS : reader.varint();
+  for (let at = 0; at < stores; at++) bags[BAG_NAMES[at]] = readBag(reader, CODECS[at]);
   if (reader.remaining > 0) throw new RangeError('bytes are left over');
   return { profile, createdAt, arrivedAt, offsets, eventIds };
+}
+
+function isKnown(version: number): boolean {
+  return version >= 1 && version <= VERSION;
 }
 
 export function decodeStoredProfile(bytes: Buffer): StoredProfile {
@@ -142,8 +126,8 @@ export function decodeStoredProfile(bytes: Buffer): StoredProfile {
     throw new TripstitchError('TRIPSTITCH_FORMAT_TOO_NEW', message);
   }
   try {
-    if (bytes[0] !== VERSION) throw new RangeError('the version is unknown');
-    return read(new ByteReader(bytes, 1));
+    if (!isKnown(bytes[0])) throw new RangeError('the version is unknown');
+    return read(new ByteReader(bytes, 1), bytes[0]);
   } catch (cause) {
     const message = 'a stored profile is corrupt: check that nothing else writes under this prefix';
     throw new TripstitchError('TRIPSTITCH_RECORD_CORRUPT', message, { cause });
@@ -155,9 +139,9 @@ export function decodeProfile(bytes: Buffer): Profile {
   return decodeStoredProfile(bytes).profile;
 }
 
-/** The `arrivedAt` of a stored profile, from its stamp alone. NaN for bytes that are none of this version. */
+/** The `arrivedAt` of a stored profile, from its stamp alone. NaN for bytes that are of no known version. */
 export function arrivalOf(bytes: Buffer): number {
-  return bytes[0] === VERSION && bytes.length >= STAMP_BYTES ? new ByteReader(bytes, 1).double() : NaN;
+  return isKnown(bytes[0]) && bytes.length >= STAMP_BYTES ? new ByteReader(bytes, 1).double() : NaN;
 }
 
 /** Whether `copy` has all that `other` has and more, or is of a later life of the cookie. */

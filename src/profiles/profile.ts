@@ -1,49 +1,8 @@
 import type { ClickEvent } from '../input/events/event.js';
 import { avalanche, hashText } from '../hash.js';
+import { type AnyBags, BAG_NAMES, type BagRow, BAGS, type Bags, sighting } from './bags.js';
 import { DAY_MS, dayNumber, isSameTrip, tripToken } from './trip.js';
 import { countWords } from './words.js';
-
-/** The most tokens that each bag of text keeps. */
-export const TEXT_BAG_CAPS = {
-  site: 512,
-  /** See `tripToken`. */
-  trip: 128,
-  userAgent: 8,
-  browser: 8,
-  os: 8,
-  device: 8,
-  city: 32,
-  country: 16,
-  language: 8,
-  productType: 16,
-  productName: 64,
-  /** `name=value`, with any `=` in the name escaped. */
-  attribute: 256,
-  login: 8,
-} as const;
-
-/** The most tokens that each bag of integers keeps. */
-export const NUMBER_BAG_CAPS = {
-  /** Hashes of the words in URLs. */
-  url: 768,
-  /** Hours since the epoch in which the cookie was active. */
-  hour: 256,
-  searchLevel: 16,
-  /** Days from a search to its departure. */
-  leadDays: 64,
-  /** On which days the tokens of other bags were seen: see `sighting`. */
-  sighting: 256,
-} as const;
-
-export type TextBagName = keyof typeof TEXT_BAG_CAPS;
-export type NumberBagName = keyof typeof NUMBER_BAG_CAPS;
-export const TEXT_BAGS = Object.keys(TEXT_BAG_CAPS) as TextBagName[];
-export const NUMBER_BAGS = Object.keys(NUMBER_BAG_CAPS) as NumberBagName[];
-
-/** Raw counts by token. An absent bag is an empty one. */
-export type Bags = { [Name in TextBagName]?: Map<string, number> } & {
-  [Name in NumberBagName]?: Map<number, number>;
-};
 
 /** All that is held on one cookie. It depends on the set of its events, not on their order. */
 export interface Profile {
@@ -60,29 +19,12 @@ export const HOUR_MS = 3_600_000;
 /** Their bag is trimmed only after so many. */
 const URLS_AT_ONCE = 64;
 
+/** Every profile gets the same shape, which keeps property access monomorphic. */
+const NO_BAGS: Bags = { ...Object.fromEntries(BAG_NAMES.map((name) => [name, undefined])) };
+const SELF_FILLING = BAG_NAMES.filter((name) => 'tokens' in BAGS[name]);
+
 export function emptyProfile(cookieId: string): Profile {
-  // Every profile gets the same shape, which keeps property access monomorphic.
-  const bags: Record<keyof Bags, undefined> = {
-    site: undefined,
-    trip: undefined,
-    userAgent: undefined,
-    browser: undefined,
-    os: undefined,
-    device: undefined,
-    city: undefined,
-    country: undefined,
-    language: undefined,
-    productType: undefined,
-    productName: undefined,
-    attribute: undefined,
-    login: undefined,
-    url: undefined,
-    hour: undefined,
-    searchLevel: undefined,
-    leadDays: undefined,
-    sighting: undefined,
-  };
-  return { cookieId, events: 0, firstSeen: Infinity, lastSeen: -Infinity, bags };
+  return { cookieId, events: 0, firstSeen: Infinity, lastSeen: -Infinity, bags: { ...NO_BAGS } };
 }
 
 /**
@@ -113,17 +55,9 @@ function count<Token extends string | number>(
   return bag;
 }
 
-/**
- * A day in the high half and a short hash of a token in the low half. With these, a profile can be
- * cut in two at a pause, which is how a model is trained where nobody logs in.
- */
-export function sighting(token: string, day: number): number {
-  return (day << 16) | (hashText(token) & 0xffff);
-}
-
 function countSighting(bags: Bags, token: string | undefined, day: number, times: number): void {
   if (token !== undefined)
-    bags.sighting = count(bags.sighting, sighting(token, day), NUMBER_BAG_CAPS.sighting, times);
+    bags.sighting = count(bags.sighting, sighting(token, day), BAGS.sighting.cap, times);
 }
 
 function hourOf({ timestamp }: ClickEvent): number {
@@ -152,33 +86,43 @@ function isSameVisit(a: ClickEvent, b: ClickEvent): boolean {
 function addVisit(bags: Bags, event: ClickEvent, times: number): void {
   const trip = tripToken(event);
   const day = Math.floor(event.timestamp / DAY_MS);
-  bags.site = count(bags.site, event.site, TEXT_BAG_CAPS.site, times);
-  bags.trip = count(bags.trip, trip, TEXT_BAG_CAPS.trip, times);
-  bags.userAgent = count(bags.userAgent, event.userAgent, TEXT_BAG_CAPS.userAgent, times);
-  bags.browser = count(bags.browser, event.browser, TEXT_BAG_CAPS.browser, times);
-  bags.os = count(bags.os, event.os, TEXT_BAG_CAPS.os, times);
-  bags.device = count(bags.device, event.device, TEXT_BAG_CAPS.device, times);
-  bags.city = count(bags.city, event.city, TEXT_BAG_CAPS.city, times);
-  bags.country = count(bags.country, event.country, TEXT_BAG_CAPS.country, times);
-  bags.language = count(bags.language, event.language, TEXT_BAG_CAPS.language, times);
-  bags.productType = count(bags.productType, event.productType, TEXT_BAG_CAPS.productType, times);
-  bags.productName = count(bags.productName, event.productName, TEXT_BAG_CAPS.productName, times);
-  bags.login = count(bags.login, event.userKey, TEXT_BAG_CAPS.login, times);
-  bags.hour = count(bags.hour, hourOf(event), NUMBER_BAG_CAPS.hour, times);
+  bags.site = count(bags.site, event.site, BAGS.site.cap, times);
+  bags.trip = count(bags.trip, trip, BAGS.trip.cap, times);
+  bags.userAgent = count(bags.userAgent, event.userAgent, BAGS.userAgent.cap, times);
+  bags.browser = count(bags.browser, event.browser, BAGS.browser.cap, times);
+  bags.os = count(bags.os, event.os, BAGS.os.cap, times);
+  bags.device = count(bags.device, event.device, BAGS.device.cap, times);
+  bags.city = count(bags.city, event.city, BAGS.city.cap, times);
+  bags.country = count(bags.country, event.country, BAGS.country.cap, times);
+  bags.language = count(bags.language, event.language, BAGS.language.cap, times);
+  bags.productType = count(bags.productType, event.productType, BAGS.productType.cap, times);
+  bags.productName = count(bags.productName, event.productName, BAGS.productName.cap, times);
+  bags.login = count(bags.login, event.userKey, BAGS.login.cap, times);
+  bags.hour = count(bags.hour, hourOf(event), BAGS.hour.cap, times);
   countSighting(bags, event.site, day, times);
   countSighting(bags, trip, day, times);
   countSighting(bags, event.city, day, times);
   if (event.departureDate !== undefined) {
     const lead = dayNumber(event.departureDate) - day;
-    bags.leadDays = count(bags.leadDays, lead, NUMBER_BAG_CAPS.leadDays, times);
+    bags.leadDays = count(bags.leadDays, lead, BAGS.leadDays.cap, times);
   }
 }
 
 function addAttributes(bags: Bags, attributes: Record<string, string>, day: number): void {
   for (const [name, value] of Object.entries(attributes)) {
     const token = `${name.replaceAll('=', '%3D')}=${value}`;
-    bags.attribute = count(bags.attribute, token, TEXT_BAG_CAPS.attribute);
+    bags.attribute = count(bags.attribute, token, BAGS.attribute.cap);
     countSighting(bags, token, day, 1);
+  }
+}
+
+function addTokens(bags: AnyBags, events: readonly ClickEvent[]): void {
+  for (const name of SELF_FILLING) {
+    const row: BagRow = BAGS[name];
+    let bag = bags[name];
+    for (const event of events)
+      for (const token of row.tokens?.(event) ?? []) bag = count(bag, token, row.cap);
+    bags[name] = bag;
   }
 }
 
@@ -190,12 +134,13 @@ export function addEvents(profile: Profile, events: readonly ClickEvent[]): void
   const { bags } = profile;
   const urls: string[] = [];
   profile.events += events.length;
+  addTokens(bags, events);
   for (let at = 0, times = 1; at < events.length; at++, times++) {
     const event = events[at];
     const isLast = at + 1 === events.length;
     profile.firstSeen = Math.min(profile.firstSeen, event.timestamp);
     profile.lastSeen = Math.max(profile.lastSeen, event.timestamp);
-    bags.searchLevel = count(bags.searchLevel, event.searchLevel, NUMBER_BAG_CAPS.searchLevel);
+    bags.searchLevel = count(bags.searchLevel, event.searchLevel, BAGS.searchLevel.cap);
     if (event.attributes) addAttributes(bags, event.attributes, Math.floor(event.timestamp / DAY_MS));
     if (isLast || !isSameVisit(event, events[at + 1])) {
       addVisit(bags, event, times);
@@ -204,7 +149,7 @@ export function addEvents(profile: Profile, events: readonly ClickEvent[]): void
     if (event.url !== undefined) urls.push(event.url);
     if (urls.length === URLS_AT_ONCE || (isLast && urls.length > 0)) {
       countWords(urls.splice(0), (bags.url ??= new Map()));
-      if (bags.url.size > 2 * NUMBER_BAG_CAPS.url) trim(bags.url, NUMBER_BAG_CAPS.url);
+      if (bags.url.size > 2 * BAGS.url.cap) trim(bags.url, BAGS.url.cap);
     }
   }
 }
@@ -214,32 +159,25 @@ export function addEvents(profile: Profile, events: readonly ClickEvent[]): void
  * It adds nothing to the count, which is thus the same however often it comes, and before or after events.
  */
 export function addLogin(profile: Profile, userKey: string): void {
-  profile.bags.login = count(profile.bags.login, userKey, TEXT_BAG_CAPS.login, 0);
+  profile.bags.login = count(profile.bags.login, userKey, BAGS.login.cap, 0);
 }
 
 /** Brings every bag within its cap, and returns the number of tokens dropped. */
 export function capProfile({ bags }: Profile): number {
   let dropped = 0;
-  for (const name of TEXT_BAGS) dropped += trim(bags[name], TEXT_BAG_CAPS[name]);
-  for (const name of NUMBER_BAGS) dropped += trim(bags[name], NUMBER_BAG_CAPS[name]);
+  for (const name of BAG_NAMES) dropped += trim<string | number>(bags[name], BAGS[name].cap);
   return dropped;
 }
 
 /** Adds the counts of `other` to `profile`. Call `capProfile` afterwards, as after `addEvents`. */
 export function mergeProfile(profile: Profile, other: Profile): void {
-  const { bags } = profile;
+  const bags: AnyBags = profile.bags;
   profile.events += other.events;
   profile.firstSeen = Math.min(profile.firstSeen, other.firstSeen);
   profile.lastSeen = Math.max(profile.lastSeen, other.lastSeen);
-  for (const name of TEXT_BAGS) {
-    for (const [token, times] of other.bags[name] ?? []) {
-      bags[name] = count(bags[name], token, TEXT_BAG_CAPS[name], times);
-    }
-  }
-  for (const name of NUMBER_BAGS) {
-    for (const [token, times] of other.bags[name] ?? []) {
-      bags[name] = count(bags[name], token, NUMBER_BAG_CAPS[name], times);
-    }
+  for (const name of BAG_NAMES) {
+    for (const [token, times] of other.bags[name] ?? [])
+      bags[name] = count(bags[name], token, BAGS[name].cap, times);
   }
 }
 

@@ -43,13 +43,20 @@ test('a stored profile survives encoding', () => {
   expect(stored.map((one) => decodeStoredProfile(encodeStoredProfile(one)))).toEqual(stored);
 });
 
+test('a profile without the later bags is stored in format 1, which earlier releases read', () => {
+  const { profile } = stored[0];
+  const plain = { ...stored[0], profile: { ...profile, bags: { ...profile.bags, page: undefined } } };
+  expect([plain, stored[0]].map((one) => encodeStoredProfile(one)[0])).toEqual([1, 2]);
+  expect(decodeStoredProfile(encodeStoredProfile(plain))).toEqual(plain);
+});
+
 test('every truncation is refused, and so is a newer format', () => {
   const bytes = encodeStoredProfile(stored[0]);
   for (let length = 0; length < bytes.length; length++) {
     expect(() => decodeProfile(bytes.subarray(0, length))).toThrow(/corrupt/);
   }
   expect(() => decodeProfile(Buffer.from('{}'))).toThrow(/corrupt/);
-  expect(() => decodeProfile(Buffer.from([2, 0]))).toThrow(/format 2.*upgrade/);
+  expect(() => decodeProfile(Buffer.from([3, 0]))).toThrow(/format 3.*upgrade/);
   expect(() => decodeMatch({ value: bytes, headers: new Map([['tripstitch-version', '2']]) })).toThrow(
     /upgrade/,
   );

@@ -1,13 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import {
-  addEvents,
-  capProfile,
-  emptyProfile,
-  mergeProfile,
-  NUMBER_BAG_CAPS,
-  TEXT_BAG_CAPS,
-} from '../../src/profiles/profile.js';
+import { addEvents, capProfile, emptyProfile, mergeProfile } from '../../src/profiles/profile.js';
+import { BAGS } from '../../src/profiles/bags.js';
 import { tripOf, tripToken } from '../../src/profiles/trip.js';
 import { countWords } from '../../src/profiles/words.js';
 import { seededRandom, shuffle } from '../../src/random.js';
@@ -29,8 +23,8 @@ const many = Array.from({ length: 4000 }, (_, at) => ({
 
 test('what the caps keep, and its counts, do not depend on the order of events', () => {
   const profile = build(many);
-  expect(profile.bags.city.size).toBe(TEXT_BAG_CAPS.city);
-  expect(profile.bags.url.size).toBe(NUMBER_BAG_CAPS.url);
+  expect(profile.bags.city.size).toBe(BAGS.city.cap);
+  expect(profile.bags.url.size).toBe(BAGS.url.cap);
   expect(build(shuffle([...many], seededRandom(2)))).toEqual(profile);
   for (const [city, count] of profile.bags.city)
     expect(count).toBe(many.filter((event) => event.city === city).length);

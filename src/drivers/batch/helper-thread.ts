@@ -8,7 +8,7 @@ import { type EntryColumns, toColumns } from '../../matching/pool/entry-columns.
 import type { PairPart } from '../../matching/part.js';
 import { MultiViewScorer } from '../../matching/scoring/multi-view-scorer.js';
 import { Pool, type SharedPool } from '../../matching/pool/pool.js';
-import type { View } from '../../matching/signals/views.js';
+import { viewsNamed } from '../../matching/signals/views.js';
 import { PackedProfiles, type Portion } from '../../profiles/packed.js';
 import { serve } from '../../thread.js';
 
@@ -17,8 +17,8 @@ let memo: CandidateMemo | undefined;
 let scorer: MultiViewScorer;
 
 const api = {
-  pack(views: readonly View[], portion: Portion): EntryColumns {
-    const packer = new EntryPacker(views);
+  pack(views: string[], portion: Portion): EntryColumns {
+    const packer = new EntryPacker(viewsNamed(views));
     return toColumns(Array.from(PackedProfiles.of(portion), (profile) => packer.pack(profile)));
   },
 

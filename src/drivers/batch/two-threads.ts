@@ -69,7 +69,7 @@ export class TwoThreads implements Threads {
       },
       there: async (job) => {
         const portion = profiles.portion(job * PORTION_COOKIES, (job + 1) * PORTION_COOKIES);
-        return fromColumns(await this.helper.call.pack(pool.views, portion));
+        return fromColumns(await this.helper.call.pack(pool.viewNames, portion));
       },
       take: (entries) => entries.forEach((entry) => pool.insert(entry)),
     });

@@ -1,7 +1,7 @@
 import { type Entry, mainKeyIndex } from '../pool/entry.js';
-import type { BuiltInViewName, View } from '../signals/views.js';
+import type { View } from '../signals/views.js';
 
-const HOME_VIEWS: BuiltInViewName[] = ['country', 'origin', 'city'];
+const HOME_VIEWS = ['country', 'origin', 'city'];
 
 /**
  * Orders cookies by where they live, and then by when they appeared. Such neighbours share most of their

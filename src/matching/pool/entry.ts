@@ -1,7 +1,6 @@
 import { hashPair, hashText, unitHash } from '../../hash.js';
 import { loginOf, type Profile } from '../../profiles/profile.js';
-import { KeyCounts } from './key-counts.js';
-import { type Departure, KeyDeriver } from '../signals/keys.js';
+import { Cookie, type Search } from '../signals/cookie.js';
 import type { SetAsideReason } from '../scorer.js';
 import { setAsideReason } from '../set-aside.js';
 import type { View } from '../signals/views.js';
@@ -85,36 +84,38 @@ function scaledMean(bag: Map<number, number> | undefined): number {
   return total === 0 ? NO_MEAN : Math.round((MEAN_SCALE * sum) / total);
 }
 
+type Departure = Search & { day: number };
+
 function byDay(a: Departure, b: Departure): number {
   return a.day - b.day || a.destination - b.destination || a.stay - b.stay;
 }
 
 /** Distinct departures in order of day, thinned evenly if there are too many. */
-function distinctDepartures(departures: Departure[]): Departure[] {
-  const distinct = departures
+function distinctDepartures(searches: readonly Search[]): Departure[] {
+  const distinct = searches
+    .filter((search): search is Departure => search.day !== undefined)
     .sort(byDay)
-    .filter((one, at) => at === 0 || byDay(one, departures[at - 1]) !== 0);
+    .filter((one, at, all) => at === 0 || byDay(one, all[at - 1]) !== 0);
   const stride = Math.ceil(distinct.length / MAX_DEPARTURES);
   return stride > 1 ? distinct.filter((_, at) => at % stride === 0) : distinct;
 }
 
 /** Packs profiles for one list of views. */
 export class EntryPacker {
-  private readonly deriver: KeyDeriver;
-  private readonly bags: KeyCounts[];
+  private readonly cookie: Cookie;
   private readonly salts: number[];
 
-  constructor(views: readonly View[]) {
-    this.deriver = new KeyDeriver(views.map(({ name }) => name));
-    this.bags = views.map(({ name }) => this.deriver.views.get(name) ?? new KeyCounts());
+  constructor(private readonly views: readonly View[]) {
+    this.cookie = new Cookie(views);
     this.salts = views.map(({ name }) => hashText(name));
   }
 
   /** The entry has no slot until a pool takes it. */
   pack(profile: Profile): Entry {
-    const { bags, salts } = this;
-    this.deriver.derive(profile);
-    const departures = distinctDepartures(this.deriver.departures);
+    const { cookie, salts } = this;
+    cookie.load(profile);
+    const bags = this.views.map((view) => cookie.keysOf(view.name));
+    const departures = distinctDepartures(cookie.searches);
     const keysAt = 2 * bags.length;
     const keyCount = bags.reduce((sum, { size }) => sum + size, 0);
     const keysEnd = keysAt + keyCount;

@@ -4,7 +4,7 @@ import { type Entry, EntryPacker, frequencyAt } from './entry.js';
 import { type EntryColumns, fromColumns, toColumns } from './entry-columns.js';
 import { Postings, type SharedPostings } from '../blocking/postings.js';
 import { Signatures } from '../blocking/signatures.js';
-import type { View } from '../signals/views.js';
+import { type View, viewsNamed } from '../signals/views.js';
 
 /** Norms are stored as integers, beside the keys. */
 export const NORM_SCALE = 4096;
@@ -19,7 +19,7 @@ function coarseLog(value: number): number {
 const LOGS = Float32Array.from({ length: 32_768 }, (_, holders) => coarseLog(holders + 1));
 
 export interface SharedPool {
-  views: readonly View[];
+  views: string[];
   background: Background | undefined;
   postings: SharedPostings;
   signatures: Int32Array;
@@ -61,7 +61,7 @@ export class Pool {
 
   /** A read-only view of another thread's pool. */
   static fromShared({ views, background, postings, signatures, entries }: SharedPool): Pool {
-    const pool = new Pool(views, background);
+    const pool = new Pool(viewsNamed(views), background);
     pool.postings.adopt(postings);
     pool.signatures.bytes = signatures;
     for (const entry of fromColumns(entries)) pool.enrol(entry);
@@ -70,6 +70,10 @@ export class Pool {
 
   get size(): number {
     return this.byId.size;
+  }
+
+  get viewNames(): string[] {
+    return this.views.map(({ name }) => name);
   }
 
   useBackground(background: Background | undefined): void {
@@ -165,7 +169,7 @@ export class Pool {
   /** Lets another thread search the pool, which must not change meanwhile. Both may write norms, but the same ones. */
   share(): SharedPool {
     this.refresh();
-    const { views, background } = this;
+    const { viewNames: views, background } = this;
     const entries = toColumns(this.all());
     return { views, background, postings: this.postings.share(), signatures: this.signatures.bytes, entries };
   }

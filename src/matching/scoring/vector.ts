@@ -1,30 +1,11 @@
 import { hashPair, hashText } from '../../hash.js';
 import type { Profile } from '../../profiles/profile.js';
-import { KeyDeriver } from '../signals/keys.js';
-import type { BuiltInViewName } from '../signals/views.js';
+import { Cookie } from '../signals/cookie.js';
+import { SIGNALS } from '../signals/table.js';
 
 export const VECTOR_WIDTH = 256;
 
-/** Views of taste and habit. Those that only tell devices and dates apart say nothing of a traveller's kind. */
-const TASTE: ReadonlyMap<string, number> = new Map(
-  Object.entries({
-    destination: 1,
-    origin: 0.7,
-    route: 0.5,
-    site: 0.6,
-    city: 0.4,
-    country: 0.3,
-    language: 0.3,
-    productType: 0.3,
-    productName: 0.3,
-    cabin: 0.3,
-    passengers: 0.3,
-    stay: 0.3,
-    attributes: 0.6,
-  } satisfies Partial<Record<BuiltInViewName, number>>),
-);
-
-let deriver: KeyDeriver | undefined;
+let cookie: Cookie | undefined;
 
 function normalise(vector: Float32Array): Float32Array {
   const norm = Math.hypot(...vector) || 1;
@@ -37,12 +18,12 @@ function normalise(vector: Float32Array): Float32Array {
  */
 export function profileVector(profiles: readonly Profile[]): Float32Array {
   const vector = new Float32Array(VECTOR_WIDTH);
-  deriver ??= new KeyDeriver();
+  cookie ??= new Cookie(SIGNALS);
   for (const profile of profiles) {
-    deriver.derive(profile);
-    for (const [name, { keys, counts, size }] of deriver.views) {
-      const weight = TASTE.get(name);
-      if (weight === undefined || size === 0) continue;
+    cookie.load(profile);
+    for (const { name, taste: weight } of SIGNALS) {
+      if (weight === undefined) continue;
+      const { keys, counts, size } = cookie.keysOf(name);
       const frequencies = Array.from(counts.subarray(0, size), (count) => 1 + Math.log(count));
       const norm = Math.hypot(...frequencies);
       frequencies.forEach((frequency, index) => {

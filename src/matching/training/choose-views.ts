@@ -1,6 +1,8 @@
-import { attributeName, KeyDeriver } from '../signals/keys.js';
+import { Cookie } from '../signals/cookie.js';
 import type { Entry } from '../pool/entry.js';
-import { attributeViewName, BUILT_IN_VIEWS, type View, viewsNamed } from '../signals/views.js';
+import { SIGNALS } from '../signals/table.js';
+import { attributeName, attributeView } from '../signals/attributes.js';
+import type { View } from '../signals/views.js';
 import type { ProfileList } from '../../profiles/packed.js';
 
 const SAMPLE = 3000;
@@ -30,15 +32,16 @@ export function chooseViews(profiles: ProfileList, allowed: (view: View) => bool
   const attributes = [...attributeCounts]
     .sort((a, b) => b[1] - a[1] || (a[0] < b[0] ? -1 : 1))
     .slice(0, MOST_ATTRIBUTE_VIEWS)
-    .map(([name]) => attributeViewName(name));
+    .map(([name]) => attributeView(name));
 
   const coverage = new Map<string, number>();
-  const deriver = new KeyDeriver(attributes);
+  const views = [...SIGNALS, ...attributes];
+  const cookie = new Cookie(views);
   for (const profile of sample) {
-    deriver.derive(profile);
-    for (const [name, { size }] of deriver.views) if (size > 0) tally([name], coverage);
+    cookie.load(profile);
+    for (const view of views) if (cookie.keysOf(view.name).size > 0) tally([view.name], coverage);
   }
-  return [...BUILT_IN_VIEWS, ...viewsNamed(attributes)].filter(
+  return views.filter(
     (view) => allowed(view) && (coverage.get(view.name) ?? 0) > LEAST_COVERAGE * sample.length,
   );
 }

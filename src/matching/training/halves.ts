@@ -1,5 +1,6 @@
+import { sighting } from '../../profiles/bags.js';
 import type { ProfileList } from '../../profiles/packed.js';
-import { capProfile, emptyProfile, HOUR_MS, type Profile, sighting } from '../../profiles/profile.js';
+import { capProfile, emptyProfile, HOUR_MS, type Profile } from '../../profiles/profile.js';
 import { dayNumber, tripOf } from '../../profiles/trip.js';
 import { type Random, seededRandom } from '../../random.js';
 import { evenSample } from './choose-views.js';
@@ -20,6 +21,14 @@ const OTHER_CITY = 0.2;
 const MOST_COOKIES = 20_000;
 const DEVICE_BAGS = ['userAgent', 'browser', 'os', 'device'] as const;
 const DATED_BAGS = ['site', 'trip', 'city', 'attribute'] as const;
+/** Bags without sightings can't be divided. Those that seldom change are shared, and these are left out. */
+const UNDATED = {
+  url: undefined,
+  page: undefined,
+  searchLevel: undefined,
+  productName: undefined,
+  productType: undefined,
+};
 
 /** The first hour after the cookie's longest pause, if that is long enough. */
 function cutHour({ bags }: Profile): number | undefined {
@@ -38,10 +47,8 @@ function half(profile: Profile, side: string, inSide: (hour: number) => boolean)
   part.events = [...hour.values()].reduce((sum, count) => sum + count, 0);
   part.firstSeen = Math.min(...hour.keys()) * HOUR_MS;
   part.lastSeen = Math.max(...hour.keys()) * HOUR_MS;
-  // Bags without sightings can't be divided. Those that seldom change are shared, and the rest left out.
-  const undated = { url: undefined, searchLevel: undefined, productName: undefined, productType: undefined };
   const leadDays = new Map<number, number>();
-  part.bags = { ...profile.bags, ...undated, hour, leadDays, login: new Map([[profile.cookieId, 1]]) };
+  part.bags = { ...profile.bags, ...UNDATED, hour, leadDays, login: new Map([[profile.cookieId, 1]]) };
   for (const name of DATED_BAGS) {
     const bag = new Map<string, number>();
     for (const token of profile.bags[name]?.keys() ?? []) {
@@ -72,8 +79,8 @@ function disguise({ bags }: Profile, profiles: readonly Profile[], random: Rando
   if (random() < OTHER_CITY) bags.city = stranger().city;
 }
 
-/** Views that halves can't teach, because their bags have no sightings. */
-export const UNDATED_VIEWS: ReadonlySet<string> = new Set(['url', 'productName', 'productType']);
+/** Views that halves can't teach. */
+export const UNDATED_VIEWS: ReadonlySet<string> = new Set(Object.keys(UNDATED));
 
 /** Stands in for labels: each cookie with a long pause becomes two, which share a made-up login. */
 export function cutAtPauses(given: ProfileList, seed: number): Profile[] {
@@ -81,7 +88,7 @@ export function cutAtPauses(given: ProfileList, seed: number): Profile[] {
   const random = seededRandom(seed);
   return profiles.flatMap((profile) => {
     const cut = cutHour(profile);
-    if (cut === undefined) return [profile];
+    if (cut === undefined) return [{ ...profile, bags: { ...profile.bags, ...UNDATED } }];
     const halves = [
       half(profile, 'early', (hour) => hour < cut),
       half(profile, 'late', (hour) => hour >= cut),

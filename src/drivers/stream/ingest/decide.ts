@@ -1,7 +1,8 @@
 import { hashText } from '../../../hash.js';
 import { type Applied, applyToProfile, type Content, repeatsAmong } from '../../../profiles/apply.js';
 import { decodeStoredProfile, encodeStoredProfile, type StoredProfile } from '../../../profiles/codec.js';
-import { capProfile, emptyProfile, TEXT_BAGS } from '../../../profiles/profile.js';
+import { TEXT_BAGS } from '../../../profiles/bags.js';
+import { capProfile, emptyProfile } from '../../../profiles/profile.js';
 import type { Held } from '../redis/profile-shard.js';
 
 /** A profile must fit in one Kafka record, and does once no token is longer than `LONG_TOKEN_BYTES`. */

@@ -1,0 +1,83 @@
+import { hashPair, hashText } from '../../hash.js';
+import type { Bags } from '../../profiles/bags.js';
+import type { Profile } from '../../profiles/profile.js';
+import { dayNumber, tripOf } from '../../profiles/trip.js';
+import { KeyCounts } from '../pool/key-counts.js';
+import { type Keys, type View, viewNamed } from './views.js';
+
+/** One distinct search. Places and the cabin are hashes, or 0 where unknown. Days count from the epoch. */
+export interface Search {
+  origin: number;
+  destination: number;
+  /** The same either way round: the flight home is the same route. */
+  route: number;
+  cabin: number;
+  passengers: number | undefined;
+  day: number | undefined;
+  back: number | undefined;
+  /** Nights away, or -1. */
+  stay: number;
+  count: number;
+}
+
+function searchOf(token: string, count: number): Search {
+  const trip = tripOf(token);
+  const origin = trip.origin === undefined ? 0 : hashText(trip.origin.toUpperCase());
+  const destination = trip.destination === undefined ? 0 : hashText(trip.destination.toUpperCase());
+  const day = trip.departureDate === undefined ? undefined : dayNumber(trip.departureDate) | 0;
+  const back =
+    day === undefined || trip.returnDate === undefined ? undefined : dayNumber(trip.returnDate) | 0;
+  return {
+    origin,
+    destination,
+    route: hashPair(Math.min(origin, destination), Math.max(origin, destination)),
+    cabin: trip.cabin === undefined ? 0 : hashText(trip.cabin.toLowerCase()),
+    passengers: trip.passengers,
+    day,
+    back,
+    stay: day === undefined || back === undefined ? -1 : back - day,
+    count,
+  };
+}
+
+/** What signals read: one profile at a time. Each view's keys are derived once, when first asked for. */
+export class Cookie {
+  /** No signal reads `login`: a login is a label, never a feature. */
+  bags: Omit<Bags, 'login'> = {};
+  searches: Search[] = [];
+  private loads: number = 0;
+  private readonly derived = new Map<string, { derive: Keys; keys: KeyCounts; load: number }>();
+  private readonly names: ReadonlySet<string>;
+
+  constructor(views: readonly View[]) {
+    this.names = new Set(views.map(({ name }) => name));
+  }
+
+  load({ bags }: Profile): void {
+    this.bags = bags;
+    this.searches = [];
+    bags.trip?.forEach((count, token) => this.searches.push(searchOf(token, count)));
+    this.loads++;
+  }
+
+  /** Whether the view is one of those in use. */
+  uses(name: string): boolean {
+    return this.names.has(name);
+  }
+
+  /** Valid until the next `load`. */
+  keysOf(name: string): KeyCounts {
+    let derived = this.derived.get(name);
+    if (derived === undefined) {
+      const view = viewNamed(name);
+      if (view === undefined) throw new RangeError(`no signal is named ${name}`);
+      this.derived.set(name, (derived = { derive: view.keys, keys: new KeyCounts(), load: 0 }));
+    }
+    if (derived.load !== this.loads) {
+      derived.load = this.loads;
+      derived.keys.clear();
+      derived.derive(this, derived.keys);
+    }
+    return derived.keys;
+  }
+}

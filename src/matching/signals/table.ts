@@ -1,0 +1,54 @@
+import { hashPair } from '../../hash.js';
+import { otherAttributes } from './attributes.js';
+import { bag, both, cityMonths, devices, eachHour, eachSearch, periods } from './keys.js';
+import type { View } from './views.js';
+
+/** Every signal. The trainer, the index, the features and the evidence all follow from it: see docs/signals.md. */
+// prettier-ignore
+export const SIGNALS: readonly View[] = [
+  { name: 'url', label: 'words in URLs', keys: bag('url') },
+  { name: 'site', label: 'site', steady: true, taste: 0.6, keys: bag('site') },
+  { name: 'place', label: 'place', keys: eachSearch((s) => [s.origin || false, s.destination || false]) },
+  { name: 'origin', label: 'origin', steady: true, taste: 0.7, keys: eachSearch((s) => [s.origin || false]) },
+  { name: 'destination', label: 'destination', taste: 1, keys: eachSearch((s) => [s.destination || false]) },
+  { name: 'route', label: 'route', taste: 0.5,
+    keys: eachSearch((s) => [s.origin !== 0 && s.destination !== 0 && s.route]) },
+  { name: 'routeDate', label: 'route and date',
+    keys: eachSearch((s) => [s.destination !== 0 && s.day !== undefined && hashPair(s.route, s.day)]) },
+  { name: 'date', label: 'travel date', keys: eachSearch((s) => [s.day, s.back]) },
+  { name: 'dates', label: 'departure and return dates',
+    keys: eachSearch((s) => [s.day !== undefined && s.back !== undefined && hashPair(s.day, s.back)]) },
+  { name: 'destinationFortnight', label: 'destination and fortnight',
+    keys: eachSearch((s) => periods(s.destination, s.day, 14)) },
+  { name: 'originFortnight', label: 'origin and fortnight', keys: eachSearch((s) => periods(s.origin, s.day, 14)) },
+  { name: 'stay', label: 'length of stay', common: true, taste: 0.3,
+    keys: eachSearch((s) => [s.day !== undefined && s.stay]) },
+  { name: 'passengers', label: 'number of passengers', common: true, steady: true, taste: 0.3,
+    keys: eachSearch((s) => [s.passengers]) },
+  { name: 'cabin', label: 'cabin', common: true, steady: true, taste: 0.3, keys: eachSearch((s) => [s.cabin || false]) },
+  { name: 'userAgent', label: 'browser build', keys: bag('userAgent') },
+  { name: 'device', label: 'device', steady: true, keys: devices },
+  { name: 'os', label: 'operating system', common: true, keys: bag('os') },
+  { name: 'city', label: 'city', steady: true, taste: 0.4, keys: bag('city') },
+  { name: 'country', label: 'country', common: true, steady: true, taste: 0.3, keys: bag('country') },
+  { name: 'language', label: 'language', common: true, steady: true, taste: 0.3, keys: bag('language') },
+  { name: 'productType', label: 'kind of product', common: true, taste: 0.3, keys: bag('productType') },
+  { name: 'productName', label: 'product', taste: 0.3, keys: bag('productName') },
+  { name: 'citySite', label: 'city and site', keys: both('city', 'site') },
+  { name: 'cityDevice', label: 'city and device', keys: both('city', 'device') },
+  { name: 'cityDestination', label: 'city and destination', keys: both('city', 'destination', 12) },
+  { name: 'originDevice', label: 'origin and device', keys: both('origin', 'device') },
+  { name: 'originSite', label: 'origin and site', keys: both('origin', 'site') },
+  { name: 'placeSite', label: 'place and site', keys: both('site', 'place', 12) },
+  { name: 'destinationStay', label: 'destination and length of stay',
+    keys: eachSearch((s) => [s.destination !== 0 && s.back !== undefined && hashPair(s.destination, s.stay)]) },
+  { name: 'party', label: 'passengers and cabin', common: true,
+    keys: eachSearch((s) => [s.passengers !== undefined && hashPair(s.cabin, s.passengers)]) },
+  { name: 'cityParty', label: 'city, passengers and cabin', keys: both('city', 'party') },
+  { name: 'originSiteParty', label: 'origin, site, passengers and cabin', keys: both('originSite', 'party') },
+  // Each hour spills into the next, so that neighbouring hours overlap.
+  { name: 'hourOfDay', label: 'time of day', common: true, keys: eachHour((hour) => [hour % 24, (hour + 1) % 24]) },
+  { name: 'hourOfWeek', label: 'time of week', common: true, keys: eachHour((hour) => [Math.floor((hour % 168) / 3)]) },
+  { name: 'cityMonth', label: 'city in the same weeks', timed: true, keys: cityMonths },
+  { name: 'attributes', label: 'attribute', taste: 0.6, keys: otherAttributes },
+];

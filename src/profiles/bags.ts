@@ -1,0 +1,67 @@
+import { hashText } from '../hash.js';
+import type { ClickEvent } from '../input/events/event.js';
+import { DAY_MS } from './trip.js';
+
+/** `cap` is the most tokens that the bag keeps. With `tokens`, the row alone fills it, from each event. */
+export type BagRow = { cap: number } & (
+  | { of: 'text'; tokens?(event: ClickEvent): readonly string[] }
+  | { of: 'smallNumber' | 'hash'; tokens?(event: ClickEvent): readonly number[] }
+);
+
+/**
+ * A day in the high half and a short hash of a token in the low half. With these, two cookies can be seen to do
+ * one thing on one day, and a profile can be cut in two at a pause.
+ */
+export function sighting(token: string, day: number): number {
+  return (day << 16) | (hashText(token) & 0xffff);
+}
+
+/** Without its query, which mostly differs from one visit to the next. */
+function pageSeen({ url, timestamp }: ClickEvent): number[] {
+  if (url === undefined) return [];
+  const query = url.indexOf('?');
+  return [sighting(query < 0 ? url : url.slice(0, query), Math.floor(timestamp / DAY_MS))];
+}
+
+/** All the bags of a profile. A bag is stored by its place here, so a new one goes at the end. */
+export const BAGS = {
+  site: { of: 'text', cap: 512 },
+  /** See `tripToken`. */
+  trip: { of: 'text', cap: 128 },
+  userAgent: { of: 'text', cap: 8 },
+  browser: { of: 'text', cap: 8 },
+  os: { of: 'text', cap: 8 },
+  device: { of: 'text', cap: 8 },
+  city: { of: 'text', cap: 32 },
+  country: { of: 'text', cap: 16 },
+  language: { of: 'text', cap: 8 },
+  productType: { of: 'text', cap: 16 },
+  productName: { of: 'text', cap: 64 },
+  /** `name=value`, with any `=` in the name escaped. */
+  attribute: { of: 'text', cap: 256 },
+  login: { of: 'text', cap: 8 },
+  /** Hours since the epoch in which the cookie was active. */
+  hour: { of: 'smallNumber', cap: 256 },
+  searchLevel: { of: 'smallNumber', cap: 16 },
+  /** Days from a search to its departure. */
+  leadDays: { of: 'smallNumber', cap: 64 },
+  /** The words in URLs. */
+  url: { of: 'hash', cap: 768 },
+  /** Sightings of sites, searches, cities and attributes. */
+  sighting: { of: 'hash', cap: 256 },
+  /** Sightings of pages. */
+  page: { of: 'hash', cap: 128, tokens: pageSeen },
+} as const satisfies Record<string, BagRow>;
+
+export type BagName = keyof typeof BAGS;
+export type TextBagName = {
+  [Name in BagName]: (typeof BAGS)[Name]['of'] extends 'text' ? Name : never;
+}[BagName];
+
+/** Raw counts by token. An absent bag is an empty one. */
+export type Bags = { [Name in BagName]?: Map<Name extends TextBagName ? string : number, number> };
+/** The same, for code that treats all bags alike. */
+export type AnyBags = { [Name in BagName]?: Map<string | number, number> };
+
+export const BAG_NAMES = Object.keys(BAGS) as BagName[];
+export const TEXT_BAGS = BAG_NAMES.filter((name): name is TextBagName => BAGS[name].of === 'text');
