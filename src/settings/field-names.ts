@@ -27,9 +27,19 @@ const FIELDS = [
   'userKey',
   /** A login as the source knows it, still to be hashed. */
   'userId',
+  'identifiers',
+  'ip',
+  'conversion',
+  'consentRule',
 ] as const;
 
 export type FieldName = (typeof FIELDS)[number];
+
+/** A key such as `attributes.tier` or `identifiers.email` names one entry of a field that is a map. */
+export function entryOf(key: string): { field: 'attributes' | 'identifiers'; name: string } | undefined {
+  const found = /^\s*(?:(attributes)|identifiers)\.(.+)/is.exec(key);
+  return found ? { field: found[1] ? 'attributes' : 'identifiers', name: found[2].trim() } : undefined;
+}
 
 /** `Cookie ID`, `cookie_id` and `cookieId` are one name. */
 export const foldName: (name: string) => string = memoise(10_000, (name: string) =>

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { parse as parseYaml } from 'yaml';
 import { z } from 'zod';
 import { messageOf } from '../errors.js';
-import { FIELD_NAMES, foldName } from './field-names.js';
+import { entryOf, FIELD_NAMES, foldName } from './field-names.js';
 
 /** Turns the text of a flag or variable (inline JSON, `a=b,c=d`, or a file's path) into what it stands for. */
 function expand(value: unknown, context: z.RefinementCtx): unknown {
@@ -22,14 +22,14 @@ function expand(value: unknown, context: z.RefinementCtx): unknown {
 const path = z.string().trim().min(1);
 const paths = z.union([path, z.array(path).min(1)], { error: 'expected a path, or a list of paths' });
 
-/** A field's name, or `attributes.NAME`, to the path of its value. Of several paths, the first with a value wins. */
+/** A field's name, or `attributes.NAME` or `identifiers.TYPE`, to the path of its value. Of several paths, the first with a value wins. */
 export type Mapping = Record<string, string | string[]>;
 
 export const mappingSchema: z.ZodType<Mapping> = z.preprocess(
   expand,
   z.record(z.string(), paths, { error: 'expected a map of fields to paths' }).transform((given, context) => {
     const entries = Object.entries(given).map(([key, value]) => {
-      const field = /^attributes\../.test(key) ? key : FIELD_NAMES.get(foldName(key));
+      const field = entryOf(key) ? key : FIELD_NAMES.get(foldName(key));
       if (field === undefined) {
         const fields = [...FIELD_NAMES.values()].join(', ');
         context.addIssue({ code: 'custom', message: `${key} is no field; the fields are ${fields}` });

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
 import { TripstitchError } from '../../errors.js';
+import { valuesOf } from '../../input/events/event.js';
 import { inputSettings } from '../../settings/groups/input.js';
 import type { Outcome } from '../../input/sources/outcome.js';
 import { addSettings } from '../options.js';
@@ -14,11 +15,26 @@ Examples:
   tripstitch parse segment.jsonl --summary
   tripstitch parse clicks.csv --mapping cookieId=visitor,timestamp=seen_at,url=page`;
 
+function withLists(attributes: Record<string, string>): Record<string, string | string[]> {
+  const entries = Object.entries(attributes).map(([name, text]) => {
+    const values = valuesOf(text);
+    return [name, values.length > 1 ? values : text] as const;
+  });
+  return Object.fromEntries(entries);
+}
+
 function jsonLine(outcome: Outcome): string {
   const iso = (time: number | undefined): string | undefined =>
     time === undefined ? undefined : new Date(time).toISOString();
-  if (outcome.kind === 'event')
-    return `${JSON.stringify({ ...outcome.event, timestamp: iso(outcome.event.timestamp) })}\n`;
+  if (outcome.kind === 'event') {
+    const { timestamp, attributes } = outcome.event;
+    const shown = {
+      ...outcome.event,
+      timestamp: iso(timestamp),
+      attributes: attributes && withLists(attributes),
+    };
+    return `${JSON.stringify(shown)}\n`;
+  }
   if (outcome.kind !== 'identify') return '';
   const { cookieId, timestamp, userKey } = outcome;
   return `${JSON.stringify({ type: 'identify', cookieId, timestamp: iso(timestamp), userKey })}\n`;

@@ -11,6 +11,13 @@ export const NOTES = [
   'invalid_date',
   'invalid_attributes',
   'ambiguous_url_date',
+  'untidy_id',
+  'placeholder_identifier',
+  'unkeyed_identifier',
+  'invalid_identifier',
+  'invalid_ip',
+  'invalid_conversion',
+  'long_list',
 ] as const;
 
 export type Note = (typeof NOTES)[number];

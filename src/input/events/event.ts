@@ -24,9 +24,25 @@ export interface ClickEvent {
   returnDate?: string;
   passengers?: number;
   cabin?: string;
+  /** An attribute may have several values: see `valuesOf`. */
   attributes?: Record<string, string>;
   eventId?: string;
   consent?: boolean;
+  /** Set on a refusal that a later grant can undo. Any other refusal is final. */
+  consentRule?: 'latest';
   /** An opaque hash of a login: a label and a known link, never a feature. */
   userKey?: string;
+  /** Keyed hashes, by type, of what else points to the person, such as `email` or `deviceId`. */
+  identifiers?: Record<string, string>;
+  /** Keyed hashes of the address and of its network, never the address: see `addressKeys`. */
+  ip?: string;
+  /** The value of a booking. */
+  conversion?: number;
+}
+
+/** Joins the values of one attribute, which keeps attributes a map of text in every format. */
+export const VALUE_SEPARATOR = '\x1f';
+
+export function valuesOf(attribute: string): string[] {
+  return attribute.split(VALUE_SEPARATOR);
 }

@@ -6,6 +6,8 @@ export const LIMITS = {
   urlLength: 16_384,
   textLength: 2048,
   attributes: 256,
+  attributeValues: 64,
+  identifiers: 16,
   earliestTime: Date.UTC(1995, 0, 1),
   latestTime: Date.UTC(2100, 0, 1),
 } as const;

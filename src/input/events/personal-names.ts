@@ -2,7 +2,8 @@
  * What a parameter's name says of its value. Some names are personal whatever they hold. Others are also used
  * for flags, campaigns and products, so the value must look the part too.
  */
-export type Sensitivity = 'always' | 'if_phone' | 'if_reference' | 'if_secret' | 'never';
+export type Sensitivity =
+  'always' | 'if_phone' | 'if_reference' | 'if_secret' | 'if_coordinate' | 'unless_venue' | 'never';
 
 /** Stands where personal data was. */
 export const REDACTED = 'redacted';
@@ -17,7 +18,9 @@ const ALWAYS_ENDING = new RegExp(
   `(?:${[
     'e?mail(?:addr(?:ess)?|id|hash|sha|md)|email',
     `(?:${PERSON})names?|surname|cardholder`,
-    'dateofbirth|birth(?:date|day)|streetaddress|addressline|(?:billing|home|ip)address',
+    'dateofbirth|birth(?:date|day)|streetaddress|addressline|(?:billing|home)address',
+    'geburts(?:datum|tag)|geboortedatum|naissance|nacimiento|nascimento|nascita',
+    'ipaddr(?:ess)?|remoteaddr(?:ess)?|forwardedfor|(?:client|user|remote|real)ip',
     `(?:passport|document|card|loyalty|member(?:ship)?|frequentfl[yi]er|ffp?|e?ticket)(?:num(?:ber)?|no|nr)|creditcard`,
     `(?:booking|reservation|confirmation|conf)${NUMBER}{1,2}|(?:order|itinerary|trip)(?:ref(?:erence)?|num(?:ber)?|no)`,
     `pnr${NUMBER}?|rec(?:ord)?loc(?:ator)?|buchungs(?:code|nummer)`,
@@ -29,8 +32,12 @@ const ALWAYS_ENDING = new RegExp(
 
 /** These are too short to be told from the end of another word, so they must be the whole last word. */
 const ALWAYS_WORD =
-  /^(?:mail|courriel|correo|[fl]name|nom|prenom|vorname|nachname|nombre|apellidos?|cognome|dob|ssn|passport|iban|cvv|cvc|pwd?|pin|pincode|otp|jwt|auth|locator|localizador|rloc)$/;
-const ALWAYS_WHOLE = /^(?:name|pass|login|user)$/;
+  /^(?:mail|courriel|correo|[fl]name|nom|prenom|vorname|nachname|nombre|apellidos?|cognome|dob|ssn|passport|iban|cvv|cvc|pwd?|pin|pincode|otp|jwt|auth|locator|localizador|rloc|ip|ipv|voornaam|achternaam|sobrenome)$/;
+const ALWAYS_WHOLE = /^(?:pass|login|user)$/;
+const COORDINATE =
+  /^(?:lat|latitude|lon|lng|long|longitude|latlon|latlng|latlong|coords?|coordinates|gps|geolocation)$/;
+const VENUE =
+  /\b(?:h[oô]tel|hostel|hostal|motel|resort|inn|suites?|apartments?|aparthotel|guesthouse|camping|spa|airport|station|bahnhof)s?\b/i;
 const PHONE_WORD =
   /phone|^(?:tel|mobile?|cell|msisdn|whatsapp|sms|fax|telefono?|movil|celular|handy|ph|contact)(?:number|num|no)?$/;
 const REFERENCE = /^(?:ref|reference|booking|reservation|confirmation|conf|order|orderid|bookingkey)$/;
@@ -59,6 +66,8 @@ export function sensitivityOf(name: string): Sensitivity {
   if (last === 'name' && /^(?:passengers|travell?ers|guests|adults|children)$/.test(words.at(-2) ?? ''))
     return 'always';
   if (joined === 'token') return 'always';
+  if (joined === 'name') return 'unless_venue';
+  if (COORDINATE.test(last)) return 'if_coordinate';
   if (words.some((word) => PHONE_WORD.test(word))) return 'if_phone';
   if (REFERENCE.test(joined)) return 'if_reference';
   return /^(?:code|key|sig|ticket)$/.test(joined) || last === 'token' ? 'if_secret' : 'never';
@@ -68,6 +77,11 @@ export function isPersonalValue(sensitivity: Sensitivity, value: string): boolea
   switch (sensitivity) {
     case 'always':
       return value !== '' && !/^(?:true|false|null|[01])$/i.test(value);
+    case 'unless_venue':
+      return isPersonalValue('always', value) && !VENUE.test(value.replaceAll('_', ' '));
+    case 'if_coordinate':
+      // Two decimals are a kilometre.
+      return /\d[.,]\d{3}/.test(value);
     case 'if_phone':
       return value.replace(/\D/g, '').length >= 6;
     case 'if_reference':

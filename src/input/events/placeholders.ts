@@ -1,9 +1,19 @@
+/** A template's variable that was never filled in: `{{id}}`, `${id}`, `%ID%`, `<id>`, `[id]` or `*|ID|*`. */
+const TEMPLATE =
+  /^(?:\{\{.*\}\}|[$#]\{.*\}|<%.*%>|(?:[{<[(]|%%?|\*\|)[a-z_][a-z_. -]*(?:[}>\])]|%%?|\|\*))$/i;
+
 /** Makes the test for ids that broken trackers give to everybody. `0` stands for any id of zeros, such as the nil UUID. */
 export function placeholderTest(placeholders: readonly string[]): (id: string) => boolean {
-  const known = new Set(placeholders.map((id) => id.toLowerCase()));
-  const lengths = new Set(placeholders.map((id) => id.length));
+  // `not_logged_in`, `Not logged in` and `notLoggedIn` are one word.
+  const fold = (id: string): string => id.toLowerCase().replace(/(?<=[a-z])[ _-](?=[a-z])/g, '');
+  const known = new Set(placeholders.map(fold));
+  const withDigits = new Set(placeholders.filter((id) => /\d/.test(id)).map((id) => id.length));
   const zeros = known.has('0');
-  return (id) =>
-    (lengths.has(id.length) && known.has(id.toLowerCase())) ||
-    (zeros && id.charCodeAt(0) === 48 && /^[0.-]+$/.test(id));
+  return (id) => {
+    const first = id.charCodeAt(0);
+    if (first === 48 && zeros && /^[0.-]+$/.test(id)) return true;
+    if ((first < 48 || first === 60 || first === 91 || first === 123) && TEMPLATE.test(id)) return true;
+    // Nearly every real id has a digit, and so is cleared without a look-up.
+    return (withDigits.has(id.length) || !/\d/.test(id)) && known.has(fold(id));
+  };
 }

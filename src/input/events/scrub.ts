@@ -1,4 +1,5 @@
 import { memoise } from '../../memo.js';
+import { withoutAddresses } from './address.js';
 import { PathScrubber } from './scrub-path.js';
 import { UrlScreen } from './url-screen.js';
 import {
@@ -34,7 +35,7 @@ const PARAMETER = /(?<=^|[?&#;/,\s])([^?&#;/,=\s]{1,128})=([^&#]*)/g;
 /** `lastName:Smith` and `"lastName":"Smith"`. */
 const PAIR = /(?<![\w-])([A-Za-z][\w-]{0,63})(["']? ?: ?)("[^"]{0,512}"?|'[^']{0,512}'?|[^,;|&#/:"'{}[\]]+)/g;
 
-/** Removes emails, phone numbers, names, booking references and credentials, and leaves all else as it was. */
+/** Removes emails, phone numbers, IP addresses, names, booking references and credentials, and leaves all else as it was. */
 export class Scrubber {
   private readonly sensitivity: (name: string) => Sensitivity;
   private readonly paths: PathScrubber;
@@ -60,7 +61,7 @@ export class Scrubber {
 
   /** The value without its personal parts, or undefined if the whole attribute is personal. */
   attribute(name: string, value: string): string | undefined {
-    if (this.isPersonal(name, value) || (name.includes('@') && this.text(name) !== name)) return undefined;
+    if (this.isPersonal(name, value) || (/[@.:]/.test(name) && this.text(name) !== name)) return undefined;
     const scrubbed = /^\w*$/.test(value) && !value.startsWith('eyJ') ? value : this.text(value);
     return scrubbed === REDACTED && value !== REDACTED ? undefined : scrubbed;
   }
@@ -85,6 +86,7 @@ export class Scrubber {
         part.includes('%') ? this.encoded(part, depth) : part,
       );
     }
+    result = withoutAddresses(result);
     if (result.includes(':')) result = result.replace(PAIR, (...parts: string[]) => this.pair(parts));
     if (result.includes('@')) result = result.replace(EMAIL, REDACTED);
     if (result.includes('eyJ')) {

@@ -69,6 +69,7 @@ export class UrlScreen {
       if (kind === SUSPECT) return false;
       if (kind === DASH) {
         if (bytes[at + 4] === code && isPhoneMiddle(url, at)) return false;
+        if (code === 46 && isDigit(bytes[at + 1]) && isAddressStart(url, at)) return false;
         hash = Math.imul(hash ^ code, FNV_PRIME);
         continue;
       }
@@ -77,6 +78,7 @@ export class UrlScreen {
         if (!isDateSlash(bytes, start, at)) return false;
         continue;
       }
+      if (code === 58 && bytes[at + 1] !== 47 && isAddressStart(url, at)) return false;
       const slot = hash & (SLOTS - 1);
       if (kind === NAME_END && (names[slot] !== hash || hash === 0)) {
         if (!this.rules.isPlainName(url.slice(start, at))) return false;
@@ -107,6 +109,13 @@ function isDateSlash(bytes: Buffer, start: number, at: number): boolean {
 /** Whether what follows is the end of a number such as 212-555-0123. */
 function isPhoneMiddle(url: string, at: number): boolean {
   return /^\d{3}.\d{4}/.test(url.slice(at + 1, at + 9));
+}
+
+/** Whether the dot or colon at `at` may be the first in an IP address. */
+function isAddressStart(url: string, at: number): boolean {
+  return /^(?:\.\d{1,3}\.\d{1,3}\.\d|(?::[\da-f]{1,4}){0,6}::|(?::[\da-f]{1,4}){7})/i.test(
+    url.slice(at, at + 40),
+  );
 }
 
 function pathFrom(url: string, start: number): string {

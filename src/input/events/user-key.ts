@@ -8,8 +8,12 @@ export function isHashedUserId(key: string): boolean {
   return key.length === 35 && /^u1_[0-9a-f]{32}$/.test(key);
 }
 
+/** 32 hexadecimal digits that only the holder of the secret can make. */
+export function keyedHash(text: string, secret: string = PUBLIC_KEY): string {
+  return createHmac('sha256', secret).update(text).digest('hex').slice(0, 32);
+}
+
 /** The `userKey` of a source's user id. A key is its own hash, so a replayed dead letter keeps its login. */
-export function hashUserId(userId: string, secret: string = PUBLIC_KEY): string {
-  if (isHashedUserId(userId)) return userId;
-  return `u1_${createHmac('sha256', secret).update(userId).digest('hex').slice(0, 32)}`;
+export function hashUserId(userId: string, secret?: string): string {
+  return isHashedUserId(userId) ? userId : `u1_${keyedHash(userId, secret)}`;
 }

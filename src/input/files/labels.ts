@@ -3,8 +3,9 @@ import { hashUserId, isHashedUserId } from '../events/user-key.js';
 import type { InputSettings } from '../../settings/groups/input.js';
 import { foldName } from '../../settings/field-names.js';
 import { RecordView } from '../sources/fields.js';
-import { readId } from '../sources/ids.js';
+import { readId, tidyId } from '../sources/ids.js';
 import { resolveInputSettings } from '../sources/reader.js';
+import { NOTED } from '../sources/tally.js';
 import { inputError, nameOf } from './bytes.js';
 import { openContent } from './open.js';
 import { findHeader, tableRows } from './table.js';
@@ -54,18 +55,24 @@ async function* rowsOf(
 export async function readLabels(path: string, given: Partial<InputSettings> = {}): Promise<Labels> {
   const settings = resolveInputSettings(given);
   const isPlaceholder = placeholderTest(settings.placeholderIds);
+  let isUntidy = false;
 
   /** A label, or why the row gives none. */
   function labelOf(record: Record<string, unknown> | undefined): Label | string {
     if (record === undefined) return 'there are more fields than in the header';
     const view = new RecordView(record);
     const hashed = view.has('userKey');
-    const cookieId = readId(view.get(COOKIE_COLUMNS));
-    const login = readId(view.get(hashed ? 'userKey' : 'userId'));
+    const [cookieId, login] = [COOKIE_COLUMNS, hashed ? 'userKey' : 'userId'].map((columns) => {
+      const id = readId(view.get(columns));
+      if (typeof id !== 'string' || tidyId(id) === id) return id;
+      isUntidy = !settings.tidyIds;
+      return isUntidy ? id : tidyId(id);
+    });
     if (typeof cookieId !== 'string') return `the cookie id ${cookieId.problem}`;
     if (typeof login !== 'string') return `the login ${login.problem}`;
     if (cookieId === '' || login === '') return 'the cookie id or the login is empty';
-    if (isPlaceholder(cookieId) || isPlaceholder(login)) return 'the cookie id or the login is a placeholder';
+    if (isPlaceholder(cookieId) || isPlaceholder(tidyId(login)))
+      return 'the cookie id or the login is a placeholder';
     return { cookieId, userKey: hashed ? login : hashUserId(login, settings.userKeySecret) };
   }
 
@@ -82,6 +89,7 @@ export async function readLabels(path: string, given: Partial<InputSettings> = {
     ([why, { count, line }]) =>
       `${nameOf(path)}: set aside ${count.toLocaleString('en')} ${count > 1 ? 'labels, the first' : 'label'} at line ${line}: ${why}`,
   );
+  if (isUntidy) warnings.push(`${nameOf(path)}: ${NOTED.untidy_id}`);
   return { labels, warnings };
 }
 

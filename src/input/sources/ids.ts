@@ -35,3 +35,11 @@ export function readId(value: unknown): string | IdProblem {
   // Half a surrogate pair has no UTF-8 form, so two such ids would become one in Redis and Kafka.
   return /\p{Cs}/u.test(id) ? { problem: 'is not valid Unicode' } : id;
 }
+
+/** Undoes what exports do to ids: pandas writes 1042 as `1042.0` in a column with gaps, and SQL's JSON keeps its quotes. */
+export function tidyId(id: string): string {
+  const { length } = id;
+  const last = id.charCodeAt(length - 1);
+  if (last === 48 && id.charCodeAt(length - 2) === 46) return /^-?\d+\.0$/.test(id) ? id.slice(0, -2) : id;
+  return (last === 34 || last === 39) && length > 2 && id.charCodeAt(0) === last ? id.slice(1, -1) : id;
+}

@@ -1,7 +1,7 @@
 import { LIMITS } from '../events/limits.js';
 import type { InputSettings } from '../../settings/groups/input.js';
 import { type Fields, isObject, type RawEvent } from '../events/raw-event.js';
-import { FIELD_NAMES, type FieldName } from '../../settings/field-names.js';
+import { entryOf, FIELD_NAMES, type FieldName } from '../../settings/field-names.js';
 import { nested, RecordView } from './fields.js';
 import { type Vendor, VENDORS } from './vendors.js';
 
@@ -65,13 +65,12 @@ export class Layout {
       // Beside a mapping, a nested `device` or `origin` of the user's own is no attempt at our field.
       if (this.mapping.length > 0) dropObjects(raw);
       for (const key of Object.keys(record)) {
-        if (/^\s*attributes\./i.test(key)) setAttribute(raw, key.trim(), record[key]);
+        setEntry(raw, key, record[key]);
       }
     }
     for (const [field, paths] of this.mapping) {
       const value = view.get(paths);
-      if (field.startsWith('attributes.')) setAttribute(raw, field, value);
-      else if (value !== undefined) raw[field as FieldName] = value;
+      if (!setEntry(raw, field, value) && value !== undefined) raw[field as FieldName] = value;
     }
     return raw;
   }
@@ -91,6 +90,7 @@ function dropObjects(raw: RawEvent): void {
   for (const field of FIELD_NAMES.values()) {
     if (
       field !== 'attributes' &&
+      field !== 'identifiers' &&
       field !== 'consent' &&
       isObject(raw[field]) &&
       !(raw[field] instanceof Date)
@@ -100,7 +100,11 @@ function dropObjects(raw: RawEvent): void {
   }
 }
 
-function setAttribute(raw: RawEvent, key: string, value: unknown): void {
-  const others = nested(raw.attributes);
-  raw.attributes = { ...(isObject(others) ? others : {}), [key.slice('attributes.'.length)]: value };
+/** Returns false if the key names no entry of a map. */
+function setEntry(raw: RawEvent, key: string, value: unknown): boolean {
+  const entry = key.includes('.') ? entryOf(key) : undefined;
+  if (entry === undefined) return false;
+  const others = nested(raw[entry.field]);
+  raw[entry.field] = { ...(isObject(others) ? others : {}), [entry.name]: value };
+  return true;
 }

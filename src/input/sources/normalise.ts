@@ -1,15 +1,14 @@
 import type { ClickEvent } from '../events/event.js';
 import { LIMITS } from '../events/limits.js';
 import { memoise } from '../../memo.js';
-import { placeholderTest } from '../events/placeholders.js';
 import { Scrubber } from '../events/scrub.js';
 import { type TimeProblem, TimeReader } from '../events/time.js';
 import { hostOf, pathStart } from '../events/url.js';
 import { createAgentParser } from '../events/user-agent.js';
-import { hashUserId } from '../events/user-key.js';
 import type { InputSettings } from '../../settings/groups/input.js';
 import { type RawEvent } from '../events/raw-event.js';
 import { unwrap } from './fields.js';
+import { Identity } from './identity.js';
 import { readId } from './ids.js';
 import { ambiguousDate, isNoValue, OptionalFields } from './optional-fields.js';
 import { type Outcome, type Refusal, refuse } from './outcome.js';
@@ -57,17 +56,15 @@ export class Normaliser {
   private readonly settings: InputSettings;
   private readonly times: TimeReader;
   private readonly optional: OptionalFields;
-  private readonly isPlaceholder: (id: string) => boolean;
+  private readonly identity: Identity;
   private readonly agentOf = createAgentParser();
   private readonly hostOf = memoise(20_000, hostOf);
-  private readonly keyOf: (userId: string) => string;
 
   constructor(settings: InputSettings) {
     this.settings = settings;
     this.times = new TimeReader(settings);
     this.optional = new OptionalFields(this.times, new Scrubber(settings.personalParameters));
-    this.isPlaceholder = placeholderTest(settings.placeholderIds);
-    this.keyOf = memoise(1000, (userId: string) => hashUserId(userId, settings.userKeySecret));
+    this.identity = new Identity(settings, this.optional);
   }
 
   read(raw: RawEvent): Outcome {
@@ -89,14 +86,16 @@ export class Normaliser {
 
   private decide(raw: RawEvent): Outcome {
     const consent = raw.consent === undefined ? undefined : readConsent(raw.consent);
-    const cookieId = readId(raw.cookieId);
-    if (typeof cookieId !== 'string' || cookieId === '') {
+    const { identity } = this;
+    const id = readId(raw.cookieId);
+    if (typeof id !== 'string' || id === '') {
       if (consent === false) return { kind: 'set_aside', reason: 'no_consent' };
       if (raw.call === 'not_a_visit') return { kind: 'set_aside', reason: 'not_a_visit' };
-      if (typeof cookieId !== 'string') return refuse('invalid_cookie_id', `cookieId ${cookieId.problem}`);
+      if (typeof id !== 'string') return refuse('invalid_cookie_id', `cookieId ${id.problem}`);
       return refuse('missing_cookie_id', NO_COOKIE_ID);
     }
-    if (this.isPlaceholder(cookieId)) return { kind: 'set_aside', reason: 'placeholder_cookie' };
+    const cookieId = identity.spelling(id);
+    if (identity.isPlaceholder(cookieId)) return { kind: 'set_aside', reason: 'placeholder_cookie' };
     if (consent === 'invalid') return refuse('invalid_consent', 'consent is neither true nor false');
 
     const time = unwrap(raw.timestamp);
@@ -107,21 +106,26 @@ export class Normaliser {
       return { kind: 'event', event: { cookieId, timestamp: at, consent } };
     }
     if (raw.call === 'not_a_visit') return { kind: 'set_aside', reason: 'not_a_visit' };
-    if (raw.call === 'identify') return this.identify(raw, cookieId, timestamp);
+    const identifiers = identity.identifiers(raw.identifiers);
+    // Only an event can carry identifiers.
+    if (raw.call === 'identify' && (identifiers === undefined || typeof timestamp !== 'number'))
+      return this.identify(raw, cookieId, timestamp);
     if (typeof timestamp !== 'number') return badTime(timestamp, time);
 
     const event = this.optional.read(raw, cookieId, timestamp);
     if (this.optional.refusal) return this.optional.refusal;
     if (!this.addAgent(event)) return { kind: 'set_aside', reason: 'crawler' };
     if (event.url !== undefined) event.site ??= this.siteOf(event.url);
-    if (event.eventId !== undefined && this.isPlaceholder(event.eventId)) event.eventId = undefined;
+    if (event.eventId !== undefined && identity.isPlaceholder(event.eventId)) event.eventId = undefined;
     event.consent = consent;
-    event.userKey = this.loginOf(raw);
+    event.userKey = identity.login(raw);
+    event.identifiers = identifiers;
+    event.ip = identity.address(raw.ip);
     return { kind: 'event', event, notes: this.optional.notes };
   }
 
   private identify(raw: RawEvent, cookieId: string, time: number | TimeProblem): Outcome {
-    const userKey = this.loginOf(raw);
+    const userKey = this.identity.login(raw);
     const { notes } = this.optional;
     if (userKey === undefined) {
       return {
@@ -150,17 +154,5 @@ export class Normaliser {
 
   private siteOf(url: string): string | undefined {
     return this.hostOf(url.slice(0, Math.min(pathStart(url), LIMITS.textLength))) || undefined;
-  }
-
-  private loginOf(raw: RawEvent): string | undefined {
-    if (raw.userKey === undefined && raw.userId === undefined) return undefined;
-    const key = readId(raw.userKey);
-    const login = key === '' ? readId(raw.userId) : key;
-    if (typeof login !== 'string') return this.optional.note('invalid_login');
-    if (login === '') return undefined;
-    if (this.isPlaceholder(login)) return this.optional.note('placeholder_login');
-    if (key !== '') return login;
-    if (this.settings.userKeySecret === undefined) this.optional.note('unkeyed_login');
-    return this.keyOf(login);
   }
 }

@@ -1,4 +1,4 @@
-import type { ClickEvent } from '../events/event.js';
+import { type ClickEvent, VALUE_SEPARATOR } from '../events/event.js';
 import { LIMITS } from '../events/limits.js';
 import type { Scrubber } from '../events/scrub.js';
 import type { TimeReader } from '../events/time.js';
@@ -83,6 +83,9 @@ export class OptionalFields {
       eventId: this.text(raw.eventId, 'eventId'),
       consent: undefined,
       userKey: undefined,
+      identifiers: undefined,
+      ip: undefined,
+      conversion: this.amount(raw.conversion),
     };
   }
 
@@ -103,7 +106,7 @@ export class OptionalFields {
     return inner !== value && isScalar ? this.text(inner, field, limit) : this.invalid(value, 'invalid_text');
   }
 
-  private invalid(value: unknown, note: Note): undefined {
+  invalid(value: unknown, note: Note): undefined {
     if (isTooDeep(value)) this.refusal = tooDeep();
     return this.note(note);
   }
@@ -128,6 +131,19 @@ export class OptionalFields {
     return isNumber ? this.count(Number(text.replace(',', '.'))) : this.note('invalid_number');
   }
 
+  private amount(value: unknown): number | undefined {
+    if (value == null || Number.isNaN(value)) return undefined;
+    const given = unwrap(value);
+    if (typeof given === 'number') return Number.isFinite(given) ? given : this.note('invalid_conversion');
+    const text = this.text(given, 'conversion')?.replace(/\p{Sc}|[\s']/gu, '');
+    if (text === undefined) return undefined;
+    // Only a mark that is followed by three digits, and by no other mark, could be either kind.
+    if (/^[+-]?[1-9]\d{0,2}[.,]\d{3}$/.test(text)) return this.note('invalid_conversion');
+    const found = /^([+-]?(?:\d+|\d{1,3}(?:[.,]\d{3})+))(?:[.,](\d+))?(e[+-]?\d\d?)?$/i.exec(text);
+    if (!found) return this.note('invalid_conversion');
+    return this.amount(Number(`${found[1].replace(/[.,]/g, '')}.${found[2] ?? 0}${found[3] ?? ''}`));
+  }
+
   private date(value: unknown, field: string): string | undefined {
     if (value == null) return undefined;
     const given = value instanceof Date ? value : this.text(value, field);
@@ -150,14 +166,28 @@ export class OptionalFields {
     }
     const kept: [string, string][] = [];
     for (const name of names) {
-      const text = this.text(given[name], 'an attribute');
-      if (text === undefined || this.text(name, "an attribute's name") === undefined) continue;
-      const scrubbed = this.scrubber.attribute(name, text);
-      if (scrubbed !== text) this.note('scrubbed');
-      if (scrubbed !== undefined) kept.push([name, scrubbed]);
+      const one = given[name];
+      const text = Array.isArray(one) ? this.list(name, one) : this.attribute(name, one);
+      if (text !== undefined) kept.push([name, text]);
     }
     // Unlike assignment, this makes `__proto__` an ordinary key.
     return kept.length > 0 ? Object.fromEntries(kept) : undefined;
+  }
+
+  private attribute(name: string, value: unknown): string | undefined {
+    const text = this.text(value, 'an attribute');
+    if (text === undefined || this.text(name, "an attribute's name") === undefined) return undefined;
+    const scrubbed = this.scrubber.attribute(name, text);
+    if (scrubbed !== text) this.note('scrubbed');
+    return scrubbed;
+  }
+
+  private list(name: string, items: unknown[]): string | undefined {
+    const values = items.slice(0, LIMITS.attributeValues).flatMap((item) => this.attribute(name, item) ?? []);
+    let length = -1;
+    const fitting = values.filter((value) => (length += value.length + 1) <= LIMITS.textLength);
+    if (items.length > LIMITS.attributeValues || fitting.length < values.length) this.note('long_list');
+    return fitting.join(VALUE_SEPARATOR) || undefined;
   }
 }
 

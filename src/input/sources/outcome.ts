@@ -33,6 +33,7 @@ export const REFUSAL_REASONS = [
   'url_too_long',
   'field_too_long',
   'too_many_attributes',
+  'too_many_identifiers',
 ] as const;
 
 export type SetAsideReason = (typeof SET_ASIDE_REASONS)[number];

@@ -3,7 +3,7 @@ import { LIMITS } from '../events/limits.js';
 import { type InputSettings, inputSettings } from '../../settings/groups/input.js';
 import { loadSettings } from '../../settings/load.js';
 import { TripReader } from '../trips/trip-reader.js';
-import { type Fields, isObject, type RawEvent } from '../events/raw-event.js';
+import { isObject, type RawEvent } from '../events/raw-event.js';
 import { parseKeepingDigits, unwrap, withNullForNaN } from './fields.js';
 import { isTooDeep, Layout } from './layout.js';
 import { Normaliser } from './normalise.js';
@@ -37,6 +37,7 @@ export function resolveInputSettings(settings: Partial<InputSettings>): InputSet
 }
 
 function hasNumericId(raw: RawEvent): boolean {
+  if (isObject(raw.identifiers) && Object.values(raw.identifiers).some(isNumber)) return true;
   return isNumber(raw.cookieId) || isNumber(raw.userKey) || isNumber(raw.userId) || isNumber(raw.eventId);
 }
 
@@ -111,7 +112,7 @@ export class EventReader {
     );
   }
 
-  private readValue(value: unknown, json?: string): Outcome {
+  private readValue(value: unknown, json?: string, conversion?: unknown): Outcome {
     if (value == null) return refuse('empty_record', 'the record is null');
     if (!isObject(value)) return refuse('not_a_record', 'the record is not an object');
     let raw: RawEvent = value;
@@ -122,7 +123,10 @@ export class EventReader {
       const record = unwrap(value);
       raw = this.layout.fieldsOf(isObject(record) ? record : value);
     }
-    if (json !== undefined && hasNumericId(raw)) return this.readValue(parseKeepingDigits(json) as Fields);
+    if (json !== undefined && hasNumericId(raw))
+      return this.readValue(parseKeepingDigits(json), undefined, raw.conversion);
+    // As text, a number such as 1.234 could be a thousand and more.
+    if (typeof conversion === 'number') raw.conversion = conversion;
     const outcome = this.normaliser.read(raw);
     if (outcome.kind === 'event') this.trips.complete(outcome);
     return outcome;

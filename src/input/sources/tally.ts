@@ -8,7 +8,7 @@ const SET_ASIDE: Record<SetAsideReason, string> = {
   not_a_visit: 'it is a heartbeat, or a call that names no page and no login',
 };
 
-const NOTED: Record<Note, string> = {
+export const NOTED: Record<Note, string> = {
   scrubbed: 'personal data was removed from the URL or attributes',
   placeholder_login: 'the login is a placeholder, and was left out',
   unkeyed_login:
@@ -20,6 +20,16 @@ const NOTED: Record<Note, string> = {
   invalid_attributes: 'attributes is not a map, and was left out',
   ambiguous_url_date:
     'a date in the URL may be day or month first, and was left out; see dateOrder in --site-rules',
+  untidy_id:
+    'an id ends in .0 or is in quotes, as pandas and SQL exports write them, so 1042.0 is not 1042; --tidy-ids makes them one',
+  placeholder_identifier: 'an identifier is a placeholder, and was left out',
+  unkeyed_identifier:
+    'an identifier or address was hashed with a public key; set TRIPSTITCH_USER_KEY_SECRET before you store any',
+  invalid_identifier:
+    'identifiers is not a map from short names to text of up to 256 characters, and what did not fit was left out',
+  invalid_ip: "ip is not a visitor's address, and was left out",
+  invalid_conversion: 'conversion is not a plain number such as 1234.50, and was left out',
+  long_list: 'an attribute has more values than fit, and the last ones were left out',
 };
 
 export interface Count {

@@ -44,6 +44,8 @@ const snowplow: Vendor = {
     language: ['br_lang'],
     eventId: ['event_id'],
     userId: ['user_id'],
+    ip: ['user_ipaddress'],
+    conversion: ['tr_total'],
   },
   adjust(raw, view) {
     if (view.get('event') === 'page_ping') raw.call = 'not_a_visit';
@@ -64,6 +66,8 @@ const segment: Vendor = {
     language: ['context.locale'],
     eventId: ['messageId', 'id'],
     userId: ['userId'],
+    ip: ['context.ip', 'request_ip'],
+    conversion: ['properties.revenue'],
     ...travelProperties('properties'),
   },
   adjust(raw, view) {
@@ -92,6 +96,7 @@ const ga4: Vendor = {
     country: ['geo.country'],
     language: ['device.language'],
     userId: ['user_id'],
+    conversion: ['ecommerce.purchase_revenue'],
     ...travelProperties('event_params'),
   },
   adjust(raw, view) {
@@ -123,6 +128,7 @@ export const SNOWPLOW_COLUMNS = {
   br_lang: 83,
   contexts: 52,
   unstruct_event: 58,
+  tr_total: 61,
   derived_contexts: 122,
   derived_tstamp: 124,
 } as const;

@@ -38,13 +38,19 @@ export const inputSettings = {
     .string()
     .min(1)
     .optional()
-    .describe("Secret key of the hash that turns your sources' user ids into userKey. Never change it"),
+    .describe('Secret key of the hash that hides user ids, identifiers and IP addresses. Never change it'),
   placeholderIds: list
     .default(DEFAULT_PLACEHOLDERS)
     .describe('Cookie ids and logins that stand for nobody, in any letter case; 0 covers all ids of zeros'),
   personalParameters: list
     .default([])
     .describe('More URL parameters and attributes to remove, beside those known to be personal'),
+  tidyIds: toggle
+    .default(false)
+    .describe('Read the cookie ids and logins 1042.0 and "1042" as 1042. Set it before you store any'),
+  useIp: toggle
+    .default(false)
+    .describe("Keep keyed hashes of each event's IP address and of its network. The address is never kept"),
   keepCrawlers: toggle.default(false).describe("Keep events whose user agent is a crawler's"),
 };
 

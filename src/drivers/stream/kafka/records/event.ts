@@ -86,10 +86,26 @@ function registeredDecoder(id: number, { type, texts }: RegisteredSchema): Decod
   }
 }
 
+/**
+ * Plain Avro names no schema, and the first release's ended at `device`. No record fits both, so the one that
+ * fitted last is tried first.
+ */
+function plainDecoder(): Decode {
+  const current = JSON.parse(schemaText('event')) as { fields: { name: string }[] };
+  const fields = current.fields.slice(0, current.fields.findIndex(({ name }) => name === 'device') + 1);
+  const decoders = [current, { ...current, fields }].map((schema) =>
+    decoderOf([JSON.stringify(schema)], 'the schema of schemas/event.avsc'),
+  );
+  return (body) => {
+    const payload = decoders[0](body);
+    return payload instanceof Undecodable ? decoders.reverse()[0](body) : payload;
+  };
+}
+
 /** Tells text, plain Avro and framed Avro apart record by record, so that a topic may mix them. */
 export class EventDecoder {
   private readonly registry: SchemaRegistry | undefined;
-  private readonly plain: Decode = decoderOf([schemaText('event')], 'the schema of schemas/event.avsc');
+  private readonly plain: Decode = plainDecoder();
   private readonly registered: LRUCache<number, Decode> = new LRUCache({ max: SCHEMAS_KEPT });
 
   constructor(schemaRegistryUrl: string | undefined) {
