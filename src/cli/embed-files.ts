@@ -4,6 +4,7 @@ import { dirname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { matchAll } from '../drivers/batch/match-all.js';
 import { csvLine } from '../input/files/csv.js';
+import type { Inputs } from '../input/files/inputs.js';
 import { readModel } from '../model/folder.js';
 import { requireOneAim } from '../linking/operating-point.js';
 import { profileVector, VECTOR_WIDTH } from '../matching/scoring/vector.js';
@@ -27,7 +28,7 @@ type Settings = InputSettings & LinkingSettings & TrainingSettings;
 
 /** The profiles behind each row, by the row's id. */
 async function loadRows(
-  events: string,
+  events: Inputs,
   flags: EmbedFlags,
   settings: Settings,
   progress: Progress,
@@ -58,7 +59,7 @@ function* lines(rows: Map<string, Profile[]>, flags: EmbedFlags): Generator<stri
 }
 
 /** The work of `embed`. */
-export async function embedFiles(events: string, flags: EmbedFlags, settings: Settings): Promise<void> {
+export async function embedFiles(events: Inputs, flags: EmbedFlags, settings: Settings): Promise<void> {
   requireOneAim(settings);
   if (flags.out !== undefined) await mkdir(dirname(flags.out), { recursive: true });
   const rows = await withProgress((progress) => loadRows(events, flags, settings, progress));

@@ -7,6 +7,7 @@ import {
   withoutKnownCandidates,
 } from '../drivers/batch/match-all.js';
 import { withThreads } from '../drivers/batch/two-threads.js';
+import type { Inputs } from '../input/files/inputs.js';
 import { readModel } from '../model/folder.js';
 import { writeResults } from '../drivers/batch/results.js';
 import { operatingPoint, requireOneAim } from '../linking/operating-point.js';
@@ -44,7 +45,7 @@ function describeResult({ pairs, memberships }: Matched, shortlists: Shortlist[]
 
 /** The work of `match`. Returns the lines to print. */
 export async function matchFiles(
-  events: string,
+  events: Inputs,
   flags: MatchFlags,
   settings: InputSettings & LinkingSettings & TrainingSettings,
   progress: Progress,

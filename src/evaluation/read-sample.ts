@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { TripstitchError } from '../errors.js';
 import { readEvents } from '../input/files/events.js';
+import type { Inputs } from '../input/files/inputs.js';
 import { readLabels } from '../input/files/labels.js';
 import type { InputSettings } from '../settings/groups/input.js';
 import { Tally } from '../input/sources/tally.js';
@@ -17,17 +18,17 @@ const WIDE_COOKIES = 30_000;
 
 /** A pass of its own, since a cookie may show its login only in its last event. */
 async function loginsIn(
-  path: string,
+  inputs: Inputs,
   settings: SampleSettings,
 ): Promise<{ labels: Label[]; warnings: string[] }> {
-  if (path === '-' || statSync(path, { throwIfNoEntry: false })?.isFIFO()) {
+  if ([inputs].flat().some((path) => path === '-' || statSync(path, { throwIfNoEntry: false })?.isFIFO())) {
     throw new TripstitchError(
       'TRIPSTITCH_SETTINGS',
       'a pipe can be read only once, so its logins cannot be the labels: pass --labels, or a file',
     );
   }
   const labels = new Map<string, Required<Label>>();
-  for await (const outcomes of readEvents(path, settings)) {
+  for await (const outcomes of readEvents(inputs, settings)) {
     for (const outcome of outcomes) {
       if (outcome.kind !== 'event' && outcome.kind !== 'identify') continue;
       const { cookieId, userKey, timestamp = -Infinity } = outcome.kind === 'event' ? outcome.event : outcome;
@@ -41,18 +42,18 @@ async function loginsIn(
 
 /** Reads the events of a sample of labelled people. Warnings say what in the files was left out. */
 export async function readSample(
-  path: string,
+  inputs: Inputs,
   settings: SampleSettings,
   onRead?: (events: number) => void,
 ): Promise<Sample & { warnings: string[] }> {
   const { labels, warnings } = await (settings.labels === undefined
-    ? loginsIn(path, settings)
+    ? loginsIn(inputs, settings)
     : readLabels(settings.labels, settings));
   const sampler = new Sampler(labels, settings.evaluateCookies, settings.seed);
   const wide =
     settings.evaluateCookies < WIDE_COOKIES ? new Sampler(labels, WIDE_COOKIES, settings.seed) : undefined;
   const tally = new Tally();
-  for await (const outcomes of readEvents(path, settings)) {
+  for await (const outcomes of readEvents(inputs, settings)) {
     for (const outcome of outcomes) {
       tally.add(outcome);
       if (outcome.kind !== 'event') continue;

@@ -1,4 +1,4 @@
-import type { ClickEvent } from '../input/events/event.js';
+import { type ClickEvent, valuesOf } from '../input/events/event.js';
 import { avalanche, hashText } from '../hash.js';
 import { type AnyBags, BAG_NAMES, type BagRow, BAGS, type Bags, sighting } from './bags.js';
 import { DAY_MS, dayNumber, isSameTrip, tripToken } from './trip.js';
@@ -109,10 +109,12 @@ function addVisit(bags: Bags, event: ClickEvent, times: number): void {
 }
 
 function addAttributes(bags: Bags, attributes: Record<string, string>, day: number): void {
-  for (const [name, value] of Object.entries(attributes)) {
-    const token = `${name.replaceAll('=', '%3D')}=${value}`;
-    bags.attribute = count(bags.attribute, token, BAGS.attribute.cap);
-    countSighting(bags, token, day, 1);
+  for (const [name, values] of Object.entries(attributes)) {
+    for (const value of valuesOf(values)) {
+      const token = `${name.replaceAll('=', '%3D')}=${value}`;
+      bags.attribute = count(bags.attribute, token, BAGS.attribute.cap);
+      countSighting(bags, token, day, 1);
+    }
   }
 }
 

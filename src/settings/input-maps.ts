@@ -7,8 +7,10 @@ import { entryOf, FIELD_NAMES, foldName } from './field-names.js';
 /** Turns the text of a flag or variable (inline JSON, `a=b,c=d`, or a file's path) into what it stands for. */
 function expand(value: unknown, context: z.RefinementCtx): unknown {
   if (typeof value !== 'string') return value;
-  if (/^[\w. ]+=/.test(value)) {
-    return Object.fromEntries(value.split(',').map((pair) => pair.split('=').map((side) => side.trim())));
+  if (/^[\w. -]+=/.test(value)) {
+    // A path may hold commas and equals signs, inside quotes or after a backslash.
+    const pairs = value.match(/(?:"(?:[^"\\]|\\.)*"|\\.|[^,])+/g) ?? [];
+    return Object.fromEntries(pairs.map((pair) => pair.split(/=(.*)/s, 2).map((side) => side.trim())));
   }
   try {
     const text = value.trimStart().startsWith('{') ? value : readFileSync(value, 'utf8');

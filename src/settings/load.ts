@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { LineCounter, parse as parseYaml, YAMLError } from 'yaml';
 import { z } from 'zod';
 import { messageOf, TripstitchError } from '../errors.js';
+import { nearName, problemOf } from './problems.js';
 
 export type Shape = Record<string, z.ZodType>;
 export type SettingsOf<Group extends Shape> = Readonly<z.output<z.ZodObject<Group>>>;
@@ -33,7 +34,11 @@ function readSettingsFile(path: string, known: Shape): Record<string, unknown> {
   }
   const unknown = Object.keys(file.data).filter((key) => !Object.hasOwn(known, key));
   if (unknown.length > 0) {
-    throw new TripstitchError('TRIPSTITCH_SETTINGS', `${path} has unknown settings: ${unknown.join(', ')}`);
+    const hint = nearName(unknown[0], Object.keys(known));
+    throw new TripstitchError(
+      'TRIPSTITCH_SETTINGS',
+      `${path} has unknown settings: ${unknown.join(', ')}${hint}`,
+    );
   }
   return Object.fromEntries(Object.entries(file.data).filter(([, value]) => value !== null));
 }
@@ -54,12 +59,16 @@ export interface SettingsSources {
 export function loadSettings<Group extends Shape>(group: Group, sources: SettingsSources): SettingsOf<Group> {
   const { flags = {}, env = {}, file } = sources;
   const saved = file ? readSettingsFile(file.path, file.known) : {};
-  const given = Object.keys(group).map((key) => [key, flags[key] ?? (env[envName(key)] || saved[key])]);
-  const result = z.object(group).safeParse(Object.fromEntries(given));
+  const given = Object.fromEntries(
+    Object.keys(group).map((key) => [key, flags[key] ?? (env[envName(key)] || saved[key])]),
+  );
+  const result = z.object(group).safeParse(given);
   if (result.success) return deepFreeze(result.data);
-  const problems = result.error.issues.map(({ path, message }) => {
+  const problems = result.error.issues.map((issue) => {
+    const { path } = issue;
     const key = String(path[0]);
+    const message = problemOf(key, group[key], given[key], issue);
     return `${[flagName(key), ...path.slice(1).map(String)].join('.')} (${envName(key)}): ${message}`;
   });
-  throw new TripstitchError('TRIPSTITCH_SETTINGS', problems.join('; '));
+  throw new TripstitchError('TRIPSTITCH_SETTINGS', [...new Set(problems)].join('; '));
 }

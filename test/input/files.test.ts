@@ -1,33 +1,14 @@
-import { randomUUID } from 'node:crypto';
-import { readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { hashUserId } from '../../src/input/events/user-key.js';
 import { csvLine, writeCsv } from '../../src/input/files/csv.js';
-import { readEvents } from '../../src/input/files/events.js';
 import { jsonObjects } from '../../src/input/files/json-objects.js';
 import { alignLabels, readLabels } from '../../src/input/files/labels.js';
 import { eachLine, lineChunks } from '../../src/input/files/lines.js';
-import { runCli, tempFolder } from '../support/cli.js';
-
-const folder = tempFolder();
-const fixture = (name) => join(import.meta.dirname, 'fixtures', name);
-
-function file(content) {
-  const path = join(folder, randomUUID());
-  writeFileSync(path, content);
-  return path;
-}
-
-async function outcomesOf(path, settings = {}) {
-  const outcomes: any[] = [];
-  for await (const batch of readEvents(path, settings)) outcomes.push(...batch);
-  return outcomes;
-}
-
-const eventsOf = async (path, settings = {}) => (await outcomesOf(path, settings)).map(({ event }) => event);
+import { runCli } from '../support/cli.js';
+import { eventsOf, file, fixture, outcomesOf } from './support.js';
 
 const EVENTS = [
   { cookieId: '007', timestamp: Date.UTC(2025, 2, 14, 9), city: 'Zürich' },
@@ -47,6 +28,11 @@ test.each(
     'a JSON array': JSON.stringify(EVENTS),
     'indented JSON': JSON.stringify(EVENTS, null, 2),
     'an array inside an object': JSON.stringify({ batch: EVENTS, sentAt: '2025-03-14' }, null, 2),
+    'objects run together': JSON_LINES.replaceAll('\n', ''),
+    'a line with several objects': `\n${JSON_LINES.replace('\n', '')}\n\n`,
+    'a batch on each line': EVENTS.map((event) => JSON.stringify({ writeKey: 'k', batch: [event] })).join(
+      '\n',
+    ),
     CSV,
     semicolons: separated(';'),
     tabs: separated('\t'),
@@ -118,6 +104,11 @@ test.each([
   [`${CSV}c,2025-03-14,"Oslo\nd,2025-03-14,Rome\n`, /line 4: a quote is never closed/],
   [gzipSync(JSON_LINES).subarray(0, 40), /gzip data is damaged or cut short/],
   [readFileSync(fixture('events.parquet')).subarray(0, 500), /cannot be read as Parquet/],
+  [
+    'cookieId\ttimestamp\tcity\na\t2025-03-14\t"Oslo\nb\t2025-03-14\tRome 4"\n',
+    /line 2: .*swallows the rows below/,
+  ],
+  [readFileSync(fixture('deflate.avro')).subarray(0, -20), /Avro: it is cut short/],
   ['PK\x03\x04', /workbook/],
 ])('a file that cannot be read says why (%#)', async (content, message) => {
   await expect(outcomesOf(file(content))).rejects.toMatchObject({

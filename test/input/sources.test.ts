@@ -141,7 +141,7 @@ describe('GA4', () => {
 
   test('denied storage is no consent', () => {
     const denied = { ...row, privacy_info: { analytics_storage: 'No' } };
-    expect(read(denied).event).toEqual({ cookieId: 'c1', timestamp, consent: false });
+    expect(read(denied).event).toEqual({ cookieId: 'c1', timestamp, consent: false, consentRule: 'latest' });
     expect(read({ ...denied, user_pseudo_id: null }).reason).toBe('no_consent');
   });
 });

@@ -18,7 +18,7 @@ export function register(program: Command): void {
       'Writes CSV with an id and a unit vector on each row, for segmenting and recommendation. For travellers ' +
         'it first matches as `match` does, training unless given a model.',
     )
-    .argument('<events>', 'File of events, possibly gzipped, or - for standard input')
+    .argument('<events...>', 'Files, folders or quoted globs of events, or - for standard input')
     .addOption(
       new Option('--per <unit>', 'What a row stands for').choices(['cookie', 'traveller']).default('cookie'),
     )
@@ -29,7 +29,7 @@ export function register(program: Command): void {
     .addHelpText('after', EXAMPLES);
   const loadSettings = addSettings(command, { ...linkingSettings, ...trainingSettings, ...inputSettings });
 
-  command.action(async (events: string, flags: EmbedFlags) => {
+  command.action(async (events: string[], flags: EmbedFlags) => {
     const settings = await loadSettings();
     const { embedFiles } = await import('../embed-files.js');
     await embedFiles(events, flags, settings);

@@ -18,7 +18,7 @@ export function register(program: Command): void {
   const command = program
     .command('evaluate')
     .description("Measure the default method, the paper's and its baselines on your labelled data")
-    .argument('<events>', 'File of events, or - for standard input')
+    .argument('<events...>', 'Files, folders or quoted globs of events, or - for standard input')
     .option(
       '--labels <file>',
       'Table of cookieId,userKey. Without it, the logins in the events are the labels',
@@ -33,7 +33,7 @@ export function register(program: Command): void {
     ...inputSettings,
   });
 
-  command.action(async (path: string, { labels, out }: { labels?: string; out: string }) => {
+  command.action(async (paths: string[], { labels, out }: { labels?: string; out: string }) => {
     const all = await load();
     requireOneAim(all);
     const { split, repeats, evaluateCookies, replay } = all;
@@ -49,7 +49,7 @@ export function register(program: Command): void {
 
     const evaluation = await withProgress(async (progress) => {
       progress.stage('Reading events');
-      const sample = await readSample(path, { ...all, labels }, (events) =>
+      const sample = await readSample(paths, { ...all, labels }, (events) =>
         progress.detail(events.toLocaleString('en')),
       );
       for (const warning of sample.warnings) progress.note(`warning: ${warning}`);
@@ -64,7 +64,7 @@ export function register(program: Command): void {
           throw explainFailure(error, sample);
         },
       );
-      const input = path === '-' ? 'standard input' : basename(path);
+      const input = paths.map((path) => (path === '-' ? 'standard input' : basename(path))).join(', ');
       return summarise(results, { input, settings: { ...plan, ...settings }, data: sample.facts });
     });
 

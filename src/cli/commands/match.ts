@@ -13,7 +13,7 @@ export function register(program: Command): void {
       'Trains unless given a model, then matches every unlabelled cookie against all cookies. ' +
         'Writes matches.csv, candidates.csv and travellers.csv.',
     )
-    .argument('<events>', 'File of events, possibly gzipped, or - for standard input')
+    .argument('<events...>', 'Files, folders or quoted globs of events, or - for standard input')
     .option('--labels <csv>', 'Known logins: cookieId,userKey')
     .option('--model <dir>', 'A model from `tripstitch train`')
     .requiredOption('--out <dir>', 'Folder for the results')
@@ -24,7 +24,7 @@ export function register(program: Command): void {
     );
   const loadSettings = addSettings(command, { ...linkingSettings, ...trainingSettings, ...inputSettings });
 
-  command.action(async (events: string, flags: MatchFlags) => {
+  command.action(async (events: string[], flags: MatchFlags) => {
     const settings = await loadSettings();
     const { matchFiles } = await import('../match-files.js');
     const { withProgress } = await import('../progress.js');

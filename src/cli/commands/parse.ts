@@ -7,12 +7,12 @@ import type { Outcome } from '../../input/sources/outcome.js';
 import { addSettings } from '../options.js';
 
 const HELP = `
-EVENTS is JSON lines, a JSON array, CSV, Snowplow TSV or Parquet, possibly gzipped, or - for standard input.
+A file is JSON, CSV, Parquet, Avro or a vendor's export, possibly gzipped. - is standard input.
 Records that are refused or set aside are counted on standard error, with their line numbers.
 
 Examples:
   tripstitch parse events.jsonl.gz | head
-  tripstitch parse segment.jsonl --summary
+  tripstitch parse 'segment/2025-03-*.jsonl' --summary
   tripstitch parse clicks.csv --mapping cookieId=visitor,timestamp=seen_at,url=page`;
 
 function withLists(attributes: Record<string, string>): Record<string, string | string[]> {
@@ -44,35 +44,39 @@ export function register(program: Command): void {
   const command = program
     .command('parse')
     .description('Print events as they are understood, in canonical JSON lines')
-    .argument('<events>', 'A file of events, or -')
+    .argument('<events...>', 'Files, folders or quoted globs of events, or -')
     .option('--summary', 'Print what was read, missing and refused on each site instead')
     .option('--json', 'Print the summary as JSON')
     .option('--strict', 'Exit with an error if any record is refused')
     .addHelpText('after', HELP);
   const settings = addSettings(command, inputSettings);
 
-  command.action(async (path: string, options: { summary?: boolean; json?: boolean; strict?: boolean }) => {
-    const { readEvents } = await import('../../input/files/events.js');
-    const { Summary } = await import('../../input/sources/summary.js');
-    const { Tally } = await import('../../input/sources/tally.js');
-    const summary = options.summary ? new Summary() : undefined;
-    const tally = new Tally();
-    try {
-      for await (const batch of readEvents(path, await settings())) {
-        for (const outcome of batch) {
-          tally.add(outcome);
-          summary?.add(outcome);
+  command.action(
+    async (paths: string[], options: { summary?: boolean; json?: boolean; strict?: boolean }) => {
+      const { readEvents } = await import('../../input/files/events.js');
+      const { Summary } = await import('../../input/sources/summary.js');
+      const { Tally } = await import('../../input/sources/tally.js');
+      const summary = options.summary ? new Summary() : undefined;
+      const tally = new Tally();
+      try {
+        for await (const batch of readEvents(paths, await settings())) {
+          for (const outcome of batch) {
+            tally.add(outcome);
+            summary?.add(outcome);
+          }
+          if (!summary && !process.stdout.write(batch.map(jsonLine).join('')))
+            await once(process.stdout, 'drain');
         }
-        if (!summary && !process.stdout.write(batch.map(jsonLine).join('')))
-          await once(process.stdout, 'drain');
+      } finally {
+        // What was counted before a failure often explains it.
+        if (summary?.sites().length)
+          process.stdout.write(
+            options.json ? `${JSON.stringify(summary.sites(), null, 2)}\n` : summary.text(),
+          );
+        for (const warning of tally.warnings()) process.stderr.write(`${warning}\n`);
       }
-    } finally {
-      // What was counted before a failure often explains it.
-      if (summary?.sites().length)
-        process.stdout.write(options.json ? `${JSON.stringify(summary.sites(), null, 2)}\n` : summary.text());
-      for (const warning of tally.warnings()) process.stderr.write(`${warning}\n`);
-    }
-    if (options.strict && tally.refused.size > 0)
-      throw new TripstitchError('TRIPSTITCH_INPUT', 'some records were refused');
-  });
+      if (options.strict && tally.refused.size > 0)
+        throw new TripstitchError('TRIPSTITCH_INPUT', 'some records were refused');
+    },
+  );
 }

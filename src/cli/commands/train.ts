@@ -11,14 +11,14 @@ export function register(program: Command): void {
     .description(
       'Trains a model for `match --model` and `run --model`. With no logins at all, it is unverified.',
     )
-    .argument('<events>', 'File of events, possibly gzipped, or - for standard input')
+    .argument('<events...>', 'Files, folders or quoted globs of events, or - for standard input')
     .option('--labels <csv>', 'Known logins: cookieId,userKey')
     .requiredOption('--out <dir>', 'Folder to write model.json to')
     .addHelpText('after', '\nExample:\n  tripstitch train events.jsonl.gz --labels labels.csv --out model');
   const { maxTravellerCookies } = linkingSettings;
   const loadSettings = addSettings(command, { ...trainingSettings, maxTravellerCookies, ...inputSettings });
 
-  command.action(async (events: string, { labels, out }: { labels?: string; out: string }) => {
+  command.action(async (events: string[], { labels, out }: { labels?: string; out: string }) => {
     const settings = await loadSettings();
     const { mkdir } = await import('node:fs/promises');
     const { withThreads } = await import('../../drivers/batch/two-threads.js');

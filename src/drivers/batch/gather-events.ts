@@ -1,5 +1,5 @@
 import { ChunkReader } from '../../input/files/chunk-reader.js';
-import { openEvents } from '../../input/files/events.js';
+import { readParts } from '../../input/files/events.js';
 import type { LineChunk } from '../../input/files/lines.js';
 import type { Located } from '../../input/sources/outcome.js';
 import type { InputSettings } from '../../settings/groups/input.js';
@@ -8,7 +8,7 @@ import { type Findings, type Gathered, Gatherer } from './gatherer.js';
 import type { ReadingApi } from './reading-thread.js';
 import { eventIdsOf, type Repeats } from './repeats.js';
 
-/** A file is read in this thread up to here, so a small one starts no others. */
+/** Lines are read in this thread up to here, so a small input starts no others. */
 const BYTES_BEFORE_THREADS = 6 * 2 ** 20;
 /** Fixed, and dealt to in turn: what a reader learns of a site's dates then doesn't vary with the machine. */
 const THREADS = 2;
@@ -69,36 +69,37 @@ class ReadingThreads {
     this.underWay.push(gathered);
   }
 
-  private async takeUntil(left: number): Promise<void> {
+  async takeUntil(left: number): Promise<void> {
     while (this.underWay.length > left) this.sink.take(await (this.underWay.shift() as Promise<Gathered>));
   }
 }
 
-/** Reads a file of events into parcels of partial profiles. A large file of lines is shared out among threads. */
+/** Reads files of events into parcels of partial profiles. Many lines are shared out among threads. */
 export async function gatherEvents(
-  path: string,
+  paths: readonly string[],
   settings: Partial<InputSettings>,
   sink: Sink,
 ): Promise<Findings[]> {
-  const file = await openEvents(path, settings);
+  const reader = new ChunkReader(settings);
   const gatherer = new Gatherer();
   const gather = (outcomes: Located[]): void =>
     sink.take(gatherer.add(outcomes, sink.repeats.find(eventIdsOf(outcomes))));
   const threads = new ReadingThreads(settings, sink);
   try {
-    if (file.kind === 'outcomes') {
-      for await (const outcomes of file.batches) gather(outcomes);
-    } else {
-      const reader = new ChunkReader(settings);
-      let bytes = 0;
-      for await (const chunk of file.chunks) {
-        const isEarly = (bytes += chunk.bytes.length) <= BYTES_BEFORE_THREADS;
+    let bytes = 0;
+    for await (const part of readParts(paths, reader)) {
+      if (Array.isArray(part)) {
+        await threads.takeUntil(0);
+        gather(part);
+      } else if ((bytes += part.bytes.length) <= BYTES_BEFORE_THREADS) {
+        gather(reader.read(part));
+      } else {
         // What this thread holds back comes before anything that the others read.
-        gather(isEarly ? reader.read(chunk) : reader.flush());
-        if (!isEarly) await threads.read(chunk);
+        gather(reader.flush());
+        await threads.read(part);
       }
-      gather(reader.flush());
     }
+    gather(reader.flush());
     const parts = [gatherer.finish(), ...(await threads.finish())];
     for (const { parcel } of parts) sink.take({ events: 0, parcel });
     return parts.map(({ findings }) => findings);

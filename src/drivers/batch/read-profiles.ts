@@ -4,12 +4,13 @@ import { Tally } from '../../input/sources/tally.js';
 import { counted } from '../../wording.js';
 import { inputError } from '../../input/files/bytes.js';
 import { requireEvents } from '../../input/files/events.js';
+import { type Inputs, listFiles } from '../../input/files/inputs.js';
 import { gatherEvents } from './gather-events.js';
 import { alignLabels, readLabels } from '../../input/files/labels.js';
 import { Repeats } from './repeats.js';
 
 export interface ProfileFiles {
-  events: string;
+  events: Inputs;
   labels?: string;
 }
 
@@ -20,12 +21,16 @@ export interface ReadProfiles {
   warnings: string[];
 }
 
-function requireUsable(path: string, { events, identifies, setAside, refused }: Tally): void {
-  const refusals = [...refused.values()].map(({ lines, message }) => ({ line: lines[0], message }));
-  requireEvents(path, events + identifies + setAside.size, refusals.sort((a, b) => a.line - b.line)[0]);
+function requireUsable(inputs: Inputs, { events, identifies, setAside, refused }: Tally): void {
+  const refusals = [...refused.values()].map(({ lines, file, message }) => ({
+    line: lines[0],
+    file,
+    message,
+  }));
+  requireEvents(inputs, events + identifies + setAside.size, refusals.sort((a, b) => a.line - b.line)[0]);
 }
 
-/** Reads a file of events into a profile for each cookie, with the logins of a labels file added. */
+/** Reads files of events into a profile for each cookie, with the logins of a labels file added. */
 export async function readProfiles(
   files: ProfileFiles,
   settings: Partial<InputSettings> = {},
@@ -37,7 +42,7 @@ export async function readProfiles(
   const profiles = new PackedProfiles();
   let read = 0;
   const repeats = new Repeats();
-  const parts = await gatherEvents(files.events, settings, {
+  const parts = await gatherEvents(await listFiles(files.events, files.labels), settings, {
     repeats,
     take({ events, parcel }) {
       if (parcel) profiles.add(parcel);

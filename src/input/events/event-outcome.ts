@@ -18,6 +18,9 @@ export const NOTES = [
   'invalid_ip',
   'invalid_conversion',
   'long_list',
+  'device_clock',
+  'ignored_consent',
+  'unknown_consent_category',
 ] as const;
 
 export type Note = (typeof NOTES)[number];
@@ -27,6 +30,8 @@ export interface EventOutcome {
   kind: 'event';
   event: ClickEvent;
   notes?: Note[];
+  /** Where a refusal of consent came from. Its event does not say. */
+  site?: string;
   /** Set while the dates from the URL hang on a day-month order that the site's later URLs may yet settle. */
   unsettled?: 'departureDate' | 'returnDate' | 'both';
 }

@@ -1,6 +1,8 @@
 /** Input past these is refused. All lengths are in characters. */
 export const LIMITS = {
   recordLength: 1_048_576,
+  /** A record past its limit is passed over. If it runs on for this many bytes, its file is given up. */
+  skippedBytes: 32 * 2 ** 20,
   nesting: 32,
   idLength: 256,
   urlLength: 16_384,

@@ -76,12 +76,14 @@ function inRange(time: number): number | TimeProblem {
 
 export class TimeReader {
   private readonly dateOrder: DateOrder | undefined;
+  private readonly timeZone: string;
   /** The zone's offset in minutes, by quarter of an hour on the wall clock. */
   private readonly offsetAt: (quarter: number) => number;
   private readonly readings = memoise(10_000, readingsOf);
 
   constructor({ timeZone = 'UTC', dateOrder }: TimeOptions) {
     this.dateOrder = dateOrder;
+    this.timeZone = timeZone;
     this.offsetAt = memoise(100_000, (quarter: number) => {
       const wall = DateTime.fromMillis(quarter * 900_000, { zone: 'UTC' });
       return wall.setZone(timeZone, { keepLocalTime: true }).offset;
@@ -102,13 +104,19 @@ export class TimeReader {
   /** The calendar day as written, whatever time and zone follow it. */
   date(value: unknown): { date: string } | TimeProblem {
     if (typeof value === 'string' && value.length === 10 && isoMidnight(value) > 0) return { date: value };
-    const text = value instanceof Date ? String(value.toJSON()) : String(value).trim();
+    const text = value instanceof Date ? this.dayOf(value) : String(value).trim();
     if (/^[1-5]\d{4}$/.test(text)) {
       // Avro counts days from 1970 and spreadsheets from 1900. Travel dates fit only one of the two.
       return { date: dateOfDay(Number(text) - (Number(text) < 34_000 ? 0 : SPREADSHEET_DAY_OF_1970)) };
     }
     const found = text.length <= 64 ? DATE_AND_TIME.exec(text) : null;
     return found ? this.choose(found[1]) : 'invalid';
+  }
+
+  /** A Date at midnight UTC stands for that day. Any other is an instant, on the configured zone's calendar. */
+  private dayOf(date: Date): string {
+    const zone = date.getTime() % DAY_MS === 0 ? 'UTC' : this.timeZone;
+    return DateTime.fromJSDate(date, { zone }).toISODate() ?? '';
   }
 
   private choose(text: string): Reading | TimeProblem {

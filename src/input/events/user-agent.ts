@@ -1,6 +1,7 @@
 import { createIsbotFromList, list as crawlerPatterns } from 'isbot';
 import { UAParser } from 'ua-parser-js';
 import { memoise } from '../../memo.js';
+import { percentDecode } from './url.js';
 
 export interface Agent {
   browser: string | undefined;
@@ -15,6 +16,24 @@ const FROZEN_MODEL = 'K';
 /** Names don't depend on builds, and builds make nearly every user agent unique. */
 const BUILD_NUMBER = /(?<=(?:Chrome|CriOS|Edg|EdgA|EdgiOS|OPR|Firefox|FxiOS)\/)\d+(?:\.\d+)+/g;
 
+const SYSTEMS: [RegExp, string][] = [
+  [/^android$/i, 'Android'],
+  [/^(?:ios|ipados|iphone os|apple ip(?:hone|ad))$/i, 'iOS'],
+  [/^mac(?: ?os(?: x)?)?$/i, 'Mac OS'],
+];
+
+/** A system's name as a browser's user agent gives it, so that a person's app and browser agree. */
+export function systemName(name: string): string | undefined {
+  return SYSTEMS.find(([pattern]) => pattern.test(name))?.[1] ?? (name || undefined);
+}
+
+/** Logs and query strings encode a user agent's spaces, sometimes twice. */
+export function plainAgent(userAgent: string): string {
+  if (userAgent.includes(' ')) return userAgent;
+  const decoded = percentDecode(percentDecode(userAgent));
+  return /\+\(/.test(decoded) ? decoded.replaceAll('+', ' ') : decoded;
+}
+
 export function createAgentParser(): (userAgent: string) => Agent {
   // isbot also takes any short or unusual text for a crawler, which would set aside native apps and data
   // whose user agents are hashed. Only its patterns that name something are used.
@@ -25,7 +44,7 @@ export function createAgentParser(): (userAgent: string) => Agent {
     const { model } = parser.getDevice();
     return {
       browser: parser.getBrowser().name,
-      os: parser.getOS().name,
+      os: systemName(parser.getOS().name ?? (/okhttp/i.test(userAgent) ? 'Android' : '')),
       device: model === FROZEN_MODEL ? undefined : model,
       crawler: isCrawler(userAgent.replace(/okhttp/i, 'app')),
     };

@@ -3,6 +3,7 @@ import { pipeline, Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import iconv from 'iconv-lite';
 import { messageOf, TripstitchError } from '../../errors.js';
+import { LIMITS } from '../events/limits.js';
 
 export type Bytes = AsyncIterable<Buffer>;
 
@@ -14,6 +15,11 @@ export function nameOf(path: string): string {
 
 export function inputError(path: string, problem: string, cause?: unknown): TripstitchError {
   return new TripstitchError('TRIPSTITCH_INPUT', `${nameOf(path)}: ${problem}`, { cause });
+}
+
+export function endlessRecord(path: string, line: number): TripstitchError {
+  const limit = LIMITS.recordLength.toLocaleString('en');
+  return inputError(path, `line ${line}: the record is far longer than the limit of ${limit} characters`);
 }
 
 /** Looks at the first `length` bytes or more, and leaves them in the stream. */
@@ -73,7 +79,6 @@ const NOT_TEXT: [string, string][] = [
   ['28b52ffd', 'compressed with zstd: unpack it, or pipe it in and give - as the file'],
   ['425a68', 'compressed with bzip2: unpack it, or pipe it in and give - as the file'],
   ['fd377a58', 'compressed with xz: unpack it, or pipe it in and give - as the file'],
-  ['4f626a01', 'an Avro container: convert it to JSON lines or Parquet'],
 ];
 
 /** Text as UTF-8. A byte-order mark overrules `encoding`, as it does in browsers. */

@@ -46,7 +46,7 @@ async function* rowsOf(
   }
   let line = 0;
   for await (const rows of content.rows) {
-    if (!isHeader(Object.keys(rows[0]))) throw inputError(path, missing);
+    if (rows.length > 0 && !isHeader(Object.keys(rows[0]))) throw inputError(path, missing);
     yield rows.map((record) => ({ line: ++line, record }));
   }
 }

@@ -1,17 +1,19 @@
 import { isUtf8 } from 'node:buffer';
 import { LIMITS } from '../events/limits.js';
-import type { Bytes } from './bytes.js';
+import { type Bytes, endlessRecord } from './bytes.js';
 
 /** Whole lines of a file. It can be posted to a worker thread. */
 export interface LineChunk {
   bytes: Uint8Array;
   firstLine: number;
+  /** Set when the input has several files. */
+  file?: string;
 }
 
 const NEWLINE = 10;
 
 /** No character takes more than three bytes for each unit of its length, so a longer line is over the limit. */
-const LONGEST_LINE = 3 * LIMITS.recordLength + 3;
+export const LONGEST_LINE = 3 * LIMITS.recordLength + 3;
 
 function countLines(bytes: Buffer): number {
   let lines = 0;
@@ -20,7 +22,7 @@ function countLines(bytes: Buffer): number {
 }
 
 /** Cuts a stream at line ends. Of a line that is far too long it keeps only enough to have it refused. */
-export async function* lineChunks(bytes: Bytes): AsyncGenerator<LineChunk> {
+export async function* lineChunks(bytes: Bytes, path: string = '-'): AsyncGenerator<LineChunk> {
   let open: Buffer[] = [];
   let openLength = 0;
   let firstLine = 1;
@@ -36,6 +38,7 @@ export async function* lineChunks(bytes: Bytes): AsyncGenerator<LineChunk> {
     }
     if (openLength <= LONGEST_LINE) open.push(part.subarray(end));
     openLength += part.length - end;
+    if (openLength > LIMITS.skippedBytes) throw endlessRecord(path, firstLine);
   }
   if (openLength > 0) yield { bytes: Buffer.concat(open), firstLine };
 }

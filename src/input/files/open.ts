@@ -2,7 +2,8 @@ import { stat } from 'node:fs/promises';
 import { asUtf8, type Bytes, inputError, openBytes, peek } from './bytes.js';
 
 export type Content =
-  | { kind: 'parquet'; rows: AsyncIterable<Record<string, unknown>[]> }
+  /** Parquet or Avro. */
+  | { kind: 'records'; rows: AsyncIterable<Record<string, unknown>[]> }
   /** `head` is the start of the text, which is still in `bytes`. */
   | { kind: 'text'; head: string; bytes: Bytes };
 
@@ -21,7 +22,11 @@ export async function openContent(path: string, encoding: string): Promise<Conte
     const { parquetRows } = await import('./parquet.js');
     const seekable = path !== '-' && !opened.gzipped && (await stat(path)).isFile();
     if (seekable) await opened.bytes[Symbol.asyncIterator]().return?.();
-    return { kind: 'parquet', rows: parquetRows(path, seekable ? path : start.bytes) };
+    return { kind: 'records', rows: parquetRows(path, seekable ? path : start.bytes) };
+  }
+  if (start.head.toString('latin1', 0, 4) === 'Obj\x01') {
+    const { avroRows } = await import('./avro-container.js');
+    return { kind: 'records', rows: avroRows(path, start.bytes) };
   }
   const text = await asUtf8(path, start.bytes, encoding);
   // JSON lines show in their first record, so a slow pipe is not kept waiting for more.

@@ -1,8 +1,36 @@
+import { isUtf8 } from 'node:buffer';
 import { buffer } from 'node:stream/consumers';
-import { type AsyncBuffer, asyncBufferFromFile, parquetMetadataAsync, parquetReadObjects } from 'hyparquet';
+import { tableFromIPC } from '@uwdata/flechette';
+import {
+  type AsyncBuffer,
+  asyncBufferFromFile,
+  type FileMetaData,
+  parquetMetadataAsync,
+  parquetReadObjects,
+  parquetSchema,
+  type SchemaTree,
+} from 'hyparquet';
 import { compressors } from 'hyparquet-compressors';
+import { FixedOffsetZone, Info } from 'luxon';
 import { messageOf } from '../../errors.js';
+import { memoise } from '../../memo.js';
+import { decimalOf, textOfBytes } from '../events/binary.js';
+import { dateOfDay } from '../events/dates.js';
+import { type Fields, isObject } from '../events/raw-event.js';
 import { type Bytes, inputError } from './bytes.js';
+
+type Convert = (value: unknown) => unknown;
+
+const parsers = {
+  dateFromDays: dateOfDay,
+  // Decoding bytes that are not UTF-8 would make one id of many.
+  stringFromBytes(bytes: Uint8Array | undefined): string | undefined {
+    if (!bytes) return undefined;
+    return isUtf8(bytes)
+      ? Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString()
+      : textOfBytes(bytes);
+  },
+};
 
 /** Parquet is read from its end, so a stream has to be held whole. A plain file is read a row group at a time. */
 async function open(source: string | Bytes): Promise<AsyncBuffer> {
@@ -11,25 +39,101 @@ async function open(source: string | Bytes): Promise<AsyncBuffer> {
     : new Uint8Array(await buffer(source)).buffer;
 }
 
-export async function* parquetRows(
-  path: string,
-  source: string | Bytes,
-): AsyncGenerator<Record<string, unknown>[]> {
+/** Parquet itself keeps no zones, but pandas, Polars and Arrow note each column's. Null is a time without one. */
+function zonesOf({ key_value_metadata: notes }: FileMetaData): Map<string, string | null> {
+  const schema = notes?.find(({ key }) => key === 'ARROW:schema')?.value;
+  const fields = schema ? tableFromIPC(new Uint8Array(Buffer.from(schema, 'base64'))).schema.fields : [];
+  return new Map(
+    fields.flatMap(({ name, type }) => ('timezone' in type ? [[name, type.timezone ?? null]] : [])),
+  );
+}
+
+/** As text without a zone, a time is read in the configured one. */
+const wallClock: Convert = (time) => (time instanceof Date ? time.toJSON()?.slice(0, -1) : time);
+
+/** As text in its own zone, midnight in Paris stays on its day. */
+function inZone(name: string): Convert | undefined {
+  const zone = Info.normalizeZone(/^[+-]/.test(name) ? `UTC${name}` : name);
+  if (!zone.isValid || zone.equals(FixedOffsetZone.utcInstance)) return undefined;
+  const offsetAt = memoise(100_000, (quarter: number) => zone.offset(quarter * 900_000));
+  return (time) => {
+    if (!(time instanceof Date)) return time;
+    const offset = offsetAt(Math.floor(time.getTime() / 900_000));
+    const wall = new Date(time.getTime() + offset * 60_000).toJSON();
+    return wall?.replace('Z', FixedOffsetZone.instance(offset).formatOffset(0, 'short'));
+  };
+}
+
+const withoutBytes: Convert = (value) => {
+  if (value instanceof Uint8Array) return textOfBytes(value);
+  if (Array.isArray(value)) return value.map(withoutBytes);
+  if (!isObject(value) || value instanceof Date) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, withoutBytes(inner)]));
+};
+
+/**
+ * What must still be done to a column's values, if anything. It takes the mark off a wide decimal, so that
+ * the reader gives its bytes and not a rounded number.
+ */
+function converterOf(
+  { element, children, path }: SchemaTree,
+  zones: Map<string, string | null>,
+): Convert | undefined {
+  const { type, logical_type: logical, converted_type: converted } = element;
+  if (
+    converted === 'LIST' ||
+    converted === 'MAP' ||
+    (element.repetition_type === 'REPEATED' && path.length > 0)
+  )
+    return undefined;
+  if (children.length > 0) {
+    const converters = children.flatMap((column) => {
+      const convert = converterOf(column, zones);
+      return convert ? [{ name: column.element.name, convert }] : [];
+    });
+    if (converters.length === 0) return undefined;
+    return (row) => {
+      if (isObject(row))
+        for (const { name, convert } of converters) if (row[name] != null) row[name] = convert(row[name]);
+      return row;
+    };
+  }
+  if (converted === 'DECIMAL' && (element.precision ?? 0) > 15) {
+    element.converted_type = element.logical_type = undefined;
+    return (value) => decimalOf(value as Uint8Array | bigint, element.scale ?? 0);
+  }
+  if (logical?.type === 'TIMESTAMP' && !logical.isAdjustedToUTC) return wallClock;
+  const zone = zones.get(path.join('.'));
+  // INT96 says nothing of zones. Spark and Hive write it in UTC.
+  if (zone === null) return type === 'INT96' ? wallClock : undefined;
+  return zone === undefined ? undefined : inZone(zone);
+}
+
+export async function* parquetRows(path: string, source: string | Bytes): AsyncGenerator<Fields[]> {
   try {
     const file = await open(source);
     const metadata = await parquetMetadataAsync(file);
-    const zoneless = metadata.schema.filter(
-      ({ logical_type: type }) => type?.type === 'TIMESTAMP' && !type.isAdjustedToUTC,
+    const hasBytes = metadata.schema.some(
+      (column) => column.type?.endsWith('BYTE_ARRAY') && !(column.converted_type ?? column.logical_type),
     );
+    const convert = converterOf(parquetSchema(metadata), zonesOf(metadata));
     let rowStart = 0;
     for (const group of metadata.row_groups) {
       const rowEnd = rowStart + Number(group.num_rows);
-      const rows = await parquetReadObjects({ file, metadata, compressors, rowStart, rowEnd });
-      // As text without a zone, these times are read in the configured one.
-      for (const { name } of zoneless) {
-        for (const row of rows) if (row[name] instanceof Date) row[name] = row[name].toJSON()?.slice(0, -1);
+      const rows = await parquetReadObjects({
+        file,
+        metadata,
+        compressors,
+        parsers,
+        utf8: false,
+        rowStart,
+        rowEnd,
+      });
+      if (convert) rows.forEach(convert);
+      for (let at = 0; at < rows.length; at += 4096) {
+        const batch = rows.slice(at, at + 4096);
+        yield hasBytes ? (withoutBytes(batch) as Fields[]) : batch;
       }
-      for (let at = 0; at < rows.length; at += 4096) yield rows.slice(at, at + 4096);
       rowStart = rowEnd;
     }
   } catch (cause) {

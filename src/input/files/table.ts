@@ -2,12 +2,11 @@ import { isUtf8 } from 'node:buffer';
 import { finished } from 'node:stream/promises';
 import { parse } from 'csv-parse';
 import { parse as parseNow } from 'csv-parse/sync';
-import { messageOf } from '../../errors.js';
-import { LIMITS } from '../events/limits.js';
+import { messageOf, type TripstitchError } from '../../errors.js';
 import { FIELD_NAMES, foldName } from '../../settings/field-names.js';
 import { type Bytes, inputError } from './bytes.js';
 import { unescapeCell } from './csv.js';
-import { lineChunks } from './lines.js';
+import { lineChunks, LONGEST_LINE } from './lines.js';
 
 export interface Header {
   columns: string[];
@@ -62,25 +61,62 @@ function rowOf(cells: string[], line: number, { columns }: Header): Row | undefi
   return { line, record: Object.fromEntries(columns.map((name, at) => [name, values[at] ?? ''])) };
 }
 
+export function notUtf8File(path: string): TripstitchError {
+  return inputError(path, 'is not UTF-8: name its encoding, as in --encoding windows-1252');
+}
+
+/**
+ * Whether a cell of several lines is really rows that lie between two stray quotes: its lines have just the
+ * separators that those rows would have, and it holds a time or nothing but ids.
+ */
+function holdsRows(cell: string, column: number, { columns, delimiter }: Header): boolean {
+  const counts = cell
+    .split('\n')
+    .filter((text) => text.trim() !== '')
+    .map((text) => text.split(delimiter).length);
+  const fits = counts.length > 1 && counts[0] === columns.length - column && counts.at(-1) === column + 1;
+  const hasWholeRow = counts.slice(1, -1).some((count) => count >= columns.length);
+  const hasTime = /\d{4}-\d\d|\d{9}|\d:\d\d|\d[/.]\d\d?[/.]\d\d/.test(cell);
+  return hasTime
+    ? fits || hasWholeRow
+    : fits &&
+        cell
+          .split(/\r?\n/)
+          .flatMap((text) => text.split(delimiter))
+          .every((value) => /^"?\w[\w.@-]+"?$/.test(value));
+}
+
 /** The rows below a header, in batches. */
 export async function* tableRows(path: string, bytes: Bytes, header: Header): AsyncGenerator<Row[]> {
   checkColumns(path, header);
   let rows: Row[] = [];
   let line = header.line + 1;
+  let strayQuote: number | undefined;
   const parser = parse({
     ...LENIENT,
     delimiter: header.delimiter,
     record_delimiter: ['\r\n', '\n'],
-    max_record_size: 4 * LIMITS.recordLength,
+    max_record_size: LONGEST_LINE - 1,
     on_record(cells: string[]) {
       const row = rowOf(cells, line++, header);
       if (row) rows.push(row);
-      for (const cell of cells) if (cell.includes('\n')) line += cell.split('\n').length - 1;
+      for (let at = 0; at < cells.length; at++) {
+        if (!cells[at].includes('\n')) continue;
+        if (holdsRows(cells[at], at, header)) strayQuote ??= line - 1;
+        line += cells[at].split('\n').length - 1;
+      }
       return null;
     },
   });
   const ended = finished(parser.resume()).catch((error: unknown) => error);
   const check = (error: unknown): void => {
+    if (strayQuote !== undefined) {
+      const fix = 'remove it, or put the value in quotes and write the quote inside it twice';
+      throw inputError(
+        path,
+        `line ${strayQuote}: a value opens with a quote that swallows the rows below: ${fix}`,
+      );
+    }
     if (!error) return;
     const unclosed = /QUOTE_NOT_CLOSED|MAX_RECORD_SIZE/.test(String((error as { code?: string }).code));
     throw inputError(
@@ -89,10 +125,8 @@ export async function* tableRows(path: string, bytes: Bytes, header: Header): As
       error,
     );
   };
-  for await (const chunk of lineChunks(bytes)) {
-    if (!isUtf8(chunk.bytes)) {
-      throw inputError(path, 'is not UTF-8: name its encoding, as in --encoding windows-1252');
-    }
+  for await (const chunk of lineChunks(bytes, path)) {
+    if (!isUtf8(chunk.bytes)) throw notUtf8File(path);
     let start = 0;
     for (let at = chunk.firstLine; at <= header.line; at++)
       start = chunk.bytes.indexOf(10, start) + 1 || chunk.bytes.length;

@@ -11,7 +11,8 @@ import { hashUserId } from '../events/user-key.js';
 import type { InputSettings } from '../../settings/groups/input.js';
 import { entryOf, foldName } from '../../settings/field-names.js';
 import { tidyId } from './ids.js';
-import { isSnowplowLine, SNOWPLOW_COLUMNS } from './vendors.js';
+import { lastKeysIn, pathsIn, personalNames } from './paths.js';
+import { isSnowplowLine, SNOWPLOW_COLUMNS } from '../vendors/snowplow.js';
 
 /** A JSON string, which the end of a record that was cut short may leave open. */
 const STRING = String.raw`"[^"\\]*(?:\\[^]?[^"\\]*)*(?:"|$)`;
@@ -73,14 +74,17 @@ class DeadLetterScrubber {
 
   constructor(settings: Partial<InputSettings>) {
     const mapped = (...fields: string[]): string[] =>
-      fields
-        .flatMap((field) => settings.mapping?.[field] ?? [])
-        .flatMap((path) => [path, path.split('.').at(-1) ?? path]);
+      fields.flatMap((field) => [
+        ...pathsIn(settings.mapping?.[field]),
+        ...lastKeysIn(settings.mapping?.[field]),
+      ]);
     const ids = ['cookieId', 'userKey', 'anonymousId', 'domain_userid', 'user_pseudo_id', 'timestamp'];
     this.settings = settings;
-    this.scrubber = new Scrubber(settings.personalParameters);
+    this.scrubber = new Scrubber(personalNames(settings));
     this.idKeys = new Set([...ids, ...mapped('cookieId', 'userKey', 'timestamp')].map(foldName));
-    this.loginKeys = new Set(['userId', ...mapped('userId')].map(foldName));
+    this.loginKeys = new Set(
+      ['userId', 'identified_id', 'distinct_id', 'previousId', ...mapped('userId')].map(foldName),
+    );
     this.addressKeys = new Set(mapped('ip').map(foldName));
     this.identifierKeys = new Map(
       Object.keys(settings.mapping ?? {}).flatMap((field) => {

@@ -1,17 +1,46 @@
-import { memoise } from '../../memo.js';
+import { textOfBytes } from '../events/binary.js';
+import { percentDecode } from '../events/url.js';
 import { type Fields, isObject } from '../events/raw-event.js';
 import { foldName } from '../../settings/field-names.js';
+import { piecesOf, stepsOf } from './paths.js';
 
-const AVRO_BRANCH = /^(?:string|int|long|float|double|boolean|array|map|null)$|^\w+(?:\.\w+)*\.[A-Z]\w*$/;
+/** What databases, R, pandas and GA4 write for no value. Letter case matters: NAN is an airport. */
+const NO_VALUE = new Set([
+  '',
+  '-',
+  'null',
+  'NULL',
+  'None',
+  'NaN',
+  'NaT',
+  '<NA>',
+  '(none)',
+  'nan',
+  'NA',
+  'N/A',
+  'n/a',
+  '#N/A',
+  '\\N',
+  'undefined',
+  '(not set)',
+]);
+
+export function isNoValue(text: string): boolean {
+  return text.length <= 9 && NO_VALUE.has(text);
+}
+
+const AVRO_BRANCH =
+  /^(?:string|bytes|int|long|float|double|boolean|array|map|null)$|^\w+(?:\.\w+)*\.[A-Z]\w*$/;
 
 /** Takes a value out of the wrapper, such as `{"string": "a"}`, that Avro's JSON encoding puts around a union. */
 export function unwrap(value: unknown): unknown {
   if (!isObject(value)) return value;
+  if (value instanceof Uint8Array) return textOfBytes(value);
   const keys = Object.keys(value);
   if (keys.length !== 1 || !AVRO_BRANCH.test(keys[0])) return value;
   const inner = value[keys[0]];
   const wrapsObject = keys[0] === 'map' || keys[0].includes('.');
-  return wrapsObject && !isObject(inner) ? value : inner;
+  return wrapsObject && !isObject(inner) ? value : inner instanceof Uint8Array ? textOfBytes(inner) : inner;
 }
 
 /** Tables hold nested values as JSON text. */
@@ -40,8 +69,15 @@ export function withNullForNaN(json: string): string {
   );
 }
 
-function child(parent: unknown, step: string): unknown {
+/** One cookie of a Cookie header, or one parameter of a URL. */
+function parameter(text: string, name: string): string | undefined {
+  const pair = text.split(/[?&#]|;(?:\s|%(?:25)?20|\+)*/).find((one) => one.startsWith(`${name}=`));
+  return pair && percentDecode(pair.slice(name.length + 1));
+}
+
+export function child(parent: unknown, step: string): unknown {
   const value = nested(parent);
+  if (typeof value === 'string') return parameter(value, step);
   if (Array.isArray(value)) {
     if (/^\d+$/.test(step)) return value[Number(step)];
     // A list of keys and values, as GA4 keeps its parameters, with the value in one of several typed slots.
@@ -52,24 +88,24 @@ function child(parent: unknown, step: string): unknown {
   if (!isObject(value)) return undefined;
   if (Object.hasOwn(value, step)) return value[step];
   const folded = foldName(step);
-  const key = Object.keys(value).find((name) => foldName(name) === folded);
-  return key === undefined ? undefined : value[key];
+  const key = folded && Object.keys(value).find((name) => foldName(name) === folded);
+  return key ? value[key] : undefined;
 }
-
-const stepsOf = memoise(10_000, (path: string) =>
-  path.split(/[.[\]]+/).filter((step) => step !== '' && step !== '$'),
-);
 
 /** A record whose values are found by path, whether it is nested or was flattened into a table. */
 export class RecordView {
   readonly record: Fields;
+  /** Whether a template met a number that JSON had rounded. */
+  hasLostDigits: boolean = false;
   private readonly folded = new Map<string, unknown>();
+  /** Columns of JSON text, which many paths may go into. */
+  private readonly parsed = new Map<string, unknown>();
 
   constructor(record: Fields) {
     this.record = record;
     for (const key of Object.keys(record)) {
       const name = foldName(key);
-      if (this.folded.get(name) == null) this.folded.set(name, record[key]);
+      if (name !== '' && this.folded.get(name) == null) this.folded.set(name, record[key]);
     }
   }
 
@@ -77,18 +113,65 @@ export class RecordView {
     return this.folded.has(foldName(name));
   }
 
-  /** The first value, among those at the paths, that is neither null nor empty. */
+  /** The first value, among those at the paths, that is neither null nor empty. A path may be a template. */
   get(paths: string | readonly string[]): unknown {
     for (const path of typeof paths === 'string' ? [paths] : paths) {
-      let value = Object.hasOwn(this.record, path) ? this.record[path] : this.folded.get(foldName(path));
-      const steps = stepsOf(path);
-      if (value === undefined && steps.length > 1) {
-        value = this.folded.get(foldName(steps[0]));
-        for (let at = 1; at < steps.length && value != null; at++) value = child(value, steps[at]);
-      }
-      value = unwrap(value);
+      const isTemplate = path.includes('{') && !Object.hasOwn(this.record, path) && piecesOf(path).length > 1;
+      const value = isTemplate ? this.join(piecesOf(path)) : unwrap(this.at(path));
       if (value != null && value !== '') return value;
     }
     return undefined;
+  }
+
+  /** The keys that start with a prefix, each as the rest of its folded name, with their values. */
+  withPrefix(prefix: string): [string, unknown][] {
+    const start = foldName(prefix);
+    const found: [string, unknown][] = [];
+    for (const [name, value] of this.folded) {
+      if (name.startsWith(start) && value != null && value !== '')
+        found.push([name.slice(start.length), value]);
+    }
+    return found;
+  }
+
+  /** The entries of the map at a path. */
+  entries(path: string): [string, unknown][] {
+    const map = nested(this.get(path));
+    return isObject(map) ? Object.entries(map) : this.withPrefix(path);
+  }
+
+  private own(key: string): unknown {
+    return Object.hasOwn(this.record, key) ? this.record[key] : this.folded.get(foldName(key));
+  }
+
+  private at(path: string): unknown {
+    const whole = this.own(path);
+    const steps = stepsOf(path);
+    if (whole !== undefined || steps.length === 0) return whole;
+    let value = this.own(steps[0]);
+    if (typeof value === 'string' && steps.length > 1) {
+      if (!this.parsed.has(value)) this.parsed.set(value, nested(value));
+      value = this.parsed.get(value);
+    }
+    for (let at = 1; at < steps.length && value != null; at++) {
+      const next = child(value, steps[at]);
+      // A key with dots or brackets in it may have been written without quotes.
+      if (next === undefined && at + 1 < steps.length) return child(value, steps.slice(at).join('.'));
+      value = next;
+    }
+    return value;
+  }
+
+  /** With a piece missing, an id would be that of many visitors, so there is no value. */
+  private join(pieces: string[]): string | undefined {
+    const texts = pieces.map((piece, at) => {
+      if (at % 2 === 0) return piece;
+      const value = this.get(piece);
+      const isExact = typeof value === 'string' || typeof value === 'bigint' || Number.isSafeInteger(value);
+      if (typeof value === 'number' && !isExact) this.hasLostDigits = true;
+      const text = isExact ? `${value as string}`.trim() : '';
+      return isNoValue(text) ? undefined : text;
+    });
+    return texts.includes(undefined) ? undefined : texts.join('');
   }
 }

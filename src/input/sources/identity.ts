@@ -6,9 +6,9 @@ import { LIMITS } from '../events/limits.js';
 import { placeholderTest } from '../events/placeholders.js';
 import { isObject, type RawEvent } from '../events/raw-event.js';
 import { hashUserId } from '../events/user-key.js';
-import { nested, unwrap } from './fields.js';
+import { isNoValue, nested, unwrap } from './fields.js';
 import { readId, tidyId } from './ids.js';
-import { isNoValue, type OptionalFields } from './optional-fields.js';
+import type { OptionalFields } from './optional-fields.js';
 import { refuse } from './outcome.js';
 
 /** Reads the fields that point to a person, and lets none through unhashed. Its notes go to `fields`. */

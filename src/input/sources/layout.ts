@@ -2,8 +2,12 @@ import { LIMITS } from '../events/limits.js';
 import type { InputSettings } from '../../settings/groups/input.js';
 import { type Fields, isObject, type RawEvent } from '../events/raw-event.js';
 import { entryOf, FIELD_NAMES, type FieldName } from '../../settings/field-names.js';
+import { looksLikePlace } from '../trips/places.js';
+import { VENDORS } from '../vendors/index.js';
+import type { Vendor } from '../vendors/vendor.js';
 import { nested, RecordView } from './fields.js';
-import { type Vendor, VENDORS } from './vendors.js';
+import { MappingCheck } from './mapping-check.js';
+import { pathsIn, stepsOf } from './paths.js';
 
 const EXACT_NAMES: ReadonlySet<string> = new Set(FIELD_NAMES.values());
 
@@ -14,6 +18,7 @@ export function isTooDeep(value: unknown, depth: number = 0): boolean {
 
 /** Finds our fields in records of any source. */
 export class Layout {
+  readonly check: MappingCheck;
   private readonly vendors: Vendor[];
   private readonly detect: boolean;
   private readonly mapping: [string, string | string[]][];
@@ -24,9 +29,14 @@ export class Layout {
   constructor({ source, mapping = {} }: Pick<InputSettings, 'source' | 'mapping'>) {
     this.detect = source === 'auto';
     this.vendors =
-      source === 'auto' ? Object.values(VENDORS) : source === 'canonical' ? [] : [VENDORS[source]];
+      source === 'auto'
+        ? [...new Set(Object.values(VENDORS))]
+        : source === 'canonical'
+          ? []
+          : [VENDORS[source]];
     this.mapping = Object.entries(mapping);
-    this.mappedCookie = [mapping.cookieId ?? []].flat();
+    this.mappedCookie = pathsIn(mapping.cookieId);
+    this.check = new MappingCheck(mapping);
   }
 
   /** Whether a record can be used as it is. */
@@ -46,19 +56,24 @@ export class Layout {
   /** Whether a table with these columns has cookie ids. */
   isHeader(columns: string[]): boolean {
     const view = new RecordView(Object.fromEntries(columns.map((name) => [name, name])));
-    const mapped = this.mappedCookie.flatMap((path) => [path, path.split('.')[0]]);
-    const names = ['cookieId', ...mapped, ...this.vendors.flatMap(({ paths }) => paths.cookieId ?? [])];
-    return names.some((name) => view.has(name));
+    const mapped = this.mappedCookie.flatMap((path) => [path, stepsOf(path)[0] ?? '']);
+    const isVendors = (vendor: Vendor): boolean =>
+      hasCookie(vendor, view) && (!this.detect || vendor.owns(view));
+    return ['cookieId', ...mapped].some((name) => view.has(name)) || this.vendors.some(isVendors);
   }
 
-  fieldsOf(record: Fields): RawEvent {
-    const view = new RecordView(record);
+  fieldsOf(view: RecordView): RawEvent {
+    const { record } = view;
+    this.check.add(view);
     const raw: RawEvent = {};
     const vendor = this.vendorOf(view);
     if (vendor) {
       for (const [field, paths] of Object.entries(vendor.paths)) raw[field as FieldName] = view.get(paths);
       vendor.adjust(raw, view);
-      raw.consent ??= view.get('consent');
+      addOwnConsent(raw, view);
+      // A custom property may have the name of a trip's end by chance.
+      if (!looksLikePlace(raw.origin)) raw.origin = undefined;
+      if (!looksLikePlace(raw.destination)) raw.destination = undefined;
     } else {
       for (const field of FIELD_NAMES.values()) raw[field] = view.get(field);
       if (view.get('type') === 'identify') raw.call = 'identify';
@@ -71,6 +86,8 @@ export class Layout {
     for (const [field, paths] of this.mapping) {
       const value = view.get(paths);
       if (!setEntry(raw, field, value) && value !== undefined) raw[field as FieldName] = value;
+      if (field === 'timestamp' && value !== undefined) raw.clock = undefined;
+      if (field === 'consent') raw.ignoredConsent = false;
     }
     return raw;
   }
@@ -78,12 +95,33 @@ export class Layout {
   private vendorOf(view: RecordView): Vendor | undefined {
     if (!this.detect) return this.vendors[0];
     if (view.has('cookieId')) return undefined;
-    return this.vendors.find(({ marks, paths }) => {
-      // A mapping that names its own cookie describes a source of its own, unless the vendor's cookie is there too.
-      const required = this.mappedCookie.length > 0 ? (paths.cookieId ?? []) : marks;
-      return required.some((mark) => view.has(mark));
-    });
+    // A mapping that names its own cookie describes a source of its own, unless the vendor's cookie is there too.
+    return this.vendors.find(
+      (vendor) => vendor.owns(view) && (this.mappedCookie.length === 0 || hasCookie(vendor, view)),
+    );
   }
+}
+
+/** Whether a record has the key that a vendor's cookie is in, or under. */
+function hasCookie({ paths }: Vendor, view: RecordView): boolean {
+  return pathsIn(paths.cookieId).some((path) => view.has(path) || view.has(stepsOf(path)[0]));
+}
+
+/**
+ * A `consent` beside a vendor's nested fields was put there for us. In a flat row it is a custom property,
+ * which may be about a newsletter.
+ */
+function addOwnConsent(raw: RawEvent, view: RecordView): void {
+  const own = view.get('consent');
+  const isOurs =
+    typeof own === 'boolean' &&
+    Object.values(view.record).some((value) => isObject(value) && !(value instanceof Date));
+  if (isOurs && (raw.consent === undefined || !own)) {
+    raw.consent = own;
+    return;
+  }
+  raw.ignoredConsent = own !== undefined && !isOurs;
+  raw.consentRule = 'latest';
 }
 
 function dropObjects(raw: RawEvent): void {

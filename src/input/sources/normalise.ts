@@ -6,25 +6,20 @@ import { type TimeProblem, TimeReader } from '../events/time.js';
 import { hostOf, pathStart } from '../events/url.js';
 import { createAgentParser } from '../events/user-agent.js';
 import type { InputSettings } from '../../settings/groups/input.js';
-import { type RawEvent } from '../events/raw-event.js';
-import { unwrap } from './fields.js';
+import { Choices, type RawEvent } from '../events/raw-event.js';
+import { consentByName, readConsent, usualConsent } from './consent.js';
+import { isNoValue, unwrap } from './fields.js';
 import { Identity } from './identity.js';
 import { readId } from './ids.js';
-import { ambiguousDate, isNoValue, OptionalFields } from './optional-fields.js';
+import { ambiguousDate, OptionalFields } from './optional-fields.js';
+import { personalNames } from './paths.js';
 import { type Outcome, type Refusal, refuse } from './outcome.js';
 
 const NO_COOKIE_ID =
   'cookieId is absent or empty; if your records call it something else, set --mapping cookieId=NAME';
 
-function readConsent(value: unknown): boolean | undefined | 'invalid' {
-  const given = unwrap(value);
-  if (given == null || typeof given === 'boolean') return given ?? undefined;
-  if (typeof given === 'object') return 'invalid';
-  const text = `${given as string}`.trim();
-  if (/^(?:true|t|yes|y|1(?:\.0)?|granted)$/i.test(text)) return true;
-  if (/^(?:false|f|no|n|0(?:\.0)?|denied)$/i.test(text)) return false;
-  return isNoValue(text) ? undefined : 'invalid';
-}
+/** No event happens after it has arrived, so a time that is further ahead than this is a wrong clock's. */
+const CLOCK_SLACK_MS = 3_600_000;
 
 function badTime(problem: TimeProblem, value: unknown): Refusal {
   if (value == null || (typeof value === 'string' && isNoValue(value.trim()))) {
@@ -63,7 +58,7 @@ export class Normaliser {
   constructor(settings: InputSettings) {
     this.settings = settings;
     this.times = new TimeReader(settings);
-    this.optional = new OptionalFields(this.times, new Scrubber(settings.personalParameters));
+    this.optional = new OptionalFields(this.times, new Scrubber(personalNames(settings)));
     this.identity = new Identity(settings, this.optional);
   }
 
@@ -71,7 +66,7 @@ export class Normaliser {
     this.optional.notes = undefined;
     this.optional.refusal = undefined;
     const outcome = this.decide(raw);
-    if (outcome.kind !== 'event') {
+    if (outcome.kind !== 'event' || outcome.event.consent === false) {
       const [site, url] = [unwrap(raw.site), unwrap(raw.url)];
       const host =
         typeof site === 'string' && site !== ''
@@ -85,13 +80,14 @@ export class Normaliser {
   }
 
   private decide(raw: RawEvent): Outcome {
-    const consent = raw.consent === undefined ? undefined : readConsent(raw.consent);
+    const consent = raw.consent === undefined ? undefined : this.consentOf(raw.consent);
     const { identity } = this;
     const id = readId(raw.cookieId);
     if (typeof id !== 'string' || id === '') {
       if (consent === false) return { kind: 'set_aside', reason: 'no_consent' };
       if (raw.call === 'not_a_visit') return { kind: 'set_aside', reason: 'not_a_visit' };
       if (typeof id !== 'string') return refuse('invalid_cookie_id', `cookieId ${id.problem}`);
+      if (raw.cookieless) return { kind: 'set_aside', reason: 'no_cookie' };
       return refuse('missing_cookie_id', NO_COOKIE_ID);
     }
     const cookieId = identity.spelling(id);
@@ -99,11 +95,15 @@ export class Normaliser {
     if (consent === 'invalid') return refuse('invalid_consent', 'consent is neither true nor false');
 
     const time = unwrap(raw.timestamp);
-    const timestamp = this.times.time(time);
+    const timestamp = raw.clock ? this.byServer(this.times.time(time), raw.clock) : this.times.time(time);
     if (consent === false) {
       // A withdrawal must get through whatever else is wrong with its record, and must carry nothing else.
-      const at = typeof timestamp === 'number' ? timestamp : LIMITS.earliestTime;
-      return { kind: 'event', event: { cookieId, timestamp: at, consent } };
+      const isTimed = typeof timestamp === 'number';
+      const event: ClickEvent = { cookieId, timestamp: isTimed ? timestamp : LIMITS.earliestTime, consent };
+      // Without its time, no grant can be known to be later.
+      if (isTimed && (this.settings.consentRule ?? unwrap(raw.consentRule)) === 'latest')
+        event.consentRule = 'latest';
+      return { kind: 'event', event };
     }
     if (raw.call === 'not_a_visit') return { kind: 'set_aside', reason: 'not_a_visit' };
     const identifiers = identity.identifiers(raw.identifiers);
@@ -117,11 +117,31 @@ export class Normaliser {
     if (!this.addAgent(event)) return { kind: 'set_aside', reason: 'crawler' };
     if (event.url !== undefined) event.site ??= this.siteOf(event.url);
     if (event.eventId !== undefined && identity.isPlaceholder(event.eventId)) event.eventId = undefined;
+    if (raw.ignoredConsent) this.optional.note('ignored_consent');
     event.consent = consent;
     event.userKey = identity.login(raw);
     event.identifiers = identifiers;
     event.ip = identity.address(raw.ip);
     return { kind: 'event', event, notes: this.optional.notes };
+  }
+
+  private consentOf(value: unknown): boolean | undefined | 'invalid' {
+    if (!(value instanceof Choices)) return readConsent(value);
+    const { consentCategories } = this.settings;
+    const named = consentByName(value, consentCategories);
+    if (named === undefined && consentCategories.length > 0) this.optional.note('unknown_consent_category');
+    return named ?? usualConsent(value);
+  }
+
+  /** As Segment does, this keeps the time from the event to its sending, and counts it back from its arrival. */
+  private byServer(time: number | TimeProblem, clock: NonNullable<RawEvent['clock']>): number | TimeProblem {
+    const [received, sent] = [clock.received, clock.sent].map((one) => this.times.time(one));
+    if (typeof received !== 'number' || (typeof time !== 'number' && time !== 'out_of_range')) return time;
+    const own = typeof time === 'number' ? time : Infinity;
+    const moved = typeof sent === 'number' ? received - (sent - own) : own;
+    const corrected = moved > received + CLOCK_SLACK_MS || moved < LIMITS.earliestTime ? received : moved;
+    if (Math.abs(corrected - own) > CLOCK_SLACK_MS) this.optional.note('device_clock');
+    return corrected;
   }
 
   private identify(raw: RawEvent, cookieId: string, time: number | TimeProblem): Outcome {

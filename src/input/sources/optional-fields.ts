@@ -2,32 +2,11 @@ import { type ClickEvent, VALUE_SEPARATOR } from '../events/event.js';
 import { LIMITS } from '../events/limits.js';
 import type { Scrubber } from '../events/scrub.js';
 import type { TimeReader } from '../events/time.js';
+import { plainAgent } from '../events/user-agent.js';
 import { isObject, type RawEvent } from '../events/raw-event.js';
-import { nested, unwrap } from './fields.js';
+import { isNoValue, nested, unwrap } from './fields.js';
 import { isTooDeep } from './layout.js';
 import { type Note, type Refusal, refuse } from './outcome.js';
-
-/** What databases, R, pandas and GA4 write for no value. Letter case matters: NAN is an airport. */
-const NO_VALUE = new Set([
-  '',
-  '-',
-  'null',
-  'NULL',
-  'None',
-  'NaN',
-  'nan',
-  'NA',
-  'N/A',
-  'n/a',
-  '#N/A',
-  '\\N',
-  'undefined',
-  '(not set)',
-]);
-
-export function isNoValue(text: string): boolean {
-  return text.length <= 9 && NO_VALUE.has(text);
-}
 
 export function ambiguousDate(field: string, value: unknown): Refusal {
   const text = String(value).trim();
@@ -62,7 +41,7 @@ export class OptionalFields {
       timestamp,
       url: this.url(raw.url),
       site: this.text(raw.site, 'site'),
-      userAgent: this.text(raw.userAgent, 'userAgent'),
+      userAgent: this.agent(raw.userAgent),
       browser: this.text(raw.browser, 'browser'),
       os: this.text(raw.os, 'os'),
       device: this.text(raw.device, 'device'),
@@ -112,11 +91,19 @@ export class OptionalFields {
   }
 
   private url(value: unknown): string | undefined {
-    const url = this.text(value, 'url', LIMITS.urlLength);
-    if (url === undefined) return undefined;
+    const given = this.text(value, 'url', LIMITS.urlLength);
+    if (given === undefined) return undefined;
+    // Servers log the whole request line.
+    const url =
+      given.charCodeAt(0) > 90 ? given : (/^[A-Z]{3,7} (\S+)(?: HTTP\/[\d.]+)?$/.exec(given)?.[1] ?? given);
     const scrubbed = this.scrubber.url(url);
     if (scrubbed !== url) this.note('scrubbed');
     return scrubbed;
+  }
+
+  private agent(value: unknown): string | undefined {
+    const text = this.text(value, 'userAgent');
+    return text && plainAgent(text);
   }
 
   private count(value: unknown): number | undefined {

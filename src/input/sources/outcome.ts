@@ -1,4 +1,5 @@
 import type { EventOutcome, Note } from '../events/event-outcome.js';
+import type { PathFindings } from './mapping-check.js';
 
 export { type EventOutcome, type Note, NOTES } from '../events/event-outcome.js';
 
@@ -11,6 +12,7 @@ export const SET_ASIDE_REASONS = [
   'crawler',
   'no_consent',
   'not_a_visit',
+  'no_cookie',
 ] as const;
 
 /** Why a record cannot be read. */
@@ -53,8 +55,14 @@ export type Outcome =
   | { kind: 'set_aside'; reason: SetAsideReason; site?: string }
   | Refusal;
 
-/** An outcome, and the line of its file where the record starts (for Parquet, its row). */
-export type Located = Outcome & { line: number };
+/** An outcome, and the line of its file where the record starts (for Parquet and Avro, its row). */
+export type Located = Outcome & {
+  line: number;
+  /** Set when the input has several files. */
+  file?: string;
+  /** How the mapping has fared so far. It rides on the last outcome of a batch, and so reaches every tally. */
+  paths?: PathFindings;
+};
 
 export function refuse(reason: RefusalReason, message: string): Refusal {
   return { kind: 'refused', reason, message };

@@ -3,13 +3,13 @@ import { LIMITS } from '../events/limits.js';
 import { type InputSettings, inputSettings } from '../../settings/groups/input.js';
 import { loadSettings } from '../../settings/load.js';
 import { TripReader } from '../trips/trip-reader.js';
-import { isObject, type RawEvent } from '../events/raw-event.js';
-import { parseKeepingDigits, unwrap, withNullForNaN } from './fields.js';
+import { type Fields, isObject, type RawEvent } from '../events/raw-event.js';
+import { parseKeepingDigits, RecordView, unwrap, withNullForNaN } from './fields.js';
 import { isTooDeep, Layout } from './layout.js';
 import { Normaliser } from './normalise.js';
 import { tooDeep } from './optional-fields.js';
 import { type EventOutcome, type Outcome, type Refusal, refuse } from './outcome.js';
-import { isSnowplowLine, SNOWPLOW_FIELD_COUNT, snowplowRecord } from './vendors.js';
+import { isSnowplowLine, SNOWPLOW_FIELD_COUNT, snowplowRecord } from '../vendors/snowplow.js';
 
 /** The combined log format of Apache and nginx, the W3C format, and their kin. */
 export function isServerLog(line: string): boolean {
@@ -36,6 +36,13 @@ export function resolveInputSettings(settings: Partial<InputSettings>): InputSet
   return loadSettings(inputSettings, { flags: settings });
 }
 
+function within(envelope: Fields | undefined, record: Fields): Fields {
+  if (envelope?.batch === undefined) return record;
+  const { sentAt, receivedAt, context } = envelope;
+  const merged = { ...(isObject(context) && context), ...(isObject(record.context) && record.context) };
+  return { sentAt, receivedAt, ...record, context: merged };
+}
+
 function hasNumericId(raw: RawEvent): boolean {
   if (isObject(raw.identifiers) && Object.values(raw.identifiers).some(isNumber)) return true;
   return isNumber(raw.cookieId) || isNumber(raw.userKey) || isNumber(raw.userId) || isNumber(raw.eventId);
@@ -54,6 +61,7 @@ export class EventReader {
   readonly layout: Layout;
   private readonly normaliser: Normaliser;
   private readonly trips: TripReader;
+  private envelope: Fields | undefined;
 
   constructor(settings: Partial<InputSettings>) {
     this.settings = resolveInputSettings(settings);
@@ -72,6 +80,14 @@ export class EventReader {
     }
     return this.readValue(record);
   };
+
+  /** Reads a record of a batch. It takes the batch's context and times where it has none of its own. */
+  readIn(record: Buffer, envelope: Fields | undefined): Outcome {
+    this.envelope = envelope;
+    const outcome = this.read(record);
+    this.envelope = undefined;
+    return outcome;
+  }
 
   /** Reads an unsettled event's dates again, in the light of the URLs read since. */
   review(outcome: EventOutcome): void {
@@ -116,14 +132,17 @@ export class EventReader {
     if (value == null) return refuse('empty_record', 'the record is null');
     if (!isObject(value)) return refuse('not_a_record', 'the record is not an object');
     let raw: RawEvent = value;
+    let isRounded = false;
     if (!this.layout.isCanonical(value)) {
       if (isTooDeep(value)) return tooDeep();
       if (Array.isArray(value.batch))
         return refuse('not_a_record', 'the record is a batch of calls: send one call a record');
       const record = unwrap(value);
-      raw = this.layout.fieldsOf(isObject(record) ? record : value);
+      const view = new RecordView(within(this.envelope, isObject(record) ? record : value));
+      raw = this.layout.fieldsOf(view);
+      isRounded = view.hasLostDigits;
     }
-    if (json !== undefined && hasNumericId(raw))
+    if (json !== undefined && (isRounded || hasNumericId(raw)))
       return this.readValue(parseKeepingDigits(json), undefined, raw.conversion);
     // As text, a number such as 1.234 could be a thousand and more.
     if (typeof conversion === 'number') raw.conversion = conversion;

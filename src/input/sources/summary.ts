@@ -21,6 +21,8 @@ export interface SiteSummary {
   site: string;
   events: number;
   identifies: number;
+  /** Records that refuse consent, and so erase their cookie. They are not among the events. */
+  consentRefusals: number;
   /** The number of events without each field. */
   missing: Record<string, number>;
   /** These three are counts by reason. */
@@ -38,7 +40,7 @@ function sum(counts: Record<string, number>): number {
 }
 
 function recordsOf(site: SiteSummary): number {
-  return site.events + site.identifies + sum(site.setAside) + sum(site.refused);
+  return site.events + site.identifies + site.consentRefusals + sum(site.setAside) + sum(site.refused);
 }
 
 function listed(label: string, counts: Record<string, number>, show: (count: number) => string): string[] {
@@ -53,12 +55,18 @@ export class Summary {
   private readonly bySite = new Map<string, SiteSummary>();
 
   add(outcome: Outcome): void {
-    const site = this.entry((outcome.kind === 'event' ? outcome.event.site : outcome.site) ?? '(no site)');
+    const site = this.entry(
+      (outcome.kind === 'event' ? outcome.event.site : undefined) ?? outcome.site ?? '(no site)',
+    );
     if (outcome.kind === 'refused') return bump(site.refused, outcome.reason);
     if (outcome.kind === 'set_aside') return bump(site.setAside, outcome.reason);
     for (const note of outcome.notes ?? []) bump(site.notes, note);
     if (outcome.kind === 'identify') {
       site.identifies++;
+      return;
+    }
+    if (outcome.event.consent === false) {
+      site.consentRefusals++;
       return;
     }
     site.events++;
@@ -82,6 +90,7 @@ export class Summary {
         `${site.site.replace(/\p{Cc}/gu, '?')}: ${number(events)} of ${number(recordsOf(site))} records are events`,
         ...listed('read', { ...found, 'identify calls': identifies }, number),
         ...listed('missing', missing, number),
+        ...listed('consent', { refusals: site.consentRefusals }, number),
         ...listed('set aside', site.setAside, number),
         ...listed('refused', site.refused, number),
         ...listed('notes', site.notes, number),
@@ -97,7 +106,16 @@ export class Summary {
       const missing = Object.fromEntries(FIELDS.map((field) => [field, 0]));
       this.bySite.set(
         site,
-        (entry = { site, events: 0, identifies: 0, missing, setAside: {}, refused: {}, notes: {} }),
+        (entry = {
+          site,
+          events: 0,
+          identifies: 0,
+          consentRefusals: 0,
+          missing,
+          setAside: {},
+          refused: {},
+          notes: {},
+        }),
       );
     }
     return entry;

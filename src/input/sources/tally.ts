@@ -1,11 +1,15 @@
-import type { Note, Outcome, RefusalReason, SetAsideReason } from './outcome.js';
+import { counted } from '../../wording.js';
+import { mappingWarnings, mergeFindings, type PathFindings } from './mapping-check.js';
+import type { Located, Note, Outcome, RefusalReason, SetAsideReason } from './outcome.js';
 
 const SET_ASIDE: Record<SetAsideReason, string> = {
   placeholder_cookie: 'the cookie id is a placeholder',
   placeholder_login: 'the login is a placeholder',
   crawler: "the user agent is a crawler's",
   no_consent: 'there is no consent, and no cookie',
-  not_a_visit: 'it is a heartbeat, or a call that names no page and no login',
+  not_a_visit:
+    'it is a heartbeat, an image or script, an excluded hit, or a call that ties no cookie to a page or a login',
+  no_cookie: 'it has no cookie, as a call from a server or a first request has none',
 };
 
 export const NOTED: Record<Note, string> = {
@@ -29,6 +33,11 @@ export const NOTED: Record<Note, string> = {
     'identifiers is not a map from short names to text of up to 256 characters, and what did not fit was left out',
   invalid_ip: "ip is not a visitor's address, and was left out",
   invalid_conversion: 'conversion is not a plain number such as 1234.50, and was left out',
+  device_clock: "the device's clock is wrong, so the time was taken from the server's",
+  ignored_consent:
+    "a vendor's column called consent is taken for a custom property; if it is consent to profiling, set --mapping consent=consent",
+  unknown_consent_category:
+    'its consent choices name none of --consent-categories, so the usual rule was applied',
   long_list: 'an attribute has more values than fit, and the last ones were left out',
 };
 
@@ -36,33 +45,42 @@ export interface Count {
   count: number;
   /** The first few lines where it happened. */
   lines: number[];
+  /** The file of those lines, when the input has several. */
+  file?: string;
   /** About the first of them. */
   message: string;
 }
 
 const LINES_KEPT = 5;
 
-function bump<Key>(counts: Map<Key, Count>, key: Key, message: string, line: number | undefined): void {
+function bump<Key>(
+  counts: Map<Key, Count>,
+  key: Key,
+  message: string,
+  { line, file }: Partial<Located>,
+): void {
   let entry = counts.get(key);
-  if (entry === undefined) counts.set(key, (entry = { count: 0, lines: [], message }));
+  if (entry === undefined) counts.set(key, (entry = { count: 0, lines: [], file, message }));
   entry.count++;
-  if (line !== undefined && entry.lines.length < LINES_KEPT) entry.lines.push(line);
+  if (line !== undefined && file === entry.file && entry.lines.length < LINES_KEPT) entry.lines.push(line);
 }
 
 function mergeCounts<Key>(counts: Map<Key, Count>, others: Map<Key, Count>): void {
   for (const [key, other] of others) {
-    const own = counts.get(key) ?? { count: 0, lines: [], message: other.message };
+    const own = counts.get(key) ?? { ...other, count: 0, lines: [] };
+    const lines = other.file === own.file ? other.lines : [];
     counts.set(key, {
       count: own.count + other.count,
-      lines: [...own.lines, ...other.lines].sort((a, b) => a - b).slice(0, LINES_KEPT),
-      message: other.lines[0] < own.lines[0] ? other.message : own.message,
+      lines: [...own.lines, ...lines].sort((a, b) => a - b).slice(0, LINES_KEPT),
+      file: own.file,
+      message: lines[0] < own.lines[0] ? other.message : own.message,
     });
   }
 }
 
 function describe(verb: string, counts: Map<string, Count>): string[] {
-  return [...counts].map(([reason, { count, lines, message }]) => {
-    const more = count > lines.length ? ' and others' : '';
+  return [...counts].map(([reason, { count, lines, file, message }]) => {
+    const more = `${file === undefined ? '' : ` of ${file}`}${count > lines.length ? ' and others' : ''}`;
     const where = lines.length === 0 ? '' : ` at line${count > 1 ? 's' : ''} ${lines.join(', ')}${more}`;
     return `${verb} ${count.toLocaleString('en')} record${count > 1 ? 's' : ''} (${reason})${where}: ${message}`;
   });
@@ -72,23 +90,30 @@ function describe(verb: string, counts: Map<string, Count>): string[] {
 export class Tally {
   events: number = 0;
   identifies: number = 0;
+  /** The events that refuse consent. */
+  withoutConsent: number = 0;
+  readonly paths: PathFindings = new Map();
   readonly setAside: Map<SetAsideReason, Count> = new Map();
   readonly refused: Map<RefusalReason, Count> = new Map();
   readonly notes: Map<Note, Count> = new Map();
 
-  add(outcome: Outcome & { line?: number }): void {
-    if (outcome.kind === 'refused') return bump(this.refused, outcome.reason, outcome.message, outcome.line);
+  add(outcome: Outcome & Partial<Pick<Located, 'line' | 'file' | 'paths'>>): void {
+    if (outcome.paths) mergeFindings(this.paths, outcome.paths);
+    if (outcome.kind === 'refused') return bump(this.refused, outcome.reason, outcome.message, outcome);
     if (outcome.kind === 'set_aside')
-      return bump(this.setAside, outcome.reason, SET_ASIDE[outcome.reason], outcome.line);
+      return bump(this.setAside, outcome.reason, SET_ASIDE[outcome.reason], outcome);
     if (outcome.kind === 'event') this.events++;
     else this.identifies++;
-    if (outcome.notes) for (const note of outcome.notes) bump(this.notes, note, NOTED[note], outcome.line);
+    if (outcome.kind === 'event' && outcome.event.consent === false) this.withoutConsent++;
+    if (outcome.notes) for (const note of outcome.notes) bump(this.notes, note, NOTED[note], outcome);
   }
 
   /** Adds another tally, which may have lost its methods on the way from a worker thread. */
-  merge(other: Pick<Tally, 'events' | 'identifies' | 'setAside' | 'refused' | 'notes'>): void {
+  merge(other: Omit<Tally, 'add' | 'merge' | 'warnings'>): void {
     this.events += other.events;
     this.identifies += other.identifies;
+    this.withoutConsent += other.withoutConsent;
+    mergeFindings(this.paths, other.paths);
     mergeCounts(this.setAside, other.setAside);
     mergeCounts(this.refused, other.refused);
     mergeCounts(this.notes, other.notes);
@@ -97,9 +122,11 @@ export class Tally {
   /** A line for each thing that the user should know. */
   warnings(): string[] {
     return [
+      ...mappingWarnings(this.paths),
       ...describe('refused', this.refused),
       ...describe('set aside', this.setAside),
       ...describe('kept', this.notes),
+      ...(this.withoutConsent > 0 ? [`consent is refused in ${counted(this.withoutConsent, 'record')}`] : []),
     ];
   }
 }

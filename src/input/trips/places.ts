@@ -1,6 +1,6 @@
 import { memoise } from '../../memo.js';
 import type { Named, PlaceRole } from './names.js';
-import { isNoPlace } from './vocabulary.js';
+import { isNoPlace, isPageWords } from './vocabulary.js';
 
 export interface Route {
   origin?: string;
@@ -32,6 +32,13 @@ const knownPlace = memoise(20_000, (value: string) => readPlace(value) ?? null);
 
 export function placeOf(value: string): Place | undefined {
   return value.length <= 120 ? (knownPlace(value) ?? undefined) : undefined;
+}
+
+/** Whether a value that may mean anything, such as a vendor's custom property, is a place's code, name or id. */
+export function looksLikePlace(value: unknown): boolean {
+  if (typeof value !== 'string') return typeof value === 'number';
+  const place = placeOf(value.trim());
+  return place !== undefined && !isPageWords(value);
 }
 
 let currencies: Set<string> | undefined;

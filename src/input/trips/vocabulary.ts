@@ -119,3 +119,11 @@ const NO_PLACE = new Set(
 export function isNoPlace(word: string): boolean {
   return NO_PLACE.has(word.toLowerCase()) && !/^(?!ANY|ALL|ADT|CHD|INF|ECO)[A-Z]{3}$/.test(word);
 }
+
+const PAGE_WORD =
+  /(?:^|[^\p{L}])(?:home ?page|banner|newsletter|e-?mail|button|header|footer|menu|navbar|sidebar|widget|modal|pop-?up|carousel|campaign|promo|push|organic|direct|referral|cpc|social|facebook|google|instagram|affiliate|landing|checkout|cart|basket|login|signup|page|screen|link|form|search|results|web|website|app|ios|android|desktop|server|client|internal|external)(?![\p{L}])/iu;
+
+/** Whether a text names a part of a site or a campaign, as tracking parameters called `from` and `origin` do. */
+export function isPageWords(text: string): boolean {
+  return PAGE_WORD.test(text);
+}

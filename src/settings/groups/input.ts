@@ -15,9 +15,23 @@ function isTimeZone(timeZone: string): boolean {
 
 export const inputSettings = {
   source: z
-    .enum(['auto', 'canonical', 'snowplow', 'segment', 'rudderstack', 'ga4'])
+    .enum([
+      'auto',
+      'canonical',
+      'snowplow',
+      'segment',
+      'rudderstack',
+      'ga4',
+      'amplitude',
+      'mixpanel',
+      'posthog',
+      'adobe',
+      'cloudfront',
+    ])
     .default('auto')
-    .describe('Layout of the records: auto, canonical, snowplow, segment, rudderstack or ga4'),
+    .describe(
+      'Layout of the records: auto, canonical, snowplow, segment, rudderstack, ga4, amplitude, mixpanel, posthog, adobe or cloudfront',
+    ),
   mapping: mappingSchema
     .optional()
     .describe('Where fields are in your records: a YAML or JSON file, or "cookieId=visitor.id,timestamp=ts"'),
@@ -45,6 +59,17 @@ export const inputSettings = {
   personalParameters: list
     .default([])
     .describe('More URL parameters and attributes to remove, beside those known to be personal'),
+  consentRule: z
+    .enum(['final', 'latest'])
+    .optional()
+    .describe(
+      "With latest, a later grant lets a cookie that refused in again. If unset: final for canonical events, latest for vendors' records",
+    ),
+  consentCategories: list
+    .default([])
+    .describe(
+      'Consent categories that a visitor must allow, as your banner names them, such as Analytics or C0002',
+    ),
   tidyIds: toggle
     .default(false)
     .describe('Read the cookie ids and logins 1042.0 and "1042" as 1042. Set it before you store any'),

@@ -1,0 +1,60 @@
+import avro from 'avsc';
+import { decimalOf } from '../events/binary.js';
+import { dateOfDay, DAY_MS } from '../events/dates.js';
+
+/** Ids are often longs, which must not be rounded. */
+function exactLong(): avro.Type {
+  return avro.types.LongType.__with({
+    fromBuffer: (bytes: Buffer) => {
+      const value = bytes.readBigInt64LE();
+      return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
+    },
+    toBuffer: (value: number | string) => Buffer.from(BigInt64Array.of(BigInt(value)).buffer),
+    fromJSON: Number,
+    toJSON: Number,
+    isValid: (value: unknown) => typeof value === 'number',
+    compare: (a: number, b: number) => Math.sign(a - b),
+  }) as avro.Type;
+}
+
+class CalendarDate extends avro.types.LogicalType {
+  override _fromValue(days: number): string {
+    return dateOfDay(days);
+  }
+
+  override _toValue(date: string): number {
+    return Date.parse(date) / DAY_MS;
+  }
+}
+
+class Decimal extends avro.types.LogicalType {
+  private readonly scale: number;
+
+  constructor(schema: avro.Schema, options?: object) {
+    super(schema, options);
+    this.scale = (schema as { scale?: number }).scale ?? 0;
+  }
+
+  override _fromValue(bytes: Buffer): string | number {
+    return decimalOf(bytes, this.scale);
+  }
+
+  /** Nothing is written with this type. */
+  override _toValue(): undefined {
+    return undefined;
+  }
+}
+
+/** The type that decodes what was written with the last of the schemas, which may refer to those before it. */
+export function writerType(schemas: avro.Schema[]): avro.Type {
+  const long = exactLong();
+  const options = {
+    typeHook: (schema: unknown) =>
+      schema === 'long' || (schema as { type?: unknown }).type === 'long' ? long : undefined,
+    registry: {},
+    logicalTypes: { date: CalendarDate, decimal: Decimal },
+    // avsc's methods on a record would look like fields to the event reader.
+    omitRecordMethods: true,
+  };
+  return schemas.map((schema) => avro.Type.forSchema(schema, options)).slice(-1)[0];
+}

@@ -1,0 +1,29 @@
+import { textOf, type Vendor } from './vendor.js';
+
+/** Cookies that commonly hold a visitor's id. Any other is named in a mapping. */
+export const VISITOR_COOKIES = ['vid', 'visitor_id', 'visitorId', 'ajs_anonymous_id', '_ga'];
+
+const ASSET = /\.(?:png|jpe?g|gif|webp|avif|svg|ico|css|m?js|map|woff2?|ttf|otf|mp4|webm)$/i;
+
+/** A log in the W3C's extended format, as CloudFront and IIS write it. */
+export const accessLog: Vendor = {
+  owns: (view) => view.has('cs(Cookie)') && view.has('cs-uri-stem'),
+  paths: {
+    cookieId: VISITOR_COOKIES.map((name) => `cs(Cookie).${name}`),
+    timestamp: ['{date}T{time}Z', 'timestamp'],
+    userAgent: ['cs(User-Agent)'],
+    country: ['c-country'],
+    eventId: ['x-edge-request-id'],
+    ip: ['c-ip'],
+  },
+  adjust(raw, view) {
+    const field = (...names: string[]): string => textOf(view.get(names)).replace(/^-$/, '');
+    const [host, path] = [field('x-host-header', 'cs-host'), field('cs-uri-stem')];
+    // CloudFront encodes the percent signs of a URL once more.
+    const query = field('cs-uri-query').replace(/%25(?=[\dA-F]{2})/gi, '%');
+    raw.url = `${host && `${field('cs-protocol') || 'https'}://${host}`}${path}${query && `?${query}`}`;
+    if (ASSET.test(path) || /^(?:image|font|video)\/|css|javascript/.test(field('sc-content-type')))
+      raw.call = 'not_a_visit';
+    raw.cookieless = true;
+  },
+};
