@@ -23,10 +23,6 @@ export class ByteReader {
     return this.buffer[this.skip(1)];
   }
 
-  int16(): number {
-    return this.buffer.readInt16BE(this.skip(2));
-  }
-
   int32(): number {
     const { buffer } = this;
     const at = this.skip(4);
@@ -86,11 +82,6 @@ export class ByteWriter {
   byte(value: number): void {
     this.reserve(1);
     this.buffer[this.at++] = value;
-  }
-
-  int16(value: number): void {
-    this.byte(value >> 8);
-    this.byte(value);
   }
 
   int32(value: number): void {

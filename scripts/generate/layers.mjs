@@ -19,10 +19,18 @@ const LAYERS = [
 /** Each client library stays behind the interface of one folder. */
 const CLIENTS = { kafkajs: 'drivers/stream/kafka', ioredis: 'drivers/stream/redis' };
 
+/** The one file that may reach into kafkajs's source. */
+const PATCHES = `src/${CLIENTS.kafkajs}/patches.ts`;
+
 function restrict(files, later, own) {
   const patterns = Object.entries(CLIENTS)
     .filter(([, folder]) => folder !== own)
     .map(([client, folder]) => ({ regex: `^${client}(/|$)`, message: `Go through src/${folder}.` }));
+  if (own === CLIENTS.kafkajs && files !== PATCHES) {
+    // `createRequire` would get round the rule.
+    const message = `Use kafkajs's public API, or mend it in ${PATCHES}.`;
+    patterns.push({ regex: '^(kafkajs/|(node:)?module$)', message });
+  }
   if (later.length > 0) {
     patterns.push({
       regex: `^(\\.\\.?/)+(${later.join('|')})/`,
@@ -39,9 +47,11 @@ export async function layerRules() {
       throw new Error(`src/${entry.name} needs a place among the layers in scripts/generate/layers.mjs`);
     }
   }
+  const after = (folder) => LAYERS.slice(LAYERS.indexOf(folder.split('/')[0]) + 1);
   const folders = [...LAYERS, ...Object.values(CLIENTS)].map((folder) =>
-    restrict(`src/${folder}/**`, LAYERS.slice(LAYERS.indexOf(folder.split('/')[0]) + 1), folder),
+    restrict(`src/${folder}/**`, after(folder), folder),
   );
+  folders.push(restrict(PATCHES, after(CLIENTS.kafkajs), CLIENTS.kafkajs));
   // Files directly in src lie under every layer, except the library's entry, which lies over them.
   return { plugins: [], overrides: [restrict('src/*.ts', LAYERS), restrict('src/index.ts', []), ...folders] };
 }

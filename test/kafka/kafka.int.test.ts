@@ -1,7 +1,9 @@
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { connectKafka } from '../../src/drivers/stream/kafka/connect.js';
-import type { Assignment, Kafka } from '../../src/drivers/stream/kafka/kafka.js';
+import { type Assignment, type Kafka, readToEnd } from '../../src/drivers/stream/kafka/kafka.js';
 import { TripstitchError } from '../../src/errors.js';
 import { output } from '../support/cli.js';
 import { connectionSettings, freshPrefix, readTopic } from '../support/kafka.js';
@@ -29,7 +31,7 @@ test.each(['none', 'gzip', 'snappy', 'lz4', 'zstd'])("reads kcat's %s batches", 
   await kcat(['-P', '-t', topic, '-z', codec, '-X', 'linger.ms=100', '-H', 'origin=kcat'], lines.join('\n'));
   const records = await readTopic(kafka, topic);
   expect(records.map(({ value }) => String(value))).toEqual(lines);
-  expect(records[2999]).toMatchObject({ offset: 2999n, key: null, headers: new Map([['origin', 'kcat']]) });
+  expect(records[2999]).toMatchObject({ offset: 2999n, key: null, headers: new Map([['origin', Buffer.from('kcat')]]) });
 });
 
 test('kcat reads what we write, in the partitions that Java would pick', async () => {
@@ -155,4 +157,44 @@ test.each(['gzip', 'snappy', 'lz4', 'zstd'])("reads %s as Java's client frames i
   const lines = Array.from({ length: 2000 }, (_, index) => `${'itinerary '.repeat(10)}${index}`);
   await kafka.send(lines.map((line) => record(topic, line)));
   expect(await texts(topic)).toEqual(lines);
+});
+
+test('a reader whose offset the partition does not hold goes on from its start', async () => {
+  const topic = await newTopic(2);
+  await kafka.send([0, 1].map((partition) => ({ ...record(topic, `in ${partition}`), partition })));
+  const from = [9n, 1n].map((offset, partition) => ({ topic, partition, offset }));
+  for await (const batches of kafka.read(from)) {
+    const read = batches.flatMap(({ records }) => records.map(({ value }) => String(value)));
+    if (read.length > 0) return expect(read).toEqual(['in 0']);
+  }
+});
+
+test('a well-compressed backlog is read in parts that fit in memory', async () => {
+  const topic = freshPrefix();
+  await kafka.ensureTopics([{ topic, partitions: 1, config: { 'compression.type': 'lz4' } }]);
+  const value = Buffer.concat([randomBytes(4000), Buffer.alloc(96_000)]);
+  await kafka.send(Array.from({ length: 600 }, () => ({ topic, key: null, value })));
+  const sizes: number[] = [];
+  for await (const { records } of readToEnd(kafka, [topic])) sizes.push(records.length * value.length);
+  expect(sizes.reduce((sum, size) => sum + size)).toBe(60e6);
+  expect(Math.max(...sizes)).toBeLessThan(10e6);
+});
+
+test('a member keeps its partitions while its work takes longer than a session', async () => {
+  const brief = await connectKafka(connectionSettings({ kafkaSessionTimeoutMs: 2000 }));
+  const topic = await newTopic();
+  const held: Assignment[] = [];
+  const work = async (assignment: Assignment) => {
+    held.push(assignment);
+    await once(assignment.signal, 'abort');
+  };
+  const member = brief.joinGroup({ groupId: topic, topics: [topic], work });
+  await waitFor('the assignment', () => held[0]);
+  // The passing of a whole session is what is tested.
+  await sleep(3000);
+  await held[0].commit(held[0].positions);
+  expect(held.map((assignment) => assignment.isCurrent())).toEqual([true]);
+  await member.stop();
+  expect(held[0].isCurrent()).toBe(false);
+  await brief.close();
 });

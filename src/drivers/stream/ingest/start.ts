@@ -1,12 +1,11 @@
-import { Worker } from 'node:worker_threads';
 import type { Logger } from 'pino';
 import type { Registry } from 'prom-client';
-import { TripstitchError } from '../../../errors.js';
+import { startThread } from '../../../thread.js';
 import type { Kafka, Running } from '../kafka/kafka.js';
 import type { RedisClient } from '../redis/connect.js';
 import { type IngestStatus, type MemberSettings, startMember } from './member.js';
 import { createMeters, type Meter } from './metrics.js';
-import type { ThreadMessage } from './thread.js';
+import type { IngestListener, IngestThread } from './thread.js';
 
 /** V8 grows a young heap towards its limit for hours, which looks like a leak. More than this adds no speed. */
 const YOUNG_HEAP_MB = 48;
@@ -25,33 +24,21 @@ export interface Ingest extends Running {
   status(): IngestStatus;
 }
 
-function startThread(
+function startInThread(
   { settings, logger }: IngestDependencies,
   meter: Meter,
   onStatus: (status: IngestStatus) => void,
 ): Running {
-  const worker = new Worker(new URL('thread.js', import.meta.url), {
-    workerData: { settings, logLevel: logger.level },
-    resourceLimits: { maxYoungGenerationSizeMb: YOUNG_HEAP_MB },
+  const thread = startThread<IngestThread, IngestListener>(new URL('thread.js', import.meta.url), {
+    listener: { meter, onStatus, log: (level, fields, text) => logger[level](fields, text) },
+    youngHeapMb: YOUNG_HEAP_MB,
   });
-  const done = new Promise<void>((resolve, reject) => {
-    worker.on('error', reject).on('exit', () => resolve());
-    worker.on('message', (messages: ThreadMessage[]) => {
-      for (const message of messages) {
-        if (message.kind === 'metric') meter(...message.args);
-        else if (message.kind === 'status') onStatus(message.status);
-        else if (message.kind === 'log') logger[message.level](message.fields, message.text);
-        else if (message.kind === 'stopped') resolve();
-        else reject(new TripstitchError(message.code, message.text));
-      }
-    });
-  });
+  const done = thread.call.run(settings, logger.level);
   return {
     done,
     async stop() {
-      worker.postMessage('stop');
-      await Promise.allSettled([done]);
-      await worker.terminate();
+      await Promise.allSettled([thread.call.stop(), done]);
+      await thread.stop();
     },
   };
 }
@@ -67,7 +54,7 @@ export function startIngest(dependencies: IngestDependencies): Ingest {
     const onStatus = (status: IngestStatus): void => void (statuses[index] = status);
     onStatus({ ready: false, detail: 'joining the group, and checking Redis against Kafka' });
     if (ingestThreads === 1) return startMember({ ...dependencies, meter, onStatus });
-    return startThread(dependencies, meter, onStatus);
+    return startInThread(dependencies, meter, onStatus);
   });
   const done = Promise.all(members.map((member) => member.done)).then(() => undefined);
   // The owner may look at `done` later than it fails.

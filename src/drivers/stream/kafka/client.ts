@@ -1,10 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { type ConnectionOptions, createSecureContext } from 'node:tls';
-import kafkajs, { type Cluster } from 'kafkajs';
+import kafkajs from 'kafkajs';
 import { messageOf, TripstitchError } from '../../../errors.js';
 import type { KafkaSettings } from '../../../settings/groups/kafka.js';
+import { registerCodecs } from './compression.js';
 import { kafkaError } from './errors.js';
-import { createCluster, stopIdleTimers } from './kafkajs.js';
+import { patchKafkajs } from './patches.js';
 
 function tlsOptions(settings: KafkaSettings): ConnectionOptions | boolean {
   const files = [settings.kafkaCaFile, settings.kafkaCertFile, settings.kafkaKeyFile];
@@ -26,7 +27,8 @@ export function createClient(settings: KafkaSettings): kafkajs.Kafka {
       'give both --kafka-username and --kafka-password, or neither',
     );
   }
-  stopIdleTimers();
+  patchKafkajs();
+  registerCodecs();
   return new kafkajs.Kafka({
     clientId: settings.prefix,
     brokers: [...settings.kafkaBrokers],
@@ -87,10 +89,4 @@ export class Link<Client extends Connectable> {
     // A connection that fails to close is gone all the same.
     await client.disconnect().catch(() => undefined);
   }
-}
-
-export type ClusterLink = Link<Cluster>;
-
-export function clusterLink(client: kafkajs.Kafka): ClusterLink {
-  return new Link(() => createCluster(client));
 }

@@ -1,8 +1,10 @@
 import { gunzipSync } from 'node:zlib';
 import { decompress as unzstd } from 'fzstd';
+import kafkajs from 'kafkajs';
 import lz4 from 'lz4js';
 import snappy from 'snappyjs';
 import { ByteReader } from '../../../bytes.js';
+import { messageOf, TripstitchError } from '../../../errors.js';
 
 const XERIAL_MAGIC = Buffer.from('\x82SNAPPY\0', 'latin1');
 const XERIAL_HEADER_BYTES = 16;
@@ -16,16 +18,27 @@ function unsnappy(bytes: Buffer): Uint8Array {
   return Buffer.concat(blocks);
 }
 
-/** In the order of Kafka's codec numbers. */
-const CODECS: ((bytes: Buffer) => Uint8Array)[] = [
-  (bytes) => bytes,
-  (bytes) => gunzipSync(bytes),
-  unsnappy,
-  (bytes) => lz4.decompress(bytes),
-  (bytes) => unzstd(bytes),
-];
+const DECOMPRESSORS = {
+  GZIP: (bytes: Buffer) => gunzipSync(bytes),
+  Snappy: unsnappy,
+  LZ4: (bytes: Buffer) => lz4.decompress(bytes),
+  ZSTD: (bytes: Buffer) => unzstd(bytes),
+};
 
-export function decompress(codec: number, bytes: Buffer): Buffer {
-  const plain = CODECS[codec](bytes);
-  return Buffer.from(plain.buffer, plain.byteOffset, plain.length);
+/** Lets kafkajs read every codec that Kafka has. Tripstitch itself writes without compression. */
+export function registerCodecs(): void {
+  for (const [name, decompress] of Object.entries(DECOMPRESSORS)) {
+    const codec = {
+      decompress(bytes: Buffer): Buffer {
+        try {
+          const plain = decompress(bytes);
+          return Buffer.from(plain.buffer, plain.byteOffset, plain.length);
+        } catch (cause) {
+          const message = `a batch of records is not valid ${name}: ${messageOf(cause)}; move the group's offset past it`;
+          throw new TripstitchError('TRIPSTITCH_RECORD_CORRUPT', message, { cause });
+        }
+      },
+    };
+    kafkajs.CompressionCodecs[kafkajs.CompressionTypes[name as keyof typeof DECOMPRESSORS] as 1] = () => codec;
+  }
 }

@@ -3,16 +3,15 @@ import pRetry from 'p-retry';
 import type { Logger } from 'pino';
 import { TripstitchError } from '../../../errors.js';
 import type { KafkaSettings } from '../../../settings/groups/kafka.js';
-import { clusterLink, createClient, Link } from './client.js';
+import { createClient, Link } from './client.js';
+import { clusterLink, edgeOffsets, partitionsOf, positionsOf } from './cluster.js';
 import { protocolErrorOf } from './errors.js';
-import { createFencedProducer } from './fenced.js';
 import { follow } from './follow.js';
-import { GroupMember } from './group.js';
-import type { Kafka, TopicSpec } from './kafka.js';
-import { committedOffsets, edgeOffsets, partitionsOf } from './offsets.js';
+import { joinGroup } from './group.js';
+import { type Kafka, partitionKey, type TopicSpec } from './kafka.js';
+import { createFencedProducer, createProducer } from './producers.js';
 import { read } from './read.js';
 import { isRetryable } from './retry.js';
-import { send } from './send.js';
 
 /** About five seconds: long enough for a new topic or coordinator to find its leader. */
 function patiently<Result>(attempt: () => Promise<Result>): Promise<Result> {
@@ -38,7 +37,7 @@ export async function connectKafka(settings: KafkaSettings, logger?: Logger): Pr
   const client = createClient(settings);
   const cluster = clusterLink(client);
   const admin = new Link(() => client.admin());
-  const producer = clusterLink(client);
+  const producer = createProducer(client);
   await cluster.use(`reach Kafka at ${settings.kafkaBrokers.join(',')}`, (link) => link.refreshMetadata());
 
   const kafka: Kafka = {
@@ -75,22 +74,27 @@ export async function connectKafka(settings: KafkaSettings, logger?: Logger): Pr
           edgeOffsets(link, await partitionsOf(link, topics), edge),
         ),
       ),
-    committed: (groupId, topics) =>
-      patiently(() =>
-        cluster.use(`read the offsets of the group ${groupId}`, async (link) =>
-          committedOffsets(link, groupId, await partitionsOf(link, topics)),
+    async committed(groupId, topics) {
+      if (topics.length === 0) return [];
+      const answer = await patiently(() =>
+        admin.use(`read the offsets of the group ${groupId}`, (link) =>
+          link.fetchOffsets({ groupId, topics: [...topics] }),
         ),
-      ),
-    async send(records) {
-      if (records.length > 0)
-        await producer.use(`write to ${records[0].topic}`, (link) => send(link, records));
+      );
+      const committed = new Map(positionsOf(answer).map((position) => [partitionKey(position), position]));
+      return (await kafka.offsets(topics, 'start')).map((start) => {
+        const position = committed.get(partitionKey(start));
+        return position && position.offset > start.offset ? position : start;
+      });
     },
+    send: (records) => producer.send(records),
     fencedProducer: (transactionalId) => createFencedProducer(client, transactionalId),
     read: (from, signal, gatherMs) => read(clusterLink(client), from, { signal, logger, gatherMs }),
     follow: (options) => follow(kafka, options, logger),
     joinGroup: (options) =>
-      new GroupMember(clusterLink(client), {
+      joinGroup(client, {
         ...options,
+        committed: (groupId, topics) => kafka.committed(groupId, topics),
         sessionTimeoutMs: settings.kafkaSessionTimeoutMs,
         logger,
       }),

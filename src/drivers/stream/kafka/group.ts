@@ -1,173 +1,165 @@
-// Membership of a Kafka consumer group, apart from fetching. kafkajs's consumer heartbeats only between
-// batches, so that a slow batch or a wait for Redis would cost it its partitions.
+// Membership of a consumer group. kafkajs's consumer sends heartbeats only between batches, so a slow batch or a
+// wait for Redis would cost it its partitions. It is therefore paused, and the work fetches for itself.
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import kafkajs, { type Cluster } from 'kafkajs';
+import kafkajs from 'kafkajs';
 import type { Logger } from 'pino';
-import type { ClusterLink } from './client.js';
-import { protocolErrorOf } from './errors.js';
-import type { GroupOptions, Position, Running, TopicPartition } from './kafka.js';
-import { type Coordinator, findCoordinator } from './kafkajs.js';
-import { byTopic, committedOffsets, partitionsOf } from './offsets.js';
+import { kafkaError } from './errors.js';
+import { type GroupOptions, type Kafka, partitionKey, type Position, type Running } from './kafka.js';
+import type { PatientAssigner } from './patches.js';
 import { isRetryable, persist, untilAborted } from './retry.js';
 
-const REBALANCE_TIMEOUT_MS = 60_000;
 const LEAVE_TIMEOUT_MS = 2000;
 
-interface Generation {
-  id: number;
-  owned: TopicPartition[];
-  /** The partitions that were shared out. When a topic gains some, the group must rebalance. */
-  total: number;
-  /** When the coordinator last took us for a member, by the monotonic clock. */
-  confirmedAt: number;
-}
+type Options = GroupOptions & Pick<Kafka, 'committed'> & { sessionTimeoutMs: number; logger?: Logger };
 
-export class GroupMember implements Running {
-  readonly done: Promise<void>;
-  private readonly link: ClusterLink;
-  private readonly options: GroupOptions & { sessionTimeoutMs: number; logger?: Logger };
-  private readonly stopping: AbortController = new AbortController();
-  private readonly coordinators: WeakMap<Cluster, Coordinator> = new WeakMap();
-  private memberId: string = '';
+/** One kafkajs consumer, from its first join until it fails or is stopped. */
+class Session {
+  private readonly options: Options;
+  private readonly consumer: kafkajs.Consumer;
+  private readonly ended: AbortController = new AbortController();
+  private revoked: AbortController = new AbortController();
+  private serving: Promise<void> = Promise.resolve();
+  private failure: unknown;
+  /** When the last request that showed us to be a member was sent, by the monotonic clock. */
+  private confirmedAt: number = -Infinity;
+  private commits: number = 0;
 
-  constructor(link: ClusterLink, options: GroupMember['options']) {
-    this.link = link;
+  constructor(client: kafkajs.Kafka, options: Options) {
     this.options = options;
-    this.done = untilAborted(this.run(), this.stopping.signal).finally(() => this.leave());
-    // The owner may look at `done` later than it fails.
-    this.done.catch(() => undefined);
-  }
-
-  async stop(): Promise<void> {
-    this.stopping.abort();
-    await Promise.allSettled([this.done]);
-  }
-
-  private async run(): Promise<void> {
-    const { signal } = this.stopping;
-    const { groupId, logger } = this.options;
-    while (!signal.aborted) {
-      const generation = await persist(() => this.join(), { signal, logger });
-      logger?.info({ groupId, partitions: generation.owned.length }, 'joined the consumer group');
-      await this.serve(generation);
-    }
-  }
-
-  private ask<Result>(
-    request: (coordinator: Coordinator, cluster: Cluster) => Promise<Result>,
-  ): Promise<Result> {
-    const { groupId } = this.options;
-    return this.link.use(`take part in the group ${groupId}`, async (cluster) => {
-      await partitionsOf(cluster, this.options.topics);
-      const coordinator = this.coordinators.get(cluster) ?? (await findCoordinator(cluster, groupId));
-      this.coordinators.set(cluster, coordinator);
-      return request(coordinator, cluster).catch((error: unknown) => {
-        if (protocolErrorOf(error) === 'UNKNOWN_MEMBER_ID') this.memberId = '';
-        throw error;
-      });
+    const heartbeatInterval = Math.min(1000, options.sessionTimeoutMs / 4);
+    const assigner = (context: Parameters<kafkajs.PartitionAssigner>[0]): PatientAssigner => ({
+      ...kafkajs.PartitionAssigners.roundRobin(context),
+      beforeJoin: () => this.windUp(),
+    });
+    const consumer = (this.consumer = client.consumer({
+      groupId: options.groupId,
+      partitionAssigners: [assigner],
+      sessionTimeout: options.sessionTimeoutMs,
+      heartbeatInterval: heartbeatInterval / 2,
+      // While it is paused, this is how long it sleeps between heartbeats.
+      maxWaitTimeInMs: heartbeatInterval,
+      metadataMaxAge: 30_000,
+      allowAutoTopicCreation: false,
+      retry: { restartOnFailure: () => Promise.resolve(false) },
+    }));
+    const { REQUEST, HEARTBEAT, REBALANCING, GROUP_JOIN, COMMIT_OFFSETS, CRASH } = consumer.events;
+    let askedAt = -Infinity;
+    const confirm = (): void => void (this.confirmedAt = askedAt);
+    consumer.on(REQUEST, ({ payload: { apiName, duration } }) => {
+      if (apiName === 'Heartbeat' || apiName === 'SyncGroup') askedAt = performance.now() - duration;
+    });
+    consumer.on(HEARTBEAT, confirm);
+    consumer.on(REBALANCING, confirm);
+    consumer.on(COMMIT_OFFSETS, () => this.commits++);
+    consumer.on(CRASH, ({ payload }) => {
+      this.confirmedAt = -Infinity;
+      this.fail(this.errorOf(payload.error));
+    });
+    consumer.on(GROUP_JOIN, ({ payload }) => {
+      confirm();
+      const before = this.windUp();
+      const { signal } = (this.revoked = new AbortController());
+      if (this.ended.signal.aborted) return;
+      this.serving = before
+        .then(() => this.serve(payload.memberAssignment, signal))
+        .catch((error: unknown) => this.fail(error));
     });
   }
 
-  private join(): Promise<Generation> {
-    const { groupId, sessionTimeoutMs } = this.options;
+  /** Resolves once `signal` has aborted and the work has wound up. */
+  async run(signal: AbortSignal): Promise<void> {
+    const end = (): void => this.ended.abort();
+    signal.addEventListener('abort', end);
+    const joining = this.join().catch((error: unknown) => this.fail(this.errorOf(error)));
+    await once(this.ended.signal, 'abort');
+    signal.removeEventListener('abort', end);
+    await this.windUp();
+    // If Kafka is away, the session times out instead.
+    const leaving = joining.then(() => this.consumer.disconnect()).catch(() => undefined);
+    await Promise.race([leaving, sleep(LEAVE_TIMEOUT_MS, undefined, { ref: false })]);
+    if (this.failure !== undefined) throw this.failure;
+  }
+
+  private async join(): Promise<void> {
+    const { consumer } = this;
     const topics = [...this.options.topics];
-    return this.ask(async (coordinator, cluster) => {
-      const assigner = kafkajs.PartitionAssigners.roundRobin({ cluster, groupId } as never);
-      const joined = await coordinator.joinGroup({
-        groupId,
-        memberId: this.memberId,
-        sessionTimeout: sessionTimeoutMs,
-        rebalanceTimeout: REBALANCE_TIMEOUT_MS,
-        groupProtocols: [assigner.protocol({ topics })],
-      });
-      const { memberId, generationId, members } = joined;
-      this.memberId = memberId;
-      await cluster.refreshMetadata();
-      const total = (await partitionsOf(cluster, topics)).length;
-      const groupAssignment = memberId === joined.leaderId ? await assigner.assign({ members, topics }) : [];
-      const confirmedAt = performance.now();
-      const synced = await coordinator.syncGroup({ groupId, memberId, generationId, groupAssignment });
-      const { assignment = {} } =
-        kafkajs.AssignerProtocol.MemberAssignment.decode(synced.memberAssignment) ?? {};
-      // During a rolling change of topics, the leader may deal out some that we do not read.
-      const owned = Object.entries(assignment)
-        .filter(([topic]) => topics.includes(topic))
-        .flatMap(([topic, partitions]) => partitions.map((partition) => ({ topic, partition })));
-      return { id: generationId, owned, total, confirmedAt };
-    });
+    await consumer.connect();
+    await consumer.subscribe({ topics, fromBeginning: true });
+    const joined = consumer.run({ autoCommit: false });
+    consumer.pause(topics.map((topic) => ({ topic })));
+    await joined;
+  }
+
+  private errorOf(error: unknown): Error {
+    return kafkaError(error, `take part in the group ${this.options.groupId}`);
+  }
+
+  private fail(error: unknown): void {
+    if (this.failure === undefined || isRetryable(this.failure)) this.failure = error;
+    this.ended.abort();
+  }
+
+  private windUp(): Promise<void> {
+    this.revoked.abort();
+    return this.serving;
+  }
+
+  private async commit(positions: readonly Position[], isOver: boolean): Promise<void> {
+    if (positions.length === 0) return;
+    const before = this.commits;
+    try {
+      const offsets = positions.map(({ topic, partition, offset }) => ({ topic, partition, offset: String(offset) }));
+      if (!isOver) await this.consumer.commitOffsets(offsets);
+      // A consumer that has stopped returns as if it had committed.
+      if (this.commits === before) throw new Error('this generation of the group is over');
+    } catch (error) {
+      throw this.errorOf(error);
+    }
   }
 
   /** Runs the work until this generation is over and the work has wound up. */
-  private async serve(generation: Generation): Promise<void> {
-    const { groupId, logger, sessionTimeoutMs } = this.options;
-    const revoked = new AbortController();
-    const finished = new AbortController();
-    const { signal } = revoked;
-    const revoke = (): void => revoked.abort();
-    const member = { groupId, memberId: this.memberId, groupGenerationId: generation.id };
-
-    const commit = async (positions: readonly Position[]): Promise<void> => {
-      const topics = byTopic(positions, ({ partition, offset }) => ({ partition, offset: String(offset) }));
-      if (topics.length > 0) await this.ask((coordinator) => coordinator.offsetCommit({ ...member, topics }));
-    };
-    const isCurrent = (): boolean => performance.now() - generation.confirmedAt < sessionTimeoutMs;
+  private async serve(assigned: Record<string, number[]>, signal: AbortSignal): Promise<void> {
+    const { options } = this;
+    const { groupId, logger, sessionTimeoutMs } = options;
+    const topics = Object.keys(assigned);
+    const owned = new Set(
+      topics.flatMap((topic) => assigned[topic].map((partition) => partitionKey({ topic, partition }))),
+    );
+    logger?.info({ groupId, partitions: owned.size }, 'joined the consumer group');
+    let isOver = false;
+    const commit = (positions: readonly Position[]): Promise<void> => this.commit(positions, isOver);
+    const isCurrent = (): boolean => !isOver && performance.now() - this.confirmedAt < sessionTimeoutMs;
     const attempt = async (): Promise<void> => {
-      const positions = await this.ask((_, cluster) => committedOffsets(cluster, groupId, generation.owned));
-      if (!signal.aborted) await this.options.work({ positions, signal, commit, isCurrent });
+      try {
+        const positions = (await options.committed(groupId, topics)).filter((one) => owned.has(partitionKey(one)));
+        if (!signal.aborted) await options.work({ positions, signal, commit, isCurrent });
+      } catch (error) {
+        if (isRetryable(error) && !signal.aborted) options.onRetry?.(error);
+        throw error;
+      }
       if (!signal.aborted) await once(signal, 'abort');
     };
-
-    const reported = (): Promise<void> =>
-      attempt().catch((error: unknown) => {
-        if (isRetryable(error) && !signal.aborted) this.options.onRetry?.(error);
-        throw error;
-      });
-
-    this.stopping.signal.addEventListener('abort', revoke);
-    if (this.stopping.signal.aborted) revoke();
-    const beating = untilAborted(this.beat(generation, revoke, finished.signal), finished.signal);
-    beating.catch(revoke);
-    try {
-      await untilAborted(persist(reported, { signal, logger }), signal);
-    } finally {
-      this.stopping.signal.removeEventListener('abort', revoke);
-      finished.abort();
-      await beating;
-    }
+    await untilAborted(persist(attempt, { signal, logger }), signal).finally(() => (isOver = true));
   }
+}
 
-  private async beat(generation: Generation, revoke: () => void, signal: AbortSignal): Promise<void> {
-    const { groupId, topics, sessionTimeoutMs } = this.options;
-    const member = { groupId, memberId: this.memberId, groupGenerationId: generation.id };
-    for (;;) {
-      await sleep(Math.min(1000, sessionTimeoutMs / 4), undefined, { signal });
-      const sentAt = performance.now();
-      try {
-        await this.ask(async (coordinator, cluster) => {
-          await coordinator.heartbeat(member);
-          if ((await partitionsOf(cluster, topics)).length > generation.total) revoke();
-        });
-        generation.confirmedAt = sentAt;
-      } catch (error) {
-        if (!isRetryable(error)) throw error;
-        const type = protocolErrorOf(error);
-        if (type === 'REBALANCE_IN_PROGRESS') generation.confirmedAt = sentAt;
-        if (type === 'UNKNOWN_MEMBER_ID' || type === 'ILLEGAL_GENERATION') generation.confirmedAt = -Infinity;
-        if (type === 'REBALANCE_IN_PROGRESS' || sentAt - generation.confirmedAt > sessionTimeoutMs) revoke();
-      }
-    }
-  }
-
-  private async leave(): Promise<void> {
-    const { memberId } = this;
-    if (memberId !== '') {
-      // If Kafka is away, the session times out instead.
-      const leaving = this.ask((coordinator) =>
-        coordinator.leaveGroup({ groupId: this.options.groupId, memberId }),
-      );
-      await Promise.race([Promise.allSettled([leaving]), sleep(LEAVE_TIMEOUT_MS, undefined, { ref: false })]);
-    }
-    await this.link.close();
-  }
+export function joinGroup(client: kafkajs.Kafka, options: Options): Running {
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  const session = (): Promise<void> =>
+    new Session(client, options).run(signal).catch((error: unknown) => {
+      if (isRetryable(error) && !signal.aborted) options.onRetry?.(error);
+      throw error;
+    });
+  const done = untilAborted(persist(session, { signal, logger: options.logger }), signal);
+  // The owner may look at `done` later than it fails.
+  done.catch(() => undefined);
+  return {
+    done,
+    async stop() {
+      stopping.abort();
+      await Promise.allSettled([done]);
+    },
+  };
 }

@@ -17,7 +17,7 @@ export interface KafkaRecord {
   /** Null in a tombstone. It shares the memory of its whole fetch: copy what you keep. */
   value: Buffer | null;
   timestamp: number;
-  headers?: Map<string, string>;
+  headers?: Map<string, Buffer>;
 }
 
 /** The committed records of one partition from one fetch. `offset` is where the next fetch starts. */
@@ -73,7 +73,7 @@ export interface Assignment {
   signal: AbortSignal;
   /** False if the group may have moved on without us, as after a long pause. */
   isCurrent(): boolean;
-  /** The broker refuses it if the partitions have passed to someone else. */
+  /** It is refused if the partitions have passed to someone else. */
   commit(positions: readonly Position[]): Promise<void>;
 }
 
@@ -85,7 +85,7 @@ export interface GroupOptions {
    * once its signal is aborted. After a retryable error it runs again, from the committed offsets.
    */
   work(assignment: Assignment): Promise<void>;
-  /** Told of each retryable error of the work, or of looking up its offsets. */
+  /** Told of each retryable error of the work, or of the membership. */
   onRetry?(error: TripstitchError): void;
 }
 

@@ -83,7 +83,7 @@ function decode<Event>(
   { value, headers }: Readable,
 ): Event | null {
   if (value === null) return null;
-  refuseNewer(`a ${name} event`, headers?.get(VERSION_HEADER), VERSION);
+  refuseNewer(`a ${name} event`, headers?.get(VERSION_HEADER)?.toString(), VERSION);
   try {
     // As an Avro length, the byte of a brace would be negative.
     if (value[0] === OPEN_BRACE) return shape.parse(JSON.parse(value.toString()));

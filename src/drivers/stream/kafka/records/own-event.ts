@@ -28,6 +28,6 @@ export function decodeLogin(value: Buffer): Login {
 
 /** Undefined for the records of other producers. */
 export function ownKind({ headers }: KafkaRecord): 'event' | 'login' | undefined {
-  if (headers?.get(KIND_HEADER) === 'login') return 'login';
+  if (headers?.get(KIND_HEADER)?.toString() === 'login') return 'login';
   return headers?.has(VERSION_HEADER) ? 'event' : undefined;
 }

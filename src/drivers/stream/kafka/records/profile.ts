@@ -10,6 +10,6 @@ export function profileTombstone(topic: string, cookieId: string, reach: number)
 
 /** Undefined for a tombstone that does not say. */
 export function reachOf({ headers }: KafkaRecord): number | undefined {
-  const reach = Number(headers?.get(REACH_HEADER));
+  const reach = Number(headers?.get(REACH_HEADER)?.toString());
   return Number.isNaN(reach) ? undefined : reach;
 }

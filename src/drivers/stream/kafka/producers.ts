@@ -1,10 +1,22 @@
 import kafkajs from 'kafkajs';
+import { Link } from './client.js';
 import { kafkaError } from './errors.js';
-import type { FencedProducer, OutgoingRecord } from './kafka.js';
-import { BATCH_BYTES, sizeOf } from './send.js';
+import type { FencedProducer, Kafka, OutgoingRecord } from './kafka.js';
 
-/** kafkajs makes one batch of a request's records for a partition, so requests are kept to a batch's size. */
-async function sendAll(sender: kafkajs.Transaction, records: readonly OutgoingRecord[]): Promise<void> {
+/** Under the 1 MB that a topic accepts by default. */
+const REQUEST_BYTES = 900_000;
+const COMMON = { createPartitioner: kafkajs.Partitioners.DefaultPartitioner, allowAutoTopicCreation: false };
+
+/** No less than a record takes up in a batch. */
+function sizeOf({ key, value }: OutgoingRecord): number {
+  return 3 * (key?.length ?? 0) + (value?.length ?? 0) + 128;
+}
+
+/**
+ * kafkajs makes one batch of a request's records for a partition, so requests are kept to a batch's size.
+ * Each goes out once the one before it is acknowledged, which keeps their order.
+ */
+async function sendAll(sender: Pick<kafkajs.Producer, 'sendBatch'>, records: readonly OutgoingRecord[]): Promise<void> {
   let request = new Map<string, OutgoingRecord[]>();
   let size = 0;
   const flush = async (): Promise<void> => {
@@ -14,7 +26,7 @@ async function sendAll(sender: kafkajs.Transaction, records: readonly OutgoingRe
   };
   for (const record of records) {
     const bytes = sizeOf(record);
-    if (size > 0 && size + bytes > BATCH_BYTES) await flush();
+    if (size > 0 && size + bytes > REQUEST_BYTES) await flush();
     const messages = request.get(record.topic);
     if (messages) messages.push(record);
     else request.set(record.topic, [record]);
@@ -23,13 +35,30 @@ async function sendAll(sender: kafkajs.Transaction, records: readonly OutgoingRe
   if (size > 0) await flush();
 }
 
+export function createProducer(client: kafkajs.Kafka): Pick<Kafka, 'send' | 'close'> {
+  // Callers retry, since only they know whether their records are still up to date.
+  const link = new Link(() => client.producer({ ...COMMON, metadataMaxAge: 30_000, retry: { retries: 0 } }));
+  return {
+    close: () => link.close(),
+    async send(records) {
+      if (records.length === 0) return;
+      await link.use(`write to ${records[0].topic}`, (producer) =>
+        sendAll(producer, records).catch(async (error: unknown) => {
+          // This waits for requests to other brokers, which a retry must not overtake.
+          await producer.disconnect().catch(() => undefined);
+          throw error;
+        }),
+      );
+    },
+  };
+}
+
 export async function createFencedProducer(
   client: kafkajs.Kafka,
   transactionalId: string,
 ): Promise<FencedProducer> {
   const producer = client.producer({
-    createPartitioner: kafkajs.Partitioners.DefaultPartitioner,
-    allowAutoTopicCreation: false,
+    ...COMMON,
     transactionalId,
     idempotent: true,
     maxInFlightRequests: 1,
