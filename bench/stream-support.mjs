@@ -60,8 +60,8 @@ export async function redisBytes({ redisUrl, prefix }) {
   return Number(/used_memory:(\d+)/.exec(info)[1]) - models;
 }
 
-async function startNode(env) {
-  const child = spawn(process.execPath, [...process.execArgv, CLI, 'run'], {
+async function startNode(cli, env) {
+  const child = spawn(process.execPath, [...process.execArgv, cli, 'run'], {
     env,
     stdio: ['ignore', 'pipe', 'inherit'],
   });
@@ -95,8 +95,8 @@ async function startNode(env) {
   };
 }
 
-/** Gives `work` the topics of a fresh prefix, and stops the processes that it starts. */
-export async function withPipeline(given, work) {
+/** Gives `work` the topics of a fresh prefix, and stops the processes that it starts. `cli` may be another build's. */
+export async function withPipeline(given, work, cli = CLI) {
   const flags = { prefix: `bench-${randomBytes(4).toString('hex')}`, httpPort: 0, ...given };
   const envWith = (more) => ({
     ...process.env,
@@ -113,8 +113,8 @@ export async function withPipeline(given, work) {
     flags,
     kafka,
     topics,
-    cli: (...args) => output(process.execPath, [CLI, ...args], envWith()),
-    start: async (more) => nodes[nodes.push(await startNode(envWith(more))) - 1],
+    cli: (...args) => output(process.execPath, [cli, ...args], envWith()),
+    start: async (more) => nodes[nodes.push(await startNode(cli, envWith(more))) - 1],
     send: (events, encode = (event) => Buffer.from(JSON.stringify(event))) =>
       kafka.send(
         events.map((event) => ({ topic: topics.events, key: event.cookieId, value: encode(event) })),

@@ -5,15 +5,15 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
-import { readEvents } from '../dist/input/files/events.js';
-import { readLabels } from '../dist/input/files/labels.js';
 import { readModel, writeModel } from '../dist/model/folder.js';
-import { avroType } from '../dist/drivers/stream/kafka/records/avro.js';
+import { readToEnd } from '../dist/drivers/stream/kafka/kafka.js';
+import { decodeMatch } from '../dist/drivers/stream/kafka/records/output.js';
 import { connectRedis } from '../dist/drivers/stream/redis/connect.js';
 import { ModelStore } from '../dist/drivers/stream/redis/model-store.js';
 import { withCurrent, withModel } from '../dist/drivers/stream/catalogue.js';
 import { redisSettings } from '../dist/settings/groups/redis.js';
 import { loadSettings } from '../dist/settings/load.js';
+import { readRecords, send, timeBacklog, train, workedOff } from './stream-load.mjs';
 import { output, pace, redisBytes, until, withPipeline, withServers } from './stream-support.mjs';
 
 const BACKLOG_SHARE = 0.7;
@@ -30,43 +30,9 @@ const options = {
 const { values, positionals } = parseArgs({ options, allowPositionals: true });
 if (positionals.length !== 1 || !(values.labels ?? values.model)) {
   console.error(
-    'usage: node bench/stream.mjs EVENTS [--labels CSV] [--model DIR] [--events N] [--rebuild]\nWithout a model it trains one.',
+    'usage: node bench/stream.mjs EVENTS [--labels CSV] [--model DIR] [--events N] [--rebuild]\nIt trains the model that is swapped in, and without --model the first one too.',
   );
   process.exit(2);
-}
-
-async function readRecords() {
-  const { labels } = values.labels ? await readLabels(values.labels, {}) : { labels: [] };
-  const logins = new Map(labels.map(({ cookieId, userKey }) => [cookieId, userKey]));
-  const [type, records] = [avroType('event'), []];
-  for await (const outcomes of readEvents(positionals[0])) {
-    for (const { event } of outcomes) {
-      if (event)
-        records.push({
-          cookieId: event.cookieId,
-          value: type.toBuffer({ userKey: logins.get(event.cookieId), ...event }),
-        });
-    }
-    if (records.length >= Number(values.events)) break;
-  }
-  return records;
-}
-
-const send = (pipeline, records) => pipeline.send(records, ({ value }) => value);
-
-async function sendAll(pipeline, records) {
-  for (let at = 0; at < records.length; at += 20_000) await send(pipeline, records.slice(at, at + 20_000));
-}
-
-/** Until so many events have been ingested, and their cookies scored and decided. */
-async function workedOff(ingest, matcher, events) {
-  const options = { everyMs: 250 };
-  await until('ingest', async () => (await ingest.scrape())('ingest_records_total') >= events, options);
-  const isScored = (metric) =>
-    metric('matcher_lag_records{topic="profiles"}') + metric('waiting_cookies') === 0;
-  await until('matching', async () => isScored(await matcher.scrape()), options);
-  // Rescoring goes on in the background, so the linker need only be through with what it has now.
-  await until('linking', async () => (await matcher.scrape())('linker_pending') < 500);
 }
 
 /** From this process, since starting `tripstitch models import` would take a core from the service for seconds. */
@@ -93,26 +59,33 @@ function delays(before, after) {
   return `p50 <= ${bound(0.5)} ms, p99 <= ${bound(0.99)} ms, ${(100 * within(0.5)).toFixed(1)}% of ${matches} within 500 ms`;
 }
 
+/** Pairs to which the model swapped in gave another probability. Throws unless the swap really changed the model. */
+async function checkSwap({ kafka, topics }, metric, [first, next]) {
+  const weights = ({ pairs, paper }) => JSON.stringify(pairs ?? paper);
+  if (weights(first) === weights(next)) throw new Error('the two models have the same weights');
+  if (metric(`model_info{version="${next.version}"`) !== 1) throw new Error('the second model is not in use');
+  const [before, moved] = [new Map(), new Set()];
+  for await (const { records } of readToEnd(kafka, [topics.matches])) {
+    for (const { matchId, modelVersion, probability } of records.flatMap((one) => decodeMatch(one) ?? [])) {
+      if (modelVersion === first.version) before.set(matchId, probability);
+      else if ((before.get(matchId) ?? probability) !== probability) moved.add(matchId);
+    }
+  }
+  if (moved.size === 0) throw new Error('the second model changed no probability');
+  return `${moved.size} of ${before.size}`;
+}
+
 async function measureLoad(pipeline, records, models) {
   const [backlog, burst] = [BACKLOG_SHARE, BACKLOG_SHARE + BURST_SHARE].map((share) =>
     Math.floor(share * records.length),
   );
-  await sendAll(pipeline, records.slice(0, backlog));
+  await send(pipeline, records.slice(0, backlog));
   const bare = await bareSeconds(pipeline, backlog);
-  await pipeline.cli('models', 'import', models[0]);
-  const matcher = await pipeline.start({ role: 'matcher', publishUnverified: true });
-  await until('the matcher', async () => (await matcher.scrape())('linker_active') === 1);
-  const ingest = await pipeline.start({ role: 'ingest' });
-  const cpuSeconds = async () =>
-    [await ingest.scrape(), await matcher.scrape()].map((metric) => metric('process_cpu_seconds_total'));
-  const [began, cpuBefore] = [performance.now(), await cpuSeconds()];
-  await workedOff(ingest, matcher, backlog);
-  const seconds = (performance.now() - began) / 1000;
-  const cpu = (await cpuSeconds()).map((used, at) => used - cpuBefore[at]);
+  const { ingest, matcher, seconds, cpu } = await timeBacklog(pipeline, models[0], backlog);
   const scored = await matcher.scrape();
 
   const burstBegan = performance.now();
-  await sendAll(pipeline, records.slice(backlog, burst));
+  await send(pipeline, records.slice(backlog, burst));
   await workedOff(ingest, matcher, burst);
   const peak = (1000 * (burst - backlog)) / (performance.now() - burstBegan);
   await sleep(3000);
@@ -126,6 +99,7 @@ async function measureLoad(pipeline, records, models) {
   await Promise.all([publish(pipeline, next), sending]);
   const ingestLag = await pipeline.ingestLag();
   await until('the last cookies', async () => (await matcher.scrape())('waiting_cookies') === 0);
+  await until('the swap', async () => (await matcher.scrape())('model_swaps_total') > 0, { timeoutMs: 120_000 });
   const last = await matcher.scrape();
   const cookies = last('pool_cookies');
   return {
@@ -138,6 +112,8 @@ async function measureLoad(pipeline, records, models) {
     'quiet to match (target p99 500 ms)': delays(loaded, halfWay),
     'the same during a swap': delays(halfWay, last),
     'swaps done, cookies rescored': `${last('model_swaps_total')}, ${last('cookies_scored_total{reason="model"}')}`,
+    'the swap built a new index': last('index_build_seconds') !== halfWay('index_build_seconds'),
+    'pairs whose probability it changed': await checkSwap(pipeline, last, [await readModel(models[0]), next]),
     'events behind at the end': ingestLag,
     'cookies, profile bytes each': `${cookies}, ${Math.round(last('pool_bytes') / cookies)}`,
     'Redis bytes a cookie': Math.round((await redisBytes(pipeline.flags)) / cookies),
@@ -162,17 +138,15 @@ async function measureIdle(pipeline, records, model) {
 }
 
 await withServers(async (servers, folder) => {
-  const records = await readRecords();
+  const records = await readRecords(positionals[0], values.labels, Number(values.events));
   const models = [values.model ?? join(folder, 'first'), join(folder, 'second')];
   const load = await withPipeline(servers, async (pipeline) => {
-    if (!values.model)
-      await pipeline.cli('train', positionals[0], '--labels', values.labels, '--out', models[0]);
+    // As in a refit, the second model has seen more logins than the first.
+    const share = (part) => records.slice(0, Math.floor(part * BACKLOG_SHARE * records.length));
+    if (!values.model) await train(pipeline, share(0.5), models[0]);
+    await train(pipeline, share(1), models[1]);
     // A refit mostly keeps its views, and so the index. A change of `verified` is one way to need a new one.
-    await writeModel(models[1], {
-      ...(await readModel(models[0])),
-      version: 'swapped',
-      verified: !values.rebuild,
-    });
+    if (values.rebuild) await writeModel(models[1], { ...(await readModel(models[1])), verified: false });
     return measureLoad(pipeline, records, models);
   });
   const idle = await withPipeline(servers, (pipeline) => measureIdle(pipeline, records, models[0]));

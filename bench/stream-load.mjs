@@ -1,0 +1,55 @@
+// The backlog that the stream's speed is measured on: reading it, training on it, and working it off.
+import { writeFile } from 'node:fs/promises';
+import { avroType } from '../dist/drivers/stream/kafka/records/avro.js';
+import { readEvents } from '../dist/input/files/events.js';
+import { readLabels } from '../dist/input/files/labels.js';
+import { until } from './stream-support.mjs';
+
+/** The first `limit` events as plain Avro, with the logins of `labelsPath` put on them. */
+export async function readRecords(path, labelsPath, limit) {
+  const { labels } = labelsPath ? await readLabels(labelsPath, {}) : { labels: [] };
+  const logins = new Map(labels.map(({ cookieId, userKey }) => [cookieId, userKey]));
+  const [type, records] = [avroType('event'), []];
+  for await (const outcomes of readEvents(path)) {
+    for (const event of outcomes.flatMap((outcome) => outcome.event ?? [])) {
+      const { cookieId } = event;
+      records.push({ cookieId, value: type.toBuffer({ userKey: logins.get(cookieId), ...event }) });
+    }
+    if (records.length >= limit) break;
+  }
+  return records.slice(0, limit);
+}
+
+export const send = (pipeline, records) => pipeline.send(records, ({ value }) => value);
+
+export async function train(pipeline, records, folder) {
+  const type = avroType('event');
+  const lines = records.map(({ value }) => `${JSON.stringify(type.fromBuffer(value))}\n`);
+  await writeFile(`${folder}.jsonl`, lines.join(''));
+  await pipeline.cli('train', `${folder}.jsonl`, '--out', folder);
+}
+
+/** Until so many events have been ingested, and their cookies scored and decided. */
+export async function workedOff(ingest, matcher, events) {
+  const options = { everyMs: 250 };
+  await until('ingest', async () => (await ingest.scrape())('ingest_records_total') >= events, options);
+  const isScored = (metric) =>
+    metric('matcher_lag_records{topic="profiles"}') + metric('waiting_cookies') === 0;
+  await until('matching', async () => isScored(await matcher.scrape()), options);
+  // Rescoring goes on in the background, so the linker need only be through with what it has now.
+  await until('linking', async () => (await matcher.scrape())('linker_pending') < 500);
+}
+
+/** Starts a matcher and an ingester, and times them on the `events` that wait in the input. */
+export async function timeBacklog(pipeline, model, events, flags = {}) {
+  await pipeline.cli('models', 'import', model);
+  const matcher = await pipeline.start({ role: 'matcher', publishUnverified: true, ...flags });
+  await until('the matcher', async () => (await matcher.scrape())('linker_active') === 1);
+  const ingest = await pipeline.start({ role: 'ingest', ...flags });
+  const cpuSeconds = async () =>
+    [await ingest.scrape(), await matcher.scrape()].map((metric) => metric('process_cpu_seconds_total'));
+  const [began, cpuBefore] = [performance.now(), await cpuSeconds()];
+  await workedOff(ingest, matcher, events);
+  const seconds = (performance.now() - began) / 1000;
+  return { ingest, matcher, seconds, cpu: (await cpuSeconds()).map((used, at) => used - cpuBefore[at]) };
+}
