@@ -1,11 +1,13 @@
 // This build against another, end to end: in turns, each ingests and matches the same backlog.
 // On a busy machine, go by the processor time.
+import { readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
+import avro from 'avsc';
 import { readRecords, send, timeBacklog, train } from './stream-load.mjs';
 import { withPipeline, withServers } from './stream-support.mjs';
 
-const TRAINING_EVENTS = 40_000;
+const TRAINING_EVENTS = 25_000;
 
 const options = {
   labels: { type: 'string' },
@@ -26,11 +28,12 @@ const median = (numbers) => {
 };
 
 await withServers(async (servers, folder) => {
-  const records = await readRecords(positionals[0], values.labels, Number(values.events));
+  // The other build's schema and model, since the newer of two builds can read those of the older.
+  const type = avro.Type.forSchema(JSON.parse(readFileSync(join(values.against, 'schemas/event.avsc'), 'utf8')));
+  const records = await readRecords(positionals[0], values.labels, Number(values.events), type);
   const model = join(folder, 'model');
-  // The other build trains, since the newer of two can read the models of the older.
   const prepare = async (pipeline) => {
-    await train(pipeline, records.slice(0, TRAINING_EVENTS), model);
+    await train(pipeline, records.slice(0, TRAINING_EVENTS), model, type);
     await send(pipeline, records);
     return pipeline.topics.events;
   };

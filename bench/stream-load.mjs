@@ -6,10 +6,10 @@ import { readLabels } from '../dist/input/files/labels.js';
 import { until } from './stream-support.mjs';
 
 /** The first `limit` events as plain Avro, with the logins of `labelsPath` put on them. */
-export async function readRecords(path, labelsPath, limit) {
+export async function readRecords(path, labelsPath, limit, type = avroType('event')) {
   const { labels } = labelsPath ? await readLabels(labelsPath, {}) : { labels: [] };
   const logins = new Map(labels.map(({ cookieId, userKey }) => [cookieId, userKey]));
-  const [type, records] = [avroType('event'), []];
+  const records = [];
   for await (const outcomes of readEvents(path)) {
     for (const event of outcomes.flatMap((outcome) => outcome.event ?? [])) {
       const { cookieId } = event;
@@ -22,8 +22,7 @@ export async function readRecords(path, labelsPath, limit) {
 
 export const send = (pipeline, records) => pipeline.send(records, ({ value }) => value);
 
-export async function train(pipeline, records, folder) {
-  const type = avroType('event');
+export async function train(pipeline, records, folder, type = avroType('event')) {
   const lines = records.map(({ value }) => `${JSON.stringify(type.fromBuffer(value))}\n`);
   await writeFile(`${folder}.jsonl`, lines.join(''));
   await pipeline.cli('train', `${folder}.jsonl`, '--out', folder);
@@ -51,5 +50,8 @@ export async function timeBacklog(pipeline, model, events, flags = {}) {
   const [began, cpuBefore] = [performance.now(), await cpuSeconds()];
   await workedOff(ingest, matcher, events);
   const seconds = (performance.now() - began) / 1000;
-  return { ingest, matcher, seconds, cpu: (await cpuSeconds()).map((used, at) => used - cpuBefore[at]) };
+  const cpu = (await cpuSeconds()).map((used, at) => used - cpuBefore[at]);
+  if ((await ingest.scrape())('dead_letters_total') > 0) throw new Error('some events became dead letters');
+  if ((await matcher.scrape())('cookies_scored_total') === 0) throw new Error('no cookie was scored');
+  return { ingest, matcher, seconds, cpu };
 }
