@@ -17,7 +17,9 @@ const options = {
 };
 const { values, positionals } = parseArgs({ options, allowPositionals: true });
 if (positionals.length !== 1 || !values.against) {
-  console.error('usage: node bench/stream-compare.mjs EVENTS --against CHECKOUT [--labels CSV] [--events N] [--rounds N]');
+  console.error(
+    'usage: node bench/stream-compare.mjs EVENTS --against CHECKOUT [--labels CSV] [--events N] [--rounds N]',
+  );
   process.exit(2);
 }
 
@@ -29,7 +31,9 @@ const median = (numbers) => {
 
 await withServers(async (servers, folder) => {
   // The other build's schema and model, since the newer of two builds can read those of the older.
-  const type = avro.Type.forSchema(JSON.parse(readFileSync(join(values.against, 'schemas/event.avsc'), 'utf8')));
+  const type = avro.Type.forSchema(
+    JSON.parse(readFileSync(join(values.against, 'schemas/event.avsc'), 'utf8')),
+  );
   const records = await readRecords(positionals[0], values.labels, Number(values.events), type);
   const model = join(folder, 'model');
   const prepare = async (pipeline) => {
@@ -52,6 +56,8 @@ await withServers(async (servers, folder) => {
   console.table(rows);
   for (const column of ['events/s', 'CPU µs an event']) {
     const of = (build) => median(rows.filter((row) => row.build === build).map((row) => row[column]));
-    console.log(`${column}: ${of('this')} against ${of('other')}, or ${(of('this') / of('other')).toFixed(2)} times`);
+    console.log(
+      `${column}: ${of('this')} against ${of('other')}, or ${(of('this') / of('other')).toFixed(2)} times`,
+    );
   }
 });

@@ -99,7 +99,9 @@ async function measureLoad(pipeline, records, models) {
   await Promise.all([publish(pipeline, next), sending]);
   const ingestLag = await pipeline.ingestLag();
   await until('the last cookies', async () => (await matcher.scrape())('waiting_cookies') === 0);
-  await until('the swap', async () => (await matcher.scrape())('model_swaps_total') > 0, { timeoutMs: 120_000 });
+  await until('the swap', async () => (await matcher.scrape())('model_swaps_total') > 0, {
+    timeoutMs: 120_000,
+  });
   const last = await matcher.scrape();
   const cookies = last('pool_cookies');
   return {

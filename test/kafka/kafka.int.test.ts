@@ -31,7 +31,11 @@ test.each(['none', 'gzip', 'snappy', 'lz4', 'zstd'])("reads kcat's %s batches", 
   await kcat(['-P', '-t', topic, '-z', codec, '-X', 'linger.ms=100', '-H', 'origin=kcat'], lines.join('\n'));
   const records = await readTopic(kafka, topic);
   expect(records.map(({ value }) => String(value))).toEqual(lines);
-  expect(records[2999]).toMatchObject({ offset: 2999n, key: null, headers: new Map([['origin', Buffer.from('kcat')]]) });
+  expect(records[2999]).toMatchObject({
+    offset: 2999n,
+    key: null,
+    headers: new Map([['origin', Buffer.from('kcat')]]),
+  });
 });
 
 test('kcat reads what we write, in the partitions that Java would pick', async () => {
@@ -163,10 +167,12 @@ test('a reader whose offset the partition does not hold goes on from its start',
   const topic = await newTopic(2);
   await kafka.send([0, 1].map((partition) => ({ ...record(topic, `in ${partition}`), partition })));
   const from = [9n, 1n].map((offset, partition) => ({ topic, partition, offset }));
+  let read: string[] = [];
   for await (const batches of kafka.read(from)) {
-    const read = batches.flatMap(({ records }) => records.map(({ value }) => String(value)));
-    if (read.length > 0) return expect(read).toEqual(['in 0']);
+    read = batches.flatMap(({ records }) => records.map(({ value }) => String(value)));
+    if (read.length > 0) break;
   }
+  expect(read).toEqual(['in 0']);
 });
 
 test('a well-compressed backlog is read in parts that fit in memory', async () => {

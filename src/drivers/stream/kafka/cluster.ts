@@ -102,5 +102,7 @@ export async function fetchFrom(
     responses: { topicName: string; partitions: Fetched[] }[];
   };
   if (errorCode) throw new Error(`the fetch failed with error ${errorCode}`);
-  return responses.flatMap(({ topicName, partitions }) => partitions.map((one) => ({ ...one, topic: topicName })));
+  return responses.flatMap(({ topicName, partitions }) =>
+    partitions.map((one) => ({ ...one, topic: topicName })),
+  );
 }

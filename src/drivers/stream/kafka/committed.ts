@@ -35,7 +35,10 @@ export function committedBatch(fetched: Fetched, from: bigint): Batch {
   const last = messages.at(-1);
   if (last) {
     // Compaction may have removed the last records of a batch, so its own bounds say where to go on.
-    const { firstOffset, lastOffsetDelta } = last.batchContext ?? { firstOffset: last.offset, lastOffsetDelta: 0 };
+    const { firstOffset, lastOffsetDelta } = last.batchContext ?? {
+      firstOffset: last.offset,
+      lastOffsetDelta: 0,
+    };
     next = BigInt(firstOffset) + BigInt(lastOffsetDelta + 1);
   }
   return { topic, partition, offset: next > from ? next : from, end: BigInt(fetched.highWatermark), records };

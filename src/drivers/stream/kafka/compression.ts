@@ -39,6 +39,7 @@ export function registerCodecs(): void {
         }
       },
     };
-    kafkajs.CompressionCodecs[kafkajs.CompressionTypes[name as keyof typeof DECOMPRESSORS] as 1] = () => codec;
+    kafkajs.CompressionCodecs[kafkajs.CompressionTypes[name as keyof typeof DECOMPRESSORS] as 1] = () =>
+      codec;
   }
 }

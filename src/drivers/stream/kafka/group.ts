@@ -109,7 +109,11 @@ class Session {
     if (positions.length === 0) return;
     const before = this.commits;
     try {
-      const offsets = positions.map(({ topic, partition, offset }) => ({ topic, partition, offset: String(offset) }));
+      const offsets = positions.map(({ topic, partition, offset }) => ({
+        topic,
+        partition,
+        offset: String(offset),
+      }));
       if (!isOver) await this.consumer.commitOffsets(offsets);
       // A consumer that has stopped returns as if it had committed.
       if (this.commits === before) throw new Error('this generation of the group is over');
@@ -132,7 +136,9 @@ class Session {
     const isCurrent = (): boolean => !isOver && performance.now() - this.confirmedAt < sessionTimeoutMs;
     const attempt = async (): Promise<void> => {
       try {
-        const positions = (await options.committed(groupId, topics)).filter((one) => owned.has(partitionKey(one)));
+        const positions = (await options.committed(groupId, topics)).filter((one) =>
+          owned.has(partitionKey(one)),
+        );
         if (!signal.aborted) await options.work({ positions, signal, commit, isCurrent });
       } catch (error) {
         if (isRetryable(error) && !signal.aborted) options.onRetry?.(error);

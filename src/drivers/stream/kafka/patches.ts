@@ -21,11 +21,15 @@ function stopIdleTimer(): void {
     pending: unknown[];
     scheduleCheckPendingRequests(this: Queue): void;
   }
-  around(prototypeOf<Queue>('kafkajs/src/network/requestQueue'), 'scheduleCheckPendingRequests', (schedule) => {
-    return function () {
-      if (this.pending.length > 0) schedule.call(this);
-    };
-  });
+  around(
+    prototypeOf<Queue>('kafkajs/src/network/requestQueue'),
+    'scheduleCheckPendingRequests',
+    (schedule) => {
+      return function () {
+        if (this.pending.length > 0) schedule.call(this);
+      };
+    },
+  );
 }
 
 /**

@@ -16,7 +16,10 @@ function sizeOf({ key, value }: OutgoingRecord): number {
  * kafkajs makes one batch of a request's records for a partition, so requests are kept to a batch's size.
  * Each goes out once the one before it is acknowledged, which keeps their order.
  */
-async function sendAll(sender: Pick<kafkajs.Producer, 'sendBatch'>, records: readonly OutgoingRecord[]): Promise<void> {
+async function sendAll(
+  sender: Pick<kafkajs.Producer, 'sendBatch'>,
+  records: readonly OutgoingRecord[],
+): Promise<void> {
   let request = new Map<string, OutgoingRecord[]>();
   let size = 0;
   const flush = async (): Promise<void> => {

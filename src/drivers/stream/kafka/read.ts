@@ -35,14 +35,17 @@ async function fetchNext(cluster: Cluster, source: Source, gatherMs: number): Pr
   for (const { messages } of fetched) for (const { value } of messages) unpacked += (value?.length ?? 0) + 16;
   source.emptyFetches = unpacked > 0 ? 0 : emptyFetches + 1;
   // The broker counts compressed bytes. This keeps a fetch near FETCH_BYTES once it is unpacked.
-  if (unpacked > 0) source.maxBytes = Math.min(FETCH_BYTES, Math.ceil(maxBytes * Math.min(2, FETCH_BYTES / unpacked)));
+  if (unpacked > 0) source.maxBytes = Math.min(FETCH_BYTES, Math.ceil((maxBytes * FETCH_BYTES) / unpacked));
   return fetched.map((one) => committedBatch(one, positions.get(partitionKey(one))?.offset ?? 0n));
 }
 
 /** Moves the partitions that no longer hold the offset wanted to their start. */
 async function restart(cluster: Cluster, { positions }: Source, logger?: Logger): Promise<Batch[]> {
   const wanted = [...positions.values()];
-  const [starts, ends] = [await edgeOffsets(cluster, wanted, 'start'), await edgeOffsets(cluster, wanted, 'end')];
+  const [starts, ends] = [
+    await edgeOffsets(cluster, wanted, 'start'),
+    await edgeOffsets(cluster, wanted, 'end'),
+  ];
   return starts.flatMap((start, at) => {
     const offset = positions.get(partitionKey(start))?.offset ?? 0n;
     if (offset >= start.offset && offset <= ends[at].offset) return [];
