@@ -1,7 +1,6 @@
-import { statSync } from 'node:fs';
 import { TripstitchError } from '../errors.js';
 import { readEvents } from '../input/files/events.js';
-import type { Inputs } from '../input/files/inputs.js';
+import { type Inputs, isPipe } from '../input/files/inputs.js';
 import { readLabels } from '../input/files/labels.js';
 import type { InputSettings } from '../settings/groups/input.js';
 import { Tally } from '../input/sources/tally.js';
@@ -21,7 +20,7 @@ async function loginsIn(
   inputs: Inputs,
   settings: SampleSettings,
 ): Promise<{ labels: Label[]; warnings: string[] }> {
-  if ([inputs].flat().some((path) => path === '-' || statSync(path, { throwIfNoEntry: false })?.isFIFO())) {
+  if ([inputs].flat().some(isPipe)) {
     throw new TripstitchError(
       'TRIPSTITCH_SETTINGS',
       'a pipe can be read only once, so its logins cannot be the labels: pass --labels, or a file',

@@ -15,7 +15,7 @@ export type Applied = 'event' | 'identify' | 'duplicate';
 export interface Delivery {
   cookieId: string;
   content: Content;
-  /** Such a record is not applied: its cookie is to be erased. */
+  /** Such a record is not applied: its cookie is to be erased for good. Any other goes through `admit` first. */
   refusesConsent: boolean;
 }
 
@@ -23,7 +23,7 @@ export function deliveryOf(outcome: Extract<Outcome, { kind: 'event' | 'identify
   if (outcome.kind === 'identify')
     return { cookieId: outcome.cookieId, content: outcome.userKey, refusesConsent: false };
   const { event } = outcome;
-  return { cookieId: event.cookieId, content: event, refusesConsent: event.consent === false };
+  return { cookieId: event.cookieId, content: event, refusesConsent: event.consent === false && event.consentRule !== 'latest' };
 }
 
 /** Whether the hash of an event id is among a cookie's latest. If it is not, it joins them. */

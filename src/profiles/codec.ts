@@ -1,10 +1,11 @@
 import { ByteReader, ByteWriter } from '../bytes.js';
 import { TripstitchError } from '../errors.js';
 import { type AnyBags, BAG_NAMES, BAGS } from './bags.js';
+import { type ConsentTimes, isRefused } from './consent.js';
 import { emptyProfile, type Profile } from './profile.js';
 
-/** Format 1 holds exactly the first 18 bags. Format 2 says how many it holds. */
-const VERSION = 2;
+/** Format 1 holds exactly the first 18 bags. Format 2 says how many it holds. Format 3 adds the times of consent. */
+const VERSION = 3;
 const FIRST_BAGS = 18;
 
 /** A profile with what ingest needs to apply each event once. Redis and the profiles topic hold the same bytes. */
@@ -17,6 +18,7 @@ export interface StoredProfile {
   offsets: Map<number, bigint>;
   /** Hashes of the latest event ids, oldest first. */
   eventIds: number[];
+  consent?: ConsentTimes;
 }
 
 /** The leading bytes (version, arrival time, writes) that tell one state of a cookie from any other. */
@@ -25,16 +27,18 @@ export const STAMP_BYTES = 17;
 const writer = new ByteWriter(0);
 
 export function encodeStoredProfile(stored: StoredProfile): Buffer {
-  const { profile } = stored;
+  const { profile, consent } = stored;
   const bags: AnyBags = profile.bags;
   let stores = BAG_NAMES.length;
   while (stores > FIRST_BAGS && !bags[BAG_NAMES[stores - 1]]?.size) stores--;
-  writer.byte(stores > FIRST_BAGS ? VERSION : 1);
+  const version = consent ? 3 : stores > FIRST_BAGS ? 2 : 1;
+  writer.byte(version);
   writer.double(stored.arrivedAt);
   // Every write counts at least one more record, so this sum only grows.
   let covered = 0n;
   for (const offset of stored.offsets.values()) covered += offset + 1n;
   writer.int64(BigInt.asIntN(64, covered));
+  if (consent) for (const time of [consent.refusedAt, consent.grantedAt]) writer.double(time);
   writer.double(stored.createdAt);
   writer.varint(stored.offsets.size);
   for (const [source, offset] of stored.offsets) {
@@ -48,7 +52,7 @@ export function encodeStoredProfile(stored: StoredProfile): Buffer {
   writer.varint(profile.events);
   writer.double(profile.firstSeen);
   writer.double(profile.lastSeen);
-  if (stores > FIRST_BAGS) writer.varint(stores);
+  if (version > 1) writer.varint(stores);
   for (let at = 0; at < stores; at++) {
     const bag = bags[BAG_NAMES[at]];
     writer.varint(bag?.size ?? 0);
@@ -95,9 +99,14 @@ function readBag(reader: ByteReader, codec: TokenCodec): Map<string | number, nu
   return bag;
 }
 
+function readConsent(reader: ByteReader): ConsentTimes {
+  return { refusedAt: reader.double(), grantedAt: reader.double() };
+}
+
 function read(reader: ByteReader, version: number): StoredProfile {
   const arrivedAt = reader.double();
   reader.skip(8);
+  const consent = version >= 3 ? readConsent(reader) : undefined;
   const createdAt = reader.double();
   const offsets = new Map<number, bigint>();
   for (let left = reader.varint(); left > 0; left--) offsets.set(reader.varint(), reader.int64());
@@ -112,7 +121,7 @@ function read(reader: ByteReader, version: number): StoredProfile {
   const stores = version === 1 ? FIRST_BAGS : reader.varint();
   for (let at = 0; at < stores; at++) bags[BAG_NAMES[at]] = readBag(reader, CODECS[at]);
   if (reader.remaining > 0) throw new RangeError('bytes are left over');
-  return { profile, createdAt, arrivedAt, offsets, eventIds };
+  return { profile, createdAt, arrivedAt, offsets, eventIds, consent };
 }
 
 function isKnown(version: number): boolean {
@@ -142,6 +151,12 @@ export function decodeProfile(bytes: Buffer): Profile {
 /** The `arrivedAt` of a stored profile, from its stamp alone. NaN for bytes that are of no known version. */
 export function arrivalOf(bytes: Buffer): number {
   return isKnown(bytes[0]) && bytes.length >= STAMP_BYTES ? new ByteReader(bytes, 1).double() : NaN;
+}
+
+/** Whether a stored profile is empty, and kept only to remember that its cookie has refused consent. */
+export function isRefusal(bytes: Buffer): boolean {
+  const hasConsent = bytes[0] >= 3 && isKnown(bytes[0]) && bytes.length >= STAMP_BYTES + 16;
+  return hasConsent && isRefused(readConsent(new ByteReader(bytes, STAMP_BYTES)));
 }
 
 /** Whether `copy` has all that `other` has and more, or is of a later life of the cookie. */

@@ -7,7 +7,6 @@ import { countWords } from './words.js';
 /** All that is held on one cookie. It depends on the set of its events, not on their order. */
 export interface Profile {
   cookieId: string;
-  /** Only ever grows, so it also tells the newer of two copies. */
   events: number;
   /** Event times, in milliseconds since the epoch. */
   firstSeen: number;

@@ -56,7 +56,7 @@ test('every truncation is refused, and so is a newer format', () => {
     expect(() => decodeProfile(bytes.subarray(0, length))).toThrow(/corrupt/);
   }
   expect(() => decodeProfile(Buffer.from('{}'))).toThrow(/corrupt/);
-  expect(() => decodeProfile(Buffer.from([3, 0]))).toThrow(/format 3.*upgrade/);
+  expect(() => decodeProfile(Buffer.from([4, 0]))).toThrow(/format 4.*upgrade/);
   expect(() => decodeMatch({ value: bytes, headers: new Map([['tripstitch-version', '2']]) })).toThrow(
     /upgrade/,
   );

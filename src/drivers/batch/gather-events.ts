@@ -22,6 +22,8 @@ export interface Sink {
   /** Shared by all the files of a run. */
   repeats: Repeats;
   take(gathered: Gathered): void;
+  /** Drops all that it has taken of a cookie. */
+  erase(cookieId: string): void;
 }
 
 /** Deals chunks to threads, and takes their results in the file's order. */
@@ -74,16 +76,26 @@ class ReadingThreads {
   }
 }
 
-/** Reads files of events into parcels of partial profiles. Many lines are shared out among threads. */
+/**
+ * Reads files of events into parcels of partial profiles. Many lines are shared out among threads,
+ * unless `inOrder` is set, or the first of them show that consent needs their order.
+ */
 export async function gatherEvents(
   paths: readonly string[],
   settings: Partial<InputSettings>,
   sink: Sink,
+  inOrder: boolean = false,
 ): Promise<Findings[]> {
   const reader = new ChunkReader(settings);
   const gatherer = new Gatherer();
-  const gather = (outcomes: Located[]): void =>
-    sink.take(gatherer.add(outcomes, sink.repeats.find(eventIdsOf(outcomes))));
+  const gather = (outcomes: Located[]): void => {
+    const { admitted, erased } = gatherer.admit(outcomes);
+    for (const cookieId of erased) {
+      sink.erase(cookieId);
+      sink.repeats.forget(cookieId);
+    }
+    sink.take(gatherer.add(admitted, sink.repeats.find(eventIdsOf(admitted))));
+  };
   const threads = new ReadingThreads(settings, sink);
   try {
     let bytes = 0;
@@ -91,8 +103,9 @@ export async function gatherEvents(
       if (Array.isArray(part)) {
         await threads.takeUntil(0);
         gather(part);
-      } else if ((bytes += part.bytes.length) <= BYTES_BEFORE_THREADS) {
+      } else if ((bytes += part.bytes.length) <= BYTES_BEFORE_THREADS || inOrder) {
         gather(reader.read(part));
+        inOrder ||= gatherer.consents.isOrderNeeded;
       } else {
         // What this thread holds back comes before anything that the others read.
         gather(reader.flush());

@@ -5,6 +5,7 @@ import { Tally } from '../../input/sources/tally.js';
 import { applyToProfile, type Content, deliveryOf } from '../../profiles/apply.js';
 import { type Parcel, parcelOf } from '../../profiles/packed.js';
 import { emptyProfile, type Profile } from '../../profiles/profile.js';
+import { type ConsentFindings, Consents } from './consents.js';
 import { eventsWithIds } from './repeats.js';
 
 /** Live profiles are packed away once there are this many, while the garbage collector still finds them cheap. */
@@ -16,7 +17,7 @@ export interface Findings {
   /** Logins of cookies that had no event in this part. They count if another part has one. */
   identified: Label[];
   logins: Set<string>;
-  withoutConsent: Set<string>;
+  consent: ConsentFindings;
 }
 
 export interface Gathered {
@@ -28,28 +29,40 @@ export interface Gathered {
 
 /** Turns outcomes into parcels of partial profiles. */
 export class Gatherer {
+  readonly consents: Consents = new Consents();
   readonly findings: Findings = {
     tally: new Tally(),
     identified: [],
     logins: new Set(),
-    withoutConsent: new Set(),
+    consent: this.consents.findings,
   };
   private readonly live = new Map<string, Profile>();
+
+  private reported: number = 0;
+  /** For an erased cookie, how many of `identified` came before its erasure. */
+  private readonly identifiedBefore = new Map<string, number>();
+
+  /** Counts outcomes, and returns those to `add`. The caller drops its earlier parcels of the erased cookies. */
+  admit(outcomes: readonly Located[]): { admitted: Located[]; erased: string[] } {
+    for (const outcome of outcomes) this.findings.tally.add(outcome);
+    const result = this.consents.filter(outcomes);
+    for (const cookieId of result.erased) {
+      this.live.delete(cookieId);
+      this.identifiedBefore.set(cookieId, this.findings.identified.length);
+    }
+    return result;
+  }
 
   /** `repeats` is what `Repeats.find` said of these outcomes. */
   add(outcomes: readonly Located[], repeats: readonly number[]): Gathered {
     const { live } = this;
-    const { tally, logins, withoutConsent } = this.findings;
-    const before = tally.events;
+    const { tally, logins } = this.findings;
+    const before = this.reported;
+    this.reported = tally.events;
     const byCookie = new Map<string, Content[]>();
     for (const outcome of outcomes) {
-      tally.add(outcome);
       if (outcome.kind !== 'event' && outcome.kind !== 'identify') continue;
-      const { cookieId, content, refusesConsent } = deliveryOf(outcome);
-      if (refusesConsent) {
-        withoutConsent.add(cookieId);
-        continue;
-      }
+      const { cookieId, content } = deliveryOf(outcome);
       const login = typeof content === 'string' ? content : content.userKey;
       if (login !== undefined) logins.add(login);
       if (!byCookie.get(cookieId)?.push(content)) byCookie.set(cookieId, [content]);
@@ -66,7 +79,9 @@ export class Gatherer {
   }
 
   finish(): { parcel: Parcel; findings: Findings } {
-    return { parcel: this.pack(), findings: this.findings };
+    const parcel = this.pack();
+    const identified = this.findings.identified.filter(({ cookieId }, at) => at >= (this.identifiedBefore.get(cookieId) ?? 0));
+    return { parcel, findings: { ...this.findings, identified } };
   }
 
   private pack(): Parcel {

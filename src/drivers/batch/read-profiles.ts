@@ -1,12 +1,14 @@
 import { PackedProfiles } from '../../profiles/packed.js';
 import type { InputSettings } from '../../settings/groups/input.js';
 import { Tally } from '../../input/sources/tally.js';
-import { counted } from '../../wording.js';
+import { counted, grouped } from '../../wording.js';
 import { inputError } from '../../input/files/bytes.js';
 import { requireEvents } from '../../input/files/events.js';
-import { type Inputs, listFiles } from '../../input/files/inputs.js';
-import { gatherEvents } from './gather-events.js';
+import { type Inputs, isPipe, listFiles } from '../../input/files/inputs.js';
+import { refusersOf } from './consents.js';
+import { gatherEvents, type Sink } from './gather-events.js';
 import { alignLabels, readLabels } from '../../input/files/labels.js';
+import type { Findings } from './gatherer.js';
 import { Repeats } from './repeats.js';
 
 export interface ProfileFiles {
@@ -30,6 +32,31 @@ function requireUsable(inputs: Inputs, { events, identifies, setAside, refused }
   requireEvents(inputs, events + identifies + setAside.size, refusals.sort((a, b) => a.line - b.line)[0]);
 }
 
+interface Reading {
+  profiles: PackedProfiles;
+  repeats: Repeats;
+  parts: Findings[];
+  refused: Set<string>;
+  /** Cookies that refused consent and granted it again, where threads have mixed their events. */
+  unsure: Set<string>;
+}
+
+async function gather(paths: string[], settings: Partial<InputSettings>, inOrder: boolean, onProgress?: (events: number) => void): Promise<Reading> {
+    const [profiles, repeats] = [new PackedProfiles(), new Repeats()];
+    let read = 0;
+    const sink: Sink = {
+      repeats,
+      take({ events, parcel }) {
+        if (parcel) profiles.add(parcel);
+        onProgress?.((read += events));
+      },
+      erase: (cookieId) => profiles.delete(cookieId),
+    };
+    const parts = await gatherEvents(paths, settings, sink, inOrder);
+    const { refused, returned } = refusersOf(parts.map(({ consent }) => consent));
+    return { profiles, repeats, parts, refused, unsure: parts.length > 1 ? returned : new Set<string>() };
+  }
+
 /** Reads files of events into a profile for each cookie, with the logins of a labels file added. */
 export async function readProfiles(
   files: ProfileFiles,
@@ -39,16 +66,13 @@ export async function readProfiles(
   // The small file goes first, so that a mistake in it shows at once.
   const given =
     files.labels === undefined ? { labels: [], warnings: [] } : await readLabels(files.labels, settings);
-  const profiles = new PackedProfiles();
-  let read = 0;
-  const repeats = new Repeats();
-  const parts = await gatherEvents(await listFiles(files.events, files.labels), settings, {
-    repeats,
-    take({ events, parcel }) {
-      if (parcel) profiles.add(parcel);
-      onProgress?.((read += events));
-    },
-  });
+  const paths = await listFiles(files.events, files.labels);
+  // Threads cannot tell which of a cookie's events came after its refusal, so if one returns, all is read again in
+  // order. A pipe has only one reading, so there such a cookie stays out.
+  let gathered = await gather(paths, settings, false, onProgress);
+  if (gathered.unsure.size > 0 && !paths.some(isPipe)) gathered = await gather(paths, settings, true, onProgress);
+  const { profiles, repeats, parts, refused, unsure } = gathered;
+  const withoutConsent = new Set([...refused, ...unsure]);
   const tally = new Tally();
   for (const part of parts) tally.merge(part.tally);
   requireUsable(files.events, tally);
@@ -56,7 +80,6 @@ export async function readProfiles(
   const identified = parts.flatMap((part) => part.identified);
   const logins = parts.flatMap((part) => [...part.logins]);
   const labels = alignLabels(given.labels, logins, settings.userKeySecret);
-  const withoutConsent = new Set(parts.flatMap((part) => [...part.withoutConsent]));
   const strays = labels.filter(
     ({ cookieId }) => !profiles.has(cookieId) && !withoutConsent.has(cookieId),
   ).length;
@@ -75,5 +98,9 @@ export async function readProfiles(
   if (strays > 0) warnings.push(`left out ${counted(strays, 'label')}: the cookie has no events`);
   if (withoutConsent.size > 0)
     warnings.push(`left out ${counted(withoutConsent.size, 'cookie')}: consent was refused`);
+  if (unsure.size > 0)
+    warnings.push(
+      `${grouped(unsure.size)} of them granted it later: give a file rather than a pipe to count them`,
+    );
   return { profiles, events: tally.events, warnings };
 }

@@ -19,7 +19,7 @@ const api = {
 
   /** Without a chunk, it reads what was held back. Once events have ids, each chunk waits for `gather`. */
   read(chunk?: LineChunk): Gathered | EventIds {
-    const outcomes = chunk ? reader.read(chunk) : reader.flush();
+    const outcomes = gatherer.admit(chunk ? reader.read(chunk) : reader.flush()).admitted;
     const ids = eventIdsOf(outcomes);
     hasSeenIds ||= ids.hashes.length > 0;
     if (!hasSeenIds) return gatherer.add(outcomes, []);

@@ -32,6 +32,10 @@ export class Repeats {
   count: number = 0;
   private readonly latest = new Map<string, number[]>();
 
+  forget(cookieId: string): void {
+    this.latest.delete(cookieId);
+  }
+
   /** The places of the repeats in the list. */
   find({ cookieIds, hashes }: EventIds): number[] {
     const places: number[] = [];

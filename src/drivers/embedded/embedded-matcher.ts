@@ -6,7 +6,8 @@ import { operatingPoint } from '../../linking/operating-point.js';
 import { createScorer } from '../../model/create-scorer.js';
 import type { Model } from '../../model/model.js';
 import type { Candidate, Explanation, Scorer } from '../../matching/scorer.js';
-import { applyToProfile, deliveryOf, repeatsAmong } from '../../profiles/apply.js';
+import { applyToProfile, type Content, deliveryOf, repeatsAmong } from '../../profiles/apply.js';
+import { admit, type ConsentTimes, noConsentTimes, statesConsent } from '../../profiles/consent.js';
 import { capProfile, emptyProfile, type Profile } from '../../profiles/profile.js';
 import type { InputSettings } from '../../settings/groups/input.js';
 import { type LinkingSettings, linkingSettings } from '../../settings/groups/linking.js';
@@ -36,6 +37,8 @@ export class EmbeddedMatcher {
   /** The profile whose last event arrived longest ago is first. */
   readonly #held = new Map<string, { profile: Profile; eventIds: number[]; arrivedAt: number }>();
   readonly #waiting = new Set<Profile>();
+  /** The one whose last record arrived longest ago is first. */
+  readonly #consents = new Map<string, { times: ConsentTimes; arrivedAt: number }>();
   readonly #forgotten = new Set<string>();
   readonly #rulings = new Map<string, Ruling>();
 
@@ -68,7 +71,7 @@ export class EmbeddedMatcher {
     if (outcome.kind === 'refused' || outcome.kind === 'set_aside') return outcome;
     const { cookieId, content, refusesConsent } = deliveryOf(outcome);
     if (refusesConsent) this.forget(cookieId);
-    if (this.#forgotten.has(cookieId)) return { kind: 'erased' };
+    if (this.#forgotten.has(cookieId) || !this.#admits(cookieId, content, arrivedAt)) return { kind: 'erased' };
 
     const { profile, eventIds } = this.#held.get(cookieId) ?? {
       profile: emptyProfile(cookieId),
@@ -80,6 +83,16 @@ export class EmbeddedMatcher {
     if (applied === 'duplicate') return { ...outcome, repeated: true };
     this.#waiting.add(profile);
     return outcome;
+  }
+
+  #admits(cookieId: string, content: Content, arrivedAt: number): boolean {
+    const times = this.#consents.get(cookieId)?.times ?? (statesConsent(content) ? noConsentTimes() : undefined);
+    if (times === undefined) return true;
+    this.#consents.delete(cookieId);
+    this.#consents.set(cookieId, { times, arrivedAt });
+    const admission = admit(times, content);
+    if (admission === 'erase') this.#remove(cookieId);
+    return admission === 'admit';
   }
 
   /** Matches the waiting cookies against the whole pool. */
@@ -113,6 +126,7 @@ export class EmbeddedMatcher {
   /** Erases a cookie for good: its later events are dropped. */
   forget(cookieId: string): void {
     this.#forgotten.add(cookieId);
+    this.#consents.delete(cookieId);
     for (const ruling of this.correctionsOf(cookieId)) {
       this.#rulings.delete(matchId(ruling.cookieId, ruling.otherCookieId));
     }
@@ -121,6 +135,10 @@ export class EmbeddedMatcher {
 
   /** Drops the cookies whose last event arrived before a time. Unlike forgotten ones, they may come back. */
   expire(arrivedBefore: number): void {
+    for (const [cookieId, { arrivedAt }] of this.#consents) {
+      if (arrivedAt >= arrivedBefore) break;
+      this.#consents.delete(cookieId);
+    }
     for (const [cookieId, { arrivedAt }] of this.#held) {
       if (arrivedAt >= arrivedBefore) break;
       this.#remove(cookieId);

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { createReadStream } from 'node:fs';
+import { createReadStream, statSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { glob, isDynamicPattern } from 'tinyglobby';
@@ -30,6 +30,11 @@ async function filesOf(input: string, except: string | undefined): Promise<strin
   if (files.length === 0)
     throw inputError(input, found ? 'is a folder with no files in it' : 'matches no file');
   return files.sort();
+}
+
+/** Whether an input can be read only once. */
+export function isPipe(path: string): boolean {
+  return path === '-' || statSync(path, { throwIfNoEntry: false })?.isFIFO() === true;
 }
 
 /** The SHA-256 of a file's bytes, by which it is known under any name. */

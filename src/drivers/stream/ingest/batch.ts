@@ -26,6 +26,7 @@ async function apply(context: IngestContext, writer: ProfileWriter, sorted: Sort
   const { entries, erasures } = sorted;
   const clock = { now: Date.now(), expiryMs: context.expiryMs };
   const capped = new Set<string>();
+  const emptied = new Set<string>();
   const removed = new Set<string>();
   const cookieIds = [...entries.keys(), ...[...erasures.keys()].filter((cookieId) => !entries.has(cookieId))];
   await writer.update(cookieIds, (cookieId, held) => {
@@ -33,12 +34,14 @@ async function apply(context: IngestContext, writer: ProfileWriter, sorted: Sort
       if (typeof held !== 'string') removed.add(cookieId);
       return 'erased';
     }
-    const { next, isCapped } = decide(cookieId, held, entries.get(cookieId) ?? [], clock);
+    const { next, isCapped, isEmptied } = decide(cookieId, held, entries.get(cookieId) ?? [], clock);
     if (isCapped) capped.add(cookieId);
+    if (isEmptied) emptied.add(cookieId);
     return next;
   });
   const reasons = new Counts('profiles_removed_total');
   for (const [cookieId, reason] of erasures) if (removed.has(cookieId)) reasons.add(reason);
+  if (emptied.size > 0) reasons.add('consent', emptied.size);
   reasons.report(context.meter);
   context.meter('ingest_capped_profiles_total', capped.size);
 }

@@ -2,6 +2,7 @@ import { hashText } from '../../../hash.js';
 import { type Applied, applyToProfile, type Content, repeatsAmong } from '../../../profiles/apply.js';
 import { decodeStoredProfile, encodeStoredProfile, type StoredProfile } from '../../../profiles/codec.js';
 import { TEXT_BAGS } from '../../../profiles/bags.js';
+import { admit, isRefused, noConsentTimes, statesConsent } from '../../../profiles/consent.js';
 import { capProfile, emptyProfile } from '../../../profiles/profile.js';
 import type { Held } from '../redis/profile-shard.js';
 
@@ -9,7 +10,7 @@ import type { Held } from '../redis/profile-shard.js';
 const MAX_PROFILE_BYTES = 800_000;
 const LONG_TOKEN_BYTES = 512;
 
-export type Fate = Applied | 'redelivered' | 'erased';
+export type Fate = Applied | 'redelivered' | 'erased' | 'no_consent';
 
 /** One record about a cookie: an event, or the login from an identify call. */
 export interface Arrival {
@@ -36,6 +37,23 @@ function encodeWithinLimit(stored: StoredProfile): Buffer {
   return encodeStoredProfile(stored);
 }
 
+/** The entries that are to be applied. A refusal empties the stored profile, and the others get their fate. */
+function underConsent(stored: StoredProfile, entries: Arrival[]): Arrival[] {
+  if (entries.some(({ content }) => statesConsent(content))) stored.consent ??= noConsentTimes();
+  if (stored.consent === undefined) return entries;
+  let admitted: Arrival[] = [];
+  for (const entry of entries) {
+    const admission = admit(stored.consent, entry.content);
+    entry.fate = admission === 'erase' || admission === 'refusal' ? 'no_consent' : 'erased';
+    if (admission === 'admit') admitted.push(entry);
+    if (admission !== 'erase') continue;
+    stored.profile = emptyProfile(stored.profile.cookieId);
+    stored.eventIds = [];
+    admitted = [];
+  }
+  return admitted;
+}
+
 /**
  * A cookie's next state, which is `held` itself if nothing changes. It sets each entry's fate.
  * Entries of one partition must be in the order of their offsets.
@@ -45,7 +63,7 @@ export function decide(
   held: Held,
   entries: readonly Arrival[],
   clock: { now: number; expiryMs: number },
-): { next: Held; isCapped: boolean } {
+): { next: Held; isCapped: boolean; isEmptied?: boolean } {
   if (held === 'erased') {
     for (const entry of entries) entry.fate = 'erased';
     return { next: held, isCapped: false };
@@ -65,11 +83,16 @@ export function decide(
     fresh.push(entry);
   }
   if (fresh.length === 0) return { next: held, isCapped: false };
-  const contents = fresh.map(({ content }) => content);
+  const wasRefused = isRefused(stored.consent);
+  const hadEvents = stored.profile.events > 0;
+  const admitted = underConsent(stored, fresh);
+  const isEmptied = hadEvents && stored.profile.events === 0;
+  const contents = admitted.map(({ content }) => content);
   applyToProfile(stored.profile, contents, repeatsAmong(stored.eventIds)).forEach((fate, at) => {
-    fresh[at].fate = fate;
+    admitted[at].fate = fate;
   });
-  stored.arrivedAt = Math.max(stored.arrivedAt, now);
+  // Matchers take a profile that is no later than a refusal for one that the refusal ended.
+  stored.arrivedAt = Math.max(stored.arrivedAt + Number(wasRefused), now);
   const isCapped = capProfile(stored.profile) > 0;
-  return { next: encodeWithinLimit(stored), isCapped };
+  return { next: encodeWithinLimit(stored), isCapped, isEmptied };
 }

@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import type { KafkaRecord, OutgoingRecord } from '../kafka/kafka.js';
 import { profileTombstone, reachOf } from '../kafka/records/profile.js';
-import { arrivalOf, decodeStoredProfile, STAMP_BYTES, supersedes } from '../../../profiles/codec.js';
+import { arrivalOf, decodeStoredProfile, isRefusal, STAMP_BYTES, supersedes } from '../../../profiles/codec.js';
 import { unlessCorrupt } from '../control-state.js';
 import type { ProfileCopies } from './profile-copies.js';
 
@@ -60,6 +60,11 @@ export class LateWrites {
 
   private isLateProfile(cookieId: string, value: Buffer): boolean {
     const held = this.pool.get(cookieId);
+    if (isRefusal(value) && !this.forgotten.has(cookieId) && !(held && isBehind(value, held.bytes))) {
+      // To the pool it is a tombstone.
+      this.reaches.set(cookieId, Math.max(arrivalOf(value), this.reach(cookieId)));
+      return false;
+    }
     if (held) return isBehind(value, held.bytes);
     return this.forgotten.has(cookieId) || arrivalOf(value) <= this.reach(cookieId);
   }

@@ -1,5 +1,6 @@
 import { crc32 } from 'node:zlib';
 import { hashPair, hashText } from '../../../hash.js';
+import { isRefusal } from '../../../profiles/codec.js';
 import type { KafkaRecord } from '../kafka/kafka.js';
 
 export interface ProfileCopy {
@@ -40,6 +41,7 @@ export class ProfileCopies {
   /** Returns false if the pool held this very profile already. */
   put(cookieId: string, partition: number, record: KafkaRecord): boolean {
     const value = record.value ?? Buffer.alloc(0);
+    if (isRefusal(value)) return this.remove(cookieId);
     const version = hashPair(hashText(cookieId), crc32(value));
     const before = this.entries.get(cookieId);
     if (before?.version === version) return false;
