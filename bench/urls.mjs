@@ -1,19 +1,38 @@
 // How well trips are read from URLs.
-// usage: node bench/urls.mjs DATA [--verbose]
-// DATA holds formats/travel_urls.csv (url and the fields it states) and synthetic/events.jsonl.gz.
+// usage: node bench/urls.mjs FILE... [--half 1|2] [--days N] [--verbose]
+// A FILE is a CSV of `url` and the trip fields that it states, or gzipped JSON lines of events that have both.
 import { createReadStream, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename } from 'node:path';
 import { createInterface } from 'node:readline';
+import { parseArgs } from 'node:util';
 import { createGunzip } from 'node:zlib';
 import { parse } from 'csv-parse/sync';
+import { unitHash } from '../dist/hash.js';
 import { ChunkReader } from '../dist/input/files/chunk-reader.js';
 
 const FIELDS = ['origin', 'destination', 'departureDate', 'returnDate', 'passengers'];
 const DAY_MS = 86_400_000;
-const [data, verbose] = process.argv.slice(2);
-if (!data) {
-  console.error('usage: node bench/urls.mjs DATA [--verbose]');
+const { positionals: paths, values: flags } = parseArgs({
+  allowPositionals: true,
+  options: {
+    half: { type: 'string' },
+    days: { type: 'string', default: '30' },
+    verbose: { type: 'boolean' },
+  },
+});
+if (paths.length === 0) {
+  console.error('usage: node bench/urls.mjs FILE... [--half 1|2] [--days N] [--verbose]');
   process.exit(2);
+}
+
+/** Sites fall into two halves by name, so that rules can be written on one and checked on the other. */
+function halfOf(url) {
+  const host = /^(?:\w+:\/\/)?([^/?#]*)/.exec(url)[1];
+  const name = host
+    .replace(/(?:\.com?)?\.\w+$/, '')
+    .split('.')
+    .at(-1);
+  return unitHash(name) < 0.5 ? '1' : '2';
 }
 
 /** Reads each record without its trip, as a file is read, and compares. A field that is not stated but read is wrong. */
@@ -28,12 +47,13 @@ async function score(name, records) {
       const [stated, read] = [String(truth[field] ?? ''), String(event?.[field] ?? '')];
       if (stated !== '') counts.stated++;
       if (read !== '') counts[read === stated ? 'right' : 'wrong']++;
-      if (verbose && read !== stated)
+      if (flags.verbose && read !== stated)
         console.log(`${field}: read "${read}", stated "${stated}" in ${truth.url}`);
     }
   };
   let line = 0;
   for await (const record of records) {
+    if (flags.half && halfOf(record.url) !== flags.half) continue;
     waiting.set(++line, record);
     const outcome = chunks.reader.read({ cookieId: 'visitor', timestamp: record.timestamp, url: record.url });
     chunks.pass([{ ...outcome, line }]).forEach(compare);
@@ -50,18 +70,12 @@ async function* eventsOf(path) {
     yield JSON.parse(line);
 }
 
-// These URLs come without times, and the time helps to tell day from month, so several are tried.
-const urls = parse(readFileSync(join(data, 'formats/travel_urls.csv')), { columns: true });
-const fixed = Date.UTC(2026, 0, 1);
-for (const days of [7, 30, 180]) {
-  const timed = urls.map((row) => ({
+/** These URLs come without times, and the time helps to tell day from month. */
+function rowsOf(path) {
+  return parse(readFileSync(path), { columns: true }).map((row) => ({
     ...row,
-    timestamp: row.departureDate ? Date.parse(row.departureDate) - days * DAY_MS : fixed,
+    timestamp: row.departureDate ? Date.parse(row.departureDate) - flags.days * DAY_MS : Date.UTC(2026, 0, 1),
   }));
-  await score(`travel_urls.csv, seen ${days} days before departure`, timed);
 }
-await score(
-  'travel_urls.csv, all seen on 2026-01-01',
-  urls.map((row) => ({ ...row, timestamp: fixed })),
-);
-await score('synthetic', eventsOf(join(data, 'synthetic/events.jsonl.gz')));
+
+for (const path of paths) await score(basename(path), path.endsWith('.csv') ? rowsOf(path) : eventsOf(path));

@@ -23,7 +23,11 @@ export function deliveryOf(outcome: Extract<Outcome, { kind: 'event' | 'identify
   if (outcome.kind === 'identify')
     return { cookieId: outcome.cookieId, content: outcome.userKey, refusesConsent: false };
   const { event } = outcome;
-  return { cookieId: event.cookieId, content: event, refusesConsent: event.consent === false && event.consentRule !== 'latest' };
+  return {
+    cookieId: event.cookieId,
+    content: event,
+    refusesConsent: event.consent === false && event.consentRule !== 'latest',
+  };
 }
 
 /** Whether the hash of an event id is among a cookie's latest. If it is not, it joins them. */

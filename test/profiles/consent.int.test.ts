@@ -24,20 +24,33 @@ const STORIES = {
 const ANSWERS = { y: true, n: false };
 const byCookie = Object.entries(STORIES).map(([cookieId, [story]]) =>
   story.split(' ').map(([minute, answer]) =>
-    click(cookieId, { timestamp: TIME + 60_000 * Number(minute), city: minute, consent: ANSWERS[answer], eventId: minute + answer }),
+    click(cookieId, {
+      timestamp: TIME + 60_000 * Number(minute),
+      city: minute,
+      consent: ANSWERS[answer],
+      eventId: minute + answer,
+    }),
   ),
 );
 const rounds = [0, 1, 2, 3, 4, 5].map((at) => byCookie.flatMap((records) => records[at] ?? []));
 const settings = { consentRule: 'latest' } as const;
-const expected = Object.fromEntries(Object.entries(STORIES).map(([cookieId, [, counted]]) => [cookieId, counted]));
+const expected = Object.fromEntries(
+  Object.entries(STORIES).map(([cookieId, [, counted]]) => [cookieId, counted]),
+);
 const counted = (profileOf) =>
   Object.fromEntries(
-    Object.keys(STORIES).map((cookieId) => [cookieId, [...(profileOf(cookieId)?.bags.city?.keys() ?? [])].sort((a, b) => a - b).join(' ')]),
+    Object.keys(STORIES).map((cookieId) => [
+      cookieId,
+      [...(profileOf(cookieId)?.bags.city?.keys() ?? [])].sort((a, b) => a - b).join(' '),
+    ]),
   );
 
 async function fromFile(gap: string, flags: object = settings) {
   const path = join(tempFolder(), 'events.jsonl');
-  writeFileSync(path, rounds.map((round) => gap + round.map((record) => `${JSON.stringify(record)}\n`).join('')).join(''));
+  writeFileSync(
+    path,
+    rounds.map((round) => gap + round.map((record) => `${JSON.stringify(record)}\n`).join('')).join(''),
+  );
   const profiles = [...(await readProfiles({ events: path }, flags)).profiles];
   return counted((id) => profiles.find(({ cookieId }) => cookieId === id));
 }
@@ -50,7 +63,8 @@ test('a later grant lets a cookie in again, alike in files, the embedded matcher
     await stream.send(records);
     await stream.drained();
   }
-  for (const held of [await stream.inRedis(), await stream.onTopic()]) expect(counted((id) => held.get(id))).toEqual(expected);
+  for (const held of [await stream.inRedis(), await stream.onTopic()])
+    expect(counted((id) => held.get(id))).toEqual(expected);
 
   expect(await fromFile('')).toEqual(expected);
   // Blank lines put the first refusal past where threads take over.

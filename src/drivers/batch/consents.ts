@@ -1,6 +1,12 @@
 import type { Outcome } from '../../input/sources/outcome.js';
 import { deliveryOf } from '../../profiles/apply.js';
-import { admit, type ConsentTimes, isRefused, noConsentTimes, statesConsent } from '../../profiles/consent.js';
+import {
+  admit,
+  type ConsentTimes,
+  isRefused,
+  noConsentTimes,
+  statesConsent,
+} from '../../profiles/consent.js';
 
 /** What a part of the input said of consent. It can be posted between threads. */
 export interface ConsentFindings {
@@ -36,7 +42,8 @@ export class Consents {
     }
     if (erasedAt.size === 0) return { admitted, erased: [] };
     const isLater = (outcome: Outcome, at: number): boolean =>
-      (outcome.kind === 'event' || outcome.kind === 'identify') && at >= (erasedAt.get(deliveryOf(outcome).cookieId) ?? 0);
+      (outcome.kind === 'event' || outcome.kind === 'identify') &&
+      at >= (erasedAt.get(deliveryOf(outcome).cookieId) ?? 0);
     return { admitted: admitted.filter(isLater), erased: [...erasedAt.keys()] };
   }
 }

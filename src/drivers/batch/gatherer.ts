@@ -80,7 +80,9 @@ export class Gatherer {
 
   finish(): { parcel: Parcel; findings: Findings } {
     const parcel = this.pack();
-    const identified = this.findings.identified.filter(({ cookieId }, at) => at >= (this.identifiedBefore.get(cookieId) ?? 0));
+    const identified = this.findings.identified.filter(
+      ({ cookieId }, at) => at >= (this.identifiedBefore.get(cookieId) ?? 0),
+    );
     return { parcel, findings: { ...this.findings, identified } };
   }
 

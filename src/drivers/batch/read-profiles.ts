@@ -41,21 +41,26 @@ interface Reading {
   unsure: Set<string>;
 }
 
-async function gather(paths: string[], settings: Partial<InputSettings>, inOrder: boolean, onProgress?: (events: number) => void): Promise<Reading> {
-    const [profiles, repeats] = [new PackedProfiles(), new Repeats()];
-    let read = 0;
-    const sink: Sink = {
-      repeats,
-      take({ events, parcel }) {
-        if (parcel) profiles.add(parcel);
-        onProgress?.((read += events));
-      },
-      erase: (cookieId) => profiles.delete(cookieId),
-    };
-    const parts = await gatherEvents(paths, settings, sink, inOrder);
-    const { refused, returned } = refusersOf(parts.map(({ consent }) => consent));
-    return { profiles, repeats, parts, refused, unsure: parts.length > 1 ? returned : new Set<string>() };
-  }
+async function gather(
+  paths: string[],
+  settings: Partial<InputSettings>,
+  inOrder: boolean,
+  onProgress?: (events: number) => void,
+): Promise<Reading> {
+  const [profiles, repeats] = [new PackedProfiles(), new Repeats()];
+  let read = 0;
+  const sink: Sink = {
+    repeats,
+    take({ events, parcel }) {
+      if (parcel) profiles.add(parcel);
+      onProgress?.((read += events));
+    },
+    erase: (cookieId) => profiles.delete(cookieId),
+  };
+  const parts = await gatherEvents(paths, settings, sink, inOrder);
+  const { refused, returned } = refusersOf(parts.map(({ consent }) => consent));
+  return { profiles, repeats, parts, refused, unsure: parts.length > 1 ? returned : new Set<string>() };
+}
 
 /** Reads files of events into a profile for each cookie, with the logins of a labels file added. */
 export async function readProfiles(
@@ -70,7 +75,8 @@ export async function readProfiles(
   // Threads cannot tell which of a cookie's events came after its refusal, so if one returns, all is read again in
   // order. A pipe has only one reading, so there such a cookie stays out.
   let gathered = await gather(paths, settings, false, onProgress);
-  if (gathered.unsure.size > 0 && !paths.some(isPipe)) gathered = await gather(paths, settings, true, onProgress);
+  if (gathered.unsure.size > 0 && !paths.some(isPipe))
+    gathered = await gather(paths, settings, true, onProgress);
   const { profiles, repeats, parts, refused, unsure } = gathered;
   const withoutConsent = new Set([...refused, ...unsure]);
   const tally = new Tally();

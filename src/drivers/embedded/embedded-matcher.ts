@@ -71,7 +71,8 @@ export class EmbeddedMatcher {
     if (outcome.kind === 'refused' || outcome.kind === 'set_aside') return outcome;
     const { cookieId, content, refusesConsent } = deliveryOf(outcome);
     if (refusesConsent) this.forget(cookieId);
-    if (this.#forgotten.has(cookieId) || !this.#admits(cookieId, content, arrivedAt)) return { kind: 'erased' };
+    if (this.#forgotten.has(cookieId) || !this.#admits(cookieId, content, arrivedAt))
+      return { kind: 'erased' };
 
     const { profile, eventIds } = this.#held.get(cookieId) ?? {
       profile: emptyProfile(cookieId),
@@ -86,7 +87,8 @@ export class EmbeddedMatcher {
   }
 
   #admits(cookieId: string, content: Content, arrivedAt: number): boolean {
-    const times = this.#consents.get(cookieId)?.times ?? (statesConsent(content) ? noConsentTimes() : undefined);
+    const times =
+      this.#consents.get(cookieId)?.times ?? (statesConsent(content) ? noConsentTimes() : undefined);
     if (times === undefined) return true;
     this.#consents.delete(cookieId);
     this.#consents.set(cookieId, { times, arrivedAt });

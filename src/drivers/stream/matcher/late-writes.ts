@@ -1,7 +1,13 @@
 import { LRUCache } from 'lru-cache';
 import type { KafkaRecord, OutgoingRecord } from '../kafka/kafka.js';
 import { profileTombstone, reachOf } from '../kafka/records/profile.js';
-import { arrivalOf, decodeStoredProfile, isRefusal, STAMP_BYTES, supersedes } from '../../../profiles/codec.js';
+import {
+  arrivalOf,
+  decodeStoredProfile,
+  isRefusal,
+  STAMP_BYTES,
+  supersedes,
+} from '../../../profiles/codec.js';
 import { unlessCorrupt } from '../control-state.js';
 import type { ProfileCopies } from './profile-copies.js';
 
