@@ -77,6 +77,11 @@ export class CandidateGraph {
     return siblings !== undefined && siblings.size <= this.maxLoginCookies ? login : undefined;
   }
 
+  /** Whether behaviour decides whose the cookie is. */
+  isOpen(cookie: Cookie): boolean {
+    return cookie.linkable && this.knownLogin(cookie) === undefined;
+  }
+
   /** Replaces or withdraws a shortlist, and adds to `touched` every cookie that must be judged again. */
   replace(cookie: Cookie, shortlist: Shortlist | undefined, touched?: Set<Cookie>): void {
     const touch = (other: Cookie): void => {

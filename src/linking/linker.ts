@@ -1,4 +1,5 @@
 import type { LinkingModel } from './part.js';
+import { AS_IT_IS, type Calibration, calibrated, uncalibrated } from '../ml/calibration.js';
 import type { Shortlist } from '../matching/scorer.js';
 import type { LinkingSettings } from '../settings/groups/linking.js';
 import { Beliefs } from './rescoring/beliefs.js';
@@ -6,10 +7,16 @@ import { Rulings } from './clustering/rulings.js';
 import type { Changes, Membership, Pair, Verdict } from './decisions.js';
 import type { Ruling } from '../matching/ruling.js';
 import { CandidateGraph, type Cookie } from './graph.js';
-import { type Group, groupCookies, type GroupingRules, guardAgainst } from './clustering/grouping.js';
+import {
+  type Group,
+  groupCookies,
+  type GroupingRules,
+  guardAgainst,
+  linkage,
+} from './clustering/grouping.js';
 import { judgeOf, mostLiftIn } from './rescoring/judge.js';
 import { operatingPoint } from './operating-point.js';
-import { pairsWithin } from './clustering/pairs.js';
+import { chancesByMerge, chancesByPair, type Merge, pairsWithin } from './clustering/pairs.js';
 import { PublishedPairs } from './published-pairs.js';
 import { rank, type Ranked } from './rescoring/ranking.js';
 import { Travellers } from './clustering/travellers.js';
@@ -65,7 +72,7 @@ export class Linker {
     if (model.version === this.model.version) return;
     this.model = model;
     this.beliefs.judge = judgeOf(model, this.mostLift);
-    this.rules.threshold = operatingPoint(model, this.settings).threshold;
+    this.rules.threshold = this.leastStrength();
     this.earlier.clear();
     for (const { id } of this.graph.all()) this.remember(id);
   }
@@ -103,9 +110,17 @@ export class Linker {
     const reached = new Set<Cookie>();
     for (const seed of seeds) {
       if (reached.has(seed) || seed.shortlist === undefined) continue;
-      const groups = groupCookies(this.neighbourhood(seed, reached), this.rules);
+      const merges: Merge[] = [];
+      // The benefit of the doubt after a refit keeps a traveller together, but is no part of a probability.
+      const onMerge = (first: Group, second: Group): unknown =>
+        merges.push({
+          first,
+          second,
+          strength: linkage(first, second, (a, b) => this.beliefs.probability(a, b) ?? 0),
+        });
+      const groups = groupCookies(this.neighbourhood(seed, reached), this.rules, onMerge);
       for (const change of this.travellers.regroup(groups)) changes.memberships.push(change);
-      for (const group of groups) this.publish(group, changes);
+      for (const group of groups) this.publish(group, merges, changes);
     }
     return changes;
   }
@@ -136,14 +151,15 @@ export class Linker {
         source: pair.source,
       };
     }
-    const probability = this.beliefs.probability(a, b);
+    const strength = this.beliefs.probability(a, b);
+    const probability = strength && calibrated(this.calibration, strength);
     const [first, second] = [a, b].map(({ id }) => this.known(this.travellers.companions(id)));
     const guard = a.shortlist?.setAside ?? b.shortlist?.setAside ?? guardAgainst(first, second, this.rules);
     if (guard !== undefined) return { kind: 'apart', reason: guard, probability };
-    if (probability === undefined) return { kind: 'apart', reason: 'not_a_candidate' };
+    if (strength === undefined) return { kind: 'apart', reason: 'not_a_candidate' };
     return {
       kind: 'apart',
-      reason: probability < this.rules.threshold ? 'low_probability' : 'weak_link',
+      reason: strength < this.rules.threshold ? 'low_probability' : 'weak_link',
       probability,
     };
   }
@@ -153,6 +169,15 @@ export class Linker {
     const [cookie] = this.known([cookieId]);
     const companions = this.known(this.travellers.companions(cookieId));
     return cookie ? rank(cookie, companions, this.graph, this.beliefs, this.model) : [];
+  }
+
+  private get calibration(): Calibration {
+    return this.model.calibration ?? AS_IT_IS;
+  }
+
+  /** The threshold as clustering meets it, before calibration. */
+  private leastStrength(): number {
+    return uncalibrated(this.calibration, operatingPoint(this.model, this.settings).threshold);
   }
 
   private noticeGrowth(): void {
@@ -180,7 +205,7 @@ export class Linker {
     const { graph, beliefs, rulings, earlier } = this;
     const rules: GroupingRules = {
       maxCookies: this.settings.maxTravellerCookies,
-      threshold: operatingPoint(this.model, this.settings).threshold,
+      threshold: this.leastStrength(),
       rulings,
       ruled: (cookie) =>
         cookie.linkable ? this.known(rulings.of(cookie.id, 'link')).filter(({ linkable }) => linkable) : [],
@@ -217,12 +242,19 @@ export class Linker {
     return cookies;
   }
 
-  private publish(group: Group, changes: Changes): void {
+  private publish(group: Group, merges: Merge[], changes: Changes): void {
     const ids = group.map(({ id }) => id);
     for (const id of ids) this.published.retractOutside(id, ids, changes);
     if (group.length === 1) return;
-    for (const pair of pairsWithin(group, this.graph, this.beliefs, this.rulings)) {
+    const { calibration } = this.model;
+    const chances = calibration
+      ? chancesByMerge(
+          group,
+          merges.filter(({ first }) => group.includes(first[0])),
+          calibration,
+        )
+      : chancesByPair(group, this.beliefs, this.rulings);
+    for (const pair of pairsWithin(group, chances, this.graph, this.rulings))
       this.published.affirm(pair, changes);
-    }
   }
 }

@@ -9,15 +9,24 @@ export function requireOneAim({ threshold, precision }: Partial<LinkingSettings>
   }
 }
 
+/** Links nothing by behaviour. */
+const NOTHING: CurvePoint = { threshold: 1, precision: 1, recall: 0, f1: 0 };
+
+/** The lowest threshold that gave a precision, on enough pairs that chance alone could not have flattered it much. */
+export function pointFor(curve: readonly CurvePoint[], precision: number): CurvePoint {
+  const tolerated = precision - Math.min(0.04, 0.6 * (1 - precision));
+  const holds = ({ precision: found, claimed = 1, surePrecision = 1 }: CurvePoint): boolean =>
+    Math.min(found, claimed) >= precision && surePrecision >= tolerated;
+  return curve.findLast(holds) ?? NOTHING;
+}
+
 /** The threshold that the settings ask for, with the precision and recall that it had on held-out people. */
 export function operatingPoint(
   model: Pick<LinkingModel, 'threshold' | 'quality' | 'curve'>,
   { threshold, precision }: Partial<LinkingSettings>,
 ): CurvePoint {
   requireOneAim({ threshold, precision });
-  const nothing = { threshold: 1, precision: 1, recall: 0, f1: 0 };
-  if (precision !== undefined)
-    return model.curve.findLast((point) => point.precision >= precision) ?? nothing;
+  if (precision !== undefined) return pointFor(model.curve, precision);
   if (threshold === undefined) return { ...model.quality, threshold: model.threshold };
   return pointAt(model.curve, threshold);
 }

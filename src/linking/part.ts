@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import { loginShareSchema } from '../matching/training/login-share.js';
+import { calibrationSchema } from '../ml/calibration.js';
 import { committeeSchema } from '../ml/committee.js';
 
 const share = z.number().min(0).max(1);
@@ -20,10 +22,23 @@ export const linkingFields = {
   /** Whether it was trained and checked on real logins. */
   verified: z.boolean(),
   trainedOn: z.object({ cookies: z.int(), labelledCookies: z.int(), people: z.int() }),
+  /** The share of people who ever log in. An unverified model, and one of the paper's, has none. */
+  loginShare: loginShareSchema.optional(),
+  /** The last step of a pair's probability, after clustering. Thresholds are on its scale. */
+  calibration: calibrationSchema.optional(),
   /** The threshold with the best F1 on held-out people, what it achieved there, and the other choices. */
   threshold: share,
   quality: qualitySchema,
-  curve: z.array(z.object({ threshold: share, precision: share, recall: share, f1: share })),
+  curve: z.array(
+    z.object({
+      threshold: share,
+      precision: share,
+      recall: share,
+      f1: share,
+      claimed: share.optional(),
+      surePrecision: share.optional(),
+    }),
+  ),
 };
 
 export type RivalsPart = z.infer<typeof rivalsPartSchema>;

@@ -24,6 +24,8 @@ export const pairPartSchema = z
     /** The linear model's log-odds below which a pair is not worth the trees' time. */
     pruneBelow: z.number(),
     classifier: committeeSchema,
+    /** Whether pairs of a labelled and an anonymous cookie were among its examples. */
+    learntFromAnonymous: z.boolean().optional(),
     dense: densePartSchema.optional(),
   })
   .refine(

@@ -2,7 +2,7 @@ import { type Random, seededRandom, shuffle } from '../random.js';
 import { type BinnedTable, binTable, partition } from './bins.js';
 import { CompiledForest, type Forest, logit, sigmoid, type Tree } from './forest.js';
 import { type GrowOptions, type Sample, TreeGrower } from './grow.js';
-import type { Table } from './table.js';
+import { curvatureAt, expected, labelAt, type Table } from './table.js';
 
 export interface BoostOptions extends GrowOptions {
   trees: number;
@@ -105,13 +105,14 @@ class RowSampler {
 
   draw(): Omit<Sample, 'features'> {
     const { gradient, hessian, rows, wanted } = this;
-    const { labels, weights } = this.scores.table;
+    const { table, logOdds } = this.scores;
     let total = 0;
     for (let row = 0; row < rows.length; row++) {
-      const probability = sigmoid(this.scores.logOdds[row]);
-      const weight = weights?.[row] ?? 1;
-      gradient[row] = weight * (probability - labels[row]);
-      hessian[row] = weight * probability * (1 - probability);
+      const probability = sigmoid(logOdds[row]);
+      const label = expected(labelAt(table, row), logOdds[row]);
+      const weight = table.weights?.[row] ?? 1;
+      gradient[row] = weight * (probability - label);
+      hessian[row] = weight * curvatureAt(probability, label);
       total += Math.abs(gradient[row]);
     }
     const scale = rows.length <= wanted ? Infinity : (this.scale ?? wanted / total);

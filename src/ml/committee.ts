@@ -32,6 +32,11 @@ export function within(place: number, range: Range): boolean {
   return place >= range[0] && place < range[1];
 }
 
+/** The person by whom a pair is held out, if either of its cookies has one. */
+export function eitherPerson(first: number, second: number): number {
+  return first > second || Number.isNaN(second) ? first : second;
+}
+
 export class Committee {
   private readonly members: Member[];
 

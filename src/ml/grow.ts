@@ -10,6 +10,8 @@ export interface GrowOptions {
   lambda: number;
   /** The least sum of second derivatives in a leaf. */
   minHessian: number;
+  /** The least gain for which a leaf is split. */
+  minGain?: number;
   /** Per feature: 1 if the score may only rise with it, -1 if only fall, 0 if free. */
   monotone?: readonly number[];
 }
@@ -148,7 +150,7 @@ export class TreeGrower {
     if (leaf.hessian < 2 * minHessian || leaf.depth >= this.options.maxDepth) return undefined;
     const unsplit = leaf.gradient ** 2 / (leaf.hessian + lambda);
     let best: Split | undefined;
-    let bestGain = 1e-6;
+    let bestGain = this.options.minGain ?? 1e-6;
     for (let index = 0; index < features.length; index++) {
       const feature = features[index];
       const direction = monotone?.[feature] ?? 0;

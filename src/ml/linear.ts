@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { logit, sigmoid } from './forest.js';
-import type { Table } from './table.js';
+import { curvatureAt, expected, labelAt, type Table } from './table.js';
 
 /** Logistic regression. A column with a `halfway` above 0 is first squeezed into (-1, 1), and is 0.5 there. */
 export const linearSchema = z
@@ -22,6 +22,8 @@ export interface LinearOptions {
   halfway: readonly number[];
   /** L2 penalty, on columns scaled to a deviation of one. */
   lambda: number;
+  /** The weights of the first columns towards which the penalty pulls, where not 0. */
+  prior?: readonly number[];
 }
 
 /** Only squeezed columns may have missing values. */
@@ -120,13 +122,14 @@ function derivatives(
   const size = weights.length;
   const gradient = new Float64Array(size);
   const hessians = new Float64Array(table.labels.length);
-  table.labels.forEach((label, row) => {
+  table.labels.forEach((_, row) => {
     let logOdds = 0;
     for (let column = 0; column < size; column++) logOdds += weights[column] * inputs[row * size + column];
     const probability = sigmoid(logOdds);
+    const label = expected(labelAt(table, row), logOdds);
     const weight = table.weights?.[row] ?? 1;
     // The floor keeps a step from overshooting where the model is sure and wrong.
-    hessians[row] = weight * Math.max(probability * (1 - probability), 0.2 * Math.abs(probability - label));
+    hessians[row] = weight * Math.max(curvatureAt(probability, label), 0.2 * Math.abs(probability - label));
     for (let column = 0; column < size; column++)
       gradient[column] += weight * (probability - label) * inputs[row * size + column];
   });
@@ -146,7 +149,7 @@ function derivatives(
 }
 
 /** Newton's method, each step solved column by column so that signs can be held. */
-export function trainLinear(table: Table, { monotone, halfway, lambda }: LinearOptions): Linear {
+export function trainLinear(table: Table, { monotone, halfway, lambda, prior = [] }: LinearOptions): Linear {
   const { width, labels } = table;
   const size = width + 1;
   const { inputs, means, variances } = design(table, halfway);
@@ -161,7 +164,9 @@ export function trainLinear(table: Table, { monotone, halfway, lambda }: LinearO
     const aim = weights.slice();
     for (let turn = 0; turn < SWEEPS * size; turn++) {
       const a = turn % size;
-      const free = aim[a] - (gradient[a] + penalties[a] * aim[a]) / (curvature[a * size + a] + penalties[a]);
+      const free =
+        aim[a] -
+        (gradient[a] + penalties[a] * (aim[a] - (prior[a] ?? 0))) / (curvature[a * size + a] + penalties[a]);
       const move = (free * (monotone[a] ?? 0) < 0 ? 0 : free) - aim[a];
       if (move === 0) continue;
       aim[a] += move;

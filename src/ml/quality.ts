@@ -1,6 +1,7 @@
 export interface Judged {
   probability: number;
-  right: boolean;
+  /** Whether it is, or the chance that it is. */
+  right: boolean | number;
   /** How many pairs this one stands for. One by default. */
   weight?: number;
 }
@@ -10,6 +11,10 @@ export interface CurvePoint {
   precision: number;
   recall: number;
   f1: number;
+  /** The mean probability of the pairs at or above the threshold. */
+  claimed?: number;
+  /** The precision that so many pairs make sure of: see `lowerBound`. */
+  surePrecision?: number;
 }
 
 /**
@@ -23,7 +28,7 @@ export function precisionRecallCurve(judged: readonly Judged[], truePairs: numbe
   let found = 0;
   sorted.forEach(({ probability, right, weight = 1 }, at) => {
     said += weight;
-    if (right) found += weight;
+    found += Number(right) * weight;
     if (sorted[at + 1]?.probability === probability) return;
     const recall = truePairs > 0 ? found / truePairs : 0;
     curve.push({
@@ -34,6 +39,13 @@ export function precisionRecallCurve(judged: readonly Judged[], truePairs: numbe
     });
   });
   return curve;
+}
+
+/** Wilson's bound on a share seen in so many independent trials. The true share is higher nine times in ten. */
+export function lowerBound(share: number, trials: number): number {
+  const pull = 1.28 ** 2 / trials;
+  const spread = Math.sqrt(pull * Math.max(0, share * (1 - share)) + pull ** 2 / 4);
+  return Math.max(0, (share + pull / 2 - spread) / (1 + pull));
 }
 
 /** The area under a precision-recall curve (AUCPR), by steps. */

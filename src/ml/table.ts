@@ -1,17 +1,40 @@
+import { sigmoid } from './forest.js';
+
+/** Whether a row is a positive or, where that is unknown, a hint: log-odds to add to what a model makes of it. */
+export type Label = boolean | number;
+
+/** The chance that a row is a positive, given its label and a model's log-odds. */
+export function expected(label: Label, logOdds: number): number {
+  return typeof label === 'number' ? sigmoid(logOdds + label) : Number(label);
+}
+
 /** Labelled rows, one after another in `rows`. NaN is a missing value. */
 export interface Table {
   rows: Float32Array;
   width: number;
   labels: Uint8Array;
+  /** NaN where the label is known. A row with a hint has the label 0. */
+  hints?: Float32Array;
   weights?: Float32Array;
   /** Log-odds from an earlier model, for the trees to add to. */
   offsets?: Float32Array;
+}
+
+export function labelAt({ labels, hints }: Table, row: number): Label {
+  return hints === undefined || Number.isNaN(hints[row]) ? labels[row] === 1 : hints[row];
+}
+
+/** The loss's second derivative. A row that leaves its label in doubt teaches less; the floor keeps steps short. */
+export function curvatureAt(probability: number, target: number): number {
+  const whole = probability * (1 - probability);
+  return Math.max(whole - target * (1 - target), 0.3 * whole);
 }
 
 /** Collects rows, each with a tag by which it can be picked later, such as its fold. */
 export class TableBuilder<Tag> {
   readonly tags: Tag[] = [];
   readonly labels: number[] = [];
+  private readonly hints: number[] = [];
   private readonly weights: number[] = [];
   private rows: Float32Array;
 
@@ -19,7 +42,7 @@ export class TableBuilder<Tag> {
     this.rows = new Float32Array(width * 1024);
   }
 
-  add(row: Float32Array, label: boolean, tag: Tag, weight: number = 1): void {
+  add(row: Float32Array, label: Label, tag: Tag, weight: number = 1): void {
     const end = this.tags.length * this.width;
     if (end === this.rows.length) {
       const grown = new Float32Array(end * 2);
@@ -27,7 +50,8 @@ export class TableBuilder<Tag> {
       this.rows = grown;
     }
     this.rows.set(row, end);
-    this.labels.push(Number(label));
+    this.labels.push(Number(label === true));
+    this.hints.push(typeof label === 'number' ? label : NaN);
     this.weights.push(weight);
     this.tags.push(tag);
   }
@@ -44,6 +68,7 @@ export class TableBuilder<Tag> {
       rows,
       width: this.width,
       labels: Uint8Array.from(kept, (index) => this.labels[index]),
+      hints: Float32Array.from(kept, (index) => this.hints[index]),
       weights: Float32Array.from(kept, (index) => this.weights[index]),
     };
   }

@@ -5,10 +5,10 @@ import { createScorer } from './create-scorer.js';
 import type { Model } from './model.js';
 import type { Quality } from '../linking/part.js';
 import type { Profile } from '../profiles/profile.js';
-import { linkingSettings } from '../settings/groups/linking.js';
 import { HELD_OUT } from '../matching/training/folds.js';
-import { Rehearsal } from '../linking/training/rehearsal.js';
-import { qualityOf } from './train.js';
+import { Rehearsal, type RehearsalOptions } from '../linking/training/rehearsal.js';
+import { onScale, qualityOf } from '../linking/training/train.js';
+import { measureLinking } from '../linking/training/measure.js';
 
 /** The people whom none of the models learnt from. */
 function heldOutFromAll(models: readonly Model[]): Range {
@@ -22,6 +22,7 @@ function heldOutFromAll(models: readonly Model[]): Range {
 export async function assessModels(
   models: readonly Model[],
   profiles: readonly Profile[],
+  options: RehearsalOptions = { maxTravellerCookies: 25 },
 ): Promise<Quality[]> {
   const people = heldOutFromAll(models);
   const qualities: Quality[] = [];
@@ -30,8 +31,8 @@ export async function assessModels(
     for (const profile of profiles) scorer.upsert(profile);
     scorer.refresh?.();
     const shortlists = scorer.shortlist(profiles.map(({ cookieId }) => cookieId));
-    const rehearsal = new Rehearsal(shortlists, linkingSettings.maxTravellerCookies.parse(undefined));
-    const curve = rehearsal.curve(judgeOf(model), people);
+    const rehearsal = new Rehearsal(shortlists, options, people);
+    const curve = onScale(measureLinking(rehearsal, judgeOf(model), people).curve, model.calibration);
     qualities.push(qualityOf(curve, pointAt(curve, model.threshold)));
   }
   return qualities;

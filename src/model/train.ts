@@ -1,10 +1,8 @@
 import { createHash } from 'node:crypto';
-import { averagePrecision, bestPoint, type CurvePoint, pointAt, thinCurve } from '../ml/quality.js';
+import { bestPoint, thinCurve } from '../ml/quality.js';
 import type { Ruling } from '../matching/ruling.js';
-import { rivalJudge } from '../linking/rescoring/judge.js';
 import { batchesOf, type Threads, ONE_THREAD } from '../matching/threads.js';
 import { type Model, MODEL_FORMAT } from './model.js';
-import type { Quality } from '../linking/part.js';
 import { Pool } from '../matching/pool/pool.js';
 import type { Scorer, Shortlist } from '../matching/scorer.js';
 import { trainPaper } from '../paper/train.js';
@@ -19,8 +17,8 @@ import { planFor } from '../matching/training/folds.js';
 import { cutAtPauses, UNDATED_VIEWS } from '../matching/training/halves.js';
 import { Labels, LEAST_PEOPLE, tooFewLabels, withRulings } from '../matching/training/labels.js';
 import { trainPairStage } from '../matching/training/pair-stage.js';
-import { Rehearsal } from '../linking/training/rehearsal.js';
-import { trainRivalStage } from '../linking/training/rival-stage.js';
+import { ALL_KEPT, type Kept } from '../matching/training/login-share.js';
+import { CURVE_POINTS, qualityOf, trainLinking } from '../linking/training/train.js';
 
 export interface TrainOptions extends TrainingSettings {
   /** A login on more cookies than this is a shared account, and no label. */
@@ -28,6 +26,8 @@ export interface TrainOptions extends TrainingSettings {
   rulings: readonly Ruling[];
   /** How many candidates to list for each anonymous cookie, in `Training.scored`. */
   listAtLeast: number;
+  /** How much of the site the profiles are, if they are a sample. */
+  kept: Kept;
   threads: Threads;
   onProgress(this: void, stage: string, detail?: string): void;
 }
@@ -36,30 +36,6 @@ export interface Training {
   model: Model;
   /** Training scores every cookie. Where those are the very profiles given, a batch need not do so again. */
   scored?: { scorer: Scorer; shortlists: Shortlist[] };
-}
-
-const CURVE_POINTS = 200;
-/** A weak model's best F1 lies lower still, but links that are mostly wrong help nobody. */
-const LEAST_THRESHOLD = 0.25;
-/** About where the threshold of a good verified model falls. */
-const UNVERIFIED_THRESHOLD = 0.4;
-
-export function qualityOf(curve: readonly CurvePoint[], point: CurvePoint): Quality {
-  return {
-    precision: point.precision,
-    recall: point.recall,
-    f1: point.f1,
-    averagePrecision: Math.min(1, averagePrecision(curve)),
-  };
-}
-
-/**
- * The top of a measured F1 curve is flat, so its place is mostly noise. For honest probabilities it lies at
- * half the best F1. Groups must clear the threshold on average, which errs on the strict side, so the lower is taken.
- */
-function steadyThreshold(curve: readonly CurvePoint[]): number {
-  const best = bestPoint(curve);
-  return best.f1 > 0 ? Math.max(LEAST_THRESHOLD, Math.min(best.threshold, best.f1 / 2)) : 1;
 }
 
 type Unsealed<Kind> = Kind extends Model ? Omit<Kind, 'format' | 'version' | 'trainedAt'> : never;
@@ -120,6 +96,8 @@ async function trainDefaultModel(
   pool.refresh();
   const labels = new Labels(pool, maxTravellerCookies, options.rulings);
   requireEnough(labels, verified);
+  // Both halves of a cookie are always labelled, so they say nothing of how many people log in.
+  const loginShare = verified ? options.loginShare : 1;
   const plan = planFor(labels.entries.length);
 
   const {
@@ -127,7 +105,7 @@ async function trainDefaultModel(
     scorer,
     importance,
     order,
-  } = await trainPairStage(pool, labels, plan, { ...options, timeGaps });
+  } = await trainPairStage(pool, labels, plan, { ...options, timeGaps, loginShare });
 
   const stage = 'Scoring candidates';
   onProgress(stage);
@@ -137,28 +115,16 @@ async function trainDefaultModel(
   );
 
   onProgress('Learning from rivals');
-  const rehearsal = new Rehearsal(shortlists, maxTravellerCookies);
-  const rivals = trainRivalStage(rehearsal, plan, seed);
-  // Every half has its other half, which real cookies may lack, and met only other halves as strangers.
-  if (!verified) rivals.mostLift = labels.entries.length / pool.size;
-  const curve = rehearsal.curve(rivalJudge(rivals), plan.judgedPeople);
-  const point = pointAt(curve, verified ? steadyThreshold(curve) : UNVERIFIED_THRESHOLD);
-  const summary = {
-    verified,
-    trainedOn: verified
-      ? census(pool.all().map(({ login }) => login))
-      : { cookies: given.length, labelledCookies: 0, people: 0 },
-    threshold: point.threshold,
-    quality: qualityOf(curve, point),
-  };
-  const model = seal({
-    method: 'default',
-    ...summary,
-    curve: thinCurve(curve, CURVE_POINTS),
-    importance,
-    pairs,
-    rivals,
-  });
+  const linking = trainLinking(
+    shortlists,
+    plan,
+    { ...options, loginShare },
+    verified ? undefined : labels.entries.length / pool.size,
+  );
+  const trainedOn = verified
+    ? census(pool.all().map(({ login }) => login))
+    : { cookies: given.length, labelledCookies: 0, people: 0 };
+  const model = seal({ method: 'default', verified, trainedOn, ...linking, importance, pairs });
   return verified ? { model, scored: { scorer, shortlists } } : { model };
 }
 
@@ -167,6 +133,7 @@ export async function train(given: ProfileList, partial: Partial<TrainOptions> =
   const options: TrainOptions = {
     ...loadSettings({ ...trainingSettings, ...linkingSettings }, { flags: partial }),
     rulings: partial.rulings ?? [],
+    kept: partial.kept ?? ALL_KEPT,
     listAtLeast: partial.listAtLeast ?? 0,
     threads: partial.threads ?? ONE_THREAD,
     onProgress: partial.onProgress ?? (() => undefined),

@@ -26,22 +26,27 @@ export interface GroupingRules extends Guards {
   siblings(cookie: Cookie): Iterable<Cookie>;
   /** The cookies worth trying as partners. */
   likely(cookie: Cookie): Cookie[];
-  strength(a: Cookie, b: Cookie): number;
+  strength(this: void, a: Cookie, b: Cookie): number;
 }
 
 /** The mean over all pairs across. One link among many absent ones falls short, so it can't chain two groups. */
-function linkage(first: Group, second: Group, rules: GroupingRules): number {
+export function linkage(first: Group, second: Group, strength: (a: Cookie, b: Cookie) => number): number {
   const [older, newer] = byAge(first[0], second[0]) < 0 ? [first, second] : [second, first];
   let sum = 0;
-  for (const a of older) for (const b of newer) sum += rules.strength(a, b);
+  for (const a of older) for (const b of newer) sum += strength(a, b);
   return sum / (first.length * second.length);
 }
 
 /**
  * Divides a connected set of cookies into travellers: known links first, then rounds in which groups that
  * are each other's best partner merge. The result depends only on the cookies and the rules.
+ * `onMerge` hears of each merge by behaviour. It would be made at any threshold up to its linkage.
  */
-export function groupCookies(cookies: Cookie[], rules: GroupingRules): Group[] {
+export function groupCookies(
+  cookies: Cookie[],
+  rules: GroupingRules,
+  onMerge?: (first: Group, second: Group) => unknown,
+): Group[] {
   if (cookies.length === 1) return [cookies];
   cookies.sort(byAge);
   const groups = new Map(cookies.map((cookie) => [cookie, [cookie]]));
@@ -65,7 +70,7 @@ export function groupCookies(cookies: Cookie[], rules: GroupingRules): Group[] {
     let best: { partner?: Group; strength: number } = { strength: -1 };
     for (const partner of partners.sort((a, b) => byAge(a[0], b[0]))) {
       if (partner === group || guardAgainst(group, partner, rules) !== undefined) continue;
-      const strength = linkage(group, partner, rules);
+      const strength = linkage(group, partner, rules.strength);
       if (strength >= rules.threshold && strength > best.strength) best = { partner, strength };
     }
     return best.partner;
@@ -76,7 +81,12 @@ export function groupCookies(cookies: Cookie[], rules: GroupingRules): Group[] {
     const wishes = new Map(open.map((group) => [group, bestPartner(group)]));
     const mutual = open.filter((group) => wishes.get(wishes.get(group) ?? []) === group);
     if (mutual.length === 0) break;
-    for (const group of mutual) if (groupOf(group[0]) === group) merge(group, wishes.get(group) ?? []);
+    for (const group of mutual) {
+      const partner = wishes.get(group);
+      if (partner === undefined || groupOf(group[0]) !== group) continue;
+      onMerge?.(group, partner);
+      merge(group, partner);
+    }
     open = [
       ...new Set(open.filter((group) => wishes.get(group) !== undefined).map((group) => groupOf(group[0]))),
     ];

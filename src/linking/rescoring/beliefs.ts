@@ -6,7 +6,7 @@ import { BRIDGE } from './rivals.js';
 
 /** The final probability of every plausible pair, kept up to date as the graph changes. */
 export class Beliefs {
-  private readonly claims = new Claims();
+  readonly claims = new Claims();
   private readonly anonymous = new Map<Cookie, Map<Cookie, number>>();
 
   constructor(
@@ -19,34 +19,42 @@ export class Beliefs {
    * this `likely` to be their partners before, whose travellers may have been shaped by them.
    */
   revise(touched: ReadonlySet<Cookie>, likely: number): Set<Cookie> {
-    const { graph, judge, claims } = this;
-    const open = (cookie: Cookie): boolean => cookie.linkable && graph.knownLogin(cookie) === undefined;
+    const { graph } = this;
     // A cookie's login chances read its own edges, and those of the anonymous cookies a bridge away.
     const reached = new Set(touched);
     for (const cookie of touched) {
-      if (!open(cookie)) continue;
+      if (!graph.isOpen(cookie)) continue;
       for (const { other, score } of graph.edges(cookie))
-        if (score >= BRIDGE && open(other)) reached.add(other);
+        if (score >= BRIDGE && graph.isOpen(other)) reached.add(other);
     }
     const revised = new Set(touched);
     const former = new Set<Cookie>();
     for (const cookie of reached) {
       for (const other of this.suitors(cookie, likely)) former.add(other);
-      const chances = open(cookie) ? judge.loginChances(graph, cookie) : NO_CHANCES;
-      if (claims.set(cookie, chances)) revised.add(cookie);
+      if (this.judgeLogins(cookie)) revised.add(cookie);
     }
     for (const cookie of revised) this.clearAnonymous(cookie);
-    for (const cookie of revised) {
-      if (!open(cookie)) continue;
-      const judged = this.anonymous.get(cookie);
-      const unjudged = (other: Cookie): boolean => !judged?.has(other);
-      judge.anonymousChances(graph, cookie, claims, unjudged).forEach((chance, other) => {
-        this.setAnonymous(cookie, other, chance);
-        this.setAnonymous(other, cookie, chance);
-      });
-    }
+    for (const cookie of revised) this.judgeAnonymous(cookie);
     for (const cookie of former) revised.add(cookie);
     return revised;
+  }
+
+  /** Returns whether the cookie's chances changed. */
+  judgeLogins(cookie: Cookie): boolean {
+    const { graph, judge, claims } = this;
+    return claims.set(cookie, graph.isOpen(cookie) ? judge.loginChances(graph, cookie) : NO_CHANCES);
+  }
+
+  /** Judges the cookie's pairs with other anonymous cookies, but for those judged already. Logins go first. */
+  judgeAnonymous(cookie: Cookie, wanted: (other: Cookie) => boolean = () => true): void {
+    const { graph, judge, claims } = this;
+    if (!graph.isOpen(cookie)) return;
+    const judged = this.anonymous.get(cookie);
+    const unjudged = (other: Cookie): boolean => !judged?.has(other) && wanted(other);
+    judge.anonymousChances(graph, cookie, claims, unjudged).forEach((chance, other) => {
+      this.setAnonymous(cookie, other, chance);
+      this.setAnonymous(other, cookie, chance);
+    });
   }
 
   /** Undefined if nothing connects the two. */

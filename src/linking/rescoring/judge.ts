@@ -1,4 +1,4 @@
-import { Committee } from '../../ml/committee.js';
+import { Committee, eitherPerson } from '../../ml/committee.js';
 import { logit, sigmoid } from '../../ml/forest.js';
 import type { LinkingModel, RivalsPart } from '../part.js';
 import { anonymousRivals, anonymousRow, anonymousSupport } from './anonymous-rivals.js';
@@ -66,7 +66,7 @@ export function rivalJudge(part: RivalsPart, poolLift: number = Infinity): Judge
         const row = anonymousRow(graph, [a, b], [claims.of(a), claims.of(b)]);
         chances.set(
           other,
-          bounded(anonymous.logOdds(row, Math.max(a.person, b.person)), anonymousSupport(row), mostLift),
+          bounded(anonymous.logOdds(row, eitherPerson(a.person, b.person)), anonymousSupport(row), mostLift),
         );
       }
       return chances;

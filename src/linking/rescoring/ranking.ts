@@ -1,4 +1,5 @@
 import type { LinkingModel } from '../part.js';
+import { AS_IT_IS, calibrated } from '../../ml/calibration.js';
 import { SCORE_FLOOR } from '../../matching/scorer.js';
 import type { Beliefs } from './beliefs.js';
 import type { CandidateGraph, Cookie } from '../graph.js';
@@ -34,5 +35,6 @@ export function rank(
   });
   for (const cookieId of [...judged.keys()].sort())
     ranked.push({ cookieId, probability: judged.get(cookieId) ?? 0 });
+  for (const one of ranked) one.probability = calibrated(model.calibration ?? AS_IT_IS, one.probability);
   return ranked.sort((a, b) => b.probability - a.probability);
 }

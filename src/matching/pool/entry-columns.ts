@@ -11,16 +11,19 @@ export interface EntryColumns {
   data: SharedArrayBuffer;
 }
 
-const NUMBERS = 8;
+const NUMBERS = 9;
 
 /** The entries' data moves into the shared buffer, so both threads then read one copy. */
 export function toColumns(entries: readonly Entry[]): EntryColumns {
   const { buffer, copies } = inSharedMemory(entries.map(({ data }) => data));
   const numbers = new Float64Array(NUMBERS * entries.length);
   entries.forEach((entry, at) => {
-    const { slot, events, firstSeen, lastSeen, person, departuresAt } = entry;
+    const { slot, events, firstSeen, lastSeen, person, departuresAt, look } = entry;
     const { byteOffset, length } = (entry.data = copies[at]);
-    numbers.set([slot, events, firstSeen, lastSeen, person, departuresAt, byteOffset, length], NUMBERS * at);
+    numbers.set(
+      [slot, events, firstSeen, lastSeen, person, departuresAt, byteOffset, length, look],
+      NUMBERS * at,
+    );
   });
   return {
     cookieIds: entries.map(({ cookieId }) => cookieId),
@@ -44,6 +47,7 @@ export function fromColumns({ cookieIds, logins, setAside, numbers, data }: Entr
       login: logins[at],
       person: number(4),
       setAside: setAside[at],
+      look: number(8) | 0,
       data: new Int32Array(data, number(6), number(7)),
       departuresAt: number(5) | 0,
       weighedIn: -1,

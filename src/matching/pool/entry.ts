@@ -2,6 +2,7 @@ import { hashPair, hashText, unitHash } from '../../hash.js';
 import { loginOf, type Profile } from '../../profiles/profile.js';
 import { Cookie, type Search } from '../signals/cookie.js';
 import type { SetAsideReason } from '../scorer.js';
+import { lookOf } from '../look.js';
 import { setAsideReason } from '../set-aside.js';
 import type { View } from '../signals/views.js';
 
@@ -16,6 +17,7 @@ export interface Entry {
   /** The login's place in [0, 1), which assigns a person to folds. NaN without a login. */
   person: number;
   setAside: SetAsideReason | undefined;
+  look: number;
   /**
    * All that a comparison reads, in one array, because its time goes to cache misses. With V views and
    * K keys: where each view's keys end (V), each view's norm (V), the keys (K), their term frequencies
@@ -156,6 +158,7 @@ export class EntryPacker {
       login,
       person,
       setAside,
+      look: lookOf(profile),
       data,
       departuresAt,
       weighedIn: -1,

@@ -25,6 +25,8 @@ export interface Visitor {
   exhaustive?: boolean;
   /** Pass over the candidates without a login. */
   labelledOnly?: boolean;
+  /** Treat a cookie with a login as one without, so that its partners with logins are no easier to find than the rest. */
+  loginBlind?: boolean;
 }
 
 /** Where candidates come from, besides a search of the inverted index. */
@@ -107,9 +109,11 @@ export class Comparer {
       }
       return surplus >= 0;
     };
-    const exhaustive = visitor.exhaustive === true || entry.login === undefined;
+    const exhaustive =
+      visitor.exhaustive === true || visitor.loginBlind === true || entry.login === undefined;
     for (const tier of this.tiersOf(entry)) if (!read(this.preload(tier), false) && !exhaustive) break;
     read(neighbours, true);
+    if (visitor.loginBlind && entry.login !== undefined) return;
     for (const login of logins) {
       const siblings = this.pool.withLogin(login);
       if (siblings.size <= MOST_SIBLINGS) read(siblings, true);

@@ -1,4 +1,4 @@
-import { Committee } from '../../ml/committee.js';
+import { Committee, eitherPerson } from '../../ml/committee.js';
 import { sigmoid } from '../../ml/forest.js';
 import { CompiledLinear, meanLinear } from '../../ml/linear.js';
 import type { ProfileList } from '../../profiles/packed.js';
@@ -80,6 +80,7 @@ export class MultiViewScorer implements Scorer {
     const scored = new Map(entries.map((entry): [Entry, Scoring[]] => [entry, []]));
     const crowding = this.crowding();
     this.comparer.compare([...scored.keys()], {
+      loginBlind: this.part.learntFromAnonymous,
       visit: (entry, other, row) => {
         const score = sigmoid(this.logOdds(entry, other, row) + crowding);
         if (score >= SCORE_FLOOR || atLeast > 0) scored.get(entry)?.push({ other, score });
@@ -119,7 +120,7 @@ export class MultiViewScorer implements Scorer {
     const pruned = this.pruner.logOdds(row) < this.part.pruneBelow;
     const { baseline, byFeature } = pruned
       ? this.pruner.contributions(row)
-      : this.classifier.contributions(row, personOf(entry, other));
+      : this.classifier.contributions(row, this.personOf(entry, other));
     return {
       score: sigmoid(this.logOdds(entry, other, row) + this.crowding()),
       baseline: baseline + this.crowding(),
@@ -145,23 +146,25 @@ export class MultiViewScorer implements Scorer {
     return Math.min(0, Math.log(this.part.background.cookies / this.size));
   }
 
+  /** A pair with a labelled cookie may have been trained on, so a model that never saw it must score it. */
+  private personOf({ person }: Entry, other: Entry): number {
+    return this.part.learntFromAnonymous
+      ? eitherPerson(person, other.person)
+      : Math.max(person, other.person);
+  }
+
   private logOdds(entry: Entry, other: Entry, row: Float32Array): number {
     const rough = this.pruner.logOdds(row);
-    return rough < this.part.pruneBelow ? rough : this.classifier.logOdds(row, personOf(entry, other));
+    return rough < this.part.pruneBelow ? rough : this.classifier.logOdds(row, this.personOf(entry, other));
   }
 }
 
 export function shortlistOf(entry: Entry, candidates: Candidate[]): Shortlist {
-  const { cookieId, events, firstSeen, lastSeen, login, setAside } = entry;
-  return { cookieId, events, firstSeen, lastSeen, login, setAside, candidates };
+  const { cookieId, events, firstSeen, lastSeen, login, setAside, look } = entry;
+  return { cookieId, events, firstSeen, lastSeen, login, setAside, look, candidates };
 }
 
 function bestOf(scored: Scoring[], atLeast: number): Scoring[] {
   scored.sort((a, b) => b.score - a.score || (a.other.cookieId < b.other.cookieId ? -1 : 1));
   return scored.filter(({ score }, at) => at < atLeast || (score >= SCORE_FLOOR && at < MOST_LISTED));
-}
-
-/** A pair of labelled cookies may have been trained on, so a model that never saw it must score it. */
-function personOf(entry: Entry, other: Entry): number {
-  return Math.max(entry.person, other.person);
 }

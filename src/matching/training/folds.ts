@@ -1,7 +1,7 @@
 import { type BoostOptions, trainForest } from '../../ml/boosting.js';
 import { type Members, type Range, within } from '../../ml/committee.js';
 import { CompiledLinear, type Linear } from '../../ml/linear.js';
-import type { Table, TableBuilder } from '../../ml/table.js';
+import { labelAt, type Table, type TableBuilder } from '../../ml/table.js';
 
 /**
  * A person's place in [0, 1) is a hash of their login, so it never changes. Every model, whatever its
@@ -15,6 +15,9 @@ const THIRDS: Range[] = [
   [0.34, 0.67],
   [0.67, 1],
 ];
+const FIFTHS: Range[] = [[0, 0.2], [0.2, 0.4], [0.4, 0.6], [0.6, 0.8], HELD_OUT];
+/** With fewer labelled cookies than this, a model that lacks a third of them is much worse than the mean of all. */
+const FEW = 1500;
 /** With more labelled cookies than this, people are plentiful enough to serve one purpose each. */
 export const PLENTY = 30_000;
 /** The most labelled cookies that each of the two stages learns from. */
@@ -39,14 +42,15 @@ export interface Plan {
 }
 
 export function planFor(labelledCookies: number): Plan {
+  const folds = labelledCookies < FEW ? FIFTHS : THIRDS;
   if (labelledCookies <= PLENTY)
     return {
       pruneBelow: 0.0005,
       postingBudget: 3200,
       trees: 140,
       linearCookies: 20_000,
-      pairFolds: THIRDS,
-      rivalFolds: THIRDS,
+      pairFolds: folds,
+      rivalFolds: folds,
       rivalPeople: [0, 1],
       judgedPeople: [0, 1],
     };
@@ -78,7 +82,7 @@ export function foldTable(rows: TableBuilder<People>, folds: Range[], fold: numb
   const kept = 1 - (range[1] - range[0]);
   return {
     ...table,
-    weights: table.weights?.map((weight, row) => (table.labels[row] ? weight : weight / kept)),
+    weights: table.weights?.map((weight, row) => (labelAt(table, row) === false ? weight / kept : weight)),
   };
 }
 

@@ -38,6 +38,8 @@ export function withRulings(given: ProfileList, rulings: readonly Ruling[]): Pro
 export class Labels {
   /** The cookies with a login that can be trusted, in order of id. */
   readonly entries: Entry[];
+  /** The cookies without one that may be linked. */
+  readonly anonymous: Entry[];
   readonly people: number;
   readonly peopleWithSeveral: number;
   readonly ruledApart: [Entry, Entry][];
@@ -53,6 +55,9 @@ export class Labels {
       return size <= maxLoginCookies;
     });
     this.entries.sort((a, b) => (a.cookieId < b.cookieId ? -1 : 1));
+    this.anonymous = pool
+      .all()
+      .filter(({ login, setAside }) => login === undefined && setAside === undefined);
     this.people = sizes.size;
     this.peopleWithSeveral = [...sizes.values()].filter((size) => size > 1).length;
     this.ruledApart = rulings.flatMap(({ kind, cookieId, otherCookieId }): [Entry, Entry][] => {

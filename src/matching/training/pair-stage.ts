@@ -1,7 +1,7 @@
 import { Committee, type Members, within } from '../../ml/committee.js';
-import { logit, sigmoid } from '../../ml/forest.js';
-import { CompiledLinear, type Linear, meanLinear, trainLinear } from '../../ml/linear.js';
-import { TableBuilder } from '../../ml/table.js';
+import { logit } from '../../ml/forest.js';
+import { type Linear, meanLinear, trainLinear } from '../../ml/linear.js';
+import type { TableBuilder } from '../../ml/table.js';
 import { LEAST_HOLDERS, packBackground } from '../pool/background.js';
 import { CandidateMemo } from '../blocking/candidate-memo.js';
 import { Comparer } from '../scoring/comparer.js';
@@ -16,9 +16,13 @@ import type { Scorer } from '../scorer.js';
 import { evenSample, learnViewWeights } from './choose-views.js';
 import { type DenseOptions, trainDenseStage } from './dense-stage.js';
 import { foldTable, type People, type Plan, trainCommittee } from './folds.js';
+import { Coverage } from './coverage.js';
 import type { Labels } from './labels.js';
+import { LoginRates } from './login-rates.js';
+import { estimateLoginShare, type Kept, Site } from './login-share.js';
+import { collectRows, collectSightings, type RowSource } from './pair-rows.js';
 
-const NEGATIVE_STRIDE = 6;
+const SIGHTING_COOKIES = 3000;
 const IMPORTANCE_ROWS = 1000;
 const VIEW_WEIGHT_COOKIES = 4000;
 
@@ -28,44 +32,6 @@ export interface PairStage {
   importance: Record<string, number>;
   /** The whole pool, in the order in which it is best scored. */
   order: Entry[];
-}
-
-interface RowSource {
-  comparer: Comparer;
-  labels: Labels;
-  features: Feature[];
-  pruneBelow: number;
-}
-
-/**
- * The rows of the queries' candidates whose truth is known. The negatives are thus the very pairs that
- * will be met in use: strangers who share something rare.
- */
-function collectRows(
-  { comparer, labels, features, pruneBelow }: RowSource,
-  queries: Entry[],
-  pruner?: Linear,
-): TableBuilder<People> {
-  const rows = new TableBuilder<People>(features.length);
-  let negatives = 0;
-  const rough = pruner && new CompiledLinear(pruner);
-  comparer.compare(queries, {
-    labelledOnly: true,
-    exhaustive: rough === undefined,
-    visit(entry, other, row) {
-      const logOdds = rough?.logOdds(row) ?? pruneBelow;
-      const same = labels.same(entry, other);
-      if (same === undefined || logOdds < pruneBelow) return sigmoid(logOdds);
-      // Before any pruning, negatives are so many that a sample of them tells as much.
-      const weight = rough || same ? 1 : NEGATIVE_STRIDE;
-      if (weight === 1 || ++negatives % weight === 0)
-        rows.add(row, same, [entry.person, other.person], weight);
-      return sigmoid(logOdds);
-    },
-  });
-  for (const [entry, other] of labels.ruledApart)
-    rows.add(comparer.describe(entry, other), false, [NaN, NaN]);
-  return rows;
 }
 
 function viewWeightsOf(pool: Pool, queries: Entry[]): number[] {
@@ -106,7 +72,7 @@ export async function trainPairStage(
   pool: Pool,
   labels: Labels,
   plan: Plan,
-  options: DenseOptions & { timeGaps: boolean; threads: Threads },
+  options: DenseOptions & { timeGaps: boolean; threads: Threads; kept: Kept; loginShare?: number },
 ): Promise<PairStage> {
   const { seed, timeGaps } = options;
   const pruneBelow = logit(plan.pruneBelow);
@@ -128,21 +94,28 @@ export async function trainPairStage(
     options,
   );
   options.onProgress('Learning from labelled pairs');
-  const context = {
-    comparer: new Comparer(pool, { ...search, timeGaps }, { dense, memo }),
-    labels,
-    features,
-    pruneBelow,
-  };
-
-  const sample = collectRows(context, few);
+  const comparer = new Comparer(pool, { ...search, timeGaps }, { dense, memo });
+  const source: RowSource = { comparer, labels, width: features.length, plan };
   const halfway = features.map((feature) => feature.halfway ?? 0);
-  const linears = plan.pairFolds.map((_, fold) =>
-    trainLinear(foldTable(sample, plan.pairFolds, fold), { monotone, halfway, lambda: 3 }),
-  );
-  const pruner = meanLinear(linears);
+  const fitLinears = (sample: TableBuilder<People>): Linear[] =>
+    plan.pairFolds.map((_, fold) =>
+      trainLinear(foldTable(sample, plan.pairFolds, fold), { monotone, halfway, lambda: 3 }),
+    );
+  let linears = fitLinears(collectRows(source, few));
 
-  const rows = collectRows(context, many, pruner);
+  // Where few people log in, labelled pairs alone give odds that are too high, and show too few strangers.
+  const rates = new LoginRates(labels.entries, labels.anonymous);
+  const site = new Site(rates.overall, options.kept);
+  const sightings = collectSightings(source, evenSample(few, SIGHTING_COOKIES), linears, rates);
+  const { estimate } = estimateLoginShare(sightings, site, options.loginShare);
+  source.coverage = new Coverage(rates, site, estimate);
+  if (source.coverage.isSparse) {
+    const rough = meanLinear(linears);
+    rough.bias += Math.log(site.shareInPool(estimate));
+    linears = fitLinears(collectRows(source, few, rough, 'thinned'));
+  }
+
+  const rows = collectRows(source, many, meanLinear(linears));
   const positives = rows.labels.reduce((sum, label) => sum + label, 0);
   const classifier = trainCommittee(rows, plan.pairFolds, (_, fold) => linears[fold], {
     trees: plan.trees,
@@ -168,6 +141,7 @@ export async function trainPairStage(
     pruneBelow,
     classifier,
     dense: dense?.part,
+    learntFromAnonymous: source.coverage.isSparse,
   };
   return {
     part,

@@ -1,0 +1,71 @@
+import type { Shortlist } from '../../matching/scorer.js';
+import type { Plan } from '../../matching/training/folds.js';
+import { AS_IT_IS, type Calibration, calibrated } from '../../ml/calibration.js';
+import { averagePrecision, bestPoint, type CurvePoint, pointAt, thinCurve } from '../../ml/quality.js';
+import { pointFor } from '../operating-point.js';
+import type { LinkingModel, Quality, RivalsPart } from '../part.js';
+import { rivalJudge } from '../rescoring/judge.js';
+import { measureLinking } from './measure.js';
+import { Rehearsal, type RehearsalOptions } from './rehearsal.js';
+import { trainRivalStage } from './rival-stage.js';
+
+export const CURVE_POINTS = 200;
+/** A weak model's best F1 lies lower still, but links that are mostly wrong help nobody. */
+const LEAST_THRESHOLD = 0.25;
+/**
+ * Where no threshold reaches this F1, a person's cookies share so little that links rest on coincidences, which
+ * change with time. Such a model links only what it is sure of, and that is often nothing.
+ */
+export const LEAST_F1 = 0.15;
+const SAFE_PRECISION = 0.8;
+/** About where the threshold of a good verified model falls. */
+const UNVERIFIED_THRESHOLD = 0.4;
+
+export function qualityOf(curve: readonly CurvePoint[], point: CurvePoint): Quality {
+  return {
+    precision: point.precision,
+    recall: point.recall,
+    f1: point.f1,
+    averagePrecision: Math.min(1, averagePrecision(curve)),
+  };
+}
+
+/** A measured curve, with its thresholds on the scale of a model's probabilities. */
+export function onScale(curve: readonly CurvePoint[], calibration: Calibration = AS_IT_IS): CurvePoint[] {
+  return curve.map((point) => ({ ...point, threshold: calibrated(calibration, point.threshold) }));
+}
+
+/**
+ * The top of a measured F1 curve is flat, so its place is mostly noise. For honest probabilities it lies at
+ * half the best F1. Groups must clear the threshold on average, which errs on the strict side, so the lower is taken.
+ */
+function steadyThreshold(curve: readonly CurvePoint[]): number {
+  const best = bestPoint(curve);
+  if (best.f1 < LEAST_F1) return pointFor(curve, SAFE_PRECISION).threshold;
+  return Math.max(LEAST_THRESHOLD, Math.min(best.threshold, best.f1 / 2));
+}
+
+/** Fits all that linking needs. `halvedShare` is given where the labels are halves of that share of the cookies. */
+export function trainLinking(
+  shortlists: Shortlist[],
+  plan: Plan,
+  options: RehearsalOptions & { seed: number },
+  halvedShare?: number,
+): Omit<LinkingModel, 'version' | 'verified' | 'trainedOn'> & { rivals: RivalsPart } {
+  const verified = halvedShare === undefined;
+  const rehearsal = new Rehearsal(shortlists, options, plan.rivalPeople);
+  const rivals = trainRivalStage(rehearsal, plan, options.seed);
+  // Every half has its other half, which real cookies may lack, and met only other halves as strangers.
+  if (!verified) rivals.mostLift = halvedShare;
+  const measured = measureLinking(rehearsal, rivalJudge(rivals), plan.judgedPeople);
+  const calibration = verified ? measured.calibration : undefined;
+  const curve = onScale(measured.curve, calibration);
+  const point = pointAt(curve, verified ? steadyThreshold(curve) : UNVERIFIED_THRESHOLD);
+  return {
+    ...(verified && { loginShare: rehearsal.loginShare, calibration }),
+    threshold: point.threshold,
+    quality: qualityOf(curve, point),
+    curve: thinCurve(curve, CURVE_POINTS),
+    rivals,
+  };
+}
