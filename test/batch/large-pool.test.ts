@@ -48,7 +48,9 @@ test('known cookies get candidates up to the boundary and none above it, and the
       .pairs.map(({ cookieId, matchedCookieId }) => [cookieId, matchedCookieId].sort().join(' '))
       .filter((pair) => pair.startsWith('a'))
       .sort();
-  const expected = anonymous.flatMap((_, person) => [0, 1].map((at) => `a${person} k${2 * person + at}`)).sort();
+  const expected = anonymous
+    .flatMap((_, person) => [0, 1].map((at) => `a${person} k${2 * person + at}`))
+    .sort();
 
   const small = await scoreAll(atBoundary, model, { known: settings });
   expect(listed(small)).toBeGreaterThanOrEqual(2000);

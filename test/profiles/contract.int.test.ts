@@ -9,7 +9,8 @@ import { EVENT_IDS_KEPT } from '../../src/profiles/apply.js';
 import { capProfile } from '../../src/profiles/profile.js';
 import { click, deployment, TIME } from '../ingest/harness.js';
 import { tempFolder } from '../support/cli.js';
-import { smallModel } from '../support/world.js';
+import { parseModel } from '../../src/model/model.js';
+import { fixture } from '../compatibility/fixture.js';
 
 const { events } = simulate({ seed: 5, people: 60, crawlerShare: 0 });
 const firsts = events.map((event, at) => ({ ...event, eventId: at % 5 === 0 ? undefined : `e${at}` }));
@@ -67,7 +68,7 @@ test('files, the embedded matcher and the stream make the same profiles of the s
   expect(small.bytes).toBeLessThan(6e6);
   expect(seen(large.profiles)).toEqual(expected);
 
-  const matcher = await EmbeddedMatcher.create(await smallModel());
+  const matcher = await EmbeddedMatcher.create(parseModel(fixture('model-default').text));
   for (const line of lines) matcher.add(line);
   const held = seen([...expected.keys(), 'refuser', 'unseen'].map((cookieId) => matcher.profile(cookieId)));
   held.forEach(capProfile);
