@@ -1,6 +1,7 @@
 import avro from 'avsc';
 import { decimalOf } from '../events/binary.js';
 import { dateOfDay, DAY_MS } from '../events/dates.js';
+import { forDecoding, Respelled } from './avro-schema.js';
 
 /** Ids are often longs, which must not be rounded. */
 function exactLong(): avro.Type {
@@ -46,15 +47,15 @@ class Decimal extends avro.types.LogicalType {
 }
 
 /** The type that decodes what was written with the last of the schemas, which may refer to those before it. */
-export function writerType(schemas: avro.Schema[]): avro.Type {
+export function writerType(schemas: avro.Schema[], primitives: Record<string, avro.Type> = {}): avro.Type {
   const long = exactLong();
   const options = {
     typeHook: (schema: unknown) =>
       schema === 'long' || (schema as { type?: unknown }).type === 'long' ? long : undefined,
-    registry: {},
-    logicalTypes: { date: CalendarDate, decimal: Decimal },
+    registry: { ...primitives },
+    logicalTypes: { date: CalendarDate, decimal: Decimal, respelled: Respelled },
     // avsc's methods on a record would look like fields to the event reader.
     omitRecordMethods: true,
   };
-  return schemas.map((schema) => avro.Type.forSchema(schema, options)).slice(-1)[0];
+  return schemas.map((schema) => avro.Type.forSchema(forDecoding(schema), options)).slice(-1)[0];
 }
