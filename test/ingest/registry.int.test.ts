@@ -4,6 +4,7 @@ import { json } from 'node:stream/consumers';
 import avro from 'avsc';
 import { expect, onTestFinished, test } from 'vitest';
 import { frame, schemaText } from '../../src/drivers/stream/kafka/records/avro.js';
+import { EventDecoder } from '../../src/drivers/stream/kafka/records/event.js';
 import { createOutputEncoder, decodeTraveller } from '../../src/drivers/stream/kafka/records/output.js';
 import { runCli } from '../support/cli.js';
 import { connectionSettings } from '../support/kafka.js';
@@ -13,7 +14,7 @@ import { click, deployment, TIME } from './harness.js';
 
 /** The calls of Confluent's API that tripstitch makes, behind a password. */
 async function startRegistry() {
-  const schemas: { schema: string; subject?: string; schemaType?: string; references?: object[] }[] = [];
+  const schemas: { schema: string; subject?: string; guid?: string; schemaType?: string; references?: object[] }[] = [];
   const state = { isDown: false };
   const server = createServer(async (request, response) => {
     const answer = (status: number, body: unknown) => response.writeHead(status).end(JSON.stringify(body));
@@ -22,6 +23,7 @@ async function startRegistry() {
       return answer(401, { error_code: 401 });
     if (state.isDown) return answer(503, 'down');
     const [, kind, name, last] = request.url!.split('/');
+    if (name === 'guids') return found(schemas.find(({ guid }) => guid === last));
     if (kind === 'schemas') return found(schemas[Number(last) - 1]);
     if (request.method === 'GET') return found(schemas.find(({ subject }) => subject === name));
     const { schema } = (await json(request)) as { schema: string };
@@ -120,4 +122,46 @@ test('output is framed with ids that are registered once', async () => {
     Buffer.concat([Buffer.from([0, 0, 0, 0, 2]), encode(JSON.parse(schemaText('traveller')), event)]),
   );
   expect(decodeTraveller({ value })).toEqual(event);
+});
+
+test('a schema id in a header is read, and survives a dead letter', async () => {
+  const registry = await startRegistry();
+  const schema = record('Click', { note: ['null', 'string'], cookieId: 'string', timestamp: 'long' });
+  const guids = ['0123abcd-0000-4000-8000-00000000000a', '0123abcd-0000-4000-8000-00000000000b'];
+  registry.schemas.push({ schema: JSON.stringify(schema), guid: guids[0] });
+  const [known, late] = guids.map((guid) => Buffer.from(`01${guid.replaceAll('-', '')}`, 'hex'));
+  const { kafka, topics, start, letters, expectOnly, env } = await deployment({ schemaRegistryUrl: registry.url });
+  const plain = (cookieId: string) => ({ cookieId, timestamp: TIME });
+  // Each body opens with a zero, as a frame does.
+  const body = (cookieId: string) => encode(schema, { note: null, ...plain(cookieId) });
+  const sent: [Buffer | Buffer[], Buffer][] = [
+    [known, body('guid')],
+    [frame(1, Buffer.alloc(0)), body('number')],
+    [[late, known], body('repeated')],
+    [Buffer.from('junk'), frame(1, body('framed'))],
+    [late, Buffer.from(JSON.stringify(plain('json')))],
+    [late, body('late')],
+  ];
+  await kafka.send(
+    sent.map(([id, value]) => ({ topic: topics.events, key: null, value, headers: { __value_schema_id: id } as never })),
+  );
+  const ingest = start();
+  const read = ['guid', 'number', 'repeated', 'framed', 'json'].map(plain);
+  await expectOnly(read);
+  expect(await letters()).toMatchObject([{ reason: 'unknown_schema', message: expect.stringContaining(guids[1]) }]);
+
+  registry.schemas.push({ schema: JSON.stringify(schema), guid: guids[1] });
+  await ingest.stop();
+  start();
+  await runCli(['dead-letters', 'replay'], { env });
+  await expectOnly([...read, plain('late')]);
+});
+
+test('a union of kinds of event is read as whichever it holds', async () => {
+  const registry = await startRegistry();
+  const union = ['Search', 'Booking'].map((name) => record(name, { cookieId: 'string', timestamp: 'long' }));
+  registry.schemas.push({ schema: JSON.stringify(union) });
+  const event = { cookieId: 'a', timestamp: TIME };
+  const decoded = await new EventDecoder(registry.url).decodeFetching(frame(1, encode(union, { Booking: event })));
+  expect({ ...decoded }).toEqual(event);
 });

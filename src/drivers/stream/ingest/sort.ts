@@ -1,7 +1,7 @@
 import type { Batch, KafkaRecord, OutgoingRecord } from '../kafka/kafka.js';
 import { decodeControl } from '../kafka/records/control.js';
 import { type DeadLetterReason, deadLetterRecord, MAX_LETTER_BYTES } from '../kafka/records/dead-letter.js';
-import { type Payload, Undecodable } from '../kafka/records/event.js';
+import { framedValue, type Payload, Undecodable } from '../kafka/records/event.js';
 import { decodeLogin, ownKind } from '../kafka/records/own-event.js';
 import { isCorrupt } from '../kafka/records/versioned.js';
 import { scrubDeadLetter } from '../../../input/sources/dead-letter.js';
@@ -14,7 +14,7 @@ import { type Arrival, sourceOf } from './decide.js';
 export type ErasureReason = 'forget' | 'consent';
 
 /** Avro that did decode is kept as JSON, in which personal data can be found field by field. */
-function letterBytes({ value }: KafkaRecord, payload: Payload): Buffer | null {
+function letterBytes(value: Buffer | null, payload: Payload): Buffer | null {
   if (payload instanceof Undecodable) return value;
   return payload === null || Buffer.isBuffer(payload) ? payload : Buffer.from(JSON.stringify(payload));
 }
@@ -48,10 +48,11 @@ export class SortedBatch {
         const login = this.decodeOwn(batch, record, decodeLogin, 'invalid_login');
         if (login) this.addOutcome({ kind: 'identify', ...login }, source, record.offset);
       } else {
-        let payload = decoder.decode(record.value);
-        if (payload === undefined) payload = await decoder.decodeFetching(record.value as Buffer);
+        const value = framedValue(record);
+        let payload = decoder.decode(value);
+        if (payload === undefined) payload = await decoder.decodeFetching(value as Buffer);
         const outcome = payload instanceof Undecodable ? payload : (kind ? ownReader : reader).read(payload);
-        if (outcome.kind === 'refused') this.refuse(batch, record, outcome, letterBytes(record, payload));
+        if (outcome.kind === 'refused') this.refuse(batch, record, outcome, letterBytes(value, payload));
         else this.addOutcome(outcome, source, record.offset);
       }
     }

@@ -3,8 +3,17 @@ import avro from 'avsc';
 
 export type SchemaName = 'event' | 'match' | 'traveller';
 
-/** Confluent's framing: a zero byte, then the schema's id in four. */
-export const FRAME_BYTES = 5;
+/** Confluent's framing: a 0 and the schema's id in four bytes, or a 1 and its GUID in sixteen. */
+const FRAME_BYTES = 5;
+const GUID_FRAME_BYTES = 17;
+
+/** A registry's number for a schema, or the schema's GUID. */
+export type SchemaId = number | string;
+
+export interface Framed {
+  id: SchemaId;
+  body: Buffer;
+}
 
 export function schemaText(name: SchemaName): string {
   return readFileSync(new URL(`../../../../../schemas/${name}.avsc`, import.meta.url), 'utf8');
@@ -18,9 +27,14 @@ export function avroType(name: SchemaName): avro.Type {
   return type;
 }
 
-/** Each of our schemas opens with a string that is never empty, so plain Avro never opens with a zero. */
-export function isFramed(bytes: Buffer): boolean {
-  return bytes.length >= FRAME_BYTES && bytes[0] === 0;
+/** Undefined without a frame. Each of our schemas opens with a string that is never empty, so never with 0 or 1. */
+export function unframe(bytes: Buffer): Framed | undefined {
+  if (bytes[0] === 0 && bytes.length >= FRAME_BYTES) {
+    return { id: bytes.readInt32BE(1), body: bytes.subarray(FRAME_BYTES) };
+  }
+  if (bytes[0] !== 1 || bytes.length < GUID_FRAME_BYTES) return undefined;
+  const id = bytes.toString('hex', 1, GUID_FRAME_BYTES).replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
+  return { id, body: bytes.subarray(GUID_FRAME_BYTES) };
 }
 
 export function frame(schemaId: number, body: Buffer): Buffer {

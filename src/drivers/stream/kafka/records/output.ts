@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { KafkaSettings } from '../../../../settings/groups/kafka.js';
 import type { KafkaRecord, OutgoingRecord } from '../kafka.js';
 import { topicsOf } from '../topics.js';
-import { avroType, frame, FRAME_BYTES, isFramed, type SchemaName, schemaText } from './avro.js';
+import { avroType, frame, type SchemaName, schemaText, unframe } from './avro.js';
 import { SchemaRegistry } from './registry.js';
 import { corrupt, refuseNewer } from './versioned.js';
 
@@ -87,7 +87,7 @@ function decode<Event>(
   try {
     // As an Avro length, the byte of a brace would be negative.
     if (value[0] === OPEN_BRACE) return shape.parse(JSON.parse(value.toString()));
-    return shape.parse(avroType(name).fromBuffer(isFramed(value) ? value.subarray(FRAME_BYTES) : value));
+    return shape.parse(avroType(name).fromBuffer(unframe(value)?.body ?? value));
   } catch {
     throw corrupt(`a ${name} event`);
   }

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { messageOf, TripstitchError } from '../../../../errors.js';
+import type { SchemaId } from './avro.js';
 
 const TIMEOUT_MS = 10_000;
 
@@ -36,8 +37,9 @@ export class SchemaRegistry {
   }
 
   /** Undefined if the registry says that it has no such id. */
-  schema(id: number): Promise<RegisteredSchema | undefined> {
-    return this.resolve(`/schemas/ids/${id}`);
+  async schema(id: SchemaId): Promise<RegisteredSchema | undefined> {
+    if (typeof id === 'string') return this.resolve(`/schemas/guids/${id}`);
+    return id < 0 ? undefined : this.resolve(`/schemas/ids/${id}`);
   }
 
   /** The schema's id under a topic's subject. If it is there already, this needs no right to register. */
@@ -83,6 +85,8 @@ export class SchemaRegistry {
     if (response.ok && answer.success) return answer.data;
     const refusal = errorAnswer.safeParse(json).data;
     if (refusal && NOT_FOUND.includes(refusal.error_code)) return undefined;
+    // A registry that is too old for GUIDs has no such route, and a stray record must not hold up its partition.
+    if (response.status === 404 && path.startsWith('/schemas/guids/')) return this.ping().then(() => undefined);
     // An incompatible or invalid schema stays so. All else may be mended while we wait.
     const isLasting = response.status === 409 || response.status === 422;
     throw this.failure(
