@@ -29,6 +29,7 @@ async function restartable(launch: () => Promise<Launched>) {
 }
 
 interface KafkaOptions {
+  folder?: string;
   version?: string;
   properties?: Record<string, unknown>;
   formatArgs?: string[];
@@ -85,11 +86,11 @@ export async function startRedisSentinel() {
   return { master, replica, sentinel, address: `${HOST}:${sentinel.port}` };
 }
 
-/** A self-signed certificate for the loopback address. It is its own authority. */
-export async function selfSignedCertificate() {
+/** A self-signed certificate, by default for the loopback address. It is its own authority. */
+export async function selfSignedCertificate(names: string = `IP:${HOST}`) {
   const folder = tempFolder();
   const [certFile, keyFile] = [join(folder, 'cert.pem'), join(folder, 'key.pem')];
-  const subject = ['-subj', '/CN=tripstitch-test', '-addext', `subjectAltName=IP:${HOST}`];
+  const subject = ['-subj', '/CN=tripstitch-test', '-addext', `subjectAltName=${names}`];
   const key = ['-newkey', 'rsa:2048', '-nodes', '-keyout', keyFile];
   await output('openssl', ['req', '-x509', '-days', '2', ...key, ...subject, '-out', certFile]);
   return { certFile, keyFile };

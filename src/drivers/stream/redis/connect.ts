@@ -1,4 +1,6 @@
 import { readFileSync } from 'node:fs';
+import { isIP } from 'node:net';
+import { checkServerIdentity, type ConnectionOptions } from 'node:tls';
 import { Cluster, Redis, type RedisOptions } from 'ioredis';
 import type { Logger } from 'pino';
 import { messageOf, TripstitchError } from '../../../errors.js';
@@ -7,6 +9,8 @@ import type { RedisSettings } from '../../../settings/groups/redis.js';
 export type RedisClient = Redis | Cluster;
 
 const RECONNECT_DELAY_MS = 200;
+/** The default of a second is too little for a TLS handshake on a busy processor. */
+const SLOTS_TIMEOUT_MS = 10_000;
 
 /** Turns what ioredis throws into one line, retryable unless only a change of settings can help. */
 export function redisError(cause: unknown, doing: string = 'use Redis'): TripstitchError {
@@ -21,7 +25,7 @@ export function redisError(cause: unknown, doing: string = 'use Redis'): Tripsti
     );
   }
   if (/certificate/i.test(reason))
-    return new TripstitchError('TRIPSTITCH_REDIS_TLS', `${said}; check --redis-ca-file`);
+    return new TripstitchError('TRIPSTITCH_REDIS_TLS', `${said}; check --redis-ca-file and the host in --redis-url`);
   if (/^MOVED |cluster support disabled/.test(reason)) {
     return new TripstitchError(
       'TRIPSTITCH_SETTINGS',
@@ -43,6 +47,19 @@ export function redisError(cause: unknown, doing: string = 'use Redis'): Tripsti
   return new TripstitchError('TRIPSTITCH_REDIS_UNAVAILABLE', message, { retryable: true });
 }
 
+/**
+ * Node sends no server name (SNI) unless told to, and managed services route by it. A Cluster's node that is known
+ * only by its address goes under the URL's name, and its certificate may be for either.
+ */
+function tlsFor(host: string, urlHost: string, ca: Buffer | undefined): ConnectionOptions {
+  return {
+    ca,
+    servername: [host, urlHost].find((name) => !isIP(name)),
+    checkServerIdentity: (name, certificate) =>
+      checkServerIdentity(name, certificate) && checkServerIdentity(host, certificate),
+  };
+}
+
 function createClient(settings: RedisSettings, url: URL): RedisClient {
   const host = url.hostname.replace(/^\[|\]$/g, '');
   const port = Number(url.port || 6379);
@@ -60,7 +77,20 @@ function createClient(settings: RedisSettings, url: URL): RedisClient {
   const reconnect = (): number => RECONNECT_DELAY_MS;
 
   if (settings.redisCluster) {
-    return new Cluster([{ host, port }], {
+    const node = (name: string, at: number): { host: string; port: number; tls?: ConnectionOptions } => ({
+      host: name,
+      port: at,
+      tls: tls && tlsFor(name, host, ca),
+    });
+    return new Cluster([node(host, port)], {
+      // By default names become addresses, which certificates do not cover, and which a failover may change.
+      dnsLookup: (name, found) => found(null, name),
+      // The one hook that sees each node, and so can give it TLS options of its own.
+      natMap: (address) => {
+        const colon = address.lastIndexOf(':');
+        return node(address.slice(0, colon), Number(address.slice(colon + 1)));
+      },
+      slotsRefreshTimeout: SLOTS_TIMEOUT_MS,
       lazyConnect: true,
       enableOfflineQueue: false,
       clusterRetryStrategy: reconnect,
@@ -76,7 +106,7 @@ function createClient(settings: RedisSettings, url: URL): RedisClient {
     // After a failover the old master answers as a replica, and only a new connection finds the new one.
     reconnectOnError: (error: Error) => error.message.includes('READONLY'),
   };
-  if (settings.redisSentinels === undefined) return new Redis({ ...single, host, port });
+  if (settings.redisSentinels === undefined) return new Redis({ ...single, host, port, tls: tls && tlsFor(host, host, ca) });
   return new Redis({
     ...single,
     name: settings.redisSentinelMaster,
@@ -90,6 +120,16 @@ function createClient(settings: RedisSettings, url: URL): RedisClient {
     enableTLSForSentinelMode: tls !== undefined,
     sentinelTLS: tls,
   });
+}
+
+/** Throws if a master refuses the login or is not trusted, which commands would report only as a lost connection. */
+async function greetMasters(cluster: Cluster): Promise<void> {
+  const errors: unknown[] = [];
+  const keep = (error: unknown): void => void errors.push(error);
+  cluster.on('node error', keep);
+  await Promise.all(mastersOf(cluster).map((master) => master.ping().catch(() => undefined)));
+  cluster.off('node error', keep);
+  for (const error of errors) if (!redisError(error).retryable) throw error;
 }
 
 /** Connects, or throws a one-line error. Later the client reconnects by itself. End it with `disconnect()`. */
@@ -107,6 +147,7 @@ export async function connectRedis(settings: RedisSettings, logger?: Logger): Pr
     await new Promise((resolve, reject) => {
       client.on('error', reject).connect().then(resolve, reject);
     });
+    if (client instanceof Cluster) await greetMasters(client);
   } catch (error) {
     client.disconnect();
     throw redisError(error, doing);
