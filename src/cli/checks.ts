@@ -4,6 +4,7 @@ import { readModel } from '../model/folder.js';
 import { connectKafka } from '../drivers/stream/kafka/connect.js';
 import { distance, type Kafka, type TopicSpec } from '../drivers/stream/kafka/kafka.js';
 import { SchemaRegistry } from '../drivers/stream/kafka/records/registry.js';
+import { describeRight, roleRights, topicRights } from '../drivers/stream/kafka/rights.js';
 import { ingestGroup, topicsOf, topicSpecs } from '../drivers/stream/kafka/topics.js';
 import { type Model, parseModel } from '../model/model.js';
 import { connectRedis, mastersOf, type RedisClient, redisError } from '../drivers/stream/redis/connect.js';
@@ -24,6 +25,7 @@ type Settings = KafkaSettings & RedisSettings & { model?: string };
 type Findings = AsyncGenerator<Finding>;
 
 const NEARLY_FULL = 0.9;
+const MESSAGE_BYTES = 1_000_000;
 const finding = (level: Finding['level'], subject: string, text: string): Finding => ({
   level,
   subject,
@@ -43,6 +45,7 @@ async function* guarded(subject: string, findings: Findings, hint: string = ''):
 async function* checkTopic(kafka: Kafka, topic: string, spec: TopicSpec | undefined): Findings {
   const partitions = await kafka.partitionCount(topic);
   if (partitions === undefined) {
+    if (spec) await kafka.checkCreation(spec);
     yield spec
       ? finding('warn', topic, 'missing; `tripstitch run` creates it, or create it as in docs/topics.md')
       : finding('fail', topic, 'missing; create it, or correct --input-topics');
@@ -59,6 +62,12 @@ async function* checkTopic(kafka: Kafka, topic: string, spec: TopicSpec | undefi
       topic,
       `cleanup.policy is ${policy}, so records may be lost; set it to ${wanted}`,
     );
+  } else if (spec && Number(config?.get('max.message.bytes') ?? Infinity) < MESSAGE_BYTES) {
+    yield finding(
+      'fail',
+      topic,
+      `max.message.bytes is too low for a full batch; set it to ${MESSAGE_BYTES} or more`,
+    );
   } else if (wanted === 'compact' && lagLimit > Number.MAX_SAFE_INTEGER) {
     const remedy = `set it to ${spec?.config['max.compaction.lag.ms']}`;
     yield finding(
@@ -69,21 +78,35 @@ async function* checkTopic(kafka: Kafka, topic: string, spec: TopicSpec | undefi
   } else yield finding('ok', topic, `${partitions} partition${partitions === 1 ? '' : 's'}`);
 }
 
+async function* checkRights(kafka: Kafka, settings: Settings): Findings {
+  const missing = await kafka.missingRights([
+    ...topicRights(settings),
+    ...Object.values(roleRights(settings.prefix)).flat(),
+  ]);
+  for (const right of missing) yield finding('fail', 'Rights', `grant ${describeRight(right)}`);
+  if (missing.length === 0) yield finding('ok', 'Rights', 'the topics, the groups and the transactional id');
+}
+
+async function* checkLag(kafka: Kafka, settings: Settings): Findings {
+  const { inputs } = topicsOf(settings);
+  for (const topic of inputs) if ((await kafka.partitionCount(topic)) === undefined) return;
+  const lag = distance(
+    await kafka.committed(ingestGroup(settings.prefix), inputs),
+    await kafka.offsets(inputs, 'end'),
+  );
+  yield finding('ok', 'Ingest', `${lag.toLocaleString('en')} records waiting`);
+}
+
 async function* checkKafka(settings: Settings): Findings {
   const kafka = await connectKafka(settings);
   try {
     yield finding('ok', 'Kafka', settings.kafkaBrokers.join(','));
-    const { inputs } = topicsOf(settings);
     const specs = new Map(topicSpecs(settings).map((spec) => [spec.topic, spec]));
-    for (const topic of new Set([...inputs, ...specs.keys()])) {
+    for (const topic of new Set([...topicsOf(settings).inputs, ...specs.keys()])) {
       yield* guarded(topic, checkTopic(kafka, topic, specs.get(topic)));
     }
-    if ((await Promise.all(inputs.map((topic) => kafka.partitionCount(topic)))).includes(undefined)) return;
-    const lag = distance(
-      await kafka.committed(ingestGroup(settings.prefix), inputs),
-      await kafka.offsets(inputs, 'end'),
-    );
-    yield finding('ok', 'Ingest', `${lag.toLocaleString('en')} records waiting`);
+    yield* guarded('Rights', checkRights(kafka, settings));
+    yield* guarded('Ingest', checkLag(kafka, settings));
   } finally {
     await kafka.close();
   }

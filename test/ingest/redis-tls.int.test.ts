@@ -38,12 +38,18 @@ test('a Cluster works whether its nodes announce names or addresses, and an untr
   const certificate = await selfSignedCertificate('DNS:localhost');
   const { nodes } = await startRedisCluster(['--cluster-announce-hostname', 'localhost']);
   const proxies = await Promise.all(nodes.map(({ port }) => startProxy(port, certificate)));
-  await Promise.all(nodes.map((node, at) => node.call('CONFIG', 'SET', 'cluster-announce-port', proxies[at].port)));
+  await Promise.all(
+    nodes.map((node, at) => node.call('CONFIG', 'SET', 'cluster-announce-port', proxies[at].port)),
+  );
   await waitFor('the gossip', async () => {
     const slots = JSON.stringify(await Promise.all(nodes.map((node) => node.call('CLUSTER', 'SLOTS'))));
     return nodes.every(({ port }) => !slots.includes(`,${port},`)) && slots.split('localhost').length === 10;
   });
-  const flags = { redisUrl: `rediss://localhost:${proxies[0].port}`, redisCluster: true, redisCaFile: certificate.certFile };
+  const flags = {
+    redisUrl: `rediss://localhost:${proxies[0].port}`,
+    redisCluster: true,
+    redisCaFile: certificate.certFile,
+  };
 
   // By address, which is Redis's default.
   const { settings, send, start, expectOnly } = await deployment(flags);
@@ -52,17 +58,40 @@ test('a Cluster works whether its nodes announce names or addresses, and an untr
   await send(events);
   await expectOnly(events);
 
-  await Promise.all(nodes.map((node) => node.call('CONFIG', 'SET', 'cluster-preferred-endpoint-type', 'hostname')));
+  await Promise.all(
+    nodes.map((node) => node.call('CONFIG', 'SET', 'cluster-preferred-endpoint-type', 'hostname')),
+  );
   const redis = await connectRedis(settings);
   expect(await new ProfileStore(redis, settings.prefix).count()).toBe(30);
   redis.disconnect();
 
   const doctor = () =>
-    runCli(['doctor', '--prefix', settings.prefix, '--redis-url', flags.redisUrl, '--redis-cluster', '--redis-ca-file', flags.redisCaFile], {
-      env: { TRIPSTITCH_NATIVE: 'false' },
-    });
-  expect(await doctor()).toMatchObject({ code: 0, stdout: expect.stringMatching(/^ok +Redis: 30 profiles/m) });
+    runCli(
+      [
+        'doctor',
+        '--prefix',
+        settings.prefix,
+        '--redis-url',
+        flags.redisUrl,
+        '--redis-cluster',
+        '--redis-ca-file',
+        flags.redisCaFile,
+      ],
+      {
+        env: { TRIPSTITCH_NATIVE: 'false' },
+      },
+    );
+  expect(await doctor()).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/^ok +Redis: 30 profiles/m),
+  });
   const stranger = await selfSignedCertificate('DNS:localhost');
-  proxies[2].server.setSecureContext({ cert: readFileSync(stranger.certFile), key: readFileSync(stranger.keyFile) });
-  expect(await doctor()).toMatchObject({ code: 1, stdout: expect.stringMatching(/^fail +Redis: .*certificate.*--redis-ca-file/m) });
+  proxies[2].server.setSecureContext({
+    cert: readFileSync(stranger.certFile),
+    key: readFileSync(stranger.keyFile),
+  });
+  expect(await doctor()).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/^fail +Redis: .*certificate.*--redis-ca-file/m),
+  });
 });

@@ -14,7 +14,13 @@ import { click, deployment, TIME } from './harness.js';
 
 /** The calls of Confluent's API that tripstitch makes, behind a password. */
 async function startRegistry() {
-  const schemas: { schema: string; subject?: string; guid?: string; schemaType?: string; references?: object[] }[] = [];
+  const schemas: {
+    schema: string;
+    subject?: string;
+    guid?: string;
+    schemaType?: string;
+    references?: object[];
+  }[] = [];
   const state = { isDown: false };
   const server = createServer(async (request, response) => {
     const answer = (status: number, body: unknown) => response.writeHead(status).end(JSON.stringify(body));
@@ -130,7 +136,9 @@ test('a schema id in a header is read, and survives a dead letter', async () => 
   const guids = ['0123abcd-0000-4000-8000-00000000000a', '0123abcd-0000-4000-8000-00000000000b'];
   registry.schemas.push({ schema: JSON.stringify(schema), guid: guids[0] });
   const [known, late] = guids.map((guid) => Buffer.from(`01${guid.replaceAll('-', '')}`, 'hex'));
-  const { kafka, topics, start, letters, expectOnly, env } = await deployment({ schemaRegistryUrl: registry.url });
+  const { kafka, topics, start, letters, expectOnly, env } = await deployment({
+    schemaRegistryUrl: registry.url,
+  });
   const plain = (cookieId: string) => ({ cookieId, timestamp: TIME });
   // Each body opens with a zero, as a frame does.
   const body = (cookieId: string) => encode(schema, { note: null, ...plain(cookieId) });
@@ -143,12 +151,19 @@ test('a schema id in a header is read, and survives a dead letter', async () => 
     [late, body('late')],
   ];
   await kafka.send(
-    sent.map(([id, value]) => ({ topic: topics.events, key: null, value, headers: { __value_schema_id: id } as never })),
+    sent.map(([id, value]) => ({
+      topic: topics.events,
+      key: null,
+      value,
+      headers: { __value_schema_id: id } as never,
+    })),
   );
   const ingest = start();
   const read = ['guid', 'number', 'repeated', 'framed', 'json'].map(plain);
   await expectOnly(read);
-  expect(await letters()).toMatchObject([{ reason: 'unknown_schema', message: expect.stringContaining(guids[1]) }]);
+  expect(await letters()).toMatchObject([
+    { reason: 'unknown_schema', message: expect.stringContaining(guids[1]) },
+  ]);
 
   registry.schemas.push({ schema: JSON.stringify(schema), guid: guids[1] });
   await ingest.stop();
@@ -162,6 +177,8 @@ test('a union of kinds of event is read as whichever it holds', async () => {
   const union = ['Search', 'Booking'].map((name) => record(name, { cookieId: 'string', timestamp: 'long' }));
   registry.schemas.push({ schema: JSON.stringify(union) });
   const event = { cookieId: 'a', timestamp: TIME };
-  const decoded = await new EventDecoder(registry.url).decodeFetching(frame(1, encode(union, { Booking: event })));
-  expect({ ...decoded }).toEqual(event);
+  const decoded = await new EventDecoder(registry.url).decodeFetching(
+    frame(1, encode(union, { Booking: event })),
+  );
+  expect(decoded).toEqual(event);
 });

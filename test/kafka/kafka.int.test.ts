@@ -1,7 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import kafkajs from 'kafkajs';
+import { compressFrameSync } from 'lz4-napi';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { CODECS } from '../../src/drivers/stream/kafka/compression.js';
 import { connectKafka } from '../../src/drivers/stream/kafka/connect.js';
 import { type Assignment, type Kafka, readToEnd } from '../../src/drivers/stream/kafka/kafka.js';
 import { TripstitchError } from '../../src/errors.js';
@@ -203,4 +206,42 @@ test('a member keeps its partitions while its work takes longer than a session',
   await member.stop();
   expect(held[0].isCurrent()).toBe(false);
   await brief.close();
+});
+
+test('reads LZ4 frames with checksums on their blocks and content', async () => {
+  const { CompressionCodecs, CompressionTypes, Partitioners, logLevel } = kafkajs;
+  const compress = ({ buffer }: { buffer: Buffer }) =>
+    compressFrameSync(buffer, { blockChecksums: true, contentChecksum: true });
+  CompressionCodecs[CompressionTypes.LZ4] = () => ({ compress });
+  const client = new kafkajs.Kafka({ brokers: [...settings.kafkaBrokers], logLevel: logLevel.NOTHING });
+  const producer = client.producer({ createPartitioner: Partitioners.DefaultPartitioner });
+  onTestFinished(() => producer.disconnect());
+  const topic = await newTopic();
+  const lines = Array.from({ length: 3000 }, (_, index) => `${'itinerary '.repeat(10)}${index}`);
+  await producer.connect();
+  await producer
+    .send({ topic, compression: CompressionTypes.LZ4, messages: lines.map((value) => ({ value })) })
+    .finally(() => Object.assign(CompressionCodecs, CODECS));
+  expect(await texts(topic)).toEqual(lines);
+});
+
+test('reads a zstd batch that grows a thousandfold, with no size stated', async () => {
+  const topic = freshPrefix();
+  await kafka.ensureTopics([{ topic, partitions: 1, config: { 'compression.type': 'zstd' } }]);
+  await kafka.send([{ topic, key: null, value: Buffer.alloc(800_000, 'x') }]);
+  expect(await texts(topic)).toEqual(['x'.repeat(800_000)]);
+});
+
+test.each(Object.keys(CODECS))('codec %s refuses bytes that are not its own', async (codec) => {
+  await expect(CODECS[codec]().decompress(Buffer.from('not compressed at all'))).rejects.toMatchObject({
+    code: 'TRIPSTITCH_RECORD_CORRUPT',
+  });
+});
+
+test('a refused topic setting is named', async () => {
+  const spec = { topic: freshPrefix(), partitions: 1, config: { 'segment.ms': '0' } };
+  await expect(kafka.ensureTopics([spec])).rejects.toMatchObject({
+    message: expect.stringMatching(/^cannot create the topic test-\w+: .*segment\.ms/),
+    retryable: false,
+  });
 });

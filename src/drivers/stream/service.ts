@@ -4,8 +4,9 @@ import { collectDefaultMetrics, Registry } from 'prom-client';
 import { readModel } from '../../model/folder.js';
 import { createHttpServer, type Health } from '../../api/http/server.js';
 import { startIngest } from './ingest/start.js';
-import { connectKafka } from './kafka/connect.js';
+import { connectKafka, requireRights } from './kafka/connect.js';
 import { persist } from './kafka/retry.js';
+import { roleRights } from './kafka/rights.js';
 import { topicSpecs } from './kafka/topics.js';
 import { operatingPoint } from '../../linking/operating-point.js';
 import { connectRedis } from './redis/connect.js';
@@ -50,6 +51,13 @@ export async function startService(settings: RunSettings, logger: Logger): Promi
   const kafka = await connectKafka(settings, logger);
   // Kafka has answered, so a failure now is one that passes, such as an election among new partitions.
   await persist(() => kafka.ensureTopics(topicSpecs(settings)), { logger });
+  // Otherwise a matcher would be ready until the day that it had to become the linker.
+  const needs = roleRights(settings.prefix);
+  const rights = [
+    ...(has('ingest') ? needs.ingest : []),
+    ...(has('matcher') && !settings.shadow ? needs.matcher : []),
+  ];
+  await persist(() => requireRights(kafka, rights), { logger });
 
   let fail: (error: unknown) => void = () => {};
   const failed = new Promise<never>((_, reject) => (fail = reject));

@@ -24,11 +24,35 @@ export const kafkaSettings = {
   kafkaSaslMechanism: z
     .string()
     .toLowerCase()
-    .pipe(z.enum(['plain', 'scram-sha-256', 'scram-sha-512']))
+    .pipe(z.enum(['plain', 'scram-sha-256', 'scram-sha-512', 'oauthbearer', 'aws-msk-iam']))
     .default('plain')
-    .describe('plain, scram-sha-256 or scram-sha-512. Used when a username is given'),
-  kafkaUsername: z.string().optional().describe('SASL username'),
-  kafkaPassword: z.string().optional().describe('SASL password'),
+    .describe(
+      'plain, scram-sha-256 or scram-sha-512, which are used when a username is given; oauthbearer; or aws-msk-iam',
+    ),
+  kafkaUsername: z.string().optional().describe('SASL username, OAuth client id or AWS access key id'),
+  kafkaPassword: z
+    .string()
+    .optional()
+    .describe('SASL password, OAuth client secret or AWS secret access key'),
+  kafkaOauthTokenUrl: z
+    .url({ protocol: /^https?$/ })
+    .regex(/^\w+:\/\/[^/@]*(\/|$)/, 'expected no password in it: use --kafka-username and --kafka-password')
+    .optional()
+    .describe('For oauthbearer: the endpoint that gives tokens for the client id and secret'),
+  kafkaOauthScope: z.string().optional().describe('The scope to ask that endpoint for'),
+  kafkaOauthTokenFile: z
+    .string()
+    .optional()
+    .describe('For oauthbearer: a file that holds the token, read at each login'),
+  kafkaOauthExtensions: list
+    .pipe(z.array(z.string().regex(/^[a-zA-Z]+=[ -~]+$/, 'expected name=value')))
+    .optional()
+    .describe('SASL extensions to send with the token, as name=value, separated by commas'),
+  kafkaAwsRegion: z
+    .string()
+    .regex(/^[a-z]+(-[a-z]+)+-\d+$/, 'expected a region, such as eu-west-1')
+    .optional()
+    .describe("For aws-msk-iam: the cluster's region. By default, the one in the first broker's name"),
   kafkaSessionTimeoutMs: integer(500)
     .default(15_000)
     .describe("How long after a process dies its partitions pass to another. The broker's minimum applies"),

@@ -3,13 +3,15 @@ import { type ConnectionOptions, createSecureContext } from 'node:tls';
 import kafkajs from 'kafkajs';
 import { messageOf, TripstitchError } from '../../../errors.js';
 import type { KafkaSettings } from '../../../settings/groups/kafka.js';
-import { registerCodecs } from './compression.js';
+import { CODECS } from './compression.js';
 import { kafkaError } from './errors.js';
 import { patchKafkajs } from './patches.js';
+import { saslOptions } from './sasl.js';
 
 function tlsOptions(settings: KafkaSettings): ConnectionOptions | boolean {
   const files = [settings.kafkaCaFile, settings.kafkaCertFile, settings.kafkaKeyFile];
-  if (files.every((file) => file === undefined)) return settings.kafkaTls;
+  if (files.every((file) => file === undefined))
+    return settings.kafkaTls || settings.kafkaSaslMechanism === 'aws-msk-iam';
   try {
     const [ca, cert, key] = files.map((file) => (file === undefined ? undefined : readFileSync(file)));
     return { secureContext: createSecureContext({ ca, cert, key }) };
@@ -20,20 +22,13 @@ function tlsOptions(settings: KafkaSettings): ConnectionOptions | boolean {
 }
 
 export function createClient(settings: KafkaSettings): kafkajs.Kafka {
-  const { kafkaUsername: username, kafkaPassword: password, kafkaSaslMechanism: mechanism } = settings;
-  if ((username === undefined) !== (password === undefined)) {
-    throw new TripstitchError(
-      'TRIPSTITCH_SETTINGS',
-      'give both --kafka-username and --kafka-password, or neither',
-    );
-  }
   patchKafkajs();
-  registerCodecs();
+  Object.assign(kafkajs.CompressionCodecs, CODECS);
   return new kafkajs.Kafka({
     clientId: settings.prefix,
     brokers: [...settings.kafkaBrokers],
     ssl: tlsOptions(settings),
-    sasl: username === undefined ? undefined : ({ mechanism, username, password } as kafkajs.SASLOptions),
+    sasl: saslOptions(settings),
     connectionTimeout: 10_000,
     // Enough to try each seed broker. Lasting outages are retried by callers, who can be told to stop.
     retry: { initialRetryTime: 25, maxRetryTime: 500, retries: 3 + settings.kafkaBrokers.length },

@@ -8,10 +8,11 @@ import { clusterLink, edgeOffsets, partitionsOf, positionsOf } from './cluster.j
 import { protocolErrorOf } from './errors.js';
 import { follow } from './follow.js';
 import { joinGroup } from './group.js';
-import { type Kafka, partitionKey, type TopicSpec } from './kafka.js';
+import { type Kafka, partitionKey, type Right, type TopicSpec } from './kafka.js';
 import { createFencedProducer, createProducer } from './producers.js';
 import { read } from './read.js';
 import { isRetryable } from './retry.js';
+import { describeRight, missingRights } from './rights.js';
 
 /** About five seconds: long enough for a new topic or coordinator to find its leader. */
 function patiently<Result>(attempt: () => Promise<Result>): Promise<Result> {
@@ -23,13 +24,17 @@ function patiently<Result>(attempt: () => Promise<Result>): Promise<Result> {
   });
 }
 
-async function createTopic(admin: kafkajs.Admin, spec: TopicSpec): Promise<void> {
+async function createTopic(
+  admin: Link<kafkajs.Admin>,
+  spec: TopicSpec,
+  validateOnly: boolean,
+): Promise<void> {
   const { topic, partitions: numPartitions, replicationFactor = -1 } = spec;
   const configEntries = Object.entries(spec.config).map(([name, value]) => ({ name, value }));
-  await admin.createTopics({
-    waitForLeaders: false,
-    topics: [{ topic, numPartitions, replicationFactor, configEntries }],
-  });
+  const topics = [{ topic, numPartitions, replicationFactor, configEntries }];
+  await admin.use(`create the topic ${topic}`, (link) =>
+    link.createTopics({ waitForLeaders: false, validateOnly, topics }),
+  );
 }
 
 /** Checks that Kafka answers, and throws a one-line error if it does not. */
@@ -44,7 +49,7 @@ export async function connectKafka(settings: KafkaSettings, logger?: Logger): Pr
     async ensureTopics(specs) {
       for (const spec of specs) {
         if ((await kafka.partitionCount(spec.topic)) !== undefined) continue;
-        await admin.use(`create the topic ${spec.topic}`, (link) => createTopic(link, spec));
+        await createTopic(admin, spec, false);
         logger?.info({ topic: spec.topic }, 'created a topic');
       }
       await kafka.offsets(
@@ -52,6 +57,8 @@ export async function connectKafka(settings: KafkaSettings, logger?: Logger): Pr
         'end',
       );
     },
+    checkCreation: (spec) => createTopic(admin, spec, true),
+    missingRights: (rights) => cluster.use('check the rights', (link) => missingRights(link, rights)),
     partitionCount: (topic) =>
       cluster.use(`look up the topic ${topic}`, async (link) => {
         try {
@@ -103,6 +110,15 @@ export async function connectKafka(settings: KafkaSettings, logger?: Logger): Pr
     },
   };
   return kafka;
+}
+
+export async function requireRights(kafka: Kafka, rights: readonly Right[]): Promise<void> {
+  const missing = (await kafka.missingRights(rights)).map(describeRight);
+  if (missing.length === 0) return;
+  throw new TripstitchError(
+    'TRIPSTITCH_KAFKA_DENIED',
+    `the Kafka user lacks rights; grant ${missing.join(', and ')}`,
+  );
 }
 
 /** For commands that only read, where an absent topic most likely means a wrong prefix. */

@@ -44,6 +44,12 @@ export interface TopicSpec {
   config: Record<string, string>;
 }
 
+export interface Right {
+  operation: 'Read' | 'Write';
+  resource: 'topic' | 'group' | 'transactional id';
+  name: string;
+}
+
 export interface Running {
   /** Resolves after `stop`, and rejects on a failure that retrying cannot mend. */
   readonly done: Promise<void>;
@@ -98,6 +104,10 @@ export interface FencedProducer {
 export interface Kafka {
   /** Creates those that are missing. If none is, it needs no right to create any. */
   ensureTopics(specs: readonly TopicSpec[]): Promise<void>;
+  /** Throws what creating the topic would throw, and creates nothing. */
+  checkCreation(spec: TopicSpec): Promise<void>;
+  /** Those of the rights that the broker refuses. It changes nothing. */
+  missingRights(rights: readonly Right[]): Promise<Right[]>;
   /** Undefined if there is no such topic. */
   partitionCount(topic: string): Promise<number | undefined>;
   topicConfig(topic: string): Promise<Map<string, string>>;

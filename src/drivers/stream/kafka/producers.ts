@@ -74,7 +74,7 @@ export async function createFencedProducer(
       await action();
     } catch (error) {
       await close();
-      throw kafkaError(error, `write as ${transactionalId}`);
+      throw kafkaError(error, `write under the transactional id ${transactionalId}`);
     }
   };
   // Connecting an idempotent producer takes a new epoch, which is what fences the others.

@@ -5,6 +5,7 @@ import { type ClusterLink, edgeOffsets, fetchFrom, partitionsOf } from './cluste
 import { committedBatch } from './committed.js';
 import { protocolErrorOf } from './errors.js';
 import { type Batch, partitionKey, type Position } from './kafka.js';
+import { isCorrupt } from './records/versioned.js';
 
 const MAX_WAIT_MS = 1000;
 /** A fetch returns as soon as there is a record, so after a few empty ones it may as well wait longer. */
@@ -70,6 +71,10 @@ export async function* read(
   function startFetch(source: Source): void {
     const result = link.use(doing, (cluster) =>
       fetchNext(cluster, source, gatherMs).catch((error: unknown) => {
+        if (isCorrupt(error)) {
+          const places = [...source.positions].map(([key, { offset }]) => `${key} at offset ${offset}`);
+          error.message = `cannot read on from ${places.join(', ')}: ${error.message}`;
+        }
         if (protocolErrorOf(error) !== 'OFFSET_OUT_OF_RANGE') throw error;
         return restart(cluster, source, logger);
       }),

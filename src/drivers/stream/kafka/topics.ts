@@ -32,6 +32,15 @@ export function ingestGroup(prefix: string): string {
   return `${prefix}.ingest`;
 }
 
+export function matcherGroup(prefix: string): string {
+  return `${prefix}.matcher`;
+}
+
+/** The transactional id under which the linker writes. */
+export function linkerId(prefix: string): string {
+  return `${prefix}.linker`;
+}
+
 /** Without the two limits, Kafka may never compact a quiet partition, and erased data would stay in it. */
 const COMPACTED = {
   'cleanup.policy': 'compact',

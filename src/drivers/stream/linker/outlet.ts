@@ -1,5 +1,5 @@
 import type { FencedProducer, Follower, OutgoingRecord } from '../kafka/kafka.js';
-import { topicsOf } from '../kafka/topics.js';
+import { linkerId, topicsOf } from '../kafka/topics.js';
 import type { KafkaSettings } from '../../../settings/groups/kafka.js';
 import type { RoleContext } from '../context.js';
 import type { Published } from './published.js';
@@ -46,7 +46,7 @@ export class TopicOutlet implements Outlet {
 
   async claim(): Promise<void> {
     await this.release();
-    const producer = await this.context.kafka.fencedProducer(`${this.context.settings.prefix}.linker`);
+    const producer = await this.context.kafka.fencedProducer(linkerId(this.context.settings.prefix));
     this.accountedFor = -1;
     this.producer = producer;
     // Only now is the last writer's work final: committed and readable, or aborted.

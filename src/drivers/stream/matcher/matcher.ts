@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Assignment, Running } from '../kafka/kafka.js';
+import { matcherGroup } from '../kafka/topics.js';
 import type { Model } from '../../../model/model.js';
 import { isHeld } from '../redis/holds.js';
 import type { KafkaSettings } from '../../../settings/groups/kafka.js';
@@ -115,7 +116,7 @@ export class Matcher implements Role {
     if (this.isStopping) return;
     const topics = [this.replica.topics.profiles];
     this.group = kafka.joinGroup({
-      groupId: `${settings.prefix}.matcher`,
+      groupId: matcherGroup(settings.prefix),
       topics,
       work: (given) => this.own(given),
     });

@@ -25,7 +25,10 @@ export function redisError(cause: unknown, doing: string = 'use Redis'): Tripsti
     );
   }
   if (/certificate/i.test(reason))
-    return new TripstitchError('TRIPSTITCH_REDIS_TLS', `${said}; check --redis-ca-file and the host in --redis-url`);
+    return new TripstitchError(
+      'TRIPSTITCH_REDIS_TLS',
+      `${said}; check --redis-ca-file and the host in --redis-url`,
+    );
   if (/^MOVED |cluster support disabled/.test(reason)) {
     return new TripstitchError(
       'TRIPSTITCH_SETTINGS',
@@ -106,7 +109,8 @@ function createClient(settings: RedisSettings, url: URL): RedisClient {
     // After a failover the old master answers as a replica, and only a new connection finds the new one.
     reconnectOnError: (error: Error) => error.message.includes('READONLY'),
   };
-  if (settings.redisSentinels === undefined) return new Redis({ ...single, host, port, tls: tls && tlsFor(host, host, ca) });
+  if (settings.redisSentinels === undefined)
+    return new Redis({ ...single, host, port, tls: tls && tlsFor(host, host, ca) });
   return new Redis({
     ...single,
     name: settings.redisSentinelMaster,

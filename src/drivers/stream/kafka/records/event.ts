@@ -48,7 +48,10 @@ function decoderOf(type: avro.Type, what: string): Decode {
 function registeredDecoder(id: SchemaId, { type, texts }: RegisteredSchema): Decode {
   if (type === 'JSON') return (body) => body;
   const unsupported = (why: string): Decode => {
-    const refusal = new Undecodable('unsupported_schema', `schema ${id} is neither valid Avro nor JSON Schema: ${why}`);
+    const refusal = new Undecodable(
+      'unsupported_schema',
+      `schema ${id} is neither valid Avro nor JSON Schema: ${why}`,
+    );
     return () => refusal;
   };
   if (type !== 'AVRO') return unsupported(`it is ${type}`);

@@ -86,7 +86,8 @@ export class SchemaRegistry {
     const refusal = errorAnswer.safeParse(json).data;
     if (refusal && NOT_FOUND.includes(refusal.error_code)) return undefined;
     // A registry that is too old for GUIDs has no such route, and a stray record must not hold up its partition.
-    if (response.status === 404 && path.startsWith('/schemas/guids/')) return this.ping().then(() => undefined);
+    if (response.status === 404 && path.startsWith('/schemas/guids/'))
+      return this.ping().then(() => undefined);
     // An incompatible or invalid schema stays so. All else may be mended while we wait.
     const isLasting = response.status === 409 || response.status === 422;
     throw this.failure(
