@@ -17,6 +17,7 @@ x-tripstitch: &tripstitch
     TRIPSTITCH_HTTP_HOST: 0.0.0.0
     # The API and the review page stay closed until you set this.
     TRIPSTITCH_HTTP_TOKEN: ${TRIPSTITCH_HTTP_TOKEN:-}
+    TRIPSTITCH_HTTP_TOKENS: ${TRIPSTITCH_HTTP_TOKENS:-}
   depends_on:
     kafka: { condition: service_healthy }
     redis: { condition: service_healthy }

@@ -24,5 +24,6 @@ export {
 } from './linking/decisions.js';
 /** `Correction` is the released name of a ruling. */
 export type { Ruling, Ruling as Correction } from './matching/ruling.js';
+export type { SignedRuling } from './linking/clustering/rulings.js';
 export { type Model, parseModel } from './model/model.js';
 export type { Candidate, Evidence, Explanation } from './matching/scorer.js';

@@ -15,7 +15,8 @@ settings:
 
 # Settings that are read from Secrets of yours, such as
 #   redisPassword: { name: redis, key: password }
-# The matchers' API and review page stay closed until httpToken is among them.
+# The matchers' API and review page stay closed until httpToken or httpTokens is among them.
+# httpTokens holds one NAME:SCOPE:SECRET a line: see docs/api.md.
 secrets: {}
 
 # For every pod: certificates, say, or a folder that holds a model.

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { allSettings } from '../../dist/settings/catalogue.js';
 
-const isSecret = (key) => /(Password|Secret|Token)$/.test(key);
+const isSecret = (key) => /(Password|Secret|Tokens?)$/.test(key);
 
 const named = (id, schema) => schema.meta({ id });
 const kubernetesObject = named('kubernetesObject', z.looseObject({}));

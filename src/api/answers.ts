@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import { SCOPES } from '../settings/tokens.js';
+import { auditEntry } from './audit.js';
 
 // The API's answers. Their types, the OpenAPI file and the commands' checks all come from these.
 
@@ -35,8 +37,22 @@ const activity = z.object({
   languages: tally,
 });
 
-const match = z.object({ cookieId: z.string(), probability: z.number(), source }).meta({ id: 'Match' });
-const candidate = z.object({ cookieId: z.string(), score }).meta({ id: 'Candidate' });
+const mark = z
+  .object({
+    kind: z.enum(['link', 'unlink']),
+    by: z.string().optional().describe('The name of the token that made it, if that was recorded'),
+    at: time.optional(),
+  })
+  .meta({ id: 'Ruling', description: "A person's ruling on a pair" });
+const ruling = mark.optional();
+const rulings = z
+  .array(z.object({ cookieId: z.string(), ...mark.shape }))
+  .describe('The rulings in force, each with its other cookie');
+
+const match = z
+  .object({ cookieId: z.string(), probability: z.number(), source, ruling })
+  .meta({ id: 'Match' });
+const candidate = z.object({ cookieId: z.string(), score, ruling }).meta({ id: 'Candidate' });
 
 export const cookieAnswer = z
   .object({
@@ -45,6 +61,7 @@ export const cookieAnswer = z
     ...activity.shape,
     matches: z.array(match),
     candidates: z.array(candidate).describe('The nearest cookies that are not linked to this one'),
+    rulings,
   })
   .meta({ id: 'Cookie' });
 
@@ -82,6 +99,7 @@ export const pairAnswer = z
       ])
       .describe('The source of the link, or why there is none'),
     summary: z.string().describe('The same in plain words'),
+    ruling,
     travellerId: z.string().optional(),
     probability: z.number().optional().describe('The final probability, with rivals weighed'),
     threshold: z.number().optional(),
@@ -92,6 +110,38 @@ export const pairAnswer = z
       .describe('Strongest first. The baseline and the contributions add up to the log-odds of the score'),
   })
   .meta({ id: 'Pair' });
+
+export const ruledAnswer = pairAnswer
+  .extend({ replaced: ruling.describe('The earlier ruling on the pair, which is no longer in force') })
+  .meta({ id: 'RuledPair' });
+
+const total = count.describe('How many there are on all pages');
+
+export const rulingsAnswer = z.object({
+  total,
+  rulings: z.array(z.object({ cookieId: z.string(), otherCookieId: z.string(), ...mark.shape })),
+});
+
+const receipt = auditEntry.omit({ cookieIds: true }).extend({ at: time }).meta({
+  id: 'Receipt',
+  description: "Proof of a request, with none of its subject's data. A dry run has none",
+});
+
+export const auditAnswer = z.object({ total, entries: z.array(auditEntry.extend({ at: time })) });
+
+export const callerAnswer = z.object({ name: z.string(), scopes: z.array(z.enum(SCOPES)) });
+
+const reach = z.object({
+  cookieIds: z.array(z.string()).describe('The cookies that the request reaches'),
+  linked: z
+    .array(match.extend({ included: z.boolean().describe('Whether it is among cookieIds') }))
+    .describe(
+      "Cookies that are linked to the subject's own, most probable first. They may be other people's",
+    ),
+  sharedDevices: z.array(z.string()).describe('Those of cookieIds that have several logins'),
+});
+
+export const personAnswer = reach.extend({ travellerIds: z.array(z.string()), ...activity.shape });
 
 export const similarAnswer = z.object({
   travellerId: z.string(),
@@ -107,6 +157,8 @@ export const similarAnswer = z.object({
 
 export const exportAnswer = z.object({
   format: z.literal(1),
+  ...reach.shape,
+  receipt: receipt.optional(),
   cookies: z.array(
     z.object({
       cookieId: z.string(),
@@ -119,14 +171,14 @@ export const exportAnswer = z.object({
         ),
       matches: z.array(match),
       candidates: z.array(candidate),
-      corrections: z.array(z.object({ kind: z.enum(['link', 'unlink']), cookieId: z.string() })),
+      corrections: rulings,
     }),
   ),
 });
 
-export const forgetAnswer = z.object({
-  cookieIds: z.array(z.string()).describe('The cookies that are now erased and barred'),
-  held: count.describe('How many of them had a profile'),
+export const forgetAnswer = reach.extend({
+  held: count.describe('How many of cookieIds had a profile'),
+  receipt: receipt.optional(),
 });
 
 export const statusAnswer = z.object({
@@ -144,10 +196,14 @@ export const feedAnswer = z.object({
       matchedCookieId: z.string(),
       probability: z.number(),
       source,
+      ruling,
       decidedAt: time,
     }),
   ),
 });
+
+/** How the message for an unknown route starts. Its code is the same as for an unknown id. */
+export const NO_SUCH_ROUTE = 'no such route';
 
 export const errorAnswer = z.object({ code: z.string(), message: z.string() }).meta({ id: 'Error' });
 
@@ -157,6 +213,14 @@ export type CookieAnswer = z.output<typeof cookieAnswer>;
 export type TravellerAnswer = z.output<typeof travellerAnswer>;
 export type SearchAnswer = z.output<typeof searchAnswer>;
 export type PairAnswer = z.output<typeof pairAnswer>;
+export type RulingMark = z.output<typeof mark>;
+export type RuledAnswer = z.output<typeof ruledAnswer>;
+export type RulingsAnswer = z.output<typeof rulingsAnswer>;
+export type Receipt = z.output<typeof receipt>;
+export type AuditAnswer = z.output<typeof auditAnswer>;
+export type Reach = z.output<typeof reach>;
+export type PersonAnswer = z.output<typeof personAnswer>;
+export type FeedAnswer = z.output<typeof feedAnswer>;
 export type SimilarAnswer = z.output<typeof similarAnswer>;
 export type ExportAnswer = z.output<typeof exportAnswer>;
 export type ForgetAnswer = z.output<typeof forgetAnswer>;

@@ -1,7 +1,8 @@
+import type { RulingChange, SignedRuling } from '../linking/clustering/rulings.js';
 import type { Membership, Pair, Verdict } from '../linking/decisions.js';
-import type { Ruling } from '../matching/ruling.js';
 import type { Explanation } from '../matching/scorer.js';
 import type { Profile } from '../profiles/profile.js';
+import type { AuditEntry } from './audit.js';
 
 export type Awaitable<Value> = Value | Promise<Value>;
 
@@ -31,6 +32,9 @@ export interface Directory {
   status(): Awaitable<DirectoryStatus>;
   /** The profiles of those cookies that are held. Callers leave them unchanged. */
   profiles(cookieIds: readonly string[]): Awaitable<Profile[]>;
+  /** The cookies that have shown a login, which may be a source's user id or a `userKey`: see `loginKeys`. */
+  cookiesOfLogin(login: string): Awaitable<readonly string[]>;
+  isErased(cookieId: string): Awaitable<boolean>;
   membership(cookieId: string): Awaitable<Membership | undefined>;
   members(travellerId: string): Awaitable<readonly string[]>;
   pairsOf(cookieId: string): Awaitable<readonly Pair[]>;
@@ -41,12 +45,16 @@ export interface Directory {
   candidates(cookieId: string, count: number): Awaitable<readonly { cookieId: string; score: number }[]>;
   /** The unit vector of one cookie, or of a traveller's cookies together. */
   vector(profiles: Profile[]): Awaitable<Float32Array>;
-  /** The rulings in force that name the cookie. */
-  rulingsOf(cookieId: string): Awaitable<readonly Ruling[]>;
+  /** The rulings in force that name a cookie or, without one, all of them. */
+  rulings(cookieId?: string): Awaitable<readonly SignedRuling[]>;
+  /** Oldest first. No entry names an erased cookie. */
+  audit(): Awaitable<readonly AuditEntry[]>;
   /** The latest decisions, newest first. */
   recent(): Awaitable<readonly FeedEntry[]>;
-  /** Done once the ruling is durable and this directory's answers reflect it. */
-  rule(ruling: Ruling): Awaitable<void>;
+  /** Done once the entry is durable. */
+  record(entry: AuditEntry): Awaitable<void>;
+  /** Done once the change and its entry are durable, and this directory's answers reflect them. */
+  rule(change: RulingChange, entry: AuditEntry): Awaitable<void>;
   /** Done on the same terms. Cookies that are not held are barred too, as their events may be under way. */
-  forget(cookieIds: readonly string[]): Awaitable<void>;
+  forget(cookieIds: readonly string[], entry: AuditEntry): Awaitable<void>;
 }

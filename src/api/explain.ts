@@ -1,6 +1,7 @@
 import type { PairAnswer } from './answers.js';
 import type { Directory } from './directory.js';
 import { profilesOf } from './lookup.js';
+import { marksOf } from './marks.js';
 
 const SUMMARIES: Record<PairAnswer['reason'], string> = {
   model: 'Their behaviour is alike enough to be that of one person.',
@@ -8,7 +9,7 @@ const SUMMARIES: Record<PairAnswer['reason'], string> = {
   login: 'Both signed in with the same login.',
   manual: 'A reviewer confirmed that they are one person.',
   no_model: 'No model exists yet, so nothing has been decided.',
-  unknown_cookie: 'One of them is still waiting to be matched.',
+  unknown_cookie: 'One of them is still waiting to be matched, or has expired.',
   shared_device: 'One of them has several logins, so it is a shared device and links nobody.',
   crawler: 'One of them behaves like a crawler, so it links nobody.',
   different_logins: 'They, or their travellers, signed in with different logins.',
@@ -43,6 +44,15 @@ export async function explainPair(
 ): Promise<PairAnswer> {
   await profilesOf(directory, { cookieId });
   await profilesOf(directory, { cookieId: otherCookieId });
+  return describePair(directory, cookieId, otherCookieId);
+}
+
+/** The same, whether or not the cookies are held. */
+export async function describePair(
+  directory: Directory,
+  cookieId: string,
+  otherCookieId: string,
+): Promise<PairAnswer> {
   const verdict = await directory.verdict(cookieId, otherCookieId);
   const explanation = await directory.explain(cookieId, otherCookieId);
   const threshold = (await directory.status()).model?.threshold;
@@ -53,6 +63,7 @@ export async function explainPair(
     otherCookieId,
     linked,
     reason,
+    ruling: (await marksOf(directory, cookieId)).get(otherCookieId),
     travellerId: linked ? verdict.travellerId : undefined,
     probability: verdict?.probability,
     threshold,

@@ -3,8 +3,11 @@ import { HOUR_MS, type Profile } from '../profiles/profile.js';
 import { DAY_MS } from '../profiles/trip.js';
 import { activityOf, tally } from './activity.js';
 import type { ExportAnswer, Tally } from './answers.js';
+import { newEntry, receiptOf } from './audit.js';
 import type { Directory } from './directory.js';
-import { matchesOf, profilesOf, type Subject } from './lookup.js';
+import { matchesOf, rulingsOf } from './lookup.js';
+import { marked } from './marks.js';
+import { type PersonRequest, reachHeld } from './reach.js';
 
 const CANDIDATES = 50;
 
@@ -21,12 +24,22 @@ function countsOf({ bags }: Profile): Record<string, Tally> {
   return counts;
 }
 
-/** All that is held on a cookie or a traveller. */
-export async function exportSubject(directory: Directory, subject: Subject): Promise<ExportAnswer> {
+/** All that is held on the cookies that a request reaches. Nothing is given out until the export is on record. */
+export async function exportSubject(
+  directory: Directory,
+  request: PersonRequest,
+  by: string,
+): Promise<ExportAnswer> {
+  const { subject, profiles, ...reached } = await reachHeld(directory, request);
   const cookies: ExportAnswer['cookies'] = [];
-  for (const profile of await profilesOf(directory, subject)) {
+  if (request.dryRun) return { format: 1, ...reached, cookies };
+  for (const profile of profiles) {
     const { cookieId } = profile;
     const { events, firstSeen, lastSeen, trips } = activityOf([profile]);
+    const counts = countsOf(profile);
+    // An export by login is handed to its person, so it has no login and no stranger who is merely alike.
+    if (subject === 'login') delete counts.login;
+    const candidates = subject === 'login' ? [] : await directory.candidates(cookieId, CANDIDATES);
     cookies.push({
       cookieId,
       travellerId: (await directory.membership(cookieId))?.travellerId,
@@ -34,14 +47,13 @@ export async function exportSubject(directory: Directory, subject: Subject): Pro
       firstSeen,
       lastSeen,
       trips,
-      counts: countsOf(profile),
+      counts,
       matches: await matchesOf(directory, cookieId),
-      candidates: [...(await directory.candidates(cookieId, CANDIDATES))],
-      corrections: (await directory.rulingsOf(cookieId)).map((ruling) => ({
-        kind: ruling.kind,
-        cookieId: ruling.cookieId === cookieId ? ruling.otherCookieId : ruling.cookieId,
-      })),
+      candidates: await marked(directory, cookieId, candidates),
+      corrections: await rulingsOf(directory, cookieId),
     });
   }
-  return { format: 1, cookies };
+  const entry = newEntry({ action: 'export', by, subject }, reached.cookieIds);
+  await directory.record(entry);
+  return { format: 1, ...reached, cookies, receipt: receiptOf(entry) };
 }

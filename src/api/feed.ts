@@ -1,5 +1,7 @@
 import { type Changes, matchId } from '../linking/decisions.js';
-import type { FeedEntry } from './directory.js';
+import type { FeedAnswer } from './answers.js';
+import type { Directory, FeedEntry } from './directory.js';
+import { marksOf } from './marks.js';
 
 export const FEED_LENGTH = 100;
 
@@ -30,4 +32,13 @@ export class Feed {
     const [oldest] = this.#entries.keys();
     if (this.#entries.size > FEED_LENGTH) this.#entries.delete(oldest);
   }
+}
+
+export async function listDecisions(directory: Directory): Promise<FeedAnswer> {
+  const decisions: FeedAnswer['decisions'] = [];
+  for (const entry of await directory.recent()) {
+    const ruling = (await marksOf(directory, entry.cookieId)).get(entry.matchedCookieId);
+    decisions.push({ ...entry, ruling, decidedAt: new Date(entry.decidedAt).toISOString() });
+  }
+  return { decisions };
 }

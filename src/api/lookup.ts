@@ -3,18 +3,24 @@ import type { Profile } from '../profiles/profile.js';
 import { activityOf } from './activity.js';
 import type { CookieAnswer, SearchAnswer, TravellerAnswer } from './answers.js';
 import type { Directory } from './directory.js';
+import { marked, marksOf } from './marks.js';
 
 /** One cookie, or one traveller. */
 export type Subject = { cookieId: string } | { travellerId: string };
 
 const CANDIDATES_SHOWN = 5;
 
-export function notFound(subject: Subject): TripstitchError {
-  const message =
-    'cookieId' in subject
-      ? `nothing is held on the cookie ${JSON.stringify(subject.cookieId)}`
-      : `there is no traveller ${JSON.stringify(subject.travellerId)}: after a merge, look up one of its cookies`;
-  return new TripstitchError('TRIPSTITCH_NOT_FOUND', message);
+/** A login is never quoted, and nor is an id of no stated kind, which may be a login given by mistake. */
+function absenceOf(subject: Subject | { id: string } | { login: string }): string {
+  if ('cookieId' in subject) return `nothing is held on the cookie ${JSON.stringify(subject.cookieId)}`;
+  if ('travellerId' in subject)
+    return `there is no traveller ${JSON.stringify(subject.travellerId)}: after a merge, look up one of its cookies`;
+  if ('id' in subject) return 'no cookie or traveller has the id that was given: for a login, use --login';
+  return 'no cookie has that login. Logins are case-sensitive, and are found only under the user-key secret that they were stored with';
+}
+
+export function notFound(subject: Parameters<typeof absenceOf>[0]): TripstitchError {
+  return new TripstitchError('TRIPSTITCH_NOT_FOUND', absenceOf(subject));
 }
 
 /** The subject's profiles, oldest first. Throws if there are none. */
@@ -35,26 +41,36 @@ export async function travellerIdOf(directory: Directory, subject: Subject): Pro
 }
 
 export async function matchesOf(directory: Directory, cookieId: string): Promise<CookieAnswer['matches']> {
-  return (await directory.pairsOf(cookieId))
+  const matches = (await directory.pairsOf(cookieId))
     .map((pair) => ({
       cookieId: pair.cookieId === cookieId ? pair.matchedCookieId : pair.cookieId,
       probability: pair.probability,
       source: pair.source,
     }))
     .sort((a, b) => b.probability - a.probability);
+  return marked(directory, cookieId, matches);
+}
+
+export async function rulingsOf(directory: Directory, cookieId: string): Promise<CookieAnswer['rulings']> {
+  return Array.from(await marksOf(directory, cookieId), ([other, mark]) => ({ cookieId: other, ...mark }));
 }
 
 export async function lookUpCookie(directory: Directory, cookieId: string): Promise<CookieAnswer> {
   const profiles = await profilesOf(directory, { cookieId });
   const matches = await matchesOf(directory, cookieId);
   const linked = new Set(matches.map((match) => match.cookieId));
-  const nearest = await directory.candidates(cookieId, linked.size + CANDIDATES_SHOWN);
+  const nearest = await marked(
+    directory,
+    cookieId,
+    await directory.candidates(cookieId, linked.size + CANDIDATES_SHOWN),
+  );
   return {
     cookieId,
     travellerId: (await directory.membership(cookieId))?.travellerId,
     ...activityOf(profiles),
     matches,
     candidates: nearest.filter((candidate) => !linked.has(candidate.cookieId)).slice(0, CANDIDATES_SHOWN),
+    rulings: await rulingsOf(directory, cookieId),
   };
 }
 

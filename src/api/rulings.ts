@@ -1,9 +1,10 @@
 import { TripstitchError } from '../errors.js';
 import type { Ruling } from '../matching/ruling.js';
-import type { ForgetAnswer, PairAnswer } from './answers.js';
+import type { PairAnswer, RuledAnswer, RulingsAnswer } from './answers.js';
+import { newEntry, newestFirst, type Page } from './audit.js';
 import type { Directory } from './directory.js';
-import { explainPair } from './explain.js';
-import { notFound, type Subject } from './lookup.js';
+import { describePair, explainPair } from './explain.js';
+import { markOf, marksOf } from './marks.js';
 
 /**
  * Why two cookies can never be linked, from what they are by themselves. Their travellers don't count:
@@ -17,20 +18,40 @@ async function obstacle(directory: Directory, pair: PairAnswer): Promise<string 
 }
 
 /** Records a ruling, and returns the pair as it then stands. An impossible link would be a false label. */
-export async function rule(directory: Directory, ruling: Ruling): Promise<PairAnswer> {
+export async function rule(directory: Directory, ruling: Ruling, by: string): Promise<RuledAnswer> {
   const { kind, cookieId, otherCookieId } = ruling;
   const before = await explainPair(directory, cookieId, otherCookieId);
   const why = kind === 'link' ? await obstacle(directory, before) : undefined;
   if (why) throw new TripstitchError('TRIPSTITCH_LINK_REFUSED', `these cookies cannot be linked. ${why}`);
-  await directory.rule(ruling);
-  return explainPair(directory, cookieId, otherCookieId);
+  const entry = newEntry({ action: kind, by, subject: 'pair' }, [cookieId, otherCookieId]);
+  await directory.rule({ ...ruling, by, at: entry.at }, entry);
+  return { ...(await describePair(directory, cookieId, otherCookieId)), replaced: before.ruling };
 }
 
-export async function forget(directory: Directory, subject: Subject): Promise<ForgetAnswer> {
-  const cookieIds =
-    'cookieId' in subject ? [subject.cookieId] : [...(await directory.members(subject.travellerId))];
-  if (cookieIds.length === 0) throw notFound(subject);
-  const held = (await directory.profiles(cookieIds)).length;
-  await directory.forget(cookieIds);
-  return { cookieIds, held };
+/** Leaves a pair to the model again. Its cookies need not be held, as a ruling outlives their expiry. */
+export async function undo(
+  directory: Directory,
+  { cookieId, otherCookieId }: Omit<Ruling, 'kind'>,
+  by: string,
+): Promise<RuledAnswer> {
+  const replaced = (await marksOf(directory, cookieId)).get(otherCookieId);
+  if (!replaced) throw new TripstitchError('TRIPSTITCH_NOT_FOUND', 'there is no ruling on this pair to undo');
+  const entry = newEntry({ action: 'undo', by, subject: 'pair' }, [cookieId, otherCookieId]);
+  await directory.rule({ kind: 'undo', cookieId, otherCookieId }, entry);
+  return { ...(await describePair(directory, cookieId, otherCookieId)), replaced };
+}
+
+export async function listRulings(
+  directory: Directory,
+  { cookieId, ...page }: Page & { cookieId?: string },
+): Promise<RulingsAnswer> {
+  const rulings = await directory.rulings(cookieId);
+  return {
+    total: rulings.length,
+    rulings: newestFirst(rulings, page).map((ruling) => ({
+      cookieId: ruling.cookieId,
+      otherCookieId: ruling.otherCookieId,
+      ...markOf(ruling),
+    })),
+  };
 }

@@ -4,11 +4,21 @@ import { TripstitchError } from '../errors.js';
 import type { Client } from '../api/http/client.js';
 import { clientSettings } from '../settings/groups/client.js';
 import { httpSettings } from '../settings/groups/http.js';
+import type { SettingsOf, Shape } from '../settings/load.js';
 import { addSettings } from './options.js';
 
-/** Makes a command a client of a running service. Returns the function that its action calls to connect. */
-export function addClient(command: Command, example: string): () => Promise<Client> {
-  const settings = addSettings(command, { ...clientSettings, ...httpSettings });
+/**
+ * Makes a command a client of a running service, with any settings of its own. Returns the function that its
+ * action calls to connect.
+ */
+export function addClient<Own extends Shape = {}>(
+  command: Command,
+  example: string,
+  own: Own = {} as Own,
+): () => Promise<Client & { settings: SettingsOf<Own> }> {
+  const { httpHost, httpPort, httpToken } = httpSettings;
+  const address = { apiUrl: clientSettings.apiUrl, httpHost, httpPort, httpToken };
+  const getSettings = addSettings(command, { ...address, ...own });
   command.addHelpText(
     'after',
     `\nIt asks a running "tripstitch run" or "tripstitch demo --serve". Put -- before an id that starts with a dash.` +
@@ -16,7 +26,8 @@ export function addClient(command: Command, example: string): () => Promise<Clie
   );
   return async () => {
     const { createClient } = await import('../api/http/client.js');
-    return createClient(await settings());
+    const settings = (await getSettings()) as SettingsOf<typeof address> & SettingsOf<Own>;
+    return Object.assign(createClient(settings), { settings });
   };
 }
 
@@ -27,15 +38,18 @@ export function unknownId(id: string): TripstitchError {
   );
 }
 
-/** What an id stands for, if anything. With `whole`, a cookie's id stands for its traveller, once it has one. */
-export async function findSubject(
-  api: Client,
-  id: string,
-  whole: boolean = false,
-): Promise<Subject | undefined> {
+/** What an id stands for, if anything. A cookie's id comes first. */
+export async function findSubject(api: Client, id: string): Promise<Subject | undefined> {
   const { cookie, traveller } = await api('search', { id });
-  if (traveller && (whole || !cookie)) return { travellerId: traveller.travellerId };
-  return cookie && { cookieId: id };
+  return cookie ? { cookieId: id } : traveller && { travellerId: traveller.travellerId };
+}
+
+/** Gives a command that lists things its flags for paging and JSON. */
+export function addListing(command: Command): Command {
+  return command
+    .option('--limit <count>', 'How many, up to 1000', '100')
+    .option('--offset <count>', 'How many of the newest to skip', '0')
+    .option('--json', 'Print JSON');
 }
 
 /** Prints an answer as JSON if `--json` was given, and otherwise as the lines that `describe` makes. */
@@ -50,7 +64,7 @@ export function printAnswer<Answer>(
 }
 
 /** Ids and trips come from visitors, whose control characters must not reach the terminal. */
-function printable(line: string): string {
+export function printable(line: string): string {
   return line.replace(
     /[\p{Cc}\p{Bidi_Control}]/gu,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,

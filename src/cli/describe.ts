@@ -1,4 +1,13 @@
-import type { Activity, PairAnswer, SearchAnswer, SimilarAnswer, Tally } from '../api/answers.js';
+import type {
+  Activity,
+  CookieAnswer,
+  PairAnswer,
+  RuledAnswer,
+  RulingMark,
+  SearchAnswer,
+  SimilarAnswer,
+  Tally,
+} from '../api/answers.js';
 import { counted, percent } from '../wording.js';
 
 const TRIPS_SHOWN = 15;
@@ -13,7 +22,7 @@ export function describeTrip(trip: Activity['trips'][number]): string {
     .join(', ');
 }
 
-function field(name: string, lines: string[]): string[] {
+export function field(name: string, lines: string[]): string[] {
   return lines.map((line, at) => `  ${(at === 0 ? name : '').padEnd(11)}${line}`);
 }
 
@@ -26,7 +35,7 @@ function values(name: string, tally: Tally): string[] {
   return field(name, all.length === 0 ? [] : [shorten(all, VALUES_SHOWN).join(', ')]);
 }
 
-function describeActivity(activity: Activity): string[] {
+export function describeActivity(activity: Activity): string[] {
   const { events, firstSeen, lastSeen, logins } = activity;
   const life = firstSeen === undefined ? '' : `, ${firstSeen} to ${lastSeen}`;
   return [
@@ -39,16 +48,37 @@ function describeActivity(activity: Activity): string[] {
   ];
 }
 
+export function describeRuling({ kind, by, at }: RulingMark): string {
+  return [kind, by && `by ${by}`, at && `at ${at}`].filter(Boolean).join(' ');
+}
+
+export function describeMatch({
+  cookieId,
+  probability,
+  source,
+  ruling,
+}: CookieAnswer['matches'][number]): string {
+  return `${cookieId}  ${percent(probability)} (${source}${ruling ? `: ${describeRuling(ruling)}` : ''})`;
+}
+
+/** A page of a list, and how much is left out. */
+export function describePage(lines: string[], total: number, nothing: string): string[] {
+  if (total === 0) return [nothing];
+  return lines.length < total
+    ? [...lines, `Shown: ${lines.length} of ${total}. See --limit and --offset.`]
+    : lines;
+}
+
 export function describeSearch({ cookie, traveller }: SearchAnswer): string[] {
   if (cookie) {
-    const matches = cookie.matches.map(
-      (match) => `${match.cookieId}  ${percent(match.probability)} (${match.source})`,
-    );
+    const matches = cookie.matches.map(describeMatch);
+    const rulings = cookie.rulings.map((ruling) => `${ruling.cookieId}  ${describeRuling(ruling)}`);
     const owner = traveller && `${traveller.travellerId} (${counted(traveller.cookieIds.length, 'cookie')})`;
     return [
       `Cookie ${cookie.cookieId}`,
       ...field('Traveller', [owner ?? 'none yet: it waits to be matched']),
       ...field('Matches', matches.length > 0 ? matches : ['none']),
+      ...field('Rulings', rulings),
       ...describeActivity(cookie),
     ];
   }
@@ -64,8 +94,17 @@ export function describeEvidence({ text, contribution }: PairAnswer['evidence'][
   return `${`${contribution < 0 ? '-' : '+'}${Math.abs(contribution).toFixed(2)}`.padStart(8)}  ${text}`;
 }
 
-export function describeVerdict({ linked, summary, travellerId }: PairAnswer): string[] {
-  return [linked ? `Linked, as traveller ${travellerId}. ${summary}` : `Not linked. ${summary}`];
+function describeVerdict({ linked, summary, travellerId, ruling }: PairAnswer): string[] {
+  return [
+    linked ? `Linked, as traveller ${travellerId}. ${summary}` : `Not linked. ${summary}`,
+    ...(ruling ? [`Ruling: ${describeRuling(ruling)}.`] : []),
+  ];
+}
+
+export function describeRuled(pair: RuledAnswer): string[] {
+  if (!pair.replaced) return describeVerdict(pair);
+  const fate = pair.ruling ? 'This replaces an earlier ruling' : 'Undone';
+  return [...describeVerdict(pair), `${fate}: ${describeRuling(pair.replaced)}.`];
 }
 
 export function describePair(pair: PairAnswer): string[] {

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { TripstitchError } from '../errors.js';
 import type { Ruling } from '../matching/ruling.js';
 import { addClient, printAnswer } from './api-command.js';
-import { describeVerdict } from './describe.js';
+import { describeRuled } from './describe.js';
 
 /** `link` and `unlink` differ only in the ruling. */
 export function addRulingCommand(program: Command, kind: Ruling['kind'], description: string): void {
@@ -10,7 +10,7 @@ export function addRulingCommand(program: Command, kind: Ruling['kind'], descrip
     .command(kind)
     .summary(description)
     .description(
-      `${description}. The ruling outlives refits and becomes a label. A later one on the pair replaces it.`,
+      `${description}. The ruling outlives refits and becomes a label. A later one on the pair replaces it, and "undo" withdraws it.`,
     )
     .argument('<cookie>', "A cookie's id")
     .argument('<other>', "The other cookie's id")
@@ -19,7 +19,7 @@ export function addRulingCommand(program: Command, kind: Ruling['kind'], descrip
   command.action(async (cookieId: string, otherCookieId: string) => {
     const api = await connect();
     const pair = await api(kind, { cookieId, otherCookieId });
-    printAnswer(command, pair, describeVerdict);
+    printAnswer(command, pair, describeRuled);
     if (pair.reason === 'no_model' || pair.reason === 'unknown_cookie') {
       console.error('The ruling is recorded, and takes effect once both cookies have been matched.');
     } else if (pair.linked !== (kind === 'link')) {

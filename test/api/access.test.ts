@@ -4,11 +4,13 @@ import { describe, expect, it } from 'vitest';
 import { TripstitchError } from '../../src/errors.js';
 import { isLoopback } from '../../src/api/http/access.js';
 import { OPERATIONS } from '../../src/api/http/operations.js';
+import { httpSettings } from '../../src/settings/groups/http.js';
+import { loadSettings } from '../../src/settings/load.js';
 import { createWorld, serve } from '../support/world.js';
 
 const { directory, truth } = await createWorld();
 const [cookieId] = truth.keys();
-const API = Object.entries(OPERATIONS).map(([name, { method }]) => [method, `/v1/${name}`]);
+const API = Object.entries(OPERATIONS).map(([name, { method, path = name }]) => [method, `/v1/${path}`]);
 const GUARDED = [...API, ['GET', '/'], ['GET', '/main.js'], ['GET', '/openapi.json'], ['GET', '/unknown']];
 
 /** Unlike fetch, it can set Host and Sec-Fetch-Site. */
@@ -122,6 +124,71 @@ describe('off loopback', () => {
     }
     expect(await statuses(url, OPEN)).toEqual([200]);
   });
+});
+
+describe('named tokens', async () => {
+  const load = (text) => loadSettings(httpSettings, { env: { TRIPSTITCH_HTTP_TOKENS: text } }).httpTokens;
+  const httpTokens = load('board:read:r1, ana:review:v:2\r\ndpo:privacy:p3\nlee@ops:privacy+review:b4\n');
+  const { url } = await serve({ directory }, { httpTokens, httpToken: 'all' });
+  const as = (secret) => ({ authorization: `Bearer ${secret}` });
+  const REVIEW = ['POST /v1/link', 'POST /v1/unlink', 'POST /v1/undo'];
+  const PRIVACY = [
+    'POST /v1/lookup',
+    'GET /v1/export',
+    'POST /v1/export',
+    'POST /v1/forget',
+    'GET /v1/audit',
+  ];
+
+  it.each([
+    ['r1', 'board', [...REVIEW, ...PRIVACY]],
+    ['v:2', 'ana', PRIVACY],
+    ['p3', 'dpo', REVIEW],
+    ['b4', 'lee@ops', []],
+    ['all', '(shared token)', []],
+  ])('%s is %s, and is refused just what it has no scope for', async (secret, name, expected) => {
+    const refused: string[] = [];
+    for (const [method, path] of API) {
+      const { status } = await send(url, path, as(secret), method, '{}');
+      if (status === 403) refused.push(`${method} ${path}`);
+      expect([200, 400, 403]).toContain(status);
+    }
+    expect(refused).toEqual(expected);
+    expect(JSON.parse((await send(url, '/v1/caller', as(secret))).body).name).toBe(name);
+  });
+
+  it('close the API on loopback too, without the shared token', async () => {
+    const only = await serve({ directory }, { httpTokens });
+    for (const headers of [{}, as('board'), as('board:read:r1'), as('undefined')])
+      expect(await statuses(only.url, GUARDED, headers)).toEqual([401]);
+  });
+
+  it('put their names on the record', async () => {
+    const body = JSON.stringify({ cookieId, otherCookieId: [...truth.keys()][1] });
+    await send(url, '/v1/unlink', as('v:2'), 'POST', body);
+    await send(url, '/v1/undo', as('all'), 'POST', body);
+    await send(url, '/v1/export', as('p3'), 'POST');
+    const listed = async (query) =>
+      JSON.parse((await send(url, `/v1/audit${query}`, as('p3'))).body).entries.map(
+        ({ action, by }) => `${action} ${by}`,
+      );
+    expect(await listed('')).toEqual(['export dpo', 'undo (shared token)', 'unlink ana']);
+    expect([await listed('?by=ana'), await listed('?action=export')]).toEqual([
+      ['unlink ana'],
+      ['export dpo'],
+    ]);
+  });
+
+  it.each([
+    'hunter2',
+    'a:write:hunter2',
+    'a:read:',
+    ':read:hunter2',
+    'a:read:hunter2,b:review:hunter2',
+    ' , ',
+  ])('refuse %j without quoting it', (text) =>
+    expect(() => load(text)).toThrow(/^--http-tokens(?!.*hunter2)/),
+  );
 });
 
 describe('failures', () => {

@@ -1,30 +1,10 @@
-import { readFileSync } from 'node:fs';
-import { Ajv2020 } from 'ajv/dist/2020.js';
 import { describe, expect, it } from 'vitest';
+import { caller, openApi } from './call.js';
 import { createWorld, serve, visit } from '../support/world.js';
 
 const world = await createWorld();
 const { url } = await serve({ directory: world.directory });
-const openApi = JSON.parse(readFileSync(new URL('../../schemas/openapi.json', import.meta.url), 'utf8'));
-const ajv = new Ajv2020({ strict: false, validateFormats: false }).addSchema(openApi, 'api');
-
-/** Calls a route as the OpenAPI file says to, and checks the answer against the file. */
-async function call(name, input = {}, status = 200) {
-  const [[method, { responses }]] = Object.entries<any>(openApi.paths[`/v1/${name}`]);
-  const response = await (method === 'get'
-    ? fetch(`${url}/v1/${name}?${new URLSearchParams(input)}`)
-    : fetch(`${url}/v1/${name}`, {
-        method,
-        headers: { 'content-type': 'application/json' },
-        body: JSON.stringify(input),
-      }));
-  const body: any = await response.json();
-  expect({ status: response.status, body }).toMatchObject({ status });
-  const place = responses[status].$ref ?? `#/paths/~1v1~1${name}/${method}/responses/${status}`;
-  ajv.validate({ $ref: `api${place}/content/application~1json/schema` }, body);
-  expect(ajv.errors).toBeNull();
-  return body;
-}
+const call = caller(url);
 
 function pair(cookieId, otherCookieId) {
   return { cookieId, otherCookieId };
@@ -109,7 +89,7 @@ describe('looking up', () => {
     async (cookieId) => {
       world.add(visit(3, cookieId));
       expect((await call('cookie', { cookieId })).cookieId).toBe(cookieId);
-      expect(await call('forget', { cookieId })).toEqual({ cookieIds: [cookieId], held: 1 });
+      expect(await call('forget', { cookieId })).toMatchObject({ cookieIds: [cookieId], held: 1 });
     },
   );
 });
@@ -122,6 +102,53 @@ describe('rulings', () => {
     expect(await decisions()).toMatchObject([{ type: 'match', matchedCookieId: 'e1', source: 'manual' }]);
     expect(await call('unlink', pair('f1', 'e1'))).toMatchObject({ linked: false, reason: 'unlinked' });
     expect(await decisions()).toMatchObject([{ type: 'retraction', matchedCookieId: 'e1' }]);
+  });
+
+  it('marks a ruling wherever its pair appears, with its author and time', async () => {
+    world.add([...visit(14, 'o1'), ...visit(14, 'o2')]);
+    const before = Date.now();
+    const { ruling, replaced } = await call('link', pair('o1', 'o2'));
+    expect([ruling.kind, ruling.by, replaced]).toEqual(['link', '(local)', undefined]);
+    expect(Date.parse(ruling.at)).toBeGreaterThanOrEqual(before);
+    const [exported] = (await call('export', { cookieId: 'o2' })).cookies;
+    const cookie = await call('cookie', { cookieId: 'o2' });
+    for (const place of [
+      await call('explain', pair('o2', 'o1')),
+      (await call('feed')).decisions[0],
+      (await call('lookup', { cookieId: 'o2' })).linked[0],
+      cookie.matches[0],
+      exported.matches[0],
+      exported.candidates[0],
+    ])
+      expect(place.ruling).toEqual(ruling);
+    expect([cookie.rulings, exported.corrections].flat()).toEqual(
+      [0, 1].map(() => ({ cookieId: 'o1', ...ruling })),
+    );
+  });
+
+  it('says what a ruling replaces, lists it, and undoes it', async () => {
+    const { ruling, replaced } = await call('unlink', pair('o2', 'o1'));
+    expect([ruling.kind, replaced.kind]).toEqual(['unlink', 'link']);
+    expect((await call('cookie', { cookieId: 'o1' })).candidates[0]).toMatchObject({
+      cookieId: 'o2',
+      ruling,
+    });
+    const listed = { ...pair('o2', 'o1'), ...ruling };
+    expect(await call('rulings', { limit: 1 })).toEqual({ total: 2, rulings: [listed] });
+    expect((await call('rulings', { offset: 1 })).rulings).toMatchObject([pair('f1', 'e1')]);
+    expect((await call('rulings', { cookieId: 'o1' })).rulings).toEqual([listed]);
+
+    const undone = await call('undo', pair('o1', 'o2'));
+    expect(undone).toMatchObject({ linked: true, reason: 'model', replaced: ruling });
+    expect(undone.ruling).toBeUndefined();
+    expect((await call('rulings', { cookieId: 'o1' })).total).toBe(0);
+    await call('undo', pair('o1', 'o2'), 404);
+  });
+
+  it('parts strangers again when their link is undone', async () => {
+    await call('link', pair('o1', 'f1'));
+    expect((await call('undo', pair('o1', 'f1'))).linked).toBe(false);
+    expect((await call('traveller', { cookieId: 'o1' })).cookieIds).toEqual(['o1', 'o2']);
   });
 
   it('moves an anonymous cookie from one login to another', async () => {
@@ -140,7 +167,7 @@ describe('rulings', () => {
     world.add([...visit(8, 'kiosk', { userKey: 'i' }), ...visit(8, 'kiosk', { userKey: 'j' })]);
     expect((await call('link', pair('g1', 'h1'), 409)).message).toContain('different logins');
     expect((await call('link', pair('g1', 'kiosk'), 409)).message).toContain('shared device');
-    expect(await world.directory.rulingsOf('g1')).toEqual([]);
+    expect(await world.directory.rulings('g1')).toEqual([]);
   });
 });
 
@@ -179,7 +206,7 @@ describe('export and forget', () => {
   });
 
   it('bars a cookie whose events have not arrived yet', async () => {
-    expect(await call('forget', { cookieId: ' early\n' })).toEqual({ cookieIds: ['early'], held: 0 });
+    expect(await call('forget', { cookieId: ' early\n' })).toMatchObject({ cookieIds: ['early'], held: 0 });
     world.add(visit(11, 'early'));
     await call('cookie', { cookieId: 'early' }, 404);
   });
@@ -193,6 +220,10 @@ it.each([
   ['explain', pair('a1', 'nobody'), 404, '"nobody"'],
   ['link', pair('nobody', 'a1'), 404, '"nobody"'],
   ['similar', { cookieId: 'a1', limit: 51 }, 400, 'limit'],
+  ['export', { login: 'kim' }, 400, 'POST it'],
+  ['forget', { login: 'kim', cookieId: 'a1' }, 400, 'or else id or login'],
+  ['forget', { cookieId: 'a1', dryRun: 'yes' }, 400, 'dryRun'],
+  ['audit', { action: 'read' }, 400, 'action'],
   ['forget', {}, 400, 'either cookieId or travellerId'],
   ['forget', { cookieId: 'a1', travellerId: 'x' }, 400, 'either cookieId or travellerId'],
   ['forget', { cookieId: 7 }, 400, 'expected an id'],

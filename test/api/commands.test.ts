@@ -40,14 +40,55 @@ describe('the commands that ask a service', () => {
     expect(world.matcher.profile('c2')).toBeUndefined();
   });
 
+  it('preview, export and forget a login, and list the record of it', async () => {
+    world.add([...visit(3, 'd1', { userKey: 'kim' }), ...visit(3, 'd2')]);
+    const apart = /Left out, as they are only linked.*\n {2}d2 {2}\d+\.\d% \(model\)/;
+    expect(await printed('lookup', '--login', 'kim')).toMatch(
+      /^Found 1 cookie:\n {2}d1\nLeft out[^]*QDA -> QDB/,
+    );
+    expect(await printed('forget', '--login', 'kim', '--dry-run', '--include-linked')).toMatch(
+      /^Would forget 2 cookies:[^]*may be other people's:\n {2}d2/,
+    );
+    const exported = await runCli(['export', '--login', 'kim'], { env });
+    expect(JSON.parse(exported.stdout).cookies).toMatchObject([{ cookieId: 'd1' }]);
+    expect(exported.stderr).toMatch(apart);
+    const forgotten = await printed('forget', '--login', 'kim');
+    expect(forgotten).toMatch(apart);
+    const [, receipt] = /Receipt (\S+), by \(shared token\) at 20/.exec(forgotten)!;
+    expect(await printed('audit', receipt)).toMatch(
+      /^\S+ {2}\S+ {2}\(shared token\) {2}forget {2}login, 1 cookie\n$/,
+    );
+  });
+
+  it('bar an unknown id only when told to', async () => {
+    const { code, stderr } = await runCli(['forget', 'early'], { env });
+    expect([code, world.matcher.isForgotten('early')]).toEqual([3, false]);
+    expect(stderr).toMatch(/^error: .*--login.*--bar-unknown\n$/);
+    expect(await printed('forget', 'early', '--bar-unknown')).toMatch(/^Nothing was held on early/);
+    expect(world.matcher.isForgotten('early')).toBe(true);
+  });
+
+  it('say what a ruling replaces, list it and undo it', async () => {
+    world.matcher.rule({ kind: 'link', cookieId: 'a2', otherCookieId: '-a1', by: 'ana', at: 0 });
+    expect(await printed('unlink', '--', 'a2', '-a1')).toContain(
+      'This replaces an earlier ruling: link by ana at 1970-01-01T00:00:00.000Z.',
+    );
+    expect(await printed('rulings')).toMatch(/^a2 {2}-a1 {2}unlink by \(shared token\) at \S+\n$/);
+    expect(await printed('undo', '--', 'a2', '-a1')).toMatch(/^Linked.*\nUndone: unlink by/);
+  });
+
   it.each([
-    [['lookup', 'nobody'], {}, 'no cookie or traveller has the id "nobody"'],
-    [['forget', `t_${'0a'.repeat(12)}`], {}, 'no cookie or traveller has the id'],
-    [['link', 'b1', 'b2'], {}, 'cannot be linked'],
-    [['export', 'b1'], { TRIPSTITCH_HTTP_TOKEN: 'wrong' }, 'the token is missing or wrong'],
-  ])('fail in one line: %j', async (args, extra, message) => {
+    [['lookup', 'nobody'], {}, 3, 'no cookie or traveller has the id "nobody"'],
+    [['export', '--login', 'nobody'], {}, 3, 'no cookie has that login'],
+    [['forget', `t_${'0a'.repeat(12)}`, '--bar-unknown'], {}, 3, 'no cookie or traveller has the id'],
+    [['forget', 'one'], { TRIPSTITCH_BAR_UNKNOWN: 'true' }, 1, 'that is a login'],
+    [['forget', 'b1', '--login', 'one'], {}, 1, 'either an id or --login'],
+    [['forget', 'b1'], { TRIPSTITCH_API_URL: `${url}/elsewhere` }, 1, 'no such route'],
+    [['link', 'b1', 'b2'], {}, 1, 'cannot be linked'],
+    [['export', 'b1'], { TRIPSTITCH_HTTP_TOKEN: 'wrong' }, 1, 'the token is missing or wrong'],
+  ])('fail in one line: %j', async (args, extra, status, message) => {
     const { code, stderr } = await runCli(args, { env: { ...env, ...extra } });
-    expect(code).toBe(1);
+    expect(code).toBe(status);
     expect(stderr).toMatch(/^error: .*\n$/);
     expect(stderr).toContain(message);
   });

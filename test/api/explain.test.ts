@@ -15,6 +15,7 @@ it.each([
 ])('words a score of %s with the verdict %j to fit both', async (score, verdict, words) => {
   const directory: any = {
     profiles: (cookieIds) => cookieIds.map(emptyProfile),
+    rulings: () => [],
     verdict: () => verdict,
     explain: () => ({ score, baseline: 0, evidence: [] }),
     status: () => ({ model: { threshold: 0.5 } }),

@@ -48,6 +48,15 @@ describe('the embedded matcher', () => {
     );
   });
 
+  it('lists rulings with their authors, and undoes them', () => {
+    const ruling = { kind: 'link', cookieId: 'd2', otherCookieId: 'd1', by: 'ana', at: 7 } as const;
+    expect(matcher.rule(ruling)).toMatchObject({ kind: 'unlink', at: expect.any(Number) });
+    expect(matcher.rulings()).toEqual([ruling]);
+    expect(matcher.settle().matches).toMatchObject([{ source: 'manual' }]);
+    expect([matcher.undo('d1', 'd2'), matcher.undo('d1', 'd2')]).toEqual([ruling, undefined]);
+    expect(matcher.settle().matches).toMatchObject([{ source: 'model' }]);
+  });
+
   it('expires by the last arrival, and lets an expired cookie come back', async () => {
     const small = await EmbeddedMatcher.create(model);
     small.add(visit(4, 'busy')[0], 1000);

@@ -24,6 +24,7 @@ const EVERYTHING = {
     kafkaPassword: { name: 'kafka', key: 'password' },
     redisUrl: { name: 'redis', key: 'url' },
     httpToken: { name: 'api', key: 'token' },
+    httpTokens: { name: 'api', key: 'tokens' },
   },
   roles: {
     ...AUTOSCALED.roles,
@@ -35,7 +36,12 @@ const EVERYTHING = {
     dashboard: { enabled: true },
   },
 };
-const SECRETS = { 'kafka/password': 'hunter2', 'redis/url': 'rediss://:pw@cache:6380', 'api/token': 'abc' };
+const SECRETS = {
+  'kafka/password': 'hunter2',
+  'redis/url': 'rediss://:pw@cache:6380',
+  'api/token': 'abc',
+  'api/tokens': 'ana:review:one\ndpo:privacy:two\n',
+};
 
 const ofKind = (objects, kind: string) => objects.filter((object) => object.kind === kind);
 const workload = (objects, role: string) =>
@@ -85,6 +91,10 @@ describe.each(ROLES)('the %s workload', (role) => {
       kafkaPassword: 'hunter2',
       redisUrl: 'rediss://:pw@cache:6380',
       httpToken: 'abc',
+      httpTokens: [
+        { name: 'ana', scopes: ['read', 'review'], secret: 'one' },
+        { name: 'dpo', scopes: ['read', 'privacy'], secret: 'two' },
+      ],
     });
   });
 
@@ -182,6 +192,7 @@ test("the longest release name still gives names within Kubernetes's limit", asy
 test.each([
   ['a misspelt setting', { settings: { kafkaBroker: 'a:1' } }, 'kafkaBroker'],
   ['a password in plain values', { settings: { kafkaPassword: 'x' } }, 'kafkaPassword'],
+  ['tokens in plain values', { settings: { httpTokens: 'a:read:x' } }, 'httpTokens'],
   ['a password in a URL', { settings: { redisUrl: 'redis://:x@redis:6379' } }, 'redisUrl'],
   ['a secret given by value', { secrets: { httpToken: 'x' } }, 'httpToken'],
   ['an unknown role', { roles: { linker: { replicas: 1 } } }, 'linker'],

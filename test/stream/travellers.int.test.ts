@@ -22,7 +22,7 @@ const model = join(tempFolder(), 'model');
 await writeModel(model, await smallModel());
 
 async function startService() {
-  const flags = `--prefix ${settings.prefix} --partitions 2 --redis-url ${redis.url} --http-port 0 --quiet-ms 100`;
+  const flags = `--prefix ${settings.prefix} --partitions 2 --redis-url ${redis.url} --http-port 0 --quiet-ms 100 --user-key-secret a-secret-for-this-test`;
   const program = startCli(['run', '--model', model, ...flags.split(' ')]);
   const url = await waitFor('the service', () => /"url":"([^"]+)"/.exec(program.stdout())?.[1]);
   await waitFor('readiness', async () => (await fetch(`${url}/readyz`)).ok);
@@ -115,7 +115,9 @@ describe('travellers, as a user of the service sees them', () => {
   });
 
   it('exports what is held, which is without the email', async () => {
-    const { cookies } = JSON.parse(await command('export', 'a1', '--traveller'));
+    const { cookies } = JSON.parse(
+      (await runCli(['export', 'a1', '--traveller', '--api-url', service.url])).stdout,
+    );
     expect(cookies).toMatchObject([
       { cookieId: 'a1', events: 3, matches: [{ cookieId: 'a2' }] },
       { cookieId: 'a2' },
@@ -168,6 +170,17 @@ describe('travellers, as a user of the service sees them', () => {
     expect(await lastMove('leaving-2')).toBeNull();
   });
 
+  it('undoes a ruling', async () => {
+    await service.api('unlink', { cookieId: 'a1', otherCookieId: 'a2' });
+    const undone = await service.api('undo', { cookieId: 'a2', otherCookieId: 'a1' });
+    expect(undone).toMatchObject({
+      linked: true,
+      reason: 'model',
+      replaced: { kind: 'unlink', by: '(local)' },
+    });
+    expect((await pairHistory('a1', 'a2')).at(-1)).toMatchObject({ type: 'match', source: 'model' });
+  });
+
   it('erases a cookie that withdraws consent, and leaves its companion', async () => {
     await send([...visit(4, 'staying'), ...visit(4, 'refusing')]);
     await linked('staying', 'refusing');
@@ -191,6 +204,9 @@ describe('travellers, as a user of the service sees them', () => {
 
   it('keeps ids, rulings and erasures through a restart with Redis lost', async () => {
     const before = await travellerId('a2');
+    const records = () => Promise.all([service.api('audit', {}), service.api('rulings', {})]);
+    const recorded = await records();
+    expect(new Set(recorded[0].entries.map(({ action }) => action)).size).toBe(5);
     const { code, stdout } = await service.program.stop();
     expect(code).toBe(0);
     expect(stdout).not.toMatch(/leaving|refusing|twin-/);
@@ -200,6 +216,7 @@ describe('travellers, as a user of the service sees them', () => {
     await linked('a2', 'a3');
     await ingested();
     expect(await travellerId('a3')).toBe(before);
+    expect(await records()).toEqual(recorded);
     expect((await service.api('explain', { cookieId: 'twin-1', otherCookieId: 'twin-2' })).reason).toBe(
       'unlinked',
     );

@@ -3,6 +3,13 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { BlockList, isIP } from 'node:net';
 import { TripstitchError } from '../../errors.js';
 import type { HttpSettings } from '../../settings/groups/http.js';
+import { type Scope, SCOPES } from '../../settings/tokens.js';
+
+export interface Caller {
+  /** What the audit record calls them. No named token can have brackets in its name. */
+  name: string;
+  scopes: Scope[];
+}
 
 export function isLoopback(host: string): boolean {
   const address = host.replace(/^\[(.*)\]$/, '$1');
@@ -28,16 +35,25 @@ function digest(text: string): Buffer {
   return createHash('sha256').update(text).digest();
 }
 
+/** A named token comes first, so one whose secret is also the shared token's keeps its name and its limits. */
+export function tokensOf({ httpToken, httpTokens = [] }: HttpSettings): (Caller & { secret: string })[] {
+  if (httpToken === undefined) return httpTokens;
+  return [...httpTokens, { name: '(shared token)', scopes: [...SCOPES], secret: httpToken }];
+}
+
 /** Throws unless the request may see personal data. */
-export function checkCaller(headers: IncomingHttpHeaders, { httpHost, httpToken }: HttpSettings): void {
-  if (httpToken !== undefined) {
-    if (timingSafeEqual(digest(offeredToken(headers.authorization)), digest(httpToken))) return;
+export function identifyCaller(headers: IncomingHttpHeaders, settings: HttpSettings): Caller {
+  const tokens = tokensOf(settings);
+  if (tokens.length > 0) {
+    const offered = digest(offeredToken(headers.authorization));
+    const token = tokens.find(({ secret }) => timingSafeEqual(offered, digest(secret)));
+    if (token) return { name: token.name, scopes: token.scopes };
     throw new TripstitchError(
       'TRIPSTITCH_UNAUTHORIZED',
       'the token is missing or wrong: send TRIPSTITCH_HTTP_TOKEN as a bearer token, or as the password in a browser',
     );
   }
-  if (!isLoopback(httpHost)) {
+  if (!isLoopback(settings.httpHost)) {
     throw new TripstitchError(
       'TRIPSTITCH_UNAUTHORIZED',
       'the API is closed because it is not on loopback and has no token: start it with TRIPSTITCH_HTTP_TOKEN',
@@ -50,6 +66,15 @@ export function checkCaller(headers: IncomingHttpHeaders, { httpHost, httpToken 
       'without a token the API answers only to localhost: use that name, or set TRIPSTITCH_HTTP_TOKEN',
     );
   }
+  return { name: '(local)', scopes: [...SCOPES] };
+}
+
+export function checkScope({ name, scopes }: Caller, scope: Scope): void {
+  if (scopes.includes(scope)) return;
+  throw new TripstitchError(
+    'TRIPSTITCH_FORBIDDEN',
+    `this needs the ${scope} scope, which the token ${name} lacks`,
+  );
 }
 
 /** Throws if a browser sent the request for a page of another origin. Programs send neither header. */

@@ -1,6 +1,6 @@
 import { isIPv6 } from 'node:net';
 import type { z } from 'zod';
-import { errorAnswer } from '../answers.js';
+import { errorAnswer, NO_SUCH_ROUTE } from '../answers.js';
 import { type ErrorCode, messageOf, TripstitchError } from '../../errors.js';
 import type { ClientSettings } from '../../settings/groups/client.js';
 import type { HttpSettings } from '../../settings/groups/http.js';
@@ -13,9 +13,11 @@ export type Client = <Name extends keyof Operations>(
   input: z.input<Operations[Name]['input']>,
 ) => Promise<z.output<Operations[Name]['output']>>;
 
+type ApiAddress = Pick<ClientSettings, 'apiUrl'> & HttpSettings;
+
 const TIMEOUT_MS = 60_000;
 
-function baseUrl({ apiUrl, httpHost, httpPort }: ClientSettings & HttpSettings): URL {
+function baseUrl({ apiUrl, httpHost, httpPort }: ApiAddress): URL {
   // A server that listens on every address is reached on loopback.
   const host = httpHost === '0.0.0.0' || httpHost === '::' ? '127.0.0.1' : httpHost;
   const url = URL.parse(apiUrl ?? `http://${isIPv6(host) ? `[${host}]` : host}:${httpPort}`);
@@ -27,14 +29,14 @@ function baseUrl({ apiUrl, httpHost, httpPort }: ClientSettings & HttpSettings):
   return new URL(url.pathname.replace(/\/?$/, '/v1/'), url);
 }
 
-export function createClient(settings: ClientSettings & HttpSettings): Client {
+export function createClient(settings: ApiAddress): Client {
   const base = baseUrl(settings);
   const headers = new Headers({ 'content-type': 'application/json' });
   if (settings.httpToken !== undefined) headers.set('authorization', `Bearer ${settings.httpToken}`);
 
   return async <Name extends keyof Operations>(name: Name, input: object) => {
-    const { method, output } = OPERATIONS[name];
-    const url = new URL(name, base);
+    const { method, output, path = name } = OPERATIONS[name];
+    const url = new URL(path, base);
     const request: RequestInit = {
       method,
       headers,
@@ -42,7 +44,9 @@ export function createClient(settings: ClientSettings & HttpSettings): Client {
       signal: AbortSignal.timeout(TIMEOUT_MS),
     };
     if (method === 'POST') request.body = JSON.stringify(input);
-    else for (const [key, value] of Object.entries(input)) url.searchParams.set(key, String(value));
+    else
+      for (const [key, value] of Object.entries(input))
+        if (value !== undefined) url.searchParams.set(key, String(value));
 
     const response = await fetch(url, request).catch((error: Error) => {
       const message =
@@ -54,6 +58,9 @@ export function createClient(settings: ClientSettings & HttpSettings): Client {
     const answer = output.safeParse(body);
     if (response.ok && answer.success) return answer.data as z.output<Operations[Name]['output']>;
     const { data: failure } = errorAnswer.safeParse(body);
+    // Asking the wrong server must not pass for proof that nothing is held.
+    if (failure?.message.startsWith(NO_SUCH_ROUTE))
+      throw new TripstitchError('TRIPSTITCH_API_UNREACHABLE', failure.message);
     if (failure) throw new TripstitchError(failure.code as ErrorCode, failure.message);
     const message = `${base.origin} did not answer as tripstitch does (HTTP ${response.status}): check --api-url`;
     throw new TripstitchError('TRIPSTITCH_API_UNREACHABLE', message);

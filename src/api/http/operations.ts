@@ -1,24 +1,34 @@
 import { z } from 'zod';
 import * as answers from '../answers.js';
+import { auditEntry, listAudit } from '../audit.js';
 import type { Awaitable, Directory } from '../directory.js';
 import { explainPair } from '../explain.js';
 import { exportSubject } from '../export.js';
-import { FEED_LENGTH } from '../feed.js';
+import { FEED_LENGTH, listDecisions } from '../feed.js';
 import { lookUpCookie, lookUpTraveller, search, type Subject } from '../lookup.js';
-import { forget, rule } from '../rulings.js';
+import { forget, lookUpPerson } from '../person.js';
+import type { PersonRequest } from '../reach.js';
+import { listRulings, rule, undo } from '../rulings.js';
 import { MOST_SIMILAR, similarTravellers } from '../similar.js';
 import { TripstitchError } from '../../errors.js';
 import { LIMITS } from '../../input/events/limits.js';
+import { integer } from '../../settings/fields.js';
+import type { Scope } from '../../settings/tokens.js';
+import type { Caller } from './access.js';
 
 /** One route of the API, at `/v1/<name>`. A GET takes its input as a query, and a POST as JSON. */
 export interface Operation<Input extends z.ZodObject = z.ZodObject, Output extends z.ZodType = z.ZodType> {
   method: 'GET' | 'POST';
+  /** The last part of its path, where that is not its name. */
+  path?: string;
+  /** By default, `read`. */
+  scope?: Scope;
   summary: string;
   input: Input;
   output: Output;
   /** Statuses of failure beyond those that any route may give. */
-  failures: number[];
-  answer(directory: Directory, input: z.output<Input>): Awaitable<z.output<Output>>;
+  failures: (404 | 409)[];
+  answer(directory: Directory, input: z.output<Input>, caller: Caller): Awaitable<z.output<Output>>;
 }
 
 function operation<Input extends z.ZodObject, Output extends z.ZodType>(
@@ -40,16 +50,50 @@ const pair = z
   .strictObject({ cookieId: id, otherCookieId: id })
   .refine(({ cookieId, otherCookieId }) => cookieId !== otherCookieId, 'give two different cookies');
 
-const subject = z.strictObject({
-  cookieId: id.optional().describe('Give either this or travellerId'),
-  travellerId: id.optional().describe('Give either this or cookieId'),
-});
+const subject = z.strictObject(
+  {
+    cookieId: id.optional().describe('Give either this or travellerId'),
+    travellerId: id.optional().describe('Give either this or cookieId'),
+  },
+  {
+    error: (issue) =>
+      issue.code === 'unrecognized_keys' && issue.keys.includes('login')
+        ? 'a login must stay out of URLs, which proxies log: POST it to /v1/lookup or /v1/export'
+        : undefined,
+  },
+);
 
 function subjectOf({ cookieId, travellerId }: z.output<typeof subject>): Subject {
   if (cookieId !== undefined && travellerId === undefined) return { cookieId };
   if (travellerId !== undefined && cookieId === undefined) return { travellerId };
   throw new TripstitchError('TRIPSTITCH_BAD_REQUEST', 'give either cookieId or travellerId');
 }
+
+const person = z
+  .strictObject({
+    login: id.optional().describe("A source's user id, or a userKey"),
+    cookieId: id.optional(),
+    travellerId: id.optional(),
+    id: id.optional().describe("A cookie's or a traveller's id"),
+    includeLinked: z
+      .boolean()
+      .optional()
+      .describe("Whether to reach linked cookies too. A traveller's id always does"),
+    dryRun: z.boolean().optional().describe('Only say which cookies would be reached'),
+  })
+  .describe('Give one of login, cookieId, travellerId and id');
+
+function requestOf({ includeLinked, dryRun, ...names }: z.output<typeof person>): PersonRequest {
+  const given = Object.entries(names).filter(([, value]) => value !== undefined);
+  if (given.length === 1)
+    return { subject: Object.fromEntries(given) as PersonRequest['subject'], includeLinked, dryRun };
+  throw new TripstitchError(
+    'TRIPSTITCH_BAD_REQUEST',
+    'give either cookieId or travellerId, or else id or login',
+  );
+}
+
+const page = z.strictObject({ limit: integer(1, 1000).default(100), offset: integer(0).default(0) });
 
 export const OPERATIONS = {
   status: operation({
@@ -66,12 +110,15 @@ export const OPERATIONS = {
     input: z.strictObject({}),
     output: answers.feedAnswer,
     failures: [],
-    answer: async (directory) => ({
-      decisions: (await directory.recent()).map((entry) => ({
-        ...entry,
-        decidedAt: new Date(entry.decidedAt).toISOString(),
-      })),
-    }),
+    answer: (directory) => listDecisions(directory),
+  }),
+  caller: operation({
+    method: 'GET',
+    summary: 'The name and scopes of the token that was sent',
+    input: z.strictObject({}),
+    output: answers.callerAnswer,
+    failures: [],
+    answer: (_directory, _input, caller) => caller,
   }),
   search: operation({
     method: 'GET',
@@ -115,36 +162,87 @@ export const OPERATIONS = {
     failures: [404],
     answer: (directory, input) => similarTravellers(directory, subjectOf(input), input.limit),
   }),
+  rulings: operation({
+    method: 'GET',
+    summary: 'The rulings in force, or those that name one cookie, newest first',
+    input: page.extend({ cookieId: id.optional() }),
+    output: answers.rulingsAnswer,
+    failures: [],
+    answer: listRulings,
+  }),
+  link: operation({
+    method: 'POST',
+    scope: 'review',
+    summary: 'Rule that two cookies are one person. The answer is the pair as it then stands',
+    input: pair,
+    output: answers.ruledAnswer,
+    failures: [404, 409],
+    answer: (directory, input, { name }) => rule(directory, { kind: 'link', ...input }, name),
+  }),
+  unlink: operation({
+    method: 'POST',
+    scope: 'review',
+    summary: 'Rule that two cookies are different people. The answer is the pair as it then stands',
+    input: pair,
+    output: answers.ruledAnswer,
+    failures: [404],
+    answer: (directory, input, { name }) => rule(directory, { kind: 'unlink', ...input }, name),
+  }),
+  undo: operation({
+    method: 'POST',
+    scope: 'review',
+    summary: 'Withdraw the ruling on a pair. The answer is the pair as it then stands',
+    input: pair,
+    output: answers.ruledAnswer,
+    failures: [404],
+    answer: (directory, input, { name }) => undo(directory, input, name),
+  }),
+  lookup: operation({
+    method: 'POST',
+    scope: 'privacy',
+    summary:
+      "A person's cookies, trips and habits, with the cookies that are only linked to them listed apart",
+    input: person,
+    output: answers.personAnswer,
+    failures: [404],
+    answer: (directory, input) => lookUpPerson(directory, requestOf(input)),
+  }),
   export: operation({
     method: 'GET',
+    scope: 'privacy',
     summary: "All that is held on one cookie, or on all of a traveller's",
     input: subject,
     output: answers.exportAnswer,
     failures: [404],
-    answer: (directory, input) => exportSubject(directory, subjectOf(input)),
+    answer: (directory, input, { name }) => exportSubject(directory, { subject: subjectOf(input) }, name),
   }),
-  link: operation({
+  exportPerson: operation({
     method: 'POST',
-    summary: 'Rule that two cookies are one person. The answer is the pair as it then stands',
-    input: pair,
-    output: answers.pairAnswer,
-    failures: [404, 409],
-    answer: (directory, input) => rule(directory, { kind: 'link', ...input }),
-  }),
-  unlink: operation({
-    method: 'POST',
-    summary: 'Rule that two cookies are different people. The answer is the pair as it then stands',
-    input: pair,
-    output: answers.pairAnswer,
+    path: 'export',
+    scope: 'privacy',
+    summary: 'All that is held on a login, a cookie or a traveller',
+    input: person,
+    output: answers.exportAnswer,
     failures: [404],
-    answer: (directory, input) => rule(directory, { kind: 'unlink', ...input }),
+    answer: (directory, input, { name }) => exportSubject(directory, requestOf(input), name),
   }),
   forget: operation({
     method: 'POST',
-    summary: "Erase one cookie, or all of a traveller's, for good",
-    input: subject,
+    scope: 'privacy',
+    summary:
+      'Erase the cookies of a login, one cookie or a traveller, for good. A cookieId is barred even if it is unknown',
+    input: person,
     output: answers.forgetAnswer,
     failures: [404],
-    answer: (directory, input) => forget(directory, subjectOf(input)),
+    answer: (directory, input, { name }) => forget(directory, requestOf(input), name),
+  }),
+  audit: operation({
+    method: 'GET',
+    scope: 'privacy',
+    summary: 'Who made each ruling, export and erasure, and when, newest first',
+    input: page.extend(auditEntry.pick({ id: true, action: true, by: true }).partial().shape),
+    output: answers.auditAnswer,
+    failures: [],
+    answer: listAudit,
   }),
 };

@@ -1,11 +1,20 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { extname } from 'node:path';
 import type { FastifyInstance } from 'fastify';
+import type { z } from 'zod';
+import { errorAnswer } from '../answers.js';
 import type { Directory } from '../directory.js';
-import { TripstitchError } from '../../errors.js';
-import { checkOrigin } from './access.js';
-import { openApiDocument } from './openapi.js';
+import { type Caller, checkOrigin, checkScope } from './access.js';
 import { type Operation, OPERATIONS } from './operations.js';
+
+const FAILURES = {
+  400: 'The input is malformed',
+  401: 'The token is missing or wrong',
+  403: 'The token lacks the scope, or the request came from a page of another origin or under a foreign host name',
+  404: 'The cookie, traveller, login or ruling is unknown',
+  409: 'A guard forbids the link',
+  503: 'The service cannot answer for now: try again',
+};
 
 const MEDIA_TYPES: Record<string, string> = {
   '.html': 'text/html',
@@ -14,24 +23,40 @@ const MEDIA_TYPES: Record<string, string> = {
   '.svg': 'image/svg+xml',
 };
 
+/** One response of a route. Whatever its schema does not name is dropped from the answer. */
+export function responseOf(description: string, schema: z.ZodType, mediaType = 'application/json'): object {
+  return { description, content: { [mediaType]: { schema } } };
+}
+
 export function addApi(app: FastifyInstance, directory: Directory): void {
   for (const [name, operation] of Object.entries<Operation>(OPERATIONS)) {
+    const { method, path = name, scope = 'read', summary, input, output } = operation;
+    const failures = ([400, 401, 403, ...operation.failures, 503] as const).map((status) => [
+      status,
+      responseOf(FAILURES[status], errorAnswer),
+    ]);
     app.route({
-      method: operation.method,
-      url: `/v1/${name}`,
-      onRequest: async (request) => checkOrigin(request.headers),
+      method,
+      url: `/v1/${path}`,
+      schema: {
+        operationId: name,
+        summary,
+        tags: [scope],
+        // On loopback, no token need be set.
+        security: [{ token: [scope] }, {}],
+        [method === 'GET' ? 'querystring' : 'body']: input,
+        response: { 200: responseOf('Success', output), ...Object.fromEntries(failures) },
+      },
+      async onRequest(request) {
+        checkOrigin(request.headers);
+        checkScope(request.getDecorator<Caller>('caller'), scope);
+      },
       async handler(request) {
-        const input = operation.input.safeParse(operation.method === 'GET' ? request.query : request.body);
-        if (!input.success) {
-          const problems = input.error.issues.map(({ path, message }) => [...path, message].join(': '));
-          throw new TripstitchError('TRIPSTITCH_BAD_REQUEST', problems.join('; '));
-        }
-        // Parsing drops whatever the OpenAPI file does not promise.
-        return operation.output.parse(await operation.answer(directory, input.data));
+        const given = (method === 'GET' ? request.query : request.body) as Record<string, unknown>;
+        return operation.answer(directory, given, request.getDecorator<Caller>('caller'));
       },
     });
   }
-  app.get('/openapi.json', async () => openApiDocument());
 }
 
 export async function addReviewPage(app: FastifyInstance): Promise<void> {

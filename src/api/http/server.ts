@@ -1,11 +1,15 @@
 import { fastify, type FastifyError, type FastifyInstance } from 'fastify';
+import { serializerCompiler, validatorCompiler } from 'fastify-type-provider-zod';
 import type { Logger } from 'pino';
 import { Counter, type Registry } from 'prom-client';
+import { z } from 'zod';
+import { NO_SUCH_ROUTE } from '../answers.js';
 import type { Awaitable, Directory } from '../directory.js';
 import { type ErrorCode, messageOf, TripstitchError } from '../../errors.js';
 import type { HttpSettings } from '../../settings/groups/http.js';
-import { checkCaller, isLoopback } from './access.js';
-import { addApi, addReviewPage } from './routes.js';
+import { identifyCaller, isLoopback, tokensOf } from './access.js';
+import { addOpenApi } from './openapi.js';
+import { addApi, addReviewPage, responseOf } from './routes.js';
 
 /** The answer to a health check. It is served as JSON to anybody, so it holds no secret and no id. */
 export interface Health {
@@ -69,13 +73,44 @@ function answerErrors(app: FastifyInstance, { logger, directory }: HttpDependenc
     const hint = directory
       ? 'see /openapi.json'
       : 'this role serves only health and metrics, so ask a matcher';
-    throw new TripstitchError('TRIPSTITCH_NOT_FOUND', `no such route: ${hint}`);
+    throw new TripstitchError('TRIPSTITCH_NOT_FOUND', `${NO_SUCH_ROUTE}: ${hint}`);
   });
+  app.setSchemaErrorFormatter((issues) => {
+    const problems = issues.map(({ instancePath, message }) =>
+      [instancePath.slice(1), message].filter(Boolean).join(': '),
+    );
+    return new TripstitchError('TRIPSTITCH_BAD_REQUEST', problems.join('; '));
+  });
+}
+
+function addProbes(app: FastifyInstance, { registry, live, ready }: HttpDependencies): void {
+  const health = z.looseObject({ ok: z.boolean() });
+  const response = { 200: responseOf('Yes', health), 503: responseOf('No', health) };
+  for (const [path, operationId, check] of [
+    ['/healthz', 'live', live],
+    ['/readyz', 'ready', ready],
+  ] as const) {
+    const schema = {
+      operationId,
+      summary: `Whether the process is ${operationId}`,
+      tags: ['open'],
+      response,
+    };
+    app.get(path, { schema }, async (_request, reply) => {
+      const answer = await check();
+      return reply.code(answer.ok ? 200 : 503).send(answer);
+    });
+  }
+  const text = { 200: responseOf('Success', z.string(), 'text/plain') };
+  const schema = { operationId: 'metrics', summary: 'Prometheus metrics', tags: ['open'], response: text };
+  app.get('/metrics', { schema }, async (_request, reply) =>
+    reply.type(registry.contentType).send(await registry.metrics()),
+  );
 }
 
 /** Health and metrics for every role and, given a directory, the API and the review page. */
 export function createHttpServer(dependencies: HttpDependencies): HttpServer {
-  const { settings, registry, logger, live, ready, directory } = dependencies;
+  const { settings, registry, logger, directory } = dependencies;
   // Fastify's own log stays off, because URLs hold cookie ids.
   const app = fastify({ bodyLimit: BODY_LIMIT_BYTES, requestTimeout: 30_000 });
   const requests = new Counter({
@@ -84,36 +119,31 @@ export function createHttpServer(dependencies: HttpDependencies): HttpServer {
     labelNames: ['route', 'status'],
     registers: [registry],
   });
-  const open = new Set(['/healthz', '/readyz', '/metrics']);
 
+  app.setValidatorCompiler(validatorCompiler).setSerializerCompiler(serializerCompiler);
+  app.decorateRequest('caller');
   app.removeContentTypeParser('text/plain');
   app.addHook('onRequest', async (request, reply) => {
     reply.headers(HEADERS);
-    if (!open.has(request.routeOptions.url ?? '')) checkCaller(request.headers, settings);
+    if (request.routeOptions.schema?.tags?.includes('open')) return;
+    request.setDecorator('caller', identifyCaller(request.headers, settings));
   });
   app.addHook('onResponse', async (request, reply) => {
     requests.inc({ route: request.routeOptions.url ?? 'unknown', status: reply.statusCode });
   });
   answerErrors(app, dependencies);
 
-  for (const [path, check] of Object.entries({ '/healthz': live, '/readyz': ready })) {
-    app.get(path, async (_request, reply) => {
-      const health = await check();
-      return reply.code(health.ok ? 200 : 503).send(health);
-    });
-  }
-  app.get('/metrics', async (_request, reply) =>
-    reply.type(registry.contentType).send(await registry.metrics()),
-  );
   if (directory) {
-    addApi(app, directory);
+    addOpenApi(app);
+    app.register(async (scope) => addApi(scope, directory));
     app.register(addReviewPage);
   }
+  app.register(async (scope) => addProbes(scope, dependencies));
 
   return {
     async listen() {
-      const { httpHost: host, httpPort: port, httpToken } = settings;
-      if (directory && httpToken === undefined && !isLoopback(host)) {
+      const { httpHost: host, httpPort: port } = settings;
+      if (directory && tokensOf(settings).length === 0 && !isLoopback(host)) {
         logger.warn('the API and review page are closed: off loopback they need TRIPSTITCH_HTTP_TOKEN');
       }
       await app.ready();

@@ -1,17 +1,18 @@
 import type { Command } from 'commander';
-import { addClient, findSubject, unknownId } from '../api-command.js';
+import { addClient, printable, printAnswer } from '../api-command.js';
+import { addPersonAction, describeDoubts, describeReach } from '../person-command.js';
 
 export function register(program: Command): void {
   const command = program
     .command('export')
-    .description('Print all that is held on a cookie or a traveller, as JSON')
-    .argument('<id>', "A cookie's or a traveller's id")
-    .option('--traveller', "Given a cookie's id, export its whole traveller");
-  const connect = addClient(command, '3f9a61c07be2d854 > held.json');
-  command.action(async (id: string, { traveller }: { traveller?: boolean }) => {
+    .description('Print all that is held on a login, a cookie or a traveller, as JSON')
+    .option('--json', 'Print JSON for a dry run too');
+  const connect = addClient(command, '--login customer-1042 > held.json');
+  addPersonAction(command, async (input) => {
     const api = await connect();
-    const subject = await findSubject(api, id, traveller);
-    if (!subject) throw unknownId(id);
-    console.log(JSON.stringify(await api('export', subject), null, 2));
+    const answer = await api('exportPerson', input);
+    if (input.dryRun) return printAnswer(command, answer, () => describeReach('Would export', answer));
+    console.log(JSON.stringify(answer, null, 2));
+    for (const line of describeDoubts(answer)) console.error(printable(line));
   });
 }

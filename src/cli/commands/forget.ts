@@ -1,33 +1,44 @@
 import type { Command } from 'commander';
 import type { ForgetAnswer } from '../../api/answers.js';
-import { addClient, findSubject, printAnswer, unknownId } from '../api-command.js';
-import { counted } from '../../wording.js';
+import { TripstitchError } from '../../errors.js';
+import { clientSettings } from '../../settings/groups/client.js';
+import { addClient, printAnswer } from '../api-command.js';
+import { addPersonAction, describeReach, describeReceipt, isUnknown } from '../person-command.js';
 
 /** An id that a merge has retired must not pass for a cookie of which nothing was held. */
 const TRAVELLER_ID = /^\s*t_[0-9a-f]{24}\s*$/;
 
-function describe({ cookieIds, held }: ForgetAnswer): string[] {
-  if (held === 0)
-    return [`Nothing was held on ${cookieIds.join(', ')}. Any events of such a cookie will be dropped.`];
-  return [`Forgot ${counted(cookieIds.length, 'cookie')}:`, ...cookieIds.map((cookieId) => `  ${cookieId}`)];
+function describe(answer: ForgetAnswer): string[] {
+  const { cookieIds, held, receipt } = answer;
+  if (!receipt) return describeReach('Would forget', answer);
+  if (held > 0) return describeReach('Forgot', answer);
+  return [
+    `Nothing was held on ${cookieIds.join(', ')}. Any events of such a cookie will be dropped.`,
+    describeReceipt(receipt),
+  ];
 }
 
 export function register(program: Command): void {
   const command = program
     .command('forget')
-    .summary('Erase a cookie or a traveller for good')
+    .summary("Erase a login's cookies, a cookie or a traveller for good")
     .description(
-      'Erase a cookie, or all the cookies of a traveller. Their matches are retracted and their later events ' +
-        'are dropped. This cannot be undone.',
+      'Erase the cookies of a login, one cookie, or all the cookies of a traveller, and print a receipt. Their ' +
+        'matches are retracted and their later events are dropped. This cannot be undone.',
     )
-    .argument('<id>', "A cookie's or a traveller's id")
-    .option('--traveller', "Given a cookie's id, erase its whole traveller")
     .option('--json', 'Print JSON');
-  const connect = addClient(command, '3f9a61c07be2d854 --traveller');
-  command.action(async (id: string, { traveller }: { traveller?: boolean }) => {
+  const connect = addClient(command, '--login customer-1042 --dry-run', {
+    barUnknown: clientSettings.barUnknown,
+  });
+  addPersonAction(command, async (input) => {
     const api = await connect();
-    const subject = await findSubject(api, id, traveller);
-    if (!subject && (traveller || TRAVELLER_ID.test(id))) throw unknownId(id);
-    printAnswer(command, await api('forget', subject ?? { cookieId: id }), describe);
+    const answer = await api('forget', input).catch((error: unknown) => {
+      const { id, includeLinked, dryRun } = input;
+      if (!isUnknown(error) || id === undefined || includeLinked || TRAVELLER_ID.test(id)) throw error;
+      if (api.settings.barUnknown) return api('forget', { cookieId: id, dryRun });
+      const hint = 'Nothing was erased or barred. To bar a cookie that is yet to be seen, add --bar-unknown';
+      throw new TripstitchError(error.code, `${error.message}. ${hint}`);
+    });
+    printAnswer(command, answer, describe);
   });
 }

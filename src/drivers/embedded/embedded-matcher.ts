@@ -1,5 +1,6 @@
 import { TripstitchError } from '../../errors.js';
-import { type Changes, matchId, type Membership, type Pair, type Verdict } from '../../linking/decisions.js';
+import { type RulingChange, Rulings, type SignedRuling } from '../../linking/clustering/rulings.js';
+import type { Changes, Membership, Pair, Verdict } from '../../linking/decisions.js';
 import type { Ruling } from '../../matching/ruling.js';
 import { Linker } from '../../linking/linker.js';
 import { operatingPoint } from '../../linking/operating-point.js';
@@ -8,6 +9,7 @@ import type { Model } from '../../model/model.js';
 import type { Candidate, Explanation, Scorer } from '../../matching/scorer.js';
 import { applyToProfile, type Content, deliveryOf, repeatsAmong } from '../../profiles/apply.js';
 import { admit, type ConsentTimes, noConsentTimes, statesConsent } from '../../profiles/consent.js';
+import { hasLogin, loginKeys } from '../../profiles/logins.js';
 import { capProfile, emptyProfile, type Profile } from '../../profiles/profile.js';
 import type { InputSettings } from '../../settings/groups/input.js';
 import { type LinkingSettings, linkingSettings } from '../../settings/groups/linking.js';
@@ -40,7 +42,7 @@ export class EmbeddedMatcher {
   /** The one whose last record arrived longest ago is first. */
   readonly #consents = new Map<string, { times: ConsentTimes; arrivedAt: number }>();
   readonly #forgotten = new Set<string>();
-  readonly #rulings = new Map<string, Ruling>();
+  readonly #rulings = new Rulings();
 
   private constructor(model: Model, scorer: Scorer, settings: EmbeddedSettings) {
     const linking = loadSettings(linkingSettings, { flags: settings });
@@ -112,8 +114,8 @@ export class EmbeddedMatcher {
     return this.#linker.settle();
   }
 
-  /** A later ruling on the same pair replaces an earlier one. */
-  correct(ruling: Ruling): void {
+  /** Records a ruling, which is dated now unless it has a time. Returns the earlier one that it replaces. */
+  rule(ruling: SignedRuling): SignedRuling | undefined {
     const { cookieId, otherCookieId } = ruling;
     if (cookieId === otherCookieId || !this.#held.has(cookieId) || !this.#held.has(otherCookieId)) {
       throw new TripstitchError(
@@ -121,18 +123,41 @@ export class EmbeddedMatcher {
         'a ruling needs two different cookies that are both held',
       );
     }
-    this.#rulings.set(matchId(cookieId, otherCookieId), ruling);
+    const replaced = this.#rulings.get(cookieId, otherCookieId);
+    this.#rulings.set({ ...ruling, at: ruling.at ?? Date.now() });
     this.#linker.rule(ruling);
+    return replaced;
   }
 
-  /** Erases a cookie for good: its later events are dropped. */
+  /** The released name of `rule`. */
+  correct(ruling: Ruling): void {
+    this.rule(ruling);
+  }
+
+  /** Withdraws the ruling on a pair, if there is one, and returns it. */
+  undo(cookieId: string, otherCookieId: string): SignedRuling | undefined {
+    const undone = this.#rulings.get(cookieId, otherCookieId);
+    this.#rulings.set({ kind: 'undo', cookieId, otherCookieId });
+    this.#linker.rule({ kind: 'undo', cookieId, otherCookieId } as RulingChange as Ruling);
+    return undone;
+  }
+
+  /** Erases a cookie for good, with its rulings. Its later events are dropped. */
   forget(cookieId: string): void {
     this.#forgotten.add(cookieId);
     this.#consents.delete(cookieId);
-    for (const ruling of this.correctionsOf(cookieId)) {
-      this.#rulings.delete(matchId(ruling.cookieId, ruling.otherCookieId));
-    }
+    this.#rulings.erase(cookieId);
     this.#remove(cookieId);
+  }
+
+  isForgotten(cookieId: string): boolean {
+    return this.#forgotten.has(cookieId);
+  }
+
+  /** The cookies that have shown a login, which may be a source's user id or a `userKey`. */
+  cookiesOfLogin(login: string): string[] {
+    const keys = loginKeys(login, this.#reader.settings.userKeySecret);
+    return [...this.#held].filter(([, { profile }]) => hasLogin(profile, keys)).map(([cookieId]) => cookieId);
   }
 
   /** Drops the cookies whose last event arrived before a time. Unlike forgotten ones, they may come back. */
@@ -187,9 +212,13 @@ export class EmbeddedMatcher {
     return this.#scorer.shortlist([cookieId], count)[0]?.candidates.slice(0, count) ?? [];
   }
 
+  /** The rulings in force that name a cookie or, without one, all of them. */
+  rulings(cookieId?: string): SignedRuling[] {
+    return this.#rulings.list(cookieId);
+  }
+
+  /** The released form of `rulings`, without authors and times. */
   correctionsOf(cookieId: string): Ruling[] {
-    return [...this.#rulings.values()].filter(
-      (ruling) => ruling.cookieId === cookieId || ruling.otherCookieId === cookieId,
-    );
+    return this.rulings(cookieId).map(({ by: _by, at: _at, ...ruling }) => ruling);
   }
 }

@@ -1,4 +1,5 @@
 import { profileVector } from '../../matching/scoring/vector.js';
+import { type AuditEntry, withoutErased } from '../../api/audit.js';
 import type { Directory } from '../../api/directory.js';
 import type { EmbeddedMatcher } from './embedded-matcher.js';
 import { Feed } from '../../api/feed.js';
@@ -8,14 +9,20 @@ export interface MemoryDirectory extends Directory {
   settle(): void;
 }
 
-/** Puts an embedded matcher behind the HTTP API. */
+/** Puts an embedded matcher behind the HTTP API. `audit` is the record so far, if one was kept. */
 export function createMemoryDirectory(
   matcher: EmbeddedMatcher,
-  { synthetic }: { synthetic: boolean },
+  { synthetic, audit = [] }: { synthetic: boolean; audit?: readonly AuditEntry[] },
 ): MemoryDirectory {
   const { model } = matcher;
   const feed = new Feed();
-  const settle = (): void => feed.add(matcher.settle(), Date.now());
+  const isErased = (cookieId: string): boolean => matcher.isForgotten(cookieId);
+  let entries = [...audit];
+  const cleanEntries = (): AuditEntry[] => (entries = entries.map((entry) => withoutErased(entry, isErased)));
+  const settle = (): void => {
+    feed.add(matcher.settle(), Date.now());
+    cleanEntries();
+  };
   return {
     settle,
     status: () => ({
@@ -25,6 +32,8 @@ export function createMemoryDirectory(
       synthetic,
     }),
     profiles: (cookieIds) => cookieIds.flatMap((cookieId) => matcher.profile(cookieId) ?? []),
+    cookiesOfLogin: (login) => matcher.cookiesOfLogin(login),
+    isErased,
     membership: (cookieId) => matcher.membership(cookieId),
     members: (travellerId) => matcher.members(travellerId),
     pairsOf: (cookieId) => matcher.pairsOf(cookieId),
@@ -32,14 +41,19 @@ export function createMemoryDirectory(
     explain: (cookieId, otherCookieId) => matcher.explain(cookieId, otherCookieId),
     candidates: (cookieId, count) => matcher.candidates(cookieId, count),
     vector: (profiles) => profileVector(profiles),
-    rulingsOf: (cookieId) => matcher.correctionsOf(cookieId),
+    rulings: (cookieId) => matcher.rulings(cookieId),
+    audit: cleanEntries,
     recent: () => feed.recent(),
-    rule(ruling) {
-      matcher.correct(ruling);
+    record: (entry) => void entries.push(entry),
+    rule(change, entry) {
+      if (change.kind === 'undo') matcher.undo(change.cookieId, change.otherCookieId);
+      else matcher.rule(change);
+      entries.push(entry);
       settle();
     },
-    forget(cookieIds) {
+    forget(cookieIds, entry) {
       for (const cookieId of cookieIds) matcher.forget(cookieId);
+      entries.push(entry);
       settle();
     },
   };

@@ -1,7 +1,13 @@
+import { type AuditEntry, withoutErased } from '../../api/audit.js';
 import { TripstitchError } from '../../errors.js';
-import type { KafkaRecord } from './kafka/kafka.js';
-import { type Control, decodeControl } from './kafka/records/control.js';
-import type { Ruling } from '../../matching/ruling.js';
+import type { KafkaRecord, OutgoingRecord } from './kafka/kafka.js';
+import { type Control, controlRecord, decodeControl } from './kafka/records/control.js';
+import {
+  type RulingChange,
+  Rulings,
+  type SignedRuling,
+  type Undo,
+} from '../../linking/clustering/rulings.js';
 
 /** Undefined for a record that somebody else has left in one of our topics. */
 export function unlessCorrupt<Value>(decode: () => Value): Value | undefined {
@@ -13,30 +19,67 @@ export function unlessCorrupt<Value>(decode: () => Value): Value | undefined {
   }
 }
 
-/** The erasures and rulings in force, as read from the control topic. */
+/** The erasures, the rulings and the audit record, as read from the control topic. */
 export class ControlState {
   readonly forgotten = new Set<string>();
-  /** By the key of the record, oldest first. */
-  readonly rulings = new Map<string, Ruling>();
+  /** By the key of the record, oldest first. It includes those of forgotten cookies, until they are deleted. */
+  readonly rulings = new Map<string, SignedRuling>();
+  private readonly standing = new Rulings();
+  private readonly entries = new Map<string, AuditEntry>();
+  private readonly isForgotten = (cookieId: string): boolean => this.forgotten.has(cookieId);
 
-  apply({ key, value }: KafkaRecord): Control | undefined {
-    const control = value === null ? null : unlessCorrupt(() => decodeControl(value));
+  /** Returns what the record changes, if anything. */
+  apply({
+    key,
+    value,
+  }: KafkaRecord): Extract<Control, { kind: 'forget' | 'audit' }> | RulingChange | undefined {
+    if (value === null) return this.delete(String(key));
+    const control = unlessCorrupt(() => decodeControl(value));
     if (control === undefined) return undefined;
-    this.rulings.delete(String(key));
-    if (control === null) return undefined;
-    if (control.kind === 'forget') this.forgotten.add(control.cookieId);
-    else {
-      const { kind, cookieId, otherCookieId } = control;
-      this.rulings.set(String(key), { kind, cookieId, otherCookieId });
+    if (control.kind === 'audit') this.entries.set(String(key), control);
+    else if (control.kind === 'forget') {
+      this.forgotten.add(control.cookieId);
+      this.standing.erase(control.cookieId);
+    } else {
+      this.rulings.delete(String(key));
+      this.rulings.set(String(key), control);
+      if (!this.namesForgotten(control)) this.standing.set(control);
     }
     return control;
   }
 
-  namesForgotten({ cookieId, otherCookieId }: Ruling): boolean {
-    return this.forgotten.has(cookieId) || this.forgotten.has(otherCookieId);
+  /** Those that name a cookie or, without one, all. */
+  inForce(cookieId?: string): SignedRuling[] {
+    return this.standing.list(cookieId);
   }
 
-  inForce(): Ruling[] {
-    return [...this.rulings.values()].filter((ruling) => !this.namesForgotten(ruling));
+  audit(): AuditEntry[] {
+    return Array.from(this.entries.values(), (entry) => withoutErased(entry, this.isForgotten));
+  }
+
+  /** What must be written so that no ruling and no audit entry on the topic names a forgotten cookie. */
+  cleanUp(topic: string): OutgoingRecord[] {
+    const rulings = [...this.rulings].filter(([, ruling]) => this.namesForgotten(ruling));
+    const entries = [...this.entries.values()].filter(({ cookieIds }) => cookieIds.some(this.isForgotten));
+    return [
+      ...rulings.map(([key]) => ({ topic, key, value: null })),
+      ...entries.map((entry) =>
+        controlRecord(topic, { ...withoutErased(entry, this.isForgotten), kind: 'audit' }),
+      ),
+    ];
+  }
+
+  private delete(key: string): Undo | undefined {
+    const ruling = this.rulings.get(key);
+    this.rulings.delete(key);
+    this.entries.delete(key);
+    if (ruling === undefined) return undefined;
+    const undo: Undo = { kind: 'undo', cookieId: ruling.cookieId, otherCookieId: ruling.otherCookieId };
+    this.standing.set(undo);
+    return undo;
+  }
+
+  namesForgotten({ cookieId, otherCookieId }: RulingChange): boolean {
+    return this.isForgotten(cookieId) || this.isForgotten(otherCookieId);
   }
 }

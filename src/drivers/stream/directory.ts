@@ -1,13 +1,15 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as yieldToOthers, setTimeout as sleep } from 'node:timers/promises';
+import type { AuditEntry } from '../../api/audit.js';
 import type { Directory, DirectoryStatus, FeedEntry } from '../../api/directory.js';
 import { TripstitchError } from '../../errors.js';
 import { type Control, controlRecord } from './kafka/records/control.js';
 import { matchId, type Membership, type Pair, type Verdict } from '../../linking/decisions.js';
-import type { Ruling } from '../../matching/ruling.js';
+import type { RulingChange, SignedRuling, Undo } from '../../linking/clustering/rulings.js';
 import { operatingPoint } from '../../linking/operating-point.js';
 import type { Explanation } from '../../matching/scorer.js';
 import { profileVector } from '../../matching/scoring/vector.js';
 import { decodeProfile } from '../../profiles/codec.js';
+import { hasLogin, loginKeys } from '../../profiles/logins.js';
 import type { Profile } from '../../profiles/profile.js';
 import type { Published } from './linker/published.js';
 import type { Matcher } from './matcher/matcher.js';
@@ -16,14 +18,22 @@ import type { Replica } from './matcher/replica.js';
 /** How long an answer waits for the linker, which may be failing over. */
 const AGREEMENT_MS = 10_000;
 const AGREEMENT_POLL_MS = 20;
+const PROFILES_BETWEEN_PAUSES = 2000;
 
 function pairOf({ cookieId, matchedCookieId, probability, source }: Pair): Pair {
   return { cookieId, matchedCookieId, probability, source };
 }
 
+function decodeCopy(bytes: string): Profile {
+  return decodeProfile(Buffer.from(bytes, 'latin1'));
+}
+
 /** Answers from the topics that every matcher follows, so all replicas agree with each other and with subscribers. */
 export class StreamDirectory implements Directory {
-  constructor(private readonly matcher: Matcher) {}
+  constructor(
+    private readonly matcher: Matcher,
+    private readonly userKeySecret: string | undefined,
+  ) {}
 
   status(): DirectoryStatus {
     const { replica, backlog, indexing, context } = this.matcher;
@@ -41,17 +51,38 @@ export class StreamDirectory implements Directory {
 
   profiles(cookieIds: readonly string[]): Profile[] {
     const entries = cookieIds.flatMap((cookieId) => this.replica.pool.get(cookieId) ?? []);
-    return entries.map(({ bytes }) => decodeProfile(Buffer.from(bytes, 'latin1')));
+    return entries.map(({ bytes }) => decodeCopy(bytes));
+  }
+
+  /** Such requests are rare, so they search the pool, and no index of logins takes up memory. */
+  async cookiesOfLogin(login: string): Promise<string[]> {
+    const { replica } = this;
+    await replica.sync('profiles');
+    const keys = loginKeys(login, this.userKeySecret);
+    const encoded = keys.map((key) => Buffer.from(key).toString('latin1'));
+    const cookieIds: string[] = [];
+    let searched = 0;
+    for (const cookieId of replica.pool.cookieIds()) {
+      const bytes = replica.pool.get(cookieId)?.bytes ?? '';
+      if (encoded.some((key) => bytes.includes(key)) && hasLogin(decodeCopy(bytes), keys))
+        cookieIds.push(cookieId);
+      if (++searched % PROFILES_BETWEEN_PAUSES === 0) await yieldToOthers();
+    }
+    return cookieIds;
+  }
+
+  isErased(cookieId: string): boolean {
+    return this.replica.control.forgotten.has(cookieId);
   }
 
   membership(cookieId: string): Membership | undefined {
-    return this.isForgotten(cookieId) ? undefined : this.published.memberships.get(cookieId);
+    return this.isErased(cookieId) ? undefined : this.published.memberships.get(cookieId);
   }
 
   members(travellerId: string): string[] {
     return this.published
       .members(travellerId)
-      .filter((cookieId) => !this.isForgotten(cookieId))
+      .filter((cookieId) => !this.isErased(cookieId))
       .sort();
   }
 
@@ -63,7 +94,7 @@ export class StreamDirectory implements Directory {
   }
 
   async verdict(cookieId: string, otherCookieId: string): Promise<Verdict | undefined> {
-    if (this.isForgotten(cookieId) || this.isForgotten(otherCookieId))
+    if (this.isErased(cookieId) || this.isErased(otherCookieId))
       return { kind: 'apart', reason: 'unknown_cookie' };
     const published = (): Verdict | undefined => {
       const pair = this.published.pairs.get(matchId(cookieId, otherCookieId));
@@ -96,10 +127,13 @@ export class StreamDirectory implements Directory {
     return profileVector(profiles);
   }
 
-  rulingsOf(cookieId: string): Ruling[] {
-    return this.replica.control
-      .inForce()
-      .filter((ruling) => [ruling.cookieId, ruling.otherCookieId].includes(cookieId));
+  rulings(cookieId?: string): SignedRuling[] {
+    return this.replica.control.inForce(cookieId);
+  }
+
+  async audit(): Promise<AuditEntry[]> {
+    await this.replica.sync('control');
+    return this.replica.control.audit();
   }
 
   recent(): FeedEntry[] {
@@ -107,25 +141,29 @@ export class StreamDirectory implements Directory {
     return entries.map((entry) => ({ ...pairOf(entry), type: entry.type, decidedAt: entry.decidedAt }));
   }
 
-  async rule(ruling: Ruling): Promise<void> {
+  record(entry: AuditEntry): Promise<void> {
+    return this.command([], entry);
+  }
+
+  async rule(change: RulingChange, entry: AuditEntry): Promise<void> {
     const { linking } = this.matcher;
-    const { cookieId, otherCookieId } = ruling;
-    await this.command([{ ...ruling, at: Date.now() }]);
+    const { cookieId, otherCookieId } = change;
+    await this.command([change.kind === 'undo' ? change : { ...change, at: entry.at }], entry);
     await linking.nextRound();
-    const isLinked = (await linking.decider.verdict(cookieId, otherCookieId))?.kind === 'linked';
+    const verdict = await linking.decider.verdict(cookieId, otherCookieId);
     const isPublished = (): boolean => {
       const pair = this.published.pairs.get(matchId(cookieId, otherCookieId));
-      return isLinked
-        ? pair?.type === 'match' && pair.source !== 'model' && pair.source !== 'traveller'
-        : pair?.type !== 'match';
+      if (verdict?.kind !== 'linked') return pair?.type !== 'match';
+      return pair?.type === 'match' && (pair.source === 'manual') === (verdict.source === 'manual');
     };
     await this.awaitLinker(isPublished);
     await linking.outlet.sync();
   }
 
-  forget(cookieIds: readonly string[]): Promise<void> {
-    return this.command(
-      cookieIds.map((cookieId) => ({ kind: 'forget', cookieId, reason: 'request', at: Date.now() })),
+  async forget(cookieIds: readonly string[], entry: AuditEntry): Promise<void> {
+    await this.command(
+      cookieIds.map((cookieId) => ({ kind: 'forget', cookieId, reason: 'request', at: entry.at })),
+      entry,
     );
   }
 
@@ -142,12 +180,8 @@ export class StreamDirectory implements Directory {
     return this.replica && this.matcher.linking.published;
   }
 
-  private isForgotten(cookieId: string): boolean {
-    return this.replica.control.forgotten.has(cookieId);
-  }
-
   private isKept({ cookieId, matchedCookieId }: Pair): boolean {
-    return !this.isForgotten(cookieId) && !this.isForgotten(matchedCookieId);
+    return !this.isErased(cookieId) && !this.isErased(matchedCookieId);
   }
 
   private async awaitLinker(isPublished: () => boolean): Promise<void> {
@@ -156,10 +190,12 @@ export class StreamDirectory implements Directory {
       await sleep(AGREEMENT_POLL_MS);
   }
 
-  private async command(controls: Control[]): Promise<void> {
+  /** The topic has one partition, so the entry travels in one batch with what it records. */
+  private async command(controls: (Control | Undo)[], entry: AuditEntry): Promise<void> {
     const { replica } = this;
+    const all = [{ kind: 'audit' as const, ...entry }, ...controls];
     await this.matcher.context.kafka.send(
-      controls.map((control) => controlRecord(replica.topics.control, control)),
+      all.map((control) => controlRecord(replica.topics.control, control)),
     );
     await replica.sync('control');
   }

@@ -85,7 +85,7 @@ export async function startService(settings: RunSettings, logger: Logger): Promi
     };
   };
   gauge(registry, 'ready', 'Whether /readyz answers 200.', () => ready().ok);
-  const directory = matcher && new StreamDirectory(matcher);
+  const directory = matcher && new StreamDirectory(matcher, settings.userKeySecret);
   const http = createHttpServer({ settings, registry, logger, live: () => ({ ok: true }), ready, directory });
 
   async function stop(): Promise<void> {

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { integer } from '../fields.js';
 import type { SettingsOf } from '../load.js';
+import { namedTokens } from '../tokens.js';
 
 export const httpSettings = {
   httpHost: z
@@ -14,7 +15,14 @@ export const httpSettings = {
     .trim()
     .regex(/^[!-~]+$/, 'expected printable ASCII without spaces')
     .optional()
-    .describe('Secret that the API and review page ask for. Off loopback they stay closed without one'),
+    .describe(
+      'Secret that opens the API and review page with full rights, and that commands send. Off loopback they stay closed without a token',
+    ),
+  httpTokens: namedTokens
+    .optional()
+    .describe(
+      'Named tokens, each as NAME:SCOPE:SECRET. SCOPE is read, review or privacy, or several joined by +',
+    ),
 };
 
 export type HttpSettings = SettingsOf<typeof httpSettings>;

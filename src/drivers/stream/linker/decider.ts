@@ -1,5 +1,5 @@
 import type { Changes, Verdict } from '../../../linking/decisions.js';
-import type { Ruling } from '../../../matching/ruling.js';
+import type { RulingChange } from '../../../linking/clustering/rulings.js';
 import type { Model } from '../../../model/model.js';
 import type { LinkingSettings } from '../../../settings/groups/linking.js';
 import type { RoleContext } from '../context.js';
@@ -23,7 +23,7 @@ export interface Decisions {
 export class Decider {
   private readonly thread: Thread<LinkerApi>;
   private updated = new Set<string>();
-  private rulings: Ruling[] = [];
+  private rulings: RulingChange[] = [];
   private model: Model | undefined;
 
   constructor(
@@ -59,7 +59,7 @@ export class Decider {
     }
     await this.thread.call.restart(model, { threshold, precision, maxTravellerCookies });
     this.model = model;
-    this.updated = new Set(this.replica.shortlists.keys());
+    this.updated = new Set([...this.replica.shortlists.keys(), ...this.replica.control.forgotten]);
     this.rulings = this.replica.control.inForce();
   }
 
@@ -74,11 +74,12 @@ export class Decider {
       if (at > 0) await Promise.all(calls.splice(0));
       const part = cookieIds.slice(at, at + MESSAGE_ITEMS);
       const lists = part.map((cookieId) =>
-        control.forgotten.has(cookieId) ? undefined : shortlists.get(cookieId)?.list,
+        control.forgotten.has(cookieId) ? null : shortlists.get(cookieId)?.list,
       );
       calls.push(this.thread.call.update(part, lists));
     }
-    const [{ changes, live }] = await Promise.all([this.thread.call.settle(rulings), ...calls]);
+    const kept = rulings.filter((ruling) => !control.namesForgotten(ruling));
+    const [{ changes, live }] = await Promise.all([this.thread.call.settle(kept), ...calls]);
     return changes && { changes, live, updated };
   }
 

@@ -1,5 +1,6 @@
 // Holds the Linker, off the thread that talks to Kafka: its first settling goes through the whole pool.
 import type { Changes, Membership, Verdict } from '../../../linking/decisions.js';
+import type { RulingChange } from '../../../linking/clustering/rulings.js';
 import type { Ruling } from '../../../matching/ruling.js';
 import { Linker } from '../../../linking/linker.js';
 import type { Model } from '../../../model/model.js';
@@ -29,8 +30,8 @@ const api = {
 
   useModel: (model: Model): void => linker?.useModel(model),
 
-  /** A cookie without a list is removed. */
-  update(cookieIds: string[], lists: (string | undefined)[]): void {
+  /** A cookie without a list is removed. Null says that it has been erased. */
+  update(cookieIds: string[], lists: (string | null | undefined)[]): void {
     for (const [at, list] of lists.entries()) {
       const shortlist = parseList(list ?? '');
       if (shortlist === undefined) {
@@ -43,8 +44,8 @@ const api = {
     }
   },
 
-  settle(rulings: Ruling[]): { changes?: Changes; live: LiveCounts } {
-    for (const ruling of rulings) linker?.rule(ruling);
+  settle(rulings: RulingChange[]): { changes?: Changes; live: LiveCounts } {
+    for (const ruling of rulings) linker?.rule(ruling as Ruling);
     return { changes: linker?.settle(), live: quality.take() };
   },
 

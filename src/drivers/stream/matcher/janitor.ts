@@ -10,8 +10,8 @@ const BUSY_MS = 250;
 const IDLE_MS = 2000;
 
 /**
- * Deletes the shortlists and rulings of cookies that are gone, and corrects late writes to the profiles topic.
- * It needs no model, and no hold stops it.
+ * Deletes the shortlists, rulings and mentions in the audit record of cookies that are gone, and corrects late
+ * writes to the profiles topic. It needs no model, and no hold stops it.
  */
 export class Janitor {
   readonly loop: Loop;
@@ -38,7 +38,7 @@ export class Janitor {
       this.loop.wake();
     };
     replica.on('profile', () => this.isIdle && backlog.orphans.size > 0 && this.loop.wake());
-    replica.on('forget', check).on('ruling', check);
+    replica.on('forget', check).on('ruling', check).on('audit', check);
   }
 
   private async deleteShortlists(): Promise<void> {
@@ -68,8 +68,8 @@ export class Janitor {
   private async deleteRulings(): Promise<void> {
     const { control, topics } = this.replica;
     if (!this.hasRulingsToCheck || !this.backlog.owns(0) || this.context.settings.shadow) return;
-    const obsolete = [...control.rulings].filter(([, ruling]) => control.namesForgotten(ruling));
-    this.hasRulingsToCheck = obsolete.length > 0;
-    await this.context.kafka.send(obsolete.map(([key]) => ({ topic: topics.control, key, value: null })));
+    const records = control.cleanUp(topics.control);
+    this.hasRulingsToCheck = records.length > 0;
+    await this.context.kafka.send(records);
   }
 }

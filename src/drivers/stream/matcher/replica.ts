@@ -2,7 +2,7 @@ import { EventEmitter } from 'node:events';
 import { TripstitchError } from '../../../errors.js';
 import type { Batch, Follower } from '../kafka/kafka.js';
 import { type Topics, topicsOf } from '../kafka/topics.js';
-import type { Ruling } from '../../../matching/ruling.js';
+import type { RulingChange } from '../../../linking/clustering/rulings.js';
 import type { KafkaSettings } from '../../../settings/groups/kafka.js';
 import type { MatcherSettings } from '../../../settings/groups/matcher.js';
 import type { RoleContext } from '../context.js';
@@ -16,7 +16,8 @@ interface Events {
   profile: [cookieId: string];
   shortlist: [cookieId: string];
   forget: [cookieId: string];
-  ruling: [ruling: Ruling];
+  ruling: [change: RulingChange];
+  audit: [];
 }
 
 /** A matcher's copy of the control, profiles and shortlists topics. All of its state derives from these. */
@@ -74,12 +75,12 @@ export class Replica extends EventEmitter<Events> {
     for (const record of records) {
       const control = this.control.apply(record);
       if (control === undefined) continue;
-      if (control.kind !== 'forget') {
-        this.emit('ruling', control);
-        continue;
+      if (control.kind === 'audit') this.emit('audit');
+      else if (control.kind !== 'forget') this.emit('ruling', control);
+      else {
+        if (this.pool.remove(control.cookieId)) this.emit('profile', control.cookieId);
+        this.emit('forget', control.cookieId);
       }
-      if (this.pool.remove(control.cookieId)) this.emit('profile', control.cookieId);
-      this.emit('forget', control.cookieId);
     }
   }
 

@@ -1,0 +1,24 @@
+import { otherCookieOf, type SignedRuling } from '../linking/clustering/rulings.js';
+import type { RulingMark } from './answers.js';
+import type { Directory } from './directory.js';
+
+/** A ruling as answers show it beside its pair. */
+export function markOf({ kind, by, at }: SignedRuling): RulingMark {
+  return { kind, by, at: at === undefined ? undefined : new Date(at).toISOString() };
+}
+
+/** The rulings that name a cookie, by the other cookie of each. */
+export async function marksOf(directory: Directory, cookieId: string): Promise<Map<string, RulingMark>> {
+  const rulings = await directory.rulings(cookieId);
+  return new Map(rulings.map((ruling) => [otherCookieOf(ruling, cookieId), markOf(ruling)]));
+}
+
+/** Marks a list of the cookies that one cookie is paired with. */
+export async function marked<Other extends { cookieId: string }>(
+  directory: Directory,
+  cookieId: string,
+  others: readonly Other[],
+): Promise<(Other & { ruling?: RulingMark })[]> {
+  const marks = await marksOf(directory, cookieId);
+  return others.map((other) => ({ ...other, ruling: marks.get(other.cookieId) }));
+}

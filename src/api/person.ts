@@ -1,0 +1,38 @@
+import { TripstitchError } from '../errors.js';
+import { activityOf } from './activity.js';
+import type { ForgetAnswer, PersonAnswer } from './answers.js';
+import { newEntry, receiptOf } from './audit.js';
+import type { Directory } from './directory.js';
+import { isKnownCookie, type PersonRequest, reach, reachHeld } from './reach.js';
+
+export async function lookUpPerson(directory: Directory, request: PersonRequest): Promise<PersonAnswer> {
+  const { subject: _, profiles, ...reached } = await reachHeld(directory, request);
+  const travellerIds = new Set<string>();
+  for (const cookieId of reached.cookieIds) {
+    const membership = await directory.membership(cookieId);
+    if (membership) travellerIds.add(membership.travellerId);
+  }
+  return { ...reached, travellerIds: [...travellerIds], ...activityOf(profiles) };
+}
+
+/** The id of a barred cookie is kept for ever, so a login must not pass for one. */
+async function refuseLogin(directory: Directory, cookieId: string): Promise<void> {
+  if (await isKnownCookie(directory, cookieId)) return;
+  if ((await directory.cookiesOfLogin(cookieId)).length === 0) return;
+  const message = "that is a login, not a cookie's id, so nothing was erased: give it as login (--login)";
+  throw new TripstitchError('TRIPSTITCH_BAD_REQUEST', message);
+}
+
+export async function forget(
+  directory: Directory,
+  request: PersonRequest,
+  by: string,
+): Promise<ForgetAnswer> {
+  if ('cookieId' in request.subject) await refuseLogin(directory, request.subject.cookieId);
+  const { subject, profiles, ...reached } = await reach(directory, request);
+  const answer = { ...reached, held: profiles.length };
+  if (request.dryRun) return answer;
+  const entry = newEntry({ action: 'forget', by, subject }, reached.cookieIds);
+  await directory.forget(reached.cookieIds, entry);
+  return { ...answer, receipt: receiptOf(entry) };
+}

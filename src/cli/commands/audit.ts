@@ -1,0 +1,28 @@
+import type { Command } from 'commander';
+import type { AuditAnswer } from '../../api/answers.js';
+import type { AuditEntry } from '../../api/audit.js';
+import { counted } from '../../wording.js';
+import { addClient, addListing, printAnswer } from '../api-command.js';
+import { describePage } from '../describe.js';
+
+function describe({ entries, total }: AuditAnswer): string[] {
+  const lines = entries.map(({ id, action, by, at, subject, cookies, cookieIds }) =>
+    [at, id, by, action, `${subject}, ${counted(cookies, 'cookie')}`, ...cookieIds].join('  '),
+  );
+  return describePage(lines, total, 'No such entry is on record.');
+}
+
+export function register(program: Command): void {
+  const command = program
+    .command('audit')
+    .description('List who made each ruling, export and erasure, and when, newest first')
+    .argument('[receipt]', 'Only the entry of this receipt')
+    .option('--action <action>', 'Only link, unlink, undo, export or forget')
+    .option('--by <name>', 'Only what the token of this name did');
+  const connect = addClient(addListing(command), '--action forget');
+  command.action(async (id: string | undefined, { action, by, limit, offset }: Record<string, string>) => {
+    const api = await connect();
+    const input = { id, action: action as AuditEntry['action'], by, limit, offset };
+    printAnswer(command, await api('audit', input), describe);
+  });
+}
