@@ -31,6 +31,21 @@ export function addClient<Own extends Shape = {}>(
   };
 }
 
+/** Makes a command one that asks about two cookies. */
+export function addPairAction(
+  command: Command,
+  action: (api: Client, pair: { cookieId: string; otherCookieId: string }) => Promise<void>,
+): void {
+  command
+    .argument('<cookie>', "A cookie's id")
+    .argument('<other>', "The other cookie's id")
+    .option('--json', 'Print JSON');
+  const connect = addClient(command, '3f9a61c07be2d854 b07c5e12a4d9f361');
+  command.action(async (cookieId: string, otherCookieId: string) =>
+    action(await connect(), { cookieId, otherCookieId }),
+  );
+}
+
 export function unknownId(id: string): TripstitchError {
   return new TripstitchError(
     'TRIPSTITCH_NOT_FOUND',

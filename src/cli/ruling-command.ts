@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { TripstitchError } from '../errors.js';
 import type { Ruling } from '../matching/ruling.js';
-import { addClient, printAnswer } from './api-command.js';
+import { addPairAction, printAnswer } from './api-command.js';
 import { describeRuled } from './describe.js';
 
 /** `link` and `unlink` differ only in the ruling. */
@@ -11,14 +11,9 @@ export function addRulingCommand(program: Command, kind: Ruling['kind'], descrip
     .summary(description)
     .description(
       `${description}. The ruling outlives refits and becomes a label. A later one on the pair replaces it, and "undo" withdraws it.`,
-    )
-    .argument('<cookie>', "A cookie's id")
-    .argument('<other>', "The other cookie's id")
-    .option('--json', 'Print JSON');
-  const connect = addClient(command, '3f9a61c07be2d854 b07c5e12a4d9f361');
-  command.action(async (cookieId: string, otherCookieId: string) => {
-    const api = await connect();
-    const pair = await api(kind, { cookieId, otherCookieId });
+    );
+  addPairAction(command, async (api, cookies) => {
+    const pair = await api(kind, cookies);
     printAnswer(command, pair, describeRuled);
     if (pair.reason === 'no_model' || pair.reason === 'unknown_cookie') {
       console.error('The ruling is recorded, and takes effect once both cookies have been matched.');
