@@ -1,5 +1,5 @@
 // How well trips are read from URLs.
-// usage: node bench/urls.mjs FILE... [--half 1|2] [--days N] [--verbose]
+// usage: node bench/urls.mjs FILE... [--half 1|2] [--days N] [--exact] [--verbose]
 // A FILE is a CSV of `url` and the trip fields that it states, or gzipped JSON lines of events that have both.
 import { createReadStream, readFileSync } from 'node:fs';
 import { basename } from 'node:path';
@@ -17,11 +17,11 @@ const { positionals: paths, values: flags } = parseArgs({
   options: {
     half: { type: 'string' },
     days: { type: 'string', default: '30' },
-    verbose: { type: 'boolean' },
+    verbose: { type: 'boolean' }, exact: { type: 'boolean' },
   },
 });
 if (paths.length === 0) {
-  console.error('usage: node bench/urls.mjs FILE... [--half 1|2] [--days N] [--verbose]');
+  console.error('usage: node bench/urls.mjs FILE... [--half 1|2] [--days N] [--exact] [--verbose]');
   process.exit(2);
 }
 
@@ -35,6 +35,12 @@ function halfOf(url) {
   return unitHash(name) < 0.5 ? '1' : '2';
 }
 
+/** A slug and the name that it spells are one place. */
+function isSame(read, stated) {
+  const fold = (text) => (flags.exact ? text : text.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, ' ').trim());
+  return fold(read) === fold(stated);
+}
+
 /** Reads each record without its trip, as a file is read, and compares. A field that is not stated but read is wrong. */
 async function score(name, records) {
   const chunks = new ChunkReader({});
@@ -46,8 +52,8 @@ async function score(name, records) {
     for (const field of FIELDS) {
       const [stated, read] = [String(truth[field] ?? ''), String(event?.[field] ?? '')];
       if (stated !== '') counts.stated++;
-      if (read !== '') counts[read === stated ? 'right' : 'wrong']++;
-      if (flags.verbose && read !== stated)
+      if (read !== '') counts[isSame(read, stated) ? 'right' : 'wrong']++;
+      if (flags.verbose && !isSame(read, stated))
         console.log(`${field}: read "${read}", stated "${stated}" in ${truth.url}`);
     }
   };

@@ -8,6 +8,7 @@ export interface Parameter {
 
 /** A URL, decoded and taken apart. */
 export interface UrlParts {
+  host: string;
   /** Of the path, and then of a fragment that is a path. */
   segments: string[];
   /** Of the query and the fragment, followed by those packed inside their values. */
@@ -27,6 +28,8 @@ function addJson(name: string, value: unknown, found: Parameter[], depth: number
   if (Array.isArray(value) || isObject(value)) {
     for (const [key, inner] of Object.entries(value))
       addJson(name ? `${name}.${key}` : key, inner, found, depth + 1);
+  } else if (typeof value === 'string' && value.startsWith('{')) {
+    addJson(name, parseJson(value), found, depth + 1);
   } else if (typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean') {
     found.push({ name, value: String(value) });
   }
@@ -69,7 +72,11 @@ function addPath(text: string, parts: UrlParts): void {
         ? text.length
         : mark;
   for (const segment of text.slice(0, Math.max(end, 0)).split('/', 40)) {
-    if (segment !== '') parts.segments.push(decode(segment));
+    const decoded = decode(segment);
+    // A segment may name its own value, as in `arrival:2025-03-01`.
+    const [, name, value] = (decoded.includes(':') && /^([a-z][a-z_-]{2,30}):([^/]+)$/i.exec(decoded)) || [];
+    if (name !== undefined && !/^[A-Z]{3}$/.test(name)) parts.parameters.push({ name, value });
+    if (decoded !== '') parts.segments.push(decoded);
   }
   const query = text.slice(end + 1);
   if (query !== '')
@@ -77,8 +84,9 @@ function addPath(text: string, parts: UrlParts): void {
 }
 
 export function partsOf(url: string): UrlParts {
-  const parts: UrlParts = { segments: [], parameters: [] };
-  for (const half of url.slice(pathStart(url)).split('#', 2)) addPath(half, parts);
+  const start = pathStart(url);
+  const parts: UrlParts = { host: url.slice(0, start), segments: [], parameters: [] };
+  for (const half of url.slice(start).split('#', 2)) addPath(half, parts);
   for (const parameter of parts.parameters.slice()) addPacked(parameter, parts.parameters);
   return parts;
 }

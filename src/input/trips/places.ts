@@ -1,4 +1,5 @@
 import { memoise } from '../../memo.js';
+import { findDates } from './date-texts.js';
 import type { Named, PlaceRole } from './names.js';
 import { isNoPlace, isPageWords } from './vocabulary.js';
 
@@ -7,12 +8,14 @@ export interface Route {
   destination?: string;
   /** Whether a later leg ends somewhere other than the origin, so that its date is no return. */
   onward?: boolean;
+  /** Whether the places are a site's own ids, which names elsewhere in the URL would better. */
+  byId?: boolean;
 }
 
-/** A code says more than a name, and a name more than a site's own id. */
+/** A code says more than a name, and a name more than a site's own id. A token is an id that could be anything. */
 export interface Place {
   text: string;
-  kind: 'code' | 'name' | 'id';
+  kind: 'code' | 'name' | 'id' | 'token';
 }
 
 /** A code alone, in brackets after a name, or with its kind attached: `lhr`, `London (LHR-Heathrow)`, `LON.CITY`. */
@@ -24,8 +27,11 @@ function readPlace(value: string): Place | undefined {
   const code = CODE.exec(value)?.findLast((group) => group !== undefined);
   if (code !== undefined) return { text: code.toUpperCase(), kind: 'code' };
   if (/^-?\d{3,9}$|^[\da-f]{8}-[\da-f-]{27}$|^urn:[\w:-]+$/i.test(value)) return { text: value, kind: 'id' };
-  const isName = /^\p{L}[\p{L}\p{M}\d ,.'’()&-]+$/u.test(value) && !/^\w\w$|\d{4}|\.[a-z]{2,4}$/.test(value);
-  return isName ? { text: value, kind: 'name' } : undefined;
+  const isName =
+    /^['’]?\p{L}[\p{L}\p{M}\d ,.'’()&/–-]+$/u.test(value) && !/^\w\w$|^[^ ]*\d{4}|\.[a-z]{2,4}$|^\S*[a-z]\/[a-z]/.test(value);
+  if (isName) return { text: value, kind: 'name' };
+  const isToken = /^[1-9]\d*$|^(?=.*[a-z])[a-z\d][\w:.-]{2,63}$/i.test(value) && findDates(value).length === 0;
+  return isToken && !/\.[a-z]{2,4}$/.test(value) ? { text: value, kind: 'token' } : undefined;
 }
 
 const knownPlace = memoise(20_000, (value: string) => readPlace(value) ?? null);
@@ -38,7 +44,7 @@ export function placeOf(value: string): Place | undefined {
 export function looksLikePlace(value: unknown): boolean {
   if (typeof value !== 'string') return typeof value === 'number';
   const place = placeOf(value.trim());
-  return place !== undefined && !isPageWords(value);
+  return place !== undefined && !isPageWords(value) && (place.kind !== 'token' || /^[^_]*\d$/.test(value));
 }
 
 let currencies: Set<string> | undefined;
@@ -52,12 +58,23 @@ export function isRoute(origin: string, destination: string): boolean {
   return !(isCurrency(origin) && isCurrency(destination));
 }
 
-const KIND_RANK = { code: 0, name: 1, id: 2 };
+const KIND_RANK = { code: 0, name: 1, id: 2, token: 2 };
 
 type Candidate = Place & { named: Named };
 
 function rankOf({ kind, named }: Candidate): number {
   return (named.meaning.index + 1) * 0.001 + KIND_RANK[kind] + (named.meaning.prefixed ? 0.5 : 0);
+}
+
+function isId({ kind }: Place): boolean {
+  return kind === 'id' || kind === 'token';
+}
+
+/** A number under `from` or `start` may be a page or an hour, so such an id counts only beside its like. */
+function isDoubtful(place: Candidate | undefined): boolean {
+  if (place === undefined || !isId(place)) return false;
+  const { date, stem } = place.named.meaning;
+  return (place.kind === 'token' && !/(?:id|code|city)$/.test(stem)) || (date !== undefined && /^\d{1,4}$/.test(place.text));
 }
 
 function isUpperCode(place: Candidate | undefined): boolean {
@@ -73,18 +90,20 @@ function isVague(place: Candidate | undefined): boolean {
   );
 }
 
+/** Short names such as `s` and `t` mean many things, so small numbers under them are not believed. */
+function areAlike(first: Candidate, second: Candidate): boolean {
+  if (!isId(first) || !isId(second)) return first.kind === second.kind;
+  return [first, second].every(({ text, named }) => text.length > 2 || named.meaning.stem.length > 2);
+}
+
 /** The places that parameters name. `dated` is whether the URL has a travel date, `travel` whether it is about travel at all. */
 export function namedRoute(parameters: Named[], dated: boolean, travel: boolean): Route {
   const found: Partial<Record<PlaceRole, Candidate[]>> = {};
   for (const named of parameters) {
     const role = named.meaning.place;
     const place = role && placeOf(named.value);
-    if (
-      !place ||
-      (place.kind === 'id' && (!dated || (/^(?:20\d{6}|\d{1,4})$/.test(place.text) && named.meaning.date)))
-    )
-      continue;
-    if (named.meaning.date && place.kind === 'name' && /\d\d/.test(place.text)) continue;
+    if (!place || (isId(place) && !dated) || (!isUpperCode({ ...place, named }) && isPageWords(named.value))) continue;
+    if (named.meaning.date && findDates(named.value).length > 0) continue;
     (found[role] ??= []).push({ text: place.text, kind: place.kind, named });
   }
   const best = (role: PlaceRole): Candidate | undefined =>
@@ -93,13 +112,14 @@ export function namedRoute(parameters: Named[], dated: boolean, travel: boolean)
   let origin = best('origin');
   let destination = best('destination');
   const [first, second] = [origin ?? best('shortOrigin'), destination ?? best('shortDestination')];
-  if (
-    first &&
-    second &&
-    first.kind === second.kind &&
-    (dated || (isUpperCode(first) && isUpperCode(second)))
-  ) {
+  if (first && second && areAlike(first, second) && (dated || (isUpperCode(first) && isUpperCode(second)))) {
     [origin, destination] = [first, second];
+  }
+  const stops = (found.stop ?? []).filter(({ named }) => named.meaning.stem === best('stop')?.named.meaning.stem);
+  if (!origin && !destination && stops.length > 1 && dated && travel) [origin, destination] = [stops[0], stops.at(-1)];
+  if (!(origin && destination && isId(origin) && isId(destination))) {
+    if (isDoubtful(origin)) origin = undefined;
+    if (isDoubtful(destination)) destination = undefined;
   }
   if (origin && destination) {
     if (!dated && !isRoute(origin.text, destination.text)) return {};
@@ -123,13 +143,14 @@ export function namedRoute(parameters: Named[], dated: boolean, travel: boolean)
   if (!origin && !destination && best('dropOff')) [origin, destination] = [pickUp ?? box, best('dropOff')];
   // A car that comes back to where it was picked up is hired at the trip's destination.
   const stay = pickUp ?? box;
-  if (stay && (!destination || (!origin && KIND_RANK[stay.kind] < KIND_RANK[destination.kind])))
+  if (stay && !isDoubtful(stay) && (!destination || (!origin && KIND_RANK[stay.kind] < KIND_RANK[destination.kind])))
     destination = stay;
+  if (destination && dated) origin ??= found.gateway?.find(isUpperCode);
 
   const legs = (found.destination ?? found.shortDestination ?? []).filter(
     ({ named }) => named.meaning.stem === destination?.named.meaning.stem,
   );
   const last = legs.at(-1);
   const onward = origin && last && last.text !== destination?.text && last.text !== origin.text;
-  return { origin: origin?.text, destination: destination?.text, onward };
+  return { origin: origin?.text, destination: destination?.text, onward, byId: destination && isId(destination) };
 }
