@@ -17,7 +17,8 @@ const { positionals: paths, values: flags } = parseArgs({
   options: {
     half: { type: 'string' },
     days: { type: 'string', default: '30' },
-    verbose: { type: 'boolean' }, exact: { type: 'boolean' },
+    verbose: { type: 'boolean' },
+    exact: { type: 'boolean' },
   },
 });
 if (paths.length === 0) {
@@ -37,7 +38,13 @@ function halfOf(url) {
 
 /** A slug and the name that it spells are one place. */
 function isSame(read, stated) {
-  const fold = (text) => (flags.exact ? text : text.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, ' ').trim());
+  const fold = (text) =>
+    flags.exact
+      ? text
+      : text
+          .toLowerCase()
+          .replace(/[^\p{L}\p{N}]+/gu, ' ')
+          .trim();
   return fold(read) === fold(stated);
 }
 

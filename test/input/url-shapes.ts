@@ -115,6 +115,12 @@ export const SHAPES = `
 /suche?airport=HAM&areaId=600&departureDate=2025-03-15&returnDate=2025-03-22&roomAllocation=A-A-7 HAM|600|03-15|03-22|3|
 /hotel/le-parc?from=searchResults&checkin=2025-03-15&checkout=2025-03-20 ||03-15|03-20||
 /hotels/search?origin=Homepage&destination=Rome&checkin=2025-03-15&checkout=2025-03-20 |Rome|03-15|03-20||
+/sefer/34-35/2025-03-15/2a-1c 34|35|03-15||3|
+/flights/DEL-Delhi/BOM-Mumbai/2/0/0/E/2025-03-15 DEL|BOM|03-15||2|
+/search/hotels/en-GB/Porto%2C%20Portugal?checkinDate=2025-03-15&checkoutDate=2025-03-20 |Porto, Portugal|03-15|03-20||
+/destinations/holidays?airports[]=MAN&duration=7&when=15-03-2025 MAN||03-15|03-22||
+/oneway_list.htm?fromCode=PEK&toCode=SHA&fromDate=2025-03-15&toDate=2025-03-18 PEK|SHA|03-15|||
+/archive/2025-03/2025-03-15 |||||
 /news?from=20&to=40&sort=new |||||
 /travel/guides/packing |||||
 /flights?utm_source=NYC&utm_campaign=LON-PAR&from=newsletter |||||

@@ -3,7 +3,7 @@ import { cabinOf } from './cabin.js';
 import { findDates, namedDates, type TripDates } from './date-texts.js';
 import { meaningOf, type Named } from './names.js';
 import type { UrlParts } from './parameters.js';
-import { listedParty, namedParty, roomParty } from './party.js';
+import { listedParty, namedParty, partyInPath, roomParty } from './party.js';
 import { namedRoute, type Route } from './places.js';
 import { codedTrip, scatteredTrip, type Sequence } from './sequences.js';
 import { sluggedTrip, splitRoute, type PathClues } from './slugs.js';
@@ -28,7 +28,8 @@ function namedParameters({ segments, parameters }: UrlParts): Named[] {
   // A path may name its values too, as in /from/LHR/to/JFK/adults/2.
   for (let at = 0; at + 1 < segments.length; at++) {
     const meaning = /^(?:from|to|[a-z_]{5,20})$/i.test(segments[at]) ? meaningOf(segments[at]) : null;
-    if (meaning && !meaning.prefixed && !/^(?:route|gateway)$/.test(meaning.place ?? '')) named.push({ meaning, value: segments[at + 1] });
+    if (meaning && !meaning.prefixed && !/^(?:route|gateway)$/.test(meaning.place ?? ''))
+      named.push({ meaning, value: segments[at + 1] });
   }
   return named;
 }
@@ -43,10 +44,7 @@ function mayHoldSequence({ segments, parameters }: UrlParts): boolean {
   );
 }
 
-function sequenceIn(
-  { segments, parameters }: UrlParts,
-  clues: PathClues,
-): Sequence | undefined {
+function sequenceIn({ segments, parameters }: UrlParts, clues: PathClues): Sequence | undefined {
   const travel = clues.travel || clues.dated;
   const inPath = codedTrip(segments.join('/'), travel);
   if (inPath) return inPath;
@@ -89,7 +87,10 @@ function anyDate({ parameters }: UrlParts): TripDates | undefined {
   for (const { name, value } of parameters) {
     const [date] = findDates(value);
     const isPlain = date?.start === 0 && /\D/.test(date.text) && /\d{4}/.test(date.text);
-    if (isPlain && !wordsOf(name).some((word) => OTHER_SUBJECT.test(word) || /^(?:ts|timestamp|now|today)$/.test(word)))
+    if (
+      isPlain &&
+      !wordsOf(name).some((word) => OTHER_SUBJECT.test(word) || /^(?:ts|timestamp|now|today)$/.test(word))
+    )
       return { out: date.text };
   }
   return undefined;
@@ -101,17 +102,21 @@ function isOneWay(named: Named[], { segments }: UrlParts): boolean {
     (other === 'tripType' && ONE_WAY.test(value)) ||
     (other === 'oneWay' && /^(?:true|1|yes|y|on)$/i.test(value)) ||
     (other === 'roundTrip' && /^(?:false|0|no|n|off)$/i.test(value));
-  return named.some(saysSo) || segments.some((segment) => /^one-?way(?:-|$)/i.test(segment));
+  return named.some(saysSo) || segments.some((segment) => /(?<![a-z])one[-_]?way(?![a-z])/i.test(segment));
 }
 
 function partyOf(named: Named[], { parameters }: UrlParts): number | undefined {
   const countsAdults = named.some(({ meaning }) => meaning.party === 'adult');
-  return (countsAdults ? undefined : listedParty(parameters)) ?? namedParty(named, true) ?? roomParty(parameters);
+  return (
+    (countsAdults ? undefined : listedParty(parameters)) ?? namedParty(named, true) ?? roomParty(parameters)
+  );
 }
 
 /** Both ends by name in one parameter, as in `route=Lyon-Paris`. */
 function joinedRoute(named: Named[]): Route | undefined {
-  return named.map(({ meaning, value }) => (meaning.place === 'route' ? splitRoute(value) : undefined)).find(Boolean);
+  return named
+    .map(({ meaning, value }) => (meaning.place === 'route' ? splitRoute(value) : undefined))
+    .find(Boolean);
 }
 
 /** Reads a trip by rules that hold for no site in particular. Named values are preferred to their order. */
@@ -122,11 +127,13 @@ export function generalTrip(parts: UrlParts): UrlTrip {
   const plainParty = namedParty(named, false);
   const dated = datesFor !== undefined;
   // Reports and archives have dates too, under names such as `from` and `date`.
-  const hasDate = (stems: RegExp): boolean => named.some(({ meaning }) => (meaning.date ?? meaning.datePart) && stems.test(meaning.stem));
+  const hasDate = (stems: RegExp): boolean =>
+    named.some(({ meaning }) => (meaning.date ?? meaning.datePart) && stems.test(meaning.stem));
   const travel =
     plainParty !== undefined ||
     parts.segments.some((segment) => TRAVEL_WORD.test(segment)) ||
-    (dated && (hasDate(TRAVEL_DATE) || TRAVEL_HOST.test(parts.host) || namedParty(named, true) !== undefined)) ||
+    (dated &&
+      (hasDate(TRAVEL_DATE) || TRAVEL_HOST.test(parts.host) || namedParty(named, true) !== undefined)) ||
     (named.some(({ meaning }) => /^(?:ss|where)$/.test(meaning.stem)) && TRAVEL_HOST.test(parts.host));
 
   let route = namedRoute(named, dated, travel);
@@ -134,7 +141,11 @@ export function generalTrip(parts: UrlParts): UrlTrip {
   const complete = route.origin !== undefined && route.destination !== undefined && dated;
   const sequence = complete
     ? undefined
-    : sequenceIn(parts, { travel: travel || route.destination !== undefined, dated: dated || (travel && dateRange(parts) !== undefined), stay: hasDate(/check|chk|stay/) });
+    : sequenceIn(parts, {
+        travel: travel || route.destination !== undefined,
+        dated: dated || (travel && dateRange(parts) !== undefined),
+        stay: hasDate(/check|chk|stay/),
+      });
   if (sequence?.out !== undefined && datesFor === undefined) route = namedRoute(named, true, true);
   if (
     sequence &&
@@ -157,7 +168,9 @@ export function generalTrip(parts: UrlParts): UrlTrip {
       ? stated
       : sequence?.out !== undefined
         ? sequence
-        : (stated ?? (placed || travel ? dateRange(parts) : undefined) ?? (origin && destination ? anyDate(parts) : undefined));
+        : (stated ??
+          (placed || travel ? dateRange(parts) : undefined) ??
+          (origin && destination ? anyDate(parts) : undefined));
   if (!believed && sequence?.out === undefined) return {};
 
   const other = (kind: string): Named[] => named.filter(({ meaning }) => meaning.other === kind);
@@ -170,7 +183,10 @@ export function generalTrip(parts: UrlParts): UrlTrip {
     back: route.onward || isOneWay(named, parts) ? undefined : (dates?.back ?? stated?.back),
     shortestStay: dates?.shortestStay,
     nights: Number.isInteger(nights) && nights >= 1 && nights <= 365 ? nights : undefined,
-    passengers: (placed || dates ? partyOf(named, parts) : plainParty) ?? sequence?.passengers,
+    passengers:
+      (placed || dates ? partyOf(named, parts) : plainParty) ??
+      sequence?.passengers ??
+      (origin && dates ? partyInPath(parts.segments) : undefined),
     cabin: cabins.find((cabin) => cabin !== undefined) ?? sequence?.cabin,
   };
 }

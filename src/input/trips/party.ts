@@ -27,7 +27,10 @@ const COUNT_FIRST = new RegExp(
 );
 const KIND_FIRST = new RegExp(String.raw`(?<![a-z])(?:${KIND})[ _:=-]?(\d)(?!\d)`, 'gi');
 /** One traveller in a list of them: a kind, its initial, a fare, a child's age or a date of birth. */
-const TRAVELLER = new RegExp(String.raw`^(?:${KIND}|regular|[acisy]\d\d|[acisy]|\d\d?|\d{4}-\d\d-\d\d.*)$`, 'i');
+const TRAVELLER = new RegExp(
+  String.raw`^(?:${KIND}|regular|[acisy]\d\d|[acisy]|\d\d?|\d{4}-\d\d-\d\d.*)$`,
+  'i',
+);
 
 function counted(text: string, pattern: RegExp): number[] {
   return [...text.matchAll(pattern)].map((match) => Number(match[1]));
@@ -75,7 +78,10 @@ function countOf(role: PartyRole, { meaning, value }: Named): number | undefined
 
 /** One traveller of a list, as in `passengers[]=26` and `tariffs=REGULAR&tariffs=CHILD`. */
 function isOneTraveller({ meaning, value }: Named): boolean {
-  return meaning.party === 'everyone' && (/^\d+$/.test(value) ? meaning.isItem && Number(value) > LARGEST_COUNT : TRAVELLER.test(value));
+  return (
+    meaning.party === 'everyone' &&
+    (/^\d+$/.test(value) ? meaning.isItem && Number(value) > LARGEST_COUNT : TRAVELLER.test(value))
+  );
 }
 
 /** Everybody who travels, of all ages. Names that other sites use too count only if `travel` is set. */
@@ -110,9 +116,10 @@ export function namedParty(parameters: Named[], travel: boolean): number | undef
 export function listedParty(parameters: Parameter[]): number | undefined {
   const counts = new Map<string, number>();
   for (const { name, value } of parameters) {
-    const [, place, key] = /(?:passengers?|travell?ers?|pax|guests?)\W{0,2}(\d\d?)\W{1,2}(\w+)/i.exec(name) ?? [];
+    const [, place, key] =
+      /(?:passengers?|travell?ers?|pax|guests?|^p(?=\[))\W{0,2}(\d\d?)\W{1,2}(\w+)/i.exec(name) ?? [];
     if (place === undefined) continue;
-    const isCount = /^(?:count|quantity|qty|number|amount)$/i.test(key) && /^\d\d?$/.test(value);
+    const isCount = /^(?:c|count|q|quantity|qty|number|amount)$/i.test(key) && /^\d\d?$/.test(value);
     counts.set(place, isCount ? Number(value) : (counts.get(place) ?? 1));
   }
   return within(sum([...counts.values()]));
@@ -127,4 +134,10 @@ export function roomParty(parameters: Parameter[]): number | undefined {
     return rooms.flatMap(([, count, ages]) => [Number(count), ages.split('-').length - 1]);
   });
   return within(sum(counts));
+}
+
+/** Adults, children and infants as segments of their own: `/2/1/0/` or `/2a-1c/`. */
+export function partyInPath(segments: string[]): number | undefined {
+  const found = /\/(?:[1-9]\/\d\/\d|[1-9]a(?:-\d[a-z]){0,4})\//.exec(`/${segments.join('/')}/`);
+  return found ? sum(counted(found[0], /(\d)/g)) : undefined;
 }

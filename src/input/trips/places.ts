@@ -20,7 +20,7 @@ export interface Place {
 
 /** A code alone, in brackets after a name, or with its kind attached: `lhr`, `London (LHR-Heathrow)`, `LON.CITY`. */
 const CODE =
-  /^([A-Za-z]{3})$|\(([A-Z]{3})(?:\)| ?-)|^([A-Z]{3})(?:[.:_-](?:AIRPORT|CITY|sky)\b|(?:,[A-Z]{3})+$| - )|^(?:[Aa]irport|[Cc]ity|[ac]):?([A-Z]{3})$|^([A-Z]{4})$|\p{Ll}[-_]([A-Z]{3})$/u;
+  /^([A-Za-z]{3})$|\(([A-Z]{3})(?:\)| ?-)|^([A-Z]{3})(?:[.:_-](?:AIRPORT|CITY|sky)\b|(?:,[A-Z]{3})+$| - )|^(?:[Aa]irport|[Cc]ity|[ac]):?([A-Z]{3})$|^([A-Z]{4})$|\p{Ll}[-_]([A-Z]{3})$|\p{Lo},([A-Z]{3})$/u;
 
 function readPlace(value: string): Place | undefined {
   if (isNoPlace(value)) return undefined;
@@ -28,9 +28,11 @@ function readPlace(value: string): Place | undefined {
   if (code !== undefined) return { text: code.toUpperCase(), kind: 'code' };
   if (/^-?\d{3,9}$|^[\da-f]{8}-[\da-f-]{27}$|^urn:[\w:-]+$/i.test(value)) return { text: value, kind: 'id' };
   const isName =
-    /^['’]?\p{L}[\p{L}\p{M}\d ,.'’()&/–-]+$/u.test(value) && !/^\w\w$|^[^ ]*\d{4}|\.[a-z]{2,4}$|^\S*[a-z]\/[a-z]/.test(value);
+    /^['’]?\p{L}[\p{L}\p{M}\d ,.'’()&/–-]+$/u.test(value) &&
+    !/^\w\w$|^[^ ]*\d{4}|\.[a-z]{2,4}$|^\S*[a-z]\/[a-z]/.test(value);
   if (isName) return { text: value, kind: 'name' };
-  const isToken = /^[1-9]\d*$|^(?=.*[a-z])[a-z\d][\w:.-]{2,63}$/i.test(value) && findDates(value).length === 0;
+  const isToken =
+    /^[1-9]\d*$|^(?=.*[a-z])[a-z\d][\w:.-]{2,63}$/i.test(value) && findDates(value).length === 0;
   return isToken && !/\.[a-z]{2,4}$/.test(value) ? { text: value, kind: 'token' } : undefined;
 }
 
@@ -74,7 +76,10 @@ function isId({ kind }: Place): boolean {
 function isDoubtful(place: Candidate | undefined): boolean {
   if (place === undefined || !isId(place)) return false;
   const { date, stem } = place.named.meaning;
-  return (place.kind === 'token' && !/(?:id|code|city)$/.test(stem)) || (date !== undefined && /^\d{1,4}$/.test(place.text));
+  return (
+    (place.kind === 'token' && !/(?:id|code|city)$/.test(stem)) ||
+    (date !== undefined && /^\d{1,4}$/.test(place.text))
+  );
 }
 
 function isUpperCode(place: Candidate | undefined): boolean {
@@ -102,7 +107,8 @@ export function namedRoute(parameters: Named[], dated: boolean, travel: boolean)
   for (const named of parameters) {
     const role = named.meaning.place;
     const place = role && placeOf(named.value);
-    if (!place || (isId(place) && !dated) || (!isUpperCode({ ...place, named }) && isPageWords(named.value))) continue;
+    if (!place || (isId(place) && !dated) || (!isUpperCode({ ...place, named }) && isPageWords(named.value)))
+      continue;
     if (named.meaning.date && findDates(named.value).length > 0) continue;
     (found[role] ??= []).push({ text: place.text, kind: place.kind, named });
   }
@@ -115,8 +121,11 @@ export function namedRoute(parameters: Named[], dated: boolean, travel: boolean)
   if (first && second && areAlike(first, second) && (dated || (isUpperCode(first) && isUpperCode(second)))) {
     [origin, destination] = [first, second];
   }
-  const stops = (found.stop ?? []).filter(({ named }) => named.meaning.stem === best('stop')?.named.meaning.stem);
-  if (!origin && !destination && stops.length > 1 && dated && travel) [origin, destination] = [stops[0], stops.at(-1)];
+  const stops = (found.stop ?? []).filter(
+    ({ named }) => named.meaning.stem === best('stop')?.named.meaning.stem,
+  );
+  if (!origin && !destination && stops.length > 1 && dated && travel)
+    [origin, destination] = [stops[0], stops.at(-1)];
   if (!(origin && destination && isId(origin) && isId(destination))) {
     if (isDoubtful(origin)) origin = undefined;
     if (isDoubtful(destination)) destination = undefined;
@@ -143,14 +152,24 @@ export function namedRoute(parameters: Named[], dated: boolean, travel: boolean)
   if (!origin && !destination && best('dropOff')) [origin, destination] = [pickUp ?? box, best('dropOff')];
   // A car that comes back to where it was picked up is hired at the trip's destination.
   const stay = pickUp ?? box;
-  if (stay && !isDoubtful(stay) && (!destination || (!origin && KIND_RANK[stay.kind] < KIND_RANK[destination.kind])))
+  if (
+    stay &&
+    !isDoubtful(stay) &&
+    (!destination || (!origin && KIND_RANK[stay.kind] < KIND_RANK[destination.kind]))
+  )
     destination = stay;
-  if (destination && dated) origin ??= found.gateway?.find(isUpperCode);
+  if (dated && (destination || found.gateway?.[0].named.meaning.isItem))
+    origin ??= found.gateway?.find(isUpperCode);
 
   const legs = (found.destination ?? found.shortDestination ?? []).filter(
     ({ named }) => named.meaning.stem === destination?.named.meaning.stem,
   );
   const last = legs.at(-1);
   const onward = origin && last && last.text !== destination?.text && last.text !== origin.text;
-  return { origin: origin?.text, destination: destination?.text, onward, byId: destination && isId(destination) };
+  return {
+    origin: origin?.text,
+    destination: destination?.text,
+    onward,
+    byId: destination && isId(destination),
+  };
 }

@@ -6,18 +6,21 @@ import { type Sequence, standsApart, tailOf } from './sequences.js';
 import { isPageWords, LEAD_SEGMENT, TRAVEL_WORD } from './vocabulary.js';
 
 const OPEN_DATE = /^(?:anytime|flexible|no-return)$/;
-const LODGING = '(?:hotels?|hostels|hoteles|hoteis|apartments|accommodation|campsites|(?:vacation|holiday)-rentals)';
+const LOCALE = /^[a-z]{2}(?:[-_][a-z]{2})?$/i;
+const LODGING =
+  '(?:hotels|hostels|hoteles|hoteis|apartments|accommodation|campsites|(?:vacation|holiday)-rentals)';
 const STAY_SLUG = new RegExp(
-  `^(?:cheap-)?${LODGING.replace('hotels?', 'hotels')}[-_](?:(?:in|en|em|a|near)[-_])?(.+)$|^(.+?)[-_]${LODGING.replace('hotels?', 'hotels')}(?:[-_]list)?$`,
+  `^(?:cheap-)?${LODGING}[-_](?:(?:in|en|em|a|near)[-_])?(.+)$|^(.+?)[-_]${LODGING}(?:[-_]list)?$`,
   'i',
 );
-const STAY_SEGMENT = new RegExp(`${LODGING}|stays`, 'i');
+const STAY_SEGMENT = new RegExp(`${LODGING}|hotel|stays`, 'i');
 /** "To" in English, German, French, Dutch and the Iberian languages, and signs that stand for it. */
 const BETWEEN = /[-_](?:to|nach|vers|naar|para|a)[-_]|--|~|\s[-–]\s/i;
 
 function slugPlace(segment: string | undefined): Place | undefined {
-  if (segment === undefined || /^[a-z]{2}[-_][a-z]{2}$/i.test(segment) || isPageWords(segment)) return undefined;
-  if (TRAVEL_WORD.test(segment.replace(/airport|(?:bus|train|coach|ferry)[- ](?:station|terminal)/i, ''))) return undefined;
+  if (segment === undefined || LOCALE.test(segment) || isPageWords(segment)) return undefined;
+  if (TRAVEL_WORD.test(segment.replace(/airport|(?:bus|train|coach|ferry)[- ](?:station|terminal)/i, '')))
+    return undefined;
   return placeOf(segment.replace(/\.html?$/, '').replace(/-[a-z]\d+$/, ''));
 }
 
@@ -28,7 +31,9 @@ function nameIn(segment: string | undefined): string | undefined {
 
 /** Both ends in one text. With a mere hyphen between them, each must be one word. */
 export function splitRoute(text: string): Route | undefined {
-  const ends = [BETWEEN, /[-_,|>]/].map((separator) => text.split(separator)).find(({ length }) => length === 2);
+  const ends = [BETWEEN, /[-_,|>]/]
+    .map((separator) => text.split(separator))
+    .find(({ length }) => length === 2);
   const [origin, destination] = (ends ?? []).map(nameIn);
   return origin && destination ? { origin, destination } : undefined;
 }
@@ -41,8 +46,16 @@ function routeOf(slugs: string[]): Route | undefined {
   if (first && /^(?:any|every)where$/.test(ends[1])) return { origin: first.text };
   if (!first || !second) return undefined;
   const isNamed = ({ kind }: Place): boolean => kind === 'code' || kind === 'name';
-  const isAlike = isNamed(first) === isNamed(second) || (ends[0].length === ends[1].length && !ends.some(isId));
+  const isAlike =
+    isNamed(first) === isNamed(second) || (ends[0].length === ends[1].length && !ends.some(isId));
   return isAlike ? { origin: first.text, destination: second.text } : undefined;
+}
+
+/** `349-372`, right before a date. A year and a month are no route. */
+function idPair(segment: string = ''): Route | undefined {
+  const [, origin, destination] =
+    /^(?!20\d\d-)([1-9]\d{1,8}(?:_\d+)?)-([1-9]\d{1,8}(?:_\d+)?)$/.exec(segment) ?? [];
+  return origin === undefined ? undefined : { origin, destination };
 }
 
 /** `hotels-in-rome` and `rome-hotels`. */
@@ -64,9 +77,11 @@ export function sluggedTrip(segments: string[], { travel, dated, stay }: PathClu
   const at = segments.findIndex((segment, index) => dates[index][0]?.start === 0 || OPEN_DATE.test(segment));
   const before = at < 0 ? segments : segments.slice(0, at);
   const lead = before.findLastIndex((segment) => LEAD_SEGMENT.test(segment));
-  const slugs = lead < 0 ? [] : before.slice(lead + 1);
+  const slugs = lead < 0 ? [] : before.slice(lead + 1).filter((segment) => !LOCALE.test(segment));
   const isStay = stay || before.some((segment) => STAY_SEGMENT.test(segment));
-  const isAboutRoutes = before.some((segment) => /(?:routes?|bus|trains?|ferr(?:y|ies)|tickets)$/.test(segment));
+  const isAboutRoutes = before.some((segment) =>
+    /(?:routes?|bus|trains?|ferr(?:y|ies)|tickets)$/.test(segment),
+  );
   const joined = !isStay && slugs.length === 1 && isAboutRoutes ? splitRoute(slugs[0]) : undefined;
   if (at < 0) {
     if (slugs.length === 2 && slugs[1] === 'homes') return { destination: nameIn(slugs[0]) };
@@ -75,9 +90,16 @@ export function sluggedTrip(segments: string[], { travel, dated, stay }: PathClu
     return route ?? { destination: (slugs.length === 1 ? nameIn(slugs[0]) : undefined) ?? stayIn(segments) };
   }
   const [out, back] = OPEN_DATE.test(segments[at]) ? [] : [...dates[at], ...(dates[at + 1] ?? [])];
-  const route = isStay ? undefined : (joined ?? routeOf(lead < 0 && travel ? before.slice(-2) : slugs));
+  const route = isStay
+    ? undefined
+    : (joined ?? idPair(before.at(-1)) ?? routeOf(lead < 0 && travel ? before.slice(-2) : slugs));
   if (!travel && !route && !back) return undefined;
   const destination = slugs.length <= 2 ? nameIn(slugs.at(-1)) : undefined;
   const tail = tailOf(`/${segments.slice(at + (dates[at + 1]?.length ? 2 : 1)).join('/')}`);
-  return { ...(route ?? { destination: destination ?? stayIn(before) }), out: out?.text, back: back?.text, ...tail };
+  return {
+    ...(route ?? { destination: destination ?? stayIn(before) }),
+    out: out?.text,
+    back: back?.text,
+    ...tail,
+  };
 }

@@ -14,11 +14,13 @@ function exactly(list: string): RegExp {
   return new RegExp(`^${anyOf(list)}$`);
 }
 
-const ANY = 'search selected sel flight trip travel journey leg slice segment hotel train bus ferry route q txt';
+const ANY =
+  'search selected sel flight trip travel journey leg slice segment hotel train bus ferry route q txt';
 
 const PLACE_NOUN = `iata airport apt ap port city station stn sta location loc place point address stop terminal town
   harbou?r area region gare ville bahnhof stadt hafen ort estacion ciudad puerto cidade stazione citta porto`;
-const LABEL = 'code cd codigo name nombre id text label value slug key uid uuid crs nlc uic geo display title';
+const LABEL =
+  'code cd codigo name nombre id text label value slug key uid uuid crs nlc uic geo display title';
 const PLACE = `${ANY} ${PLACE_NOUN} ${LABEL} outbound outward out de di`;
 
 /** Names that can hold a place, by which end of the trip it is. */
@@ -38,10 +40,14 @@ export const PLACE_NAMES = {
   pickUp: names('pickup pulocation', PLACE),
   dropOff: names('dropoff drop dolocation', PLACE),
   /** These are believed only in pairs. */
-  shortOrigin: exactly('o f s fr fn frm so ds de da van fra fran od src source start out outbound [fos]id'),
-  shortDestination: exactly('d t z a e tn zo as para naar til till do kam end target finish [dtz]id'),
+  shortOrigin: exactly(
+    'o f s fs fr fn frm so ds de da van fra fran od src source start out outbound [fos]id',
+  ),
+  shortDestination: exactly('d t ts z a e tn zo as para naar til till do kam end target finish [dtz]id'),
   /** A list of stops, from the first to the last. */
-  stop: exactly(`(?:stops?|stations?|ports?|waypoints?|points?|city|cities|code|[a-z]{0,2}st)${anyOf(LABEL)}?`),
+  stop: exactly(
+    `(?:stops?|stations?|ports?|waypoints?|points?|city|cities|code|[a-z]{0,2}st)${anyOf(LABEL)}?`,
+  ),
   /** Both ends in one value. */
   route: exactly('route routes itinerary ruta strecke trajet tratta od citypair'),
   /** Where a package holiday leaves from. */
@@ -64,7 +70,10 @@ export const DATE_NAMES = {
      heen heenreis gidis giris utresa`,
     DATE,
   ),
-  departure: names('departure departing depart dep dept dpt std partenza partida salida saida vertrek abflug abfahrt', DATE),
+  departure: names(
+    'departure departing depart dep dept dpt std partenza partida salida saida vertrek abflug abfahrt',
+    DATE,
+  ),
   arrival: names('arrival arriving arrive arr arrivee arrivo llegada chegada aankomst ankunft', DATE),
   back: names(
     `checkout chkout cout co return returning ret rtn inbound inward in back end to until till dropoff drop do (?:r|e|i|t)date
@@ -72,7 +81,10 @@ export const DATE_NAMES = {
      terugreis donus cikis`,
     DATE,
   ),
-  some: names('date dates daterange datetime dt d day when ridedate doj datum fecha data tarih dato period stay on', `${ANY} date of`),
+  some: names(
+    'date dates daterange datetime dt d day when ridedate doj datum fecha data tarih dato period stay on',
+    `${ANY} date of`,
+  ),
 };
 
 /** The words for the parts of a date that is spread over several parameters. */
@@ -95,7 +107,10 @@ export const PARTY_NAMES = {
     'children childs? childrens chds? chld chl cnn kids? ninos menores enfants? bambini kinder kinderen criancas barn cocuk cpax',
     COUNT,
   ),
-  infant: names('infants? infs? inft bab(?:y|ies|ys) bebes? neonati ipax lapinfants? infants?(?:in|on)lap', COUNT),
+  infant: names(
+    'infants? infs? inft bab(?:y|ies|ys) bebes? neonati ipax lapinfants? infants?(?:in|on)lap',
+    COUNT,
+  ),
   seatedInfant: names('ins seatinfants? infants?(?:in|on)seat', COUNT),
   youth: names('teens? teenagers? youths? yth young youngadults? yad juniors? jovenes jeunes ragazzi', COUNT),
   senior: names('seniors? snr senioren', COUNT),
@@ -122,12 +137,17 @@ export const SHORT_PARTY_NAMES: ReadonlyMap<string, keyof typeof PARTY_NAMES> = 
 /** Names of people that only travel sites count. */
 export const TRAVELLERS = /adult|pax|pass[ae]|pasaj|child|infant|travell?er|guest|erwachsene|otona|voyageur/;
 
-export const NIGHTS_NAME = names('nights? los lengthofstay stay(?:count|length) noches noites notti nuits nachte', COUNT);
+export const NIGHTS_NAME = names(
+  'nights? duration los lengthofstay stay(?:count|length) noches noites notti nuits nachte',
+  COUNT,
+);
 export const CABIN_NAME = /cabin|class|klasse|^(?:cls|s?c|seat(?:type)?)$/;
-export const TRIP_TYPE_NAME = /^(?:(?:trip|journey|flight|search|travel|ticket|route|booking){1,2}(?:types?|mode)?|type|tt|way|mode|tipo(?:viaje)?)$/;
-export const ROUND_TRIP_NAME = /^(?:is|has|with)?(?:return|round|rtn|rt|idavuelta)(?:trip|journey)?$/;
+export const TRIP_TYPE_NAME =
+  /^(?:(?:trip|journey|flight|search|travel|ticket|route|booking){1,2}(?:types?|mode)?|type|tt|way|mode|tipo(?:viaje)?)$/;
+export const ROUND_TRIP_NAME = /^(?:is|has|with)?(?:return|round|rtn|rt|r|idavuelta)(?:trip|journey)?$/;
 export const ONE_WAY_NAME = /^(?:is)?(?:oneway|ow|single|soloida)(?:trip|journey)?$/;
-export const ONE_WAY = /^(?:o|ow|one[-_ ]?way(?:[-_ ]?trip)?|single|(?:solo[-_ ]?)?(?:ida|andata)|aller[-_ ]?simple|einfach)$/i;
+export const ONE_WAY =
+  /^(?:o|ow|one[-_ ]?way(?:[-_ ]?trip)?|single|(?:solo[-_ ]?)?(?:ida|andata)|aller[-_ ]?simple|einfach)$/i;
 
 /** A name with one of these words is about something else, whatever its last word. */
 export const OTHER_SUBJECT =
@@ -154,13 +174,15 @@ const NO_PLACE = new Set(
     'view page info help last next one way round trip trips fare fares date dates time map main shop find vol vols ' +
     'oneway one-way roundtrip round-trip return availability details detail rooms room rates calendar homes stays in at ' +
     'single outbound inbound default other city station airport region reviews prices tickets seats payment summary ' +
-    'listing overview step passengers options extras'
+    'packages holidays listing overview step passengers options extras'
   ).split(' '),
 );
 
 /** Whether a word stands where a place might, and is none. In capitals most short words are airports, as NAN and THE are. */
 export function isNoPlace(word: string): boolean {
-  return NO_PLACE.has(word.toLowerCase()) && !/^(?!ANY|ALL|ADT|CHD|INF|ECO|WEB|APP|SEO|API)[A-Z]{3}$/.test(word);
+  return (
+    NO_PLACE.has(word.toLowerCase()) && !/^(?!ANY|ALL|ADT|CHD|INF|ECO|WEB|APP|SEO|API)[A-Z]{3}$/.test(word)
+  );
 }
 
 const PAGE_WORD = new RegExp(
@@ -174,5 +196,7 @@ const PAGE_WORD = new RegExp(
 /** Whether a text names a part of a site or a campaign, as tracking parameters called `from` and `origin` do. */
 export function isPageWords(text: string): boolean {
   // Only names of places have spaces and capitals, as in "Hotel Direct Berlin".
-  return !/^\p{Lu}.* .*,|^\p{Lu}\S* \S+ /u.test(text) && PAGE_WORD.test(text.replace(/(?<=[a-z])(?=[A-Z])/g, ' '));
+  return (
+    !/^\p{Lu}.* .*,|^\p{Lu}\S* \S+ /u.test(text) && PAGE_WORD.test(text.replace(/(?<=[a-z])(?=[A-Z])/g, ' '))
+  );
 }
