@@ -121,6 +121,8 @@ export const SHAPES = `
 /destinations/holidays?airports[]=MAN&duration=7&when=15-03-2025 MAN||03-15|03-22||
 /oneway_list.htm?fromCode=PEK&toCode=SHA&fromDate=2025-03-15&toDate=2025-03-18 PEK|SHA|03-15|||
 /archive/2025-03/2025-03-15 |||||
+/flights/CDG-FLL/2025-03-15?sort=price&stops=2&sid=df01b43d&tid=9ded77&s=a1b2&t=c3d4&code=250320 CDG|FLL|03-15|||
+/flights/help?searchTerm=baggage |||||
 /news?from=20&to=40&sort=new |||||
 /travel/guides/packing |||||
 /flights?utm_source=NYC&utm_campaign=LON-PAR&from=newsletter |||||

@@ -64,7 +64,9 @@ export class Identity {
     }
     const kept = stated.flatMap(([type, one]) => {
       const hash = this.identifier(type.trim(), one);
-      return hash === undefined ? [] : [[type.trim(), hash] as const];
+      return hash === undefined
+        ? []
+        : [[(/[a-z]/.test(type) ? type : type.toLowerCase()).trim(), hash] as const];
     });
     return kept.length > 0 ? Object.fromEntries(kept) : undefined;
   }

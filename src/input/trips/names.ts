@@ -92,7 +92,12 @@ function interpret(name: string): Meaning | null {
     };
     // After a dot or a bracket a name starts afresh, as in `legs[0].date`.
     const prefixed = skipped > 0 && wordsOf(name.split(/[.[](?=[a-z])/i).at(-1) ?? '').join('') !== stem;
-    if (prefixed && /^(?:somewhere|stop|route|gateway)$/.test(roles.place ?? '')) roles.place = undefined;
+    if (
+      prefixed &&
+      !/^(?:query|keyword)/.test(stem) &&
+      /^(?:somewhere|stop|route|gateway)$/.test(roles.place ?? '')
+    )
+      roles.place = undefined;
     if (prefixed && roles.date === 'some') roles.date = undefined;
     if (Object.values(roles).some(Boolean)) return { stem, index, numbers, isItem, prefixed, ...roles };
   }

@@ -29,7 +29,7 @@ function readPlace(value: string): Place | undefined {
   if (/^-?\d{3,9}$|^[\da-f]{8}-[\da-f-]{27}$|^urn:[\w:-]+$/i.test(value)) return { text: value, kind: 'id' };
   const isName =
     /^['’]?\p{L}[\p{L}\p{M}\d ,.'’()&/–-]+$/u.test(value) &&
-    !/^\w\w$|^[^ ]*\d{4}|\.[a-z]{2,4}$|^\S*[a-z]\/[a-z]/.test(value);
+    !/^\w\w$|^[^ ]*\d{4}|^[a-z]+\d[a-z\d]*$|\.[a-z]{2,4}$|^\S*[a-z]\/[a-z]/.test(value);
   if (isName) return { text: value, kind: 'name' };
   const isToken =
     /^[1-9]\d*$|^(?=.*[a-z])[a-z\d][\w:.-]{2,63}$/i.test(value) && findDates(value).length === 0;
@@ -95,10 +95,10 @@ function isVague(place: Candidate | undefined): boolean {
   );
 }
 
-/** Short names such as `s` and `t` mean many things, so small numbers under them are not believed. */
+/** Short names such as `s` and `t` mean many things, so tokens under them are not believed. */
 function areAlike(first: Candidate, second: Candidate): boolean {
   if (!isId(first) || !isId(second)) return first.kind === second.kind;
-  return [first, second].every(({ text, named }) => text.length > 2 || named.meaning.stem.length > 2);
+  return [first, second].every(({ kind, named }) => kind === 'id' || named.meaning.stem.length > 2);
 }
 
 /** The places that parameters name. `dated` is whether the URL has a travel date, `travel` whether it is about travel at all. */
@@ -148,7 +148,9 @@ export function namedRoute(parameters: Named[], dated: boolean, travel: boolean)
   }
 
   const pickUp = best('pickUp');
-  const box = (dated || travel ? best('searchBox') : undefined) ?? (dated ? best('somewhere') : undefined);
+  // Without a date, a box called `search` may be that of the help pages.
+  const typed = found.searchBox?.find(({ named }) => travel && !named.meaning.stem.startsWith('search'));
+  const box = dated ? (best('searchBox') ?? best('somewhere')) : typed;
   if (!origin && !destination && best('dropOff')) [origin, destination] = [pickUp ?? box, best('dropOff')];
   // A car that comes back to where it was picked up is hired at the trip's destination.
   const stay = pickUp ?? box;

@@ -19,48 +19,48 @@ const ANY =
 
 const PLACE_NOUN = `iata airport apt ap port city station stn sta location loc place point address stop terminal town
   harbou?r area region gare ville bahnhof stadt hafen ort estacion ciudad puerto cidade stazione citta porto`;
+/** Few nouns may follow a single letter, as in `dcity`, or `sort` and `sport` would be places. */
+const AFTER_INITIAL = anyOf('iata airport apt port city station stn location loc place point address code');
 const LABEL =
   'code cd codigo name nombre id text label value slug key uid uuid crs nlc uic geo display title';
-const PLACE = `${ANY} ${PLACE_NOUN} ${LABEL} outbound outward out de di`;
+const PLACE = `${ANY} ${PLACE_NOUN} ${LABEL} outbound outward out (?:ciudad|cidade|gare|ville)de`;
 
 /** Names that can hold a place, by which end of the trip it is. */
 export const PLACE_NAMES = {
   origin: names(
     `origin origination orig ori org from departure departing depart dep dept dpt leaving leavingfrom boarding embark(?:ation)?
      origen origem origine partenza partida salida abflug abfahrt vertrek von desde kalkis nereden avgang odkud skad otkuda
-     (?:b|d|f|o|s|begin|start|source|src)(?:${anyOf(PLACE_NOUN)}|code|name) (?:start|source|src)id`,
+     [bdfo]${AFTER_INITIAL} s(?:city|station) (?:begin|start|source|src)(?:${anyOf(PLACE_NOUN)}|code|name) (?:start|source|src)id`,
     PLACE,
   ),
   destination: names(
     `destination destinations dest destn des dst to arrival arriving arrive arr arv goingto alighting disembark(?:ation)?
      destino destinazione arrivee arrivo llegada chegada ziel reiseziel ankunft bestemming aankomst nach hacia hasta varis
-     nereye ankomst dokad kuda (?:e|a|t|end|target|finish)(?:${anyOf(PLACE_NOUN)}|code) (?:end|target)(?:id|name)`,
+     nereye ankomst dokad kuda [eat]${AFTER_INITIAL} (?:end|target|finish)(?:${anyOf(PLACE_NOUN)}|code) (?:end|target)(?:id|name)`,
     PLACE,
   ),
   pickUp: names('pickup pulocation', PLACE),
   dropOff: names('dropoff drop dolocation', PLACE),
   /** These are believed only in pairs. */
-  shortOrigin: exactly(
-    'o f s fs fr fn frm so ds de da van fra fran od src source start out outbound [fos]id',
-  ),
-  shortDestination: exactly('d t ts z a e tn zo as para naar til till do kam end target finish [dtz]id'),
+  shortOrigin: exactly('o f s fs fr fn frm so ds de da van fra fran od src source start out outbound'),
+  shortDestination: exactly('d t ts z a e tn zo as para naar til till do kam end target finish'),
   /** A list of stops, from the first to the last. */
   stop: exactly(
-    `(?:stops?|stations?|ports?|waypoints?|points?|city|cities|code|[a-z]{0,2}st)${anyOf(LABEL)}?`,
+    `(?:stops?|stations?|ports?|waypoints?|points?|city|cities|code|(?![ceilop][aeio]?st|test|host|best)[a-z]{0,2}st)${anyOf(LABEL)}?`,
   ),
   /** Both ends in one value. */
   route: exactly('route routes itinerary ruta strecke trajet tratta od citypair'),
   /** Where a package holiday leaves from. */
   gateway: exactly('airports? flughafen aeroport aeropuerto gateway'),
   /** A search box: a place if the URL is about travel. */
-  searchBox: exactly('ss where texttosearch search(?:text|term|string|keywords?|query|word) f?query'),
+  searchBox: exactly('ss where texttosearch search(?:text|term|string|keywords?|query|word)'),
   somewhere: names(
     'city location locn loc place query q keywords? region area town resort locality geo ville ciudad cidade citta ort lieu',
     'search name code id slug hotel',
   ),
 };
 
-const DATE = `${ANY} date dt datetime time day on at iso str of departure dep fecha data datum tarihi? de di del`;
+const DATE = `${ANY} date dt datetime time day on at iso str of departure dep fecha data datum tarihi? (?:fecha|data|date)d[ei]`;
 
 /** Names that can hold a date. A hotel's `departure` is the end of the stay, so these two are kept apart. */
 export const DATE_NAMES = {
