@@ -14,6 +14,7 @@ export function placeholderTest(placeholders: readonly string[]): (id: string) =
     if (first === 48 && zeros && /^[0.-]+$/.test(id)) return true;
     if ((first < 48 || first === 60 || first === 91 || first === 123) && TEMPLATE.test(id)) return true;
     // Nearly every real id has a digit, and so is cleared without a look-up.
-    return (withDigits.has(id.length) || !/\d/.test(id)) && known.has(fold(id));
+    const hasDigit = (first >= 48 && first <= 57) || /\d/.test(id);
+    return (!hasDigit || withDigits.has(id.length)) && known.has(fold(id));
   };
 }

@@ -147,7 +147,7 @@ export class RecordView {
   private at(path: string): unknown {
     const whole = this.own(path);
     const steps = stepsOf(path);
-    if (whole !== undefined || steps.length === 0) return whole;
+    if (whole !== undefined || steps.length === 0 || steps[0] === path) return whole;
     let value = this.own(steps[0]);
     if (typeof value === 'string' && steps.length > 1) {
       if (!this.parsed.has(value)) this.parsed.set(value, nested(value));

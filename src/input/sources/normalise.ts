@@ -135,7 +135,7 @@ export class Normaliser {
 
   /** As Segment does, this keeps the time from the event to its sending, and counts it back from its arrival. */
   private byServer(time: number | TimeProblem, clock: NonNullable<RawEvent['clock']>): number | TimeProblem {
-    const [received, sent] = [clock.received, clock.sent].map((one) => this.times.time(one));
+    const [received, sent] = [this.times.time(clock.received), this.times.time(clock.sent)];
     if (typeof received !== 'number' || (typeof time !== 'number' && time !== 'out_of_range')) return time;
     const own = typeof time === 'number' ? time : Infinity;
     const moved = typeof sent === 'number' ? received - (sent - own) : own;

@@ -1,6 +1,7 @@
 // Amplitude, Mixpanel and PostHog. In each, the id that they count people by changes at login, so the cookie is
 // the device's id. Their keys are common words, so it takes several to know a record.
 
+import { foldName } from '../../settings/field-names.js';
 import { systemName } from '../events/user-agent.js';
 import { inUtc, textOf, travelProperties, type Vendor } from './vendor.js';
 
@@ -32,7 +33,7 @@ export const amplitude: Vendor = {
     raw.clock = { received: inUtc(view.get('server_upload_time')) };
     raw.cookieless = raw.userId !== undefined;
     if (view.get('event_type') === '$identify') raw.call = 'identify';
-    if (view.get('platform') !== 'Web') {
+    if (foldName(textOf(view.get('platform'))) !== 'web') {
       raw.os = systemName(textOf(view.get('os_name')));
       raw.device = view.get('device_model');
     } else if (raw.userAgent === undefined) {

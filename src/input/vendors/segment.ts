@@ -1,4 +1,4 @@
-import { Choices, type RawEvent } from '../events/raw-event.js';
+import { Choices, isObject, type RawEvent } from '../events/raw-event.js';
 import { systemName } from '../events/user-agent.js';
 import { isHashedUserId } from '../events/user-key.js';
 import { readConsent } from '../sources/consent.js';
@@ -6,6 +6,8 @@ import { nested, type RecordView } from '../sources/fields.js';
 import { textOf, textsOf, travelProperties, type Vendor } from './vendor.js';
 
 function choicesOf(view: RecordView): Choices | undefined {
+  const { context } = view.record;
+  if (isObject(context) && !Object.keys(context).some((key) => /^consent/i.test(key))) return undefined;
   const preferences = view.entries('context.consent.categoryPreferences');
   if (preferences.length > 0) {
     const named = (answer: boolean): string[] =>
@@ -15,7 +17,7 @@ function choicesOf(view: RecordView): Choices | undefined {
   // RudderStack. Its SDK gives OneTrust's allowed ids as a list or as a map from id to name.
   const [allowed, denied] = ['allowed', 'denied'].map((answer) => {
     const ids = nested(view.get(`context.consentManagement.${answer}ConsentIds`));
-    return typeof ids === 'object' && ids !== null && !Array.isArray(ids) ? Object.keys(ids) : ids;
+    return isObject(ids) ? Object.keys(ids) : ids;
   });
   if (denied === undefined && allowed === undefined) return undefined;
   const choices = new Choices(textsOf(allowed), textsOf(denied));

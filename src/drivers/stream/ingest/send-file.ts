@@ -37,6 +37,17 @@ function loginIn(outcome: Located): string | undefined {
       : undefined;
 }
 
+/** Names each record by its line and, where a line holds several, by its turn there. */
+function placeCounter(): (outcome: Located) => string {
+  let previous: Located | undefined;
+  let turn = 0;
+  return (outcome) => {
+    turn = outcome.line === previous?.line && outcome.file === previous.file ? turn + 1 : 0;
+    previous = outcome;
+    return turn === 0 ? String(outcome.line) : `${outcome.line}.${turn}`;
+  };
+}
+
 /** The same batches, with the first few joined into one. */
 async function* withLongFirst(batches: AsyncIterable<Located[]>): AsyncGenerator<Located[]> {
   let first: Located[] | undefined = [];
@@ -93,6 +104,7 @@ export async function sendFile(
   const tally = new Tally();
   let labeller: Labeller | undefined;
   let sent = 0;
+  const placeOf = placeCounter();
 
   async function send(records: OutgoingRecord[]): Promise<void> {
     await pRetry(() => kafka.send(records), { retries: 5, shouldRetry: ({ error }) => isRetryable(error) });
@@ -106,11 +118,12 @@ export async function sendFile(
     const records: OutgoingRecord[] = [];
     for (const outcome of batch) {
       tally.add(outcome);
+      const place = placeOf(outcome);
       if (outcome.kind === 'identify') records.push(loginRecord(topic, outcome));
       if (outcome.kind !== 'event') continue;
       const { event } = outcome;
       if (event.consent !== false) event.userKey = labeller.loginFor(event.cookieId, event.userKey);
-      if (options.deriveIds) event.eventId ??= `${outcome.line}@${event.timestamp}`;
+      if (options.deriveIds) event.eventId ??= `${place}@${event.timestamp}`;
       records.push(encode(event.cookieId, event));
     }
     await send(records);
