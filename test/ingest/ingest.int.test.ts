@@ -94,7 +94,7 @@ test('bad records become scrubbed dead letters with their reasons, and the rest 
     [null, 'empty_record'],
     [Buffer.alloc(0), 'empty_record'],
     [Buffer.from(`{"cookieId":"x","url":"${url}"`), 'invalid_json'],
-    [avro(click('x', { url })).subarray(0, -4), 'invalid_avro'],
+    [avro(click('x', { url })).subarray(0, -8), 'invalid_avro'],
     [Buffer.from([0, 0, 0, 0, 7, 2, 120]), 'unknown_schema'],
     [click('x', { timestamp: 5000, url }), 'timestamp_out_of_range'],
     [avro(click('x', { timestamp: Date.UTC(10013, 0), url })), 'timestamp_out_of_range'],
