@@ -127,7 +127,7 @@ async function measureLoad(pipeline, records, models) {
 async function measureIdle(pipeline, records, model) {
   await pipeline.cli('models', 'import', model);
   await send(pipeline, records.slice(0, 100));
-  const node = await pipeline.start();
+  const node = await pipeline.start({ publishUnverified: true });
   await pipeline.settled(node);
   const cpuSeconds = async () => (await node.scrape())('process_cpu_seconds_total');
   // Start-up's compilation and garbage, and the trainer's first look, are not idling.
