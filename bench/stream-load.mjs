@@ -13,7 +13,10 @@ export async function readRecords(path, labelsPath, limit, type = avroType('even
   for await (const outcomes of readEvents(path)) {
     for (const event of outcomes.flatMap((outcome) => outcome.event ?? [])) {
       const { cookieId } = event;
-      records.push({ cookieId, value: type.toBuffer({ ...event, userKey: event.userKey ?? logins.get(cookieId) }) });
+      records.push({
+        cookieId,
+        value: type.toBuffer({ ...event, userKey: event.userKey ?? logins.get(cookieId) }),
+      });
     }
     if (records.length >= limit) break;
   }

@@ -111,8 +111,9 @@ function addProbes(app: FastifyInstance, { registry, live, ready }: HttpDependen
 /** Health and metrics for every role and, given a directory, the API and the review page. */
 export function createHttpServer(dependencies: HttpDependencies): HttpServer {
   const { settings, registry, logger, directory } = dependencies;
-  // Fastify's own log stays off, because URLs hold cookie ids.
-  const app = fastify({ bodyLimit: BODY_LIMIT_BYTES, requestTimeout: 30_000 });
+  // Fastify's own log stays off, because URLs hold cookie ids. Its start has no time limit, because the
+  // roles may keep a busy processor to themselves for longer than any.
+  const app = fastify({ bodyLimit: BODY_LIMIT_BYTES, requestTimeout: 30_000, pluginTimeout: 0 });
   const requests = new Counter({
     name: 'tripstitch_http_requests_total',
     help: 'HTTP requests answered, by route and status.',
