@@ -90,6 +90,7 @@ export const pairAnswer = z
         'unknown_cookie',
         'shared_device',
         'crawler',
+        'crowd',
         'different_logins',
         'unlinked',
         'size_cap',

@@ -12,6 +12,7 @@ const SUMMARIES: Record<PairAnswer['reason'], string> = {
   unknown_cookie: 'One of them is still waiting to be matched, or has expired.',
   shared_device: 'One of them has several logins, so it is a shared device and links nobody.',
   crawler: 'One of them behaves like a crawler, so it links nobody.',
+  crowd: 'One of them is in a crowd of cookies that look alike, so its behaviour links nobody.',
   different_logins: 'They, or their travellers, signed in with different logins.',
   unlinked: 'A reviewer ruled that they, or two cookies of their travellers, are different people.',
   size_cap: 'Together their travellers would have more cookies than one traveller may.',

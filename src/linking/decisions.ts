@@ -36,6 +36,7 @@ export type Refusal =
   | 'unknown_cookie'
   | 'shared_device'
   | 'crawler'
+  | 'crowd'
   | 'different_logins'
   | 'unlinked'
   | 'size_cap'

@@ -1,4 +1,5 @@
 import { type Candidate, SCORE_FLOOR, type Shortlist } from '../matching/scorer.js';
+import { type CrowdKind, Screen } from './crowds/screen.js';
 
 export interface Edge {
   other: Cookie;
@@ -17,6 +18,8 @@ export class Cookie {
   lists: Cookie[] = [];
   /** The cookies that list it, with what they say of it. */
   listedBy: Map<Cookie, Candidate> | undefined;
+  /** A cookie in a crowd has no edges. Its login and rulings still link it. */
+  crowd: CrowdKind | undefined;
   cachedEdges: Edge[] | undefined;
   /** For finding two cookies' common neighbours without a lookup. Whoever sets it puts it back to 0. */
   mark: number = 0;
@@ -43,11 +46,14 @@ const NOBODY: ReadonlySet<Cookie> = new Set();
 export class CandidateGraph {
   /** How many cookies have a shortlist. */
   size: number = 0;
+  readonly screen: Screen<Cookie>;
   private readonly cookies = new Map<string, Cookie>();
   private readonly byLogin = new Map<string, Set<Cookie>>();
 
   /** A login on more than `maxLoginCookies` cookies is a shared or junk account, and no known link. */
-  constructor(private readonly maxLoginCookies: number) {}
+  constructor(private readonly maxLoginCookies: number) {
+    this.screen = new Screen(maxLoginCookies, this.byLogin);
+  }
 
   get(cookieId: string): Cookie | undefined {
     return this.cookies.get(cookieId);
@@ -74,7 +80,8 @@ export class CandidateGraph {
 
   /** The cookie's login, if that can be trusted as a link. */
   knownLogin({ login, siblings }: Cookie): string | undefined {
-    return siblings !== undefined && siblings.size <= this.maxLoginCookies ? login : undefined;
+    if (login === undefined || siblings === undefined || siblings.size > this.maxLoginCookies) return undefined;
+    return this.screen.strangers.size > 0 && this.screen.strangers.has(login) ? undefined : login;
   }
 
   /** Whether behaviour decides whose the cookie is. */
@@ -86,6 +93,7 @@ export class CandidateGraph {
   replace(cookie: Cookie, shortlist: Shortlist | undefined, touched?: Set<Cookie>): void {
     const touch = (other: Cookie): void => {
       other.cachedEdges = undefined;
+      this.screen.noteListing(other);
       this.touchIfOpen(other, touched);
     };
     for (const other of cookie.lists) {
@@ -93,7 +101,9 @@ export class CandidateGraph {
       touch(other);
     }
     this.size += Number(shortlist !== undefined) - Number(cookie.shortlist !== undefined);
+    const before = cookie.shortlist;
     cookie.shortlist = shortlist;
+    this.screen.noteShortlist(cookie, before);
     cookie.lists = [];
     for (const candidate of shortlist?.candidates ?? []) {
       if (candidate.score < SCORE_FLOOR || candidate.cookieId === cookie.id) continue;
@@ -106,6 +116,14 @@ export class CandidateGraph {
     cookie.cachedEdges = undefined;
     touched?.add(cookie);
     this.setLogin(cookie, cookie.linkable ? shortlist?.login : undefined, touched);
+  }
+
+  /** Brings crowds and the trust in logins up to date. Call it after the shortlists have changed. */
+  screenCookies(touched?: Set<Cookie>): void {
+    for (const cookie of this.screen.revise(this.size)) {
+      for (const other of [cookie, ...cookie.lists, ...(cookie.listedBy?.keys() ?? [])]) other.cachedEdges = undefined;
+      if (touched) this.touchAround(cookie, touched);
+    }
   }
 
   setLogin(cookie: Cookie, login: string | undefined, touched?: Set<Cookie>): void {
@@ -122,11 +140,7 @@ export class CandidateGraph {
       if (siblings.size === 0) this.byLogin.delete(changed);
       if (touched === undefined || siblings.size > this.maxLoginCookies + 1) continue;
       // The login's size has changed, and with it perhaps whether it is trusted.
-      for (const sibling of siblings) {
-        touched.add(sibling);
-        for (const other of sibling.lists) this.touchIfOpen(other, touched);
-        sibling.listedBy?.forEach((_, other) => this.touchIfOpen(other, touched));
-      }
+      for (const sibling of siblings) this.touchAround(sibling, touched);
     }
   }
 
@@ -134,9 +148,9 @@ export class CandidateGraph {
   edges(cookie: Cookie): Edge[] {
     if (cookie.cachedEdges !== undefined) return cookie.cachedEdges;
     const edges: Edge[] = [];
-    if (cookie.linkable) {
+    if (cookie.linkable && cookie.crowd === undefined) {
       const add = (other: Cookie): void => {
-        const score = other.linkable ? scoreOf(cookie, other) : 0;
+        const score = other.linkable && other.crowd === undefined ? scoreOf(cookie, other) : 0;
         if (score > 0) edges.push({ other, score });
       };
       for (const other of cookie.lists) if (!cookie.listedBy?.has(other)) add(other);
@@ -144,6 +158,12 @@ export class CandidateGraph {
       edges.sort((a, b) => b.score - a.score || byAge(a.other, b.other));
     }
     return (cookie.cachedEdges = edges);
+  }
+
+  private touchAround(cookie: Cookie, touched: Set<Cookie>): void {
+    touched.add(cookie);
+    for (const other of cookie.lists) this.touchIfOpen(other, touched);
+    cookie.listedBy?.forEach((_, other) => this.touchIfOpen(other, touched));
   }
 
   /** No probability depends on the edges of a cookie with a known login, but through their other ends. */

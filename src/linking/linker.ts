@@ -2,6 +2,7 @@ import type { LinkingModel } from './part.js';
 import { AS_IT_IS, type Calibration, calibrated, uncalibrated } from '../ml/calibration.js';
 import type { Shortlist } from '../matching/scorer.js';
 import type { LinkingSettings } from '../settings/groups/linking.js';
+import type { Screening } from './crowds/screen.js';
 import { Beliefs } from './rescoring/beliefs.js';
 import { Rulings } from './clustering/rulings.js';
 import type { Changes, Membership, Pair, Verdict } from './decisions.js';
@@ -54,6 +55,7 @@ export class Linker {
     const pairs = [...published.pairs];
     const memberships = [...published.memberships];
     this.graph = new CandidateGraph(settings.maxTravellerCookies);
+    this.expectRecall();
     this.beliefs = new Beliefs(this.graph, judgeOf(model));
     this.travellers = new Travellers(memberships);
     this.published = new PublishedPairs(pairs);
@@ -71,6 +73,7 @@ export class Linker {
   useModel(model: LinkingModel): void {
     if (model.version === this.model.version) return;
     this.model = model;
+    this.expectRecall();
     this.beliefs.judge = judgeOf(model, this.mostLift);
     this.rules.threshold = this.leastStrength();
     this.earlier.clear();
@@ -95,6 +98,7 @@ export class Linker {
   settle(): Changes {
     const changes: Changes = { matches: [], retractions: [], memberships: [], removed: [] };
     this.noticeGrowth();
+    this.graph.screenCookies(this.touched);
     const { touched } = this;
     this.touched = new Set();
     const seeds = this.beliefs.revise(touched, this.rules.threshold * HYSTERESIS);
@@ -123,6 +127,11 @@ export class Linker {
       for (const group of groups) this.publish(group, merges, changes);
     }
     return changes;
+  }
+
+  /** The crowds and distrusted logins, as of the last `settle`. */
+  get screening(): Screening {
+    return this.graph.screen.findings;
   }
 
   membership(cookieId: string): Membership | undefined {
@@ -156,6 +165,7 @@ export class Linker {
     const [first, second] = [a, b].map(({ id }) => this.known(this.travellers.companions(id)));
     const guard = a.shortlist?.setAside ?? b.shortlist?.setAside ?? guardAgainst(first, second, this.rules);
     if (guard !== undefined) return { kind: 'apart', reason: guard, probability };
+    if (a.crowd ?? b.crowd) return { kind: 'apart', reason: 'crowd' };
     if (strength === undefined) return { kind: 'apart', reason: 'not_a_candidate' };
     return {
       kind: 'apart',
@@ -169,6 +179,11 @@ export class Linker {
     const [cookie] = this.known([cookieId]);
     const companions = this.known(this.travellers.companions(cookieId));
     return cookie ? rank(cookie, companions, this.graph, this.beliefs, this.model) : [];
+  }
+
+  /** Only the default method lists all of a cookie's likely partners, so only it can find that a login has none. */
+  private expectRecall(): void {
+    this.graph.screen.expectRecall(this.model.rivals ? this.model.quality.recall : 0);
   }
 
   private get calibration(): Calibration {

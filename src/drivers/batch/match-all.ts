@@ -1,4 +1,5 @@
 import type { Membership, Pair } from '../../linking/decisions.js';
+import { LEAST_DOUBTED_LOGIN } from '../../linking/crowds/screen.js';
 import { Linker } from '../../linking/linker.js';
 import { createScorer } from '../../model/create-scorer.js';
 import { batchesOf, type Threads, ONE_THREAD } from '../../matching/threads.js';
@@ -48,7 +49,10 @@ function knownInLargePool(scorer: Scorer, rule: KnownRule | undefined): Set<stri
   if (rule === undefined || !(scorer instanceof MultiViewScorer)) return new Set();
   const { maxTravellerCookies, many = PLENTY } = rule;
   const known = new Labels(scorer.pool, maxTravellerCookies).entries;
-  return new Set(known.length > many ? known.map(({ cookieId }) => cookieId) : []);
+  if (known.length <= many) return new Set();
+  // The linker checks that the cookies of a large login are alike, for which it needs their candidates.
+  const undoubted = known.filter(({ login = '' }) => scorer.pool.withLogin(login).size < LEAST_DOUBTED_LOGIN);
+  return new Set(undoubted.map(({ cookieId }) => cookieId));
 }
 
 /** What `scoreAll` gives, from shortlists that were made for every cookie. */

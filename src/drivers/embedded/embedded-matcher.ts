@@ -2,6 +2,7 @@ import { TripstitchError } from '../../errors.js';
 import { type RulingChange, Rulings, type SignedRuling } from '../../linking/clustering/rulings.js';
 import type { Changes, Membership, Pair, Verdict } from '../../linking/decisions.js';
 import type { Ruling } from '../../matching/ruling.js';
+import type { Screening } from '../../linking/crowds/screen.js';
 import { Linker } from '../../linking/linker.js';
 import { operatingPoint } from '../../linking/operating-point.js';
 import { createScorer } from '../../model/create-scorer.js';
@@ -191,6 +192,11 @@ export class EmbeddedMatcher {
 
   members(travellerId: string): readonly string[] {
     return this.#linker.members(travellerId);
+  }
+
+  /** How many cookies are in crowds and how many logins are distrusted, as of the last `settle`. */
+  get screening(): Screening {
+    return this.#linker.screening;
   }
 
   pairsOf(cookieId: string): readonly Pair[] {

@@ -87,6 +87,7 @@ export class Rehearsal {
   ) {
     const graph = (this.graph = new CandidateGraph(options.maxTravellerCookies));
     for (const shortlist of shortlists) graph.replace(graph.ensure(shortlist.cookieId), shortlist);
+    graph.screenCookies();
     const linkable = [...graph.all()].filter((cookie) => cookie.linkable);
     const labelled = linkable.filter((cookie) => graph.knownLogin(cookie) !== undefined).sort(byAge);
     const anonymous = linkable.filter(({ login }) => login === undefined);

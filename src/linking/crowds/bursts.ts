@@ -1,0 +1,108 @@
+import { DAY_MS } from '../../profiles/trip.js';
+
+/** The lengths of the windows in which arrivals are counted. Windows of one length overlap by half. */
+const WINDOWS_MS = [DAY_MS, 14 * DAY_MS];
+/** A burst has this many times the look's usual share of the arrivals. */
+const SURGE = 4;
+/** A look's usual share is known only from this many other cookies. */
+const LEAST_OTHERS = 100;
+
+export interface Arrival {
+  look?: number;
+  firstSeen: number;
+  lastSeen: number;
+}
+
+/** A window's number holds its length and its start. */
+function windowsAt(time: number): number[] {
+  return WINDOWS_MS.flatMap((length, scale) => {
+    const half = Math.floor((2 * time) / length);
+    return [half - 1, half].map((start) => Math.abs(start) * WINDOWS_MS.length + scale);
+  });
+}
+
+function count(counts: Map<number, number>, time: number, step: number): void {
+  for (const window of windowsAt(time)) {
+    const total = (counts.get(window) ?? 0) + step;
+    if (total > 0) counts.set(window, total);
+    else counts.delete(window);
+  }
+}
+
+interface Look<Member> {
+  members: Map<Member, number>;
+  /** Arrivals by window, kept once the look has members enough for a burst. */
+  counts?: Map<number, number>;
+  /** The windows with arrivals enough, and whether each was a burst when last revised. */
+  busy?: Map<number, boolean>;
+}
+
+/** Finds the times at which far more cookies of one look arrived than usual, as in a sale. */
+export class Bursts<Member> {
+  private readonly looks = new Map<number, Look<Member>>();
+  private readonly busyLooks = new Set<Look<Member>>();
+  private readonly counts = new Map<number, number>();
+  private size = 0;
+
+  /** A burst is more than `least` cookies above the usual. */
+  constructor(private readonly least: number) {}
+
+  add(member: Member, { look: key, firstSeen }: Arrival): void {
+    if (key === undefined) return;
+    const look = this.looks.get(key) ?? { members: new Map<Member, number>() };
+    this.looks.set(key, look);
+    look.members.set(member, firstSeen);
+    this.size++;
+    count(this.counts, firstSeen, 1);
+    if (look.counts === undefined && look.members.size <= this.least) return;
+    const times = look.counts ? [firstSeen] : [...look.members.values()];
+    const counts = (look.counts ??= new Map());
+    for (const time of times) count(counts, time, 1);
+    for (const window of times.flatMap(windowsAt)) {
+      if ((counts.get(window) ?? 0) <= this.least || look.busy?.has(window)) continue;
+      (look.busy ??= new Map()).set(window, false);
+      this.busyLooks.add(look);
+    }
+  }
+
+  remove(member: Member, { look: key = NaN, firstSeen }: Arrival): void {
+    const look = this.looks.get(key);
+    if (!look?.members.delete(member)) return;
+    this.size--;
+    count(this.counts, firstSeen, -1);
+    if (look.counts) count(look.counts, firstSeen, -1);
+    if (look.members.size === 0) this.looks.delete(key);
+  }
+
+  /** Brings the bursts up to date, and returns the members for whom `holds` may have changed. */
+  revise(): Member[] {
+    const changed: Look<Member>[] = [];
+    for (const look of this.busyLooks) {
+      look.busy?.forEach((was, window, busy) => {
+        const is = this.isBurst(look, window);
+        if (is !== was && changed.at(-1) !== look) changed.push(look);
+        if ((look.counts?.get(window) ?? 0) > this.least) busy.set(window, is);
+        else busy.delete(window);
+      });
+      if (look.busy?.size === 0) this.busyLooks.delete(look);
+    }
+    return changed.flatMap(({ members }) => [...members.keys()]);
+  }
+
+  /** Whether a cookie came in a burst and has not outlived it. One that has may be told from the rest. */
+  holds({ look = NaN, firstSeen, lastSeen }: Arrival): boolean {
+    const busy = this.looks.get(look)?.busy;
+    if (busy === undefined) return false;
+    const lasted = lastSeen - firstSeen;
+    return windowsAt(firstSeen).some((window) => busy.get(window) && lasted <= WINDOWS_MS[window % WINDOWS_MS.length]);
+  }
+
+  private isBurst({ members, counts }: Look<Member>, window: number): boolean {
+    const inside = counts?.get(window) ?? 0;
+    const othersInside = (this.counts.get(window) ?? 0) - inside;
+    const othersOutside = this.size - members.size - othersInside;
+    if (othersOutside < LEAST_OTHERS) return false;
+    const usual = ((members.size - inside + 1) / othersOutside) * (othersInside + 1);
+    return inside >= SURGE * usual && inside - usual > this.least;
+  }
+}

@@ -1,0 +1,136 @@
+import type { Shortlist } from '../../matching/scorer.js';
+import { Bursts } from './bursts.js';
+
+/**
+ * Why a cookie's behaviour says nothing of whose it is:
+ * - knot: more cookies look like its owner's than one person has;
+ * - burst: it is one of very many from one place, on one kind of device, at one time;
+ * - account: it is one of very many with one login, such as a test account.
+ */
+export const CROWD_KINDS = ['knot', 'burst', 'account'] as const;
+export type CrowdKind = (typeof CROWD_KINDS)[number];
+
+/** Why a login links nothing: it is on more cookies than a traveller may have, or they have nothing else in common. */
+export const DISTRUST_KINDS = ['too_many_cookies', 'strangers'] as const;
+export type DistrustKind = (typeof DISTRUST_KINDS)[number];
+
+export interface Screening {
+  crowdCookies: Record<CrowdKind, number>;
+  distrustedLogins: Record<DistrustKind, number>;
+}
+
+/** No fewer cookies than this are a crowd, however low the cap on a traveller. */
+const LEAST_CROWD = 25;
+/** No login on fewer cookies is doubted, since a person's few cookies often share nothing. */
+export const LEAST_DOUBTED_LOGIN = 8;
+/** A login is of strangers if under this share of its cookies give another of them this score. */
+const AKIN = { share: 0.25, score: 0.1 };
+
+/** As much of the graph's cookie as screening reads. */
+export interface Screened {
+  readonly id: string;
+  shortlist: Shortlist | undefined;
+  login: string | undefined;
+  listedBy: ReadonlyMap<unknown, { score: number }> | undefined;
+  crowd: CrowdKind | undefined;
+}
+
+function sumOf(candidates: Iterable<{ score: number }>): number {
+  let sum = 0;
+  for (const { score } of candidates) sum += score;
+  return sum;
+}
+
+/** Finds crowds and logins that can't be trusted. What it finds depends only on the latest shortlists. */
+export class Screen<Cookie extends Screened> {
+  /** The logins whose cookies have nothing else in common. */
+  readonly strangers = new Set<string>();
+  private readonly least: number;
+  private readonly bursts: Bursts<Cookie>;
+  /** The logins past the cap, and whether their cookies are a crowd. */
+  private readonly large = new Map<string, boolean>();
+  private readonly crowdCookies: Screening['crowdCookies'] = { knot: 0, burst: 0, account: 0 };
+  private suspects = new Set<Cookie>();
+  private readonly doubted = new Set<string>();
+  private strangersFrom = Infinity;
+
+  constructor(
+    private readonly maxCookies: number,
+    private readonly byLogin: ReadonlyMap<string, ReadonlySet<Cookie>>,
+  ) {
+    this.least = Math.max(LEAST_CROWD, maxCookies);
+    this.bursts = new Bursts(this.least);
+  }
+
+  get findings(): Screening {
+    const distrustedLogins = { too_many_cookies: this.large.size, strangers: this.strangers.size };
+    return { crowdCookies: { ...this.crowdCookies }, distrustedLogins };
+  }
+
+  /** The fewer true pairs a model finds, the more cookies it takes before finding none says anything. */
+  expectRecall(recall: number): void {
+    this.strangersFrom = Math.max(LEAST_DOUBTED_LOGIN, 4 / recall);
+    for (const [login, { size }] of this.byLogin) if (size >= LEAST_DOUBTED_LOGIN) this.doubted.add(login);
+  }
+
+  /** Call it when a cookie's shortlist has changed from `before`. */
+  noteShortlist(cookie: Cookie, before: Shortlist | undefined): void {
+    if (before) this.bursts.remove(cookie, before);
+    if (cookie.shortlist) this.bursts.add(cookie, cookie.shortlist);
+    for (const login of [before?.login, cookie.shortlist?.login]) if (login !== undefined) this.doubted.add(login);
+    this.suspects.add(cookie);
+  }
+
+  /** Call it when a cookie is put on, or taken off, another's shortlist. */
+  noteListing(cookie: Cookie): void {
+    if (cookie.crowd !== undefined || (cookie.listedBy?.size ?? 0) > this.least) this.suspects.add(cookie);
+  }
+
+  /** Sets each cookie's `crowd`. Returns the cookies of which that, or the trust in their login, has changed. */
+  revise(poolSize: number): Cookie[] {
+    const changed: Cookie[] = [];
+    const { suspects } = this;
+    this.suspects = new Set();
+    for (const login of new Set([...this.doubted, ...this.large.keys()])) {
+      const cookies = this.byLogin.get(login) ?? new Set<Cookie>();
+      const [wasCrowd, wereStrangers] = [this.large.get(login) === true, this.strangers.has(login)];
+      this.reviseLogin(login, cookies, poolSize);
+      if (wereStrangers !== this.strangers.has(login)) for (const cookie of cookies) changed.push(cookie);
+      if (wasCrowd !== (this.large.get(login) === true)) for (const cookie of cookies) suspects.add(cookie);
+    }
+    this.doubted.clear();
+    for (const cookie of this.bursts.revise()) suspects.add(cookie);
+    for (const cookie of suspects) {
+      const crowd = this.crowdOf(cookie);
+      if (crowd === cookie.crowd) continue;
+      if (cookie.crowd) this.crowdCookies[cookie.crowd]--;
+      if (crowd) this.crowdCookies[crowd]++;
+      cookie.crowd = crowd;
+      changed.push(cookie);
+    }
+    return changed;
+  }
+
+  private reviseLogin(login: string, cookies: ReadonlySet<Cookie>, poolSize: number): void {
+    const { size } = cookies;
+    // A login on most of the pool is a tracker's word for nobody, and its cookies are merely anonymous.
+    if (size > this.maxCookies) this.large.set(login, size > 2 * this.least && size <= poolSize / 2);
+    else this.large.delete(login);
+    this.strangers.delete(login);
+    if (size < this.strangersFrom || size > this.maxCookies) return;
+    const ids = new Set([...cookies].map(({ id }) => id));
+    const akin = [...cookies].filter(({ shortlist }) =>
+      shortlist?.candidates.some(({ cookieId, score }) => score >= AKIN.score && ids.has(cookieId)),
+    );
+    if (akin.length < AKIN.share * size) this.strangers.add(login);
+  }
+
+  private crowdOf({ shortlist, login, listedBy }: Cookie): CrowdKind | undefined {
+    if (shortlist === undefined || shortlist.setAside !== undefined) return undefined;
+    if (login !== undefined && this.large.get(login)) return 'account';
+    // The first of a crowd were scored before it came, so only the later ones' shortlists show it.
+    const partners = Math.max(sumOf(shortlist.candidates), sumOf(listedBy?.values() ?? []));
+    if (partners > this.least) return 'knot';
+    return this.bursts.holds(shortlist) ? 'burst' : undefined;
+  }
+}
