@@ -48,8 +48,10 @@ export async function demoReport(demo: Demo): Promise<string> {
     `Trained on ${counted(trained.events, 'event')} of ${counted(trained.cookies, 'cookie')}, then streamed ` +
       `${counted(streamed.events, 'event')} with ${counted(streamed.cookies, 'new cookie')}.`,
     `  Precision  ${percent(accuracy.precision)}  (${accuracy.right.toLocaleString('en')} right of ${counted(accuracy.found, 'link')} to new cookies)`,
+    `  Claimed    ${percent(accuracy.claimed)}  (their mean probability)`,
     `  Recall     ${percent(accuracy.recall)}  (of ${counted(accuracy.truePairs, 'true pair')})`,
     `  F1         ${percent(accuracy.f1)}`,
+    ...demo.findings,
     '',
     'This data is synthetic, so these figures say nothing of yours. To measure that:',
     '  tripstitch evaluate EVENTS --labels CSV --out DIR',

@@ -66,6 +66,7 @@ describe('demo', () => {
       right: 1,
       truePairs: 2,
       precision: 1 / 3,
+      claimed: 1,
       recall: 0.5,
       f1: 0.4,
     });

@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { profilesOf, simulate, simulateStream } from '../../src/evaluation/simulation/simulate.js';
 
 describe('the simulator', () => {
-  const { events, truth, labels, kinds } = simulate({ seed: 7, people: 1500 });
+  const { events, truth, labels, kinds } = simulate({ seed: 7, people: 1500, crowdSize: 0 });
 
   it('repeats itself for one seed, and shares no cookie with another', () => {
     const small = simulate({ seed: 7, people: 50 });
@@ -22,7 +22,7 @@ describe('the simulator', () => {
     for (const person of truth.values()) sizes.set(person, (sizes.get(person) ?? 0) + 1);
     expect([...sizes.values()].filter((size) => size === 1).length / 1500).toBeCloseTo(0.45, 1);
     expect(Math.max(...sizes.values())).toBeGreaterThan(5);
-    expect(labels.size / truth.size).toBeCloseTo(0.43, 1);
+    expect(labels.size / truth.size).toBeCloseTo(0.13, 1);
   });
 
   it('never gives one login to two people', () => {
@@ -36,6 +36,14 @@ describe('the simulator', () => {
     expect(twoLogins.map(({ cookieId }) => cookieId)).toEqual(
       [...kinds.keys()].filter((id) => kinds.get(id) === 'shared'),
     );
+  });
+
+  it('brings a crowd of strangers from one place with every thousand people', () => {
+    const world = simulate({ seed: 7, people: 2000 });
+    const crowd = world.events.filter(({ cookieId }) => world.kinds.get(cookieId) === 'crowd');
+    expect(new Set(crowd.map(({ cookieId }) => world.truth.get(cookieId))).size).toBe(160);
+    expect(new Set(crowd.map(({ city, userAgent }) => city + userAgent)).size).toBe(2);
+    expect(new Set(crowd.flatMap(({ userKey }) => userKey ?? [])).size).toBe(1);
   });
 
   it('keeps people arriving when it is endless', () => {

@@ -5,6 +5,8 @@ export interface Accuracy {
   right: number;
   truePairs: number;
   precision: number;
+  /** The links' mean probability. */
+  claimed: number;
   recall: number;
   f1: number;
 }
@@ -37,6 +39,7 @@ export function accuracyOf(
     right,
     truePairs,
     precision: right / Math.max(1, found.length),
+    claimed: found.reduce((sum, { probability }) => sum + probability, 0) / Math.max(1, found.length),
     recall: right / Math.max(1, truePairs),
     f1: (2 * right) / Math.max(1, found.length + truePairs),
   };

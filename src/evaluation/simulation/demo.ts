@@ -7,6 +7,7 @@ import { HOUR_MS } from '../../profiles/profile.js';
 import { DAY_MS } from '../../profiles/trip.js';
 import type { LinkingSettings } from '../../settings/groups/linking.js';
 import type { TrainingSettings } from '../../settings/groups/training.js';
+import { describeLoginShare, describeScreening } from '../../model/describe.js';
 import { trainModel, type TrainOptions } from '../../model/train.js';
 import { type Accuracy, accuracyOf } from './accuracy.js';
 import { paced } from './pace.js';
@@ -23,6 +24,8 @@ export interface Demo {
   /** The links that stood at the end, each with a streamed cookie, oldest first. */
   pairs: Pair[];
   accuracy: Accuracy;
+  /** What the model and the linker made of the logins and the crowds. */
+  findings: string[];
   /** Goes on streaming at a readable pace, until the signal. */
   keepStreaming(signal: AbortSignal): Promise<void>;
 }
@@ -96,6 +99,7 @@ export async function runDemo(settings: DemoSettings, onProgress: TrainOptions['
     streamed: { days: days - HISTORY_DAYS, events, cookies: fresh.length },
     pairs,
     accuracy: accuracyOf(pairs, truth, trainedOn),
+    findings: [...(model.loginShare ? [describeLoginShare(model.loginShare)] : []), ...describeScreening(matcher.screening)],
     async keepStreaming(signal) {
       for await (const hours of paced(busyHours(), LIVE_HOURS_PER_SECOND)) {
         if (signal.aborted) return;

@@ -36,7 +36,7 @@ export interface Cookie {
   cookieId: string;
   /** Whose it is. For a shared device, its main user. */
   personId: string;
-  kind: 'personal' | 'shared' | 'office' | 'crawler';
+  kind: 'personal' | 'shared' | 'office' | 'crawler' | 'crowd';
   device: Device;
   userAgent: string;
   language: string;

@@ -3,6 +3,7 @@ import { hashPair } from '../../hash.js';
 import { addEvents, capProfile, emptyProfile, HOUR_MS, type Profile } from '../../profiles/profile.js';
 import { DAY_MS } from '../../profiles/trip.js';
 import { browse } from './browse.js';
+import { planCrowd } from './crowds.js';
 import { type Cookie, type Mix, planVisits, type Visit } from './people.js';
 
 export interface SimulationOptions extends Mix {
@@ -13,6 +14,8 @@ export interface SimulationOptions extends Mix {
   days: number;
   /** Milliseconds since the epoch. */
   start: number;
+  /** A crowd of so many strangers who look alike comes with every thousand people. */
+  crowdSize: number;
   /** Keeps people arriving at the same rate for ever. */
   endless: boolean;
   /** The time from which a newcomer plans trips, for a caller that puts its own times on the events. */
@@ -25,12 +28,20 @@ export const SIMULATION_DEFAULTS: SimulationOptions = {
   days: 90,
   start: Date.UTC(2025, 0, 6),
   endless: false,
-  loginShare: 0.5,
+  crowdSize: 80,
+  loginShare: 0.15,
   singleCookieShare: 0.45,
   sharedDeviceShare: 0.01,
   officeShare: 0.04,
   crawlerShare: 0.002,
 };
+
+const PEOPLE_PER_CROWD = 1000;
+
+/** As on a real site, except that more log in where that would leave too few to train on. */
+function loginShareAmong(people: number = SIMULATION_DEFAULTS.people): number {
+  return Math.min(0.5, Math.max(SIMULATION_DEFAULTS.loginShare, 200 / people));
+}
 
 export interface SimulatedEvent {
   event: ClickEvent;
@@ -41,6 +52,7 @@ export interface SimulatedEvent {
 /** A synthetic clickstream in time order. It holds only the visits that are planned and not yet made. */
 export function* simulateStream(options: Partial<SimulationOptions> = {}): Generator<SimulatedEvent> {
   const settings = { ...SIMULATION_DEFAULTS, ...options };
+  settings.loginShare = options.loginShare ?? loginShareAmong(options.people);
   const { seed, start, days, now } = settings;
   const people = settings.endless ? Infinity : settings.people;
   const spacingMs = (days * DAY_MS) / settings.people;
@@ -57,7 +69,11 @@ export function* simulateStream(options: Partial<SimulationOptions> = {}): Gener
     for (; arrived < people && start + arrived * spacingMs < end; arrived++) {
       const time = start + arrived * spacingMs;
       const today = Math.ceil((now?.() ?? time) / DAY_MS);
-      for (const visit of planVisits({ seed: hashPair(seed, arrived), time, today }, settings)) {
+      const arrival = { seed: hashPair(seed, arrived), time, today };
+      const visits = planVisits(arrival, settings);
+      if ((arrived + 1) % PEOPLE_PER_CROWD === 0)
+        visits.push(...planCrowd(arrival, Math.floor(arrived / PEOPLE_PER_CROWD), settings.crowdSize));
+      for (const visit of visits) {
         const slot = Math.floor(visit.time / HOUR_MS);
         if (!visitsByHour.get(slot)?.push(visit)) visitsByHour.set(slot, [visit]);
       }
