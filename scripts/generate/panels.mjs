@@ -40,8 +40,8 @@ export const ROWS = {
       }),
       stat(
         'Live precision',
-        'Of the links that logins tested in this time range, the share confirmed',
-        `${livePairs('confirmed')} / ${livePairs('confirmed|refuted')}`,
+        'The share of links that are right, from those that logins tested in this time range',
+        `${livePairs('confirmed')} / (${livePairs('confirmed')} + sum(${inRange('live_wrong_links_total')}))`,
         share,
       ),
       stat(
@@ -130,6 +130,14 @@ export const ROWS = {
         'ops',
         rateBy('outcome', 'live_pairs_total'),
       ),
+    ],
+    [
+      chart('Cookies in crowds', 'Their behaviour links nobody', 'short', {
+        '{{kind}}': 'sum by (kind) (tripstitch_crowd_cookies)',
+      }),
+      chart('Distrusted logins', 'They link nothing', 'short', {
+        '{{reason}}': 'sum by (reason) (tripstitch_distrusted_logins)',
+      }),
     ],
   ],
   'Is the model healthy?': [

@@ -8,16 +8,17 @@ import {
 } from '../drivers/batch/match-all.js';
 import { withThreads } from '../drivers/batch/two-threads.js';
 import type { Inputs } from '../input/files/inputs.js';
+import { describeModel, describeScreening } from '../model/describe.js';
 import { readModel } from '../model/folder.js';
 import { writeResults } from '../drivers/batch/results.js';
-import { operatingPoint, requireOneAim } from '../linking/operating-point.js';
+import { requireOneAim } from '../linking/operating-point.js';
 import type { Shortlist } from '../matching/scorer.js';
 import type { InputSettings } from '../settings/groups/input.js';
 import type { LinkingSettings } from '../settings/groups/linking.js';
 import type { TrainingSettings } from '../settings/groups/training.js';
 import { train, type Training } from '../model/train.js';
 import { counted } from '../wording.js';
-import { describeModel, loadProfiles, showTraining } from './batch-steps.js';
+import { loadProfiles, showTraining } from './batch-steps.js';
 import type { Progress } from './progress.js';
 
 export interface MatchFlags {
@@ -27,7 +28,7 @@ export interface MatchFlags {
   exactIds?: boolean;
 }
 
-function describeResult({ pairs, memberships }: Matched, shortlists: Shortlist[]): string[] {
+function describeResult({ pairs, memberships, linker }: Matched, shortlists: Shortlist[]): string[] {
   const byLogin = pairs.filter(({ source }) => source === 'login').length;
   const travellers = new Set(memberships.map(({ travellerId }) => travellerId)).size;
   const lines = [
@@ -40,7 +41,7 @@ function describeResult({ pairs, memberships }: Matched, shortlists: Shortlist[]
   if (shared + crawlers > 0) {
     lines.push(`Set aside ${counted(shared, 'shared device')} and ${counted(crawlers, 'crawler')}.`);
   }
-  return lines;
+  return [...lines, ...describeScreening(linker.screening)];
 }
 
 /** The work of `match`. Returns the lines to print. */
@@ -53,6 +54,8 @@ export async function matchFiles(
   // Whatever can be refused is refused before the long work.
   requireOneAim(settings);
   const saved = flags.model === undefined ? undefined : await readModel(flags.model);
+  if (saved && settings.loginShare !== undefined)
+    progress.note('warning: --login-share acts in training, so it does not change a saved model');
   await mkdir(flags.out, { recursive: true });
 
   const profiles = await loadProfiles({ events, labels: flags.labels }, settings, progress);
@@ -81,7 +84,7 @@ export async function matchFiles(
     .map(({ cookieId }) => cookieId);
   await writeResults(flags.out, matched, anonymous, flags);
   return [
-    ...describeModel(model, operatingPoint(model, settings)),
+    ...describeModel(model, settings),
     ...describeResult(matched, scored.shortlists),
     `Wrote matches.csv, candidates.csv and travellers.csv to ${flags.out}.`,
   ];

@@ -13,7 +13,8 @@ export async function matchByDefault(
   pool: readonly Profile[],
   settings: MethodSettings,
 ): Promise<Matched & { importance: Record<string, number> }> {
-  const { model, scored } = await train(training, { ...settings, listAtLeast: RANKED });
+  const { threshold: _linkingOnly, ...options } = settings;
+  const { model, scored } = await train(training, { ...options, listAtLeast: RANKED });
   if (!model.verified)
     throw new TripstitchError('TRIPSTITCH_TOO_FEW_LABELS', 'too few labels: no training cookie has a login');
   const shortlists = pool === training && scored ? scored : await scoreAll(pool, model);

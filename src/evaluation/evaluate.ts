@@ -16,7 +16,7 @@ function withoutEvents(cookies: readonly KnownCookie[]): KnownCookie[] {
 /** The runs of an evaluation, the longest first. */
 export function planJobs(
   { cookies, wide }: Sample,
-  plan: EvaluationSettings,
+  plan: Pick<EvaluationSettings, 'split' | 'repeats' | 'replay'>,
   settings: MethodSettings,
 ): Job[] {
   const baselines = fitBaselines(cookies, settings.seed);
@@ -62,7 +62,7 @@ function protocolOf(trials: readonly TrialResult[]): Protocol {
 
 export function summarise(
   results: readonly JobResult[],
-  about: Pick<Evaluation, 'input' | 'settings' | 'data'>,
+  about: Pick<Evaluation, 'input' | 'settings' | 'data' | 'forecast'>,
 ): Evaluation {
   const trials = results.filter((result) => result.kind !== 'replay');
   const protocols = (['time', 'person'] as const)

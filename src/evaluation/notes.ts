@@ -8,9 +8,10 @@ import { MOST_QUERIES } from './trial.js';
 /** What a reader must know before trusting the figures. */
 export function notesOn({
   data,
+  forecast,
   protocols,
   replay,
-}: Pick<Evaluation, 'data' | 'protocols' | 'replay'>): string[] {
+}: Pick<Evaluation, 'data' | 'forecast' | 'protocols' | 'replay'>): string[] {
   const has = (view: string): boolean => protocols.some(({ views }) => views.some(({ id }) => id === view));
   const used = `${counted(data.sampledCookies, 'cookie')} of ${counted(data.sampledPeople, 'login')}`;
   const events = `${data.sampledEvents.toLocaleString('en')} of the input's ${counted(data.events, 'event')}`;
@@ -21,7 +22,10 @@ export function notesOn({
         'A smaller pool has fewer look-alikes, which flatters every method. --evaluate-cookies takes more.'
       : `All labelled cookies were used: ${used}, with ${events}.`,
     data.sampledEvents < data.events &&
-      'Cookies without a label cannot be judged and are left out. In use they are rivals too, and people who never log in may behave differently.',
+      'The comparisons leave out cookies without a label, which cannot be judged. In use they are rivals too, and people who never log in may behave differently.',
+    !forecast && 'A pipe can be read only once, so there is no forecast for the whole pool. Pass a file to get one.',
+    (forecast?.model.saved || forecast?.thinned) &&
+      'The saved model and the thinning apply to the forecast alone. The comparisons train every method afresh, on all the labels of their split.',
     data.sharedDevices > 0 && `Left out for having several logins: ${counted(data.sharedDevices, 'cookie')}.`,
     fewestPairs < 200 &&
       `A split tests only ${counted(fewestPairs, 'true pair')}, so differences of several points may be chance.`,

@@ -1,3 +1,5 @@
+import type { Screening } from '../linking/crowds/screen.js';
+import type { LoginShare } from '../matching/training/login-share.js';
 import type { CurvePoint } from '../ml/quality.js';
 import type { Evidence } from '../matching/scorer.js';
 import type { SampleFacts } from './sample.js';
@@ -95,6 +97,24 @@ export interface Replay {
   matchedWithin: { label: string; ms: number; share: number }[];
 }
 
+/** What `match` will do on the whole pool, by the estimate that it prints itself. */
+export interface Forecast {
+  model: { version: string; method: string; saved: boolean };
+  cookies: number;
+  labelledCookies: number;
+  loginShare: LoginShare;
+  /** Under the settings given. */
+  chosen: CurvePoint;
+  /** Under other settings. `precision` is the one asked for, and is absent for the default threshold. */
+  choices: { precision?: number; point: CurvePoint }[];
+  curve: CurvePoint[];
+  screening: Screening;
+  /** Why it links little or nothing, if it does. */
+  warning?: string;
+  /** With --thin-logins: the shares that were kept, and the links as the withheld logins show them. */
+  thinned?: { people: number; cookies: number; measured: Record<'precision' | 'claimedPrecision' | 'recall' | 'f1', number> };
+}
+
 export interface Evaluation {
   format: 'tripstitch-evaluation';
   version: 1;
@@ -103,6 +123,8 @@ export interface Evaluation {
   data: SampleFacts;
   /** What was sampled, capped or left out. */
   notes: string[];
+  /** Absent if the input was a pipe, which can be read only once. */
+  forecast?: Forecast;
   protocols: Protocol[];
   /** The default method alone, split by time, on a larger sample than that of `protocols`. */
   largerPool?: Protocol;

@@ -89,6 +89,7 @@ describe('a full evaluation', () => {
       await page.goto(url);
       const charts = ['Precision and recall', 'Calibration', 'TopN', 'Feature importance'];
       expect(await page.locator('figure h3').allTextContents()).toEqual([
+        'Precision and recall in the whole pool',
         ...charts,
         ...charts,
         'Time to match',
@@ -102,6 +103,26 @@ describe('a full evaluation', () => {
       await browser.close();
     }
   });
+});
+
+test('forecasts what match will do, for a new model, a saved one and fewer logins', async () => {
+  const input = [eventsFile, '--labels', labelsFile];
+  const forecastOf = async (...options) => {
+    const quick = ['--split', 'time', '--replay', 'false', '--siamese-budget-ms', '0', '--out', join(folder, 'forecast')];
+    expect(await runCli(['evaluate', ...input, ...quick, ...options])).toMatchObject({ code: 0 });
+    return JSON.parse(readFileSync(join(folder, 'forecast', 'evaluation.json'), 'utf8')).forecast;
+  };
+  const model = join(folder, 'model');
+  const { stdout } = await runCli(['train', ...input, '--siamese-budget-ms', '0', '--out', model]);
+  const saved = await forecastOf('--model', model);
+  const [precision, recall] = [saved.chosen.precision, saved.chosen.recall].map((share) => (100 * share).toFixed(1));
+  expect(stdout).toContain(`Model ${saved.model.version}`);
+  expect(stdout).toContain(`precision ${precision}% and recall ${recall}%`);
+
+  const thin = await forecastOf('--thin-logins', '0.6');
+  expect(thin.labelledCookies / saved.labelledCookies).toBeCloseTo(0.42, 1);
+  expect(Math.abs(thin.loginShare.estimate - 0.6)).toBeLessThan(0.15);
+  expect(thin.thinned.measured.f1).toBeGreaterThan(0.5);
 });
 
 test('takes labels from the events, and says which methods the data cannot feed', async () => {

@@ -16,8 +16,8 @@ const SETTINGS = { maxTravellerCookies: 25 };
 const withoutLogin = (profile) => ({ ...profile, bags: { ...profile.bags, login: undefined } });
 const reversedBags = ({ bags }) =>
   Object.fromEntries(Object.entries(bags).map(([name, bag]) => [name, bag && new Map([...bag].reverse())]));
-const world = simulate({ seed: 11, people: 1000 });
-// Logins fall on cookies at random here: probabilities are honest only where those who log in are typical.
+const world = simulate({ seed: 11, people: 1000, crowdSize: 0 });
+// Everybody logs in here, on half of their cookies. real-site.test.ts has the logins and crowds of a real site.
 const profiles = profilesOf(world.events).map((profile) => {
   if (world.kinds.get(profile.cookieId) === 'shared') return profile;
   const login =

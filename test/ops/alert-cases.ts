@@ -102,12 +102,15 @@ export const CASES: Record<string, Case> = {
     at: '60m',
     fault: {
       'live_pairs_total{outcome="confirmed"}': perMinute(6),
-      'live_pairs_total{outcome="refuted"}': perMinute(4),
+      // One person in four logs in. The refuted links alone would pass for a precision of 86%.
+      'live_pairs_total{outcome="refuted"}': perMinute(1),
+      live_wrong_links_total: perMinute(4),
       'live_pairs_total{outcome="missed"}': perMinute(50),
       'model_quality{measure="precision"}': steady(0.9),
     },
     harmless: [
-      { 'live_pairs_total{outcome="refuted"}': perMinute(1) },
+      { live_wrong_links_total: perMinute(1) },
+      { 'live_pairs_total{outcome="refuted"}': perMinute(0.1) },
       { 'model_quality{measure="precision"}': steady(0.65) },
       {
         'live_pairs_total{outcome="confirmed"}': steady(0),

@@ -143,13 +143,21 @@ groups:
           summary: The model is more than a week old.
           runbook_url: docs/operations.md#tripstitchmodelstale
       - alert: TripstitchLivePrecisionLow
-        # Against the model's own promise, and only once logins have tested enough links.
+        # Against the model's own promise, and only once logins have tested enough links. Where few log in,
+        # each refuted link stands for many wrong ones, so a handful of them is not enough.
         expr: |
           sum by (job, namespace) (increase(tripstitch_live_pairs_total{job="tripstitch",outcome="confirmed"}[6h]))
-            / (sum by (job, namespace) (
-              increase(tripstitch_live_pairs_total{job="tripstitch",outcome=~"confirmed|refuted"}[6h])
-            ) >= 100)
+            / (
+              sum by (job, namespace) (increase(tripstitch_live_pairs_total{job="tripstitch",outcome="confirmed"}[6h]))
+              + sum by (job, namespace) (increase(tripstitch_live_wrong_links_total{job="tripstitch"}[6h]))
+            )
           < max by (job, namespace) (tripstitch_model_quality{job="tripstitch",measure="precision"}) - 0.15
+          and sum by (job, namespace) (
+            increase(tripstitch_live_pairs_total{job="tripstitch",outcome=~"confirmed|refuted"}[6h])
+          ) >= 100
+          and sum by (job, namespace) (
+            increase(tripstitch_live_pairs_total{job="tripstitch",outcome="refuted"}[6h])
+          ) >= 10
         for: 30m
         labels: { severity: critical }
         annotations:

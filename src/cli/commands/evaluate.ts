@@ -1,6 +1,7 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import type { Command } from 'commander';
+import { TripstitchError } from '../../errors.js';
 import { requireOneAim } from '../../linking/operating-point.js';
 import { evaluationSettings } from '../../settings/groups/evaluation.js';
 import { inputSettings } from '../../settings/groups/input.js';
@@ -12,6 +13,7 @@ import { withProgress } from '../progress.js';
 const EXAMPLES = `
 Examples:
   tripstitch evaluate events.jsonl.gz --labels labels.csv --out report
+  tripstitch evaluate events.jsonl.gz --labels labels.csv --thin-logins 0.15 --out report
   tripstitch evaluate events.csv --split time --evaluate-cookies 20000 --out report`;
 
 export function register(program: Command): void {
@@ -23,6 +25,7 @@ export function register(program: Command): void {
       '--labels <file>',
       'Table of cookieId,userKey. Without it, the logins in the events are the labels',
     )
+    .option('--model <dir>', 'Forecast for a model saved by `train`, and not for a new one')
     .requiredOption('--out <dir>', 'Folder for report.html and evaluation.json')
     .addHelpText('after', EXAMPLES);
   const { method: _everyMethodRuns, ...training } = trainingSettings;
@@ -33,18 +36,26 @@ export function register(program: Command): void {
     ...inputSettings,
   });
 
-  command.action(async (paths: string[], { labels, out }: { labels?: string; out: string }) => {
+  command.action(async (paths: string[], { labels, model, out }: { labels?: string; model?: string; out: string }) => {
     const all = await load();
     requireOneAim(all);
-    const { split, repeats, evaluateCookies, replay } = all;
+    const { split, repeats, evaluateCookies, replay, thinLogins } = all;
     const { seed, timeGaps, siameseBudgetMs, threshold, precision, maxTravellerCookies } = all;
     const plan = { split, repeats, evaluateCookies, replay };
     const settings = { seed, timeGaps, siameseBudgetMs, threshold, precision, maxTravellerCookies };
     const { explainFailure, planJobs, summarise } = await import('../../evaluation/evaluate.js');
+    const { forecastMatch } = await import('../../evaluation/forecast.js');
+    const { loadProfiles, showTraining } = await import('../batch-steps.js');
+    const { isPipe } = await import('../../input/files/inputs.js');
+    const { readModel } = await import('../../model/folder.js');
     const { readSample } = await import('../../evaluation/read-sample.js');
     const { reportPage } = await import('../../evaluation/report/page.js');
     const { terminalReport } = await import('../../evaluation/report/terminal.js');
     const { runJobs } = await import('../../evaluation/threads.js');
+    const isPiped = paths.some(isPipe);
+    if (isPiped && (model !== undefined || thinLogins !== undefined))
+      throw new TripstitchError('TRIPSTITCH_SETTINGS', '--model and --thin-logins read the events twice: pass a file, not a pipe');
+    const saved = model === undefined ? undefined : await readModel(model);
     await mkdir(out, { recursive: true });
 
     const evaluation = await withProgress(async (progress) => {
@@ -53,8 +64,16 @@ export function register(program: Command): void {
         progress.detail(events.toLocaleString('en')),
       );
       for (const warning of sample.warnings) progress.note(`warning: ${warning}`);
+      const forecast = isPiped
+        ? undefined
+        : await forecastMatch(await loadProfiles({ events: paths, labels }, all, { ...progress, note: () => undefined }), saved, {
+            ...all,
+            onProgress: showTraining(progress),
+          });
+      // A sample is too small to find a high precision's threshold in, so the comparisons use that of `match`.
+      const aim = forecast && precision !== undefined ? { precision: undefined, threshold: forecast.chosen.threshold } : {};
       progress.stage('Training the baselines');
-      const jobs = planJobs(sample, plan, settings);
+      const jobs = planJobs(sample, plan, { ...settings, ...aim });
       const onDone = (finished: number): void => {
         if (finished < jobs.length) progress.stage(`Run ${finished + 1} of ${jobs.length}`);
       };
@@ -65,7 +84,7 @@ export function register(program: Command): void {
         },
       );
       const input = paths.map((path) => (path === '-' ? 'standard input' : basename(path))).join(', ');
-      return summarise(results, { input, settings: { ...plan, ...settings }, data: sample.facts });
+      return summarise(results, { input, settings: { ...plan, ...settings, loginShare: all.loginShare, thinLogins }, data: sample.facts, forecast });
     });
 
     const [page, json] = ['report.html', 'evaluation.json'].map((name) => join(out, name));

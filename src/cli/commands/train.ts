@@ -24,7 +24,8 @@ export function register(program: Command): void {
     const { withThreads } = await import('../../drivers/batch/two-threads.js');
     const { writeModel } = await import('../../model/folder.js');
     const { trainModel } = await import('../../model/train.js');
-    const { describeModel, loadProfiles, showTraining } = await import('../batch-steps.js');
+    const { describeModel } = await import('../../model/describe.js');
+    const { loadProfiles, showTraining } = await import('../batch-steps.js');
     const { withProgress } = await import('../progress.js');
     await mkdir(out, { recursive: true });
     const model = await withProgress(async (progress) => {
@@ -35,7 +36,7 @@ export function register(program: Command): void {
       );
     });
     await writeModel(out, model);
-    const lines = describeModel(model, { ...model.quality, threshold: model.threshold });
+    const lines = describeModel(model);
     console.log([...lines, `Wrote the model to ${out}.`].join('\n'));
   });
 }

@@ -1,5 +1,5 @@
 import { counted, percent } from '../../wording.js';
-import type { Evaluation, Measure, Protocol, Replay } from '../results.js';
+import type { Evaluation, Forecast, Measure, Protocol, Replay } from '../results.js';
 import { exampleCard } from './example-card.js';
 import {
   calibrationFigure,
@@ -8,6 +8,7 @@ import {
   timeToMatchFigure,
   topNFigure,
 } from './figures.js';
+import { FORECAST_TITLE, forecastFigure, forecastSummary, operatingPointsTable } from './forecast.js';
 import { Markup, markup } from './markup.js';
 import { STYLE } from './style.js';
 import {
@@ -69,6 +70,12 @@ interface Section {
   body: Markup;
 }
 
+function forecastSection(forecast: Forecast): Section {
+  const body = markup`<p>${forecastSummary(forecast).join(' ')}</p>
+    <div class="pair">${forecastFigure(forecast)}${tableCard(operatingPointsTable(forecast))}</div>`;
+  return { id: 'forecast', title: FORECAST_TITLE, body };
+}
+
 function protocolSection(protocol: Protocol): Section {
   const { methods } = protocol;
   const tables = tablesOf(protocol);
@@ -104,10 +111,11 @@ function notesSection(notes: readonly string[]): Section {
 }
 
 /** One file, with no script and no request. */
-export function reportPage({ input, data, notes, protocols, largerPool, replay }: Evaluation): string {
+export function reportPage({ input, data, notes, forecast, protocols, largerPool, replay }: Evaluation): string {
   const first = largerPool ?? protocols[0];
   const used = largerPool?.poolCookies ?? data.sampledCookies;
   const sections = [
+    ...(forecast ? [forecastSection(forecast)] : []),
     ...protocols.map(protocolSection),
     ...(replay ? [replaySection(replay)] : []),
     ...(first.examples.length > 0 ? [examplesSection(first)] : []),

@@ -8,6 +8,7 @@ import {
   tablesOf,
   type TextTable,
 } from './contents.js';
+import { FORECAST_TITLE, forecastSummary, operatingPointsTable } from './forecast.js';
 
 const LINE_WIDTH = 100;
 
@@ -26,13 +27,17 @@ function wrap(text: string, indent: string = ''): string {
   return text.replace(new RegExp(`(?!.{0,${LINE_WIDTH}}$)(.{1,${LINE_WIDTH}}) `, 'g'), `$1\n${indent}`);
 }
 
-export function terminalReport({ protocols, largerPool, replay, notes }: Evaluation): string {
+export function terminalReport({ forecast, protocols, largerPool, replay, notes }: Evaluation): string {
   const blocks = protocols.flatMap((protocol) => [
     `${protocolTitle(protocol).toUpperCase()}\n${wrap(protocolSummary(protocol))}`,
     ...Object.values(tablesOf(protocol))
       .filter(({ rows }) => rows.length > 0)
       .map(layOut),
   ]);
+  if (forecast) {
+    const summary = wrap(forecastSummary(forecast).join(' '));
+    blocks.unshift(`${FORECAST_TITLE.toUpperCase()}\n${summary}`, layOut(operatingPointsTable(forecast)));
+  }
   if (largerPool) {
     const table = poolSizeTable(protocols[0], largerPool);
     blocks.push(`${table.title.toUpperCase()}\n${wrap(protocolSummary(largerPool))}`, layOut(table));

@@ -9,6 +9,11 @@ const NEARLY_ALL = 0.95;
 const MOST_COVERAGE = 0.99;
 const MOST_WEIGHT = 4;
 
+/** For how many wrong links one stands that two logins have refuted. A stranger has a login less often than a partner. */
+export function wrongLinksPerRefutation(loginShare: number = 1): number {
+  return loginShare > NEARLY_ALL ? 1 : 1 / loginShare;
+}
+
 /** What a pair teaches, and for how many pairs it stands. */
 export interface Lesson {
   label: Label;
@@ -33,18 +38,17 @@ export class Coverage {
 
   constructor(
     private readonly rates: LoginRates,
-    site: Site,
-    loginShare: number,
+    private readonly site: Site,
+    private readonly loginShare: number,
   ) {
-    const share = site.shareInPool(loginShare);
-    this.share = share > NEARLY_ALL ? 1 : share;
+    this.share = 1 / wrongLinksPerRefutation(site.shareInPool(loginShare));
     this.isSparse = this.share < SPARSE;
     this.members = Math.min(1, Math.max(0.01, (loginShare - site.labelled) / (1.0001 - site.labelled)));
   }
 
   /** The chance that such a cookie has a login, if its owner ever logs in. */
   of(cookie: CookieLife): number {
-    return Math.min(MOST_COVERAGE, this.rates.of(cookie) / this.share);
+    return Math.min(MOST_COVERAGE, this.site.coverageInPool(this.rates.of(cookie), this.loginShare));
   }
 
   /** For how many cookies of its kind a labelled one stands. Quiet ones are seldom labelled. */

@@ -2,7 +2,7 @@ import { z } from 'zod';
 
 const share = z.number().min(0).max(1);
 
-/** The share of people who ever log in, with its 90% interval. The interval of a given share is a point. */
+/** The share of people who ever log in, with its 90% interval. If it was given, `low` is what was given. */
 export const loginShareSchema = z.object({ estimate: share, low: share, high: share, given: z.boolean() });
 export type LoginShare = z.infer<typeof loginShareSchema>;
 
@@ -41,14 +41,28 @@ export class Site {
     private readonly labelledInPool: number,
     private readonly kept: Kept = ALL_KEPT,
   ) {
-    const labelled = labelledInPool / kept.labelled;
-    this.labelled = labelled / (labelled + (1 - labelledInPool) / kept.anonymous);
+    this.labelled = this.rateOnSite(labelledInPool);
+  }
+
+  rateOnSite(rateInPool: number): number {
+    const labelled = rateInPool / this.kept.labelled;
+    return labelled / (labelled + (1 - rateInPool) / this.kept.anonymous);
+  }
+
+  /** For how many of the site's candidates a sighting stands. */
+  weightOf({ same }: Sighting): number {
+    return same === undefined ? 1 / this.kept.anonymous : same ? 1 : 1 / this.kept.labelled;
+  }
+
+  /** The chance that a cookie of the pool has a login, if its owner has one on another. */
+  coverageInPool(rateInPool: number, loginShare: number): number {
+    const coverage = Math.min(1, this.rateOnSite(rateInPool) / loginShare);
+    return coverage / (coverage + this.kept.anonymous * (1 - coverage));
   }
 
   /** How much less often a stranger in the pool has a login than another cookie of somebody who logs in. */
   shareInPool(loginShare: number): number {
-    const coverage = Math.min(1, this.labelled / loginShare);
-    return (this.labelledInPool * (coverage + this.kept.anonymous * (1 - coverage))) / coverage;
+    return this.labelledInPool / this.coverageInPool(this.labelledInPool, loginShare);
   }
 }
 
@@ -66,20 +80,20 @@ function sumByLogin(
  * So the rates of any candidates add up to the strangers with logins, plus the share times the true partners.
  * This is Elkan and Noto's estimate (2008), with a rate for each cookie. Surer pairs weigh more.
  */
-function measure(sightings: readonly Sighting[], guess: number): { value: number; error: number } {
+function measure(sightings: readonly Sighting[], site: Site, guess: number): { value: number; error: number } {
   const sureness = sightings.map(({ score }) => score / (score + (3 * (1 - score)) / guess));
   // One person with many cookies, or two who look alike, must not outweigh the rest.
   const totals = sumByLogin(sightings, (_, at) => sureness[at]);
-  const weights = sightings.map(({ login }, at) => sureness[at] / (2 + (totals.get(login) ?? 0)));
+  const weights = sightings.map((one, at) => (site.weightOf(one) * sureness[at]) / (2 + (totals.get(one.login) ?? 0)));
   let [unexplained, partners] = [0, 1e-9];
   sightings.forEach(({ rate, same }, at) => {
-    unexplained += weights[at] * (rate - Number(same === false));
+    unexplained += weights[at] * (site.rateOnSite(rate) - Number(same === false));
     partners += weights[at] * Number(same === true);
   });
   const value = unexplained / partners;
   const residuals = sumByLogin(
     sightings,
-    ({ rate, same }, at) => weights[at] * (rate - (same === undefined ? 0 : same ? value : 1)),
+    ({ rate, same }, at) => weights[at] * (site.rateOnSite(rate) - (same === undefined ? 0 : same ? value : 1)),
   );
   // Strangers with logins are rare among sure pairs, so allow for one that happened not to be seen.
   let squares = guess / 9;
@@ -94,13 +108,17 @@ function priorOf(coverage: number): number {
 
 /** Weighs every share that the count of labelled cookies allows by how well it explains the sightings. */
 export function estimateLoginShare(sightings: readonly Sighting[], site: Site, given?: number): LoginShare {
-  if (given !== undefined) return { estimate: given, low: given, high: given, given: true };
+  if (given !== undefined) {
+    // No fewer log in than have been seen to.
+    const estimate = Math.max(given, Number(site.labelled.toPrecision(3)));
+    return { estimate, low: given, high: estimate, given: true };
+  }
   const least = Math.max(site.labelled, LEAST_COVERAGE);
   const shares = Array.from({ length: GRID + 1 }, (_, at) => site.labelled / (1 - ((1 - least) * at) / GRID));
   let [low, estimate, high] = [0, shares[GRID / 2], 1];
   for (let pass = 0; pass < 3; pass++) {
-    const { value, error } = measure(sightings, site.shareInPool(estimate));
-    const misfits = shares.map((candidate) => ((site.shareInPool(candidate) - value) / error) ** 2 / 2);
+    const { value, error } = measure(sightings, site, estimate);
+    const misfits = shares.map((candidate) => ((candidate - value) / error) ** 2 / 2);
     const best = Math.min(...misfits);
     let total = 0;
     const sums = misfits.map(

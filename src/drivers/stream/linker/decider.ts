@@ -1,3 +1,4 @@
+import type { Screening } from '../../../linking/crowds/screen.js';
 import type { Changes, Verdict } from '../../../linking/decisions.js';
 import type { RulingChange } from '../../../linking/clustering/rulings.js';
 import type { Model } from '../../../model/model.js';
@@ -21,6 +22,8 @@ export interface Decisions {
 
 /** Feeds shortlists and rulings to a Linker in its own thread. */
 export class Decider {
+  /** As of the last decisions. */
+  screening: Screening | undefined;
   private readonly thread: Thread<LinkerApi>;
   private updated = new Set<string>();
   private rulings: RulingChange[] = [];

@@ -1,4 +1,5 @@
 import { createOutputEncoder } from '../kafka/records/output.js';
+import { wrongLinksPerRefutation } from '../../../matching/training/coverage.js';
 import type { KafkaSettings } from '../../../settings/groups/kafka.js';
 import type { LinkingSettings } from '../../../settings/groups/linking.js';
 import type { MatcherSettings } from '../../../settings/groups/matcher.js';
@@ -55,6 +56,7 @@ export class Linking {
       published,
       maxCookies: settings.maxTravellerCookies,
       isActive: () => this.isWriter,
+      screening: () => this.decider.screening,
       rulings: () => replica.control.rulings.size,
     });
     const onChange = (cookieId: string): void => {
@@ -142,6 +144,7 @@ export class Linking {
     await this.publisher.erase(decisions.changes.removed);
     await this.publisher.publish(decisions, this.replica.control.forgotten);
     for (const [outcome, pairs] of Object.entries(decisions.live)) this.metrics.live.inc({ outcome }, pairs);
+    this.metrics.liveWrong.inc(decisions.live.refuted * wrongLinksPerRefutation(model.loginShare?.estimate));
   }
 
   /** For cookies whose removal did not come out of a decision, as when decisions are held or there is no model. */

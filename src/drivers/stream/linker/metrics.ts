@@ -1,4 +1,5 @@
 import type { Counter, Histogram, Registry } from 'prom-client';
+import { CROWD_KINDS, DISTRUST_KINDS, type Screening } from '../../../linking/crowds/screen.js';
 import { counter, gauge, gaugeBy, histogram, SCORE_BUCKETS } from '../../../metrics.js';
 import { LIVE_OUTCOMES } from './live-quality.js';
 import type { Published } from './published.js';
@@ -11,6 +12,7 @@ export interface LinkerMetrics {
   retraction: Counter;
   travellerChanges: Counter;
   live: Counter;
+  liveWrong: Counter;
   probability: Histogram;
   timeToMatch: Histogram;
   delay: Histogram;
@@ -19,9 +21,10 @@ export interface LinkerMetrics {
 /** Gauges are zero on a replica that does not write, so that they can be summed over all. */
 export function linkerMetrics(
   registry: Registry,
-  state: { published: Published; maxCookies: number; isActive: () => boolean; rulings: () => number },
+  state: { published: Published; maxCookies: number; isActive: () => boolean; rulings: () => number; screening: () => Screening | undefined },
 ): LinkerMetrics {
   const { published, maxCookies, isActive, rulings } = state;
+  const screening = (): Screening | undefined => (isActive() ? state.screening() : undefined);
   const travellers = (least: number, most: number = Infinity): number =>
     isActive() ? published.sizes.slice(least, most + 1).reduce((sum, count) => sum + count, 0) : 0;
   gauge(registry, 'linker_active', 'Whether this process writes matches and travellers.', isActive);
@@ -42,7 +45,14 @@ export function linkerMetrics(
     '6-10': travellers(6, 10),
     '11+': travellers(11),
   }));
+  gaugeBy(registry, 'crowd_cookies', 'Cookies in crowds, whose behaviour links nobody.', 'kind', () =>
+    Object.fromEntries(CROWD_KINDS.map((kind) => [kind, screening()?.crowdCookies[kind] ?? 0])),
+  );
+  gaugeBy(registry, 'distrusted_logins', 'Logins that link nothing.', 'reason', () =>
+    Object.fromEntries(DISTRUST_KINDS.map((kind) => [kind, screening()?.distrustedLogins[kind] ?? 0])),
+  );
   return {
+    liveWrong: counter(registry, 'live_wrong_links_total', 'The wrong links that refuted ones stand for, given how few log in.'),
     match: counter(registry, 'matches_total', 'Match events, revisions included.', { source: SOURCES }),
     retraction: counter(registry, 'retractions_total', 'Retraction events.', { source: SOURCES }),
     travellerChanges: counter(registry, 'traveller_changes_total', 'Cookies whose traveller changed.', {

@@ -1,5 +1,8 @@
+import type { RehearsalOptions } from '../../../linking/training/rehearsal.js';
 import type { Model } from '../../../model/model.js';
 import type { Profile } from '../../../profiles/profile.js';
+import { linkingSettings } from '../../../settings/groups/linking.js';
+import { loadSettings } from '../../../settings/load.js';
 import { assessModels } from '../../../model/assess.js';
 
 export interface Judgement {
@@ -15,6 +18,7 @@ export async function judgeRefit(
   candidate: Model,
   current: Model | undefined,
   profiles: Profile[],
+  options: RehearsalOptions = loadSettings(linkingSettings, {}),
 ): Promise<Judgement> {
   if (current === undefined) return { isNoWorse: true, note: 'no model to compare with' };
   if (candidate.version === current.version)
@@ -24,9 +28,12 @@ export async function judgeRefit(
       ? { isNoWorse: true, note: `verified, where ${current.version} is not` }
       : { isNoWorse: false, note: `unverified, where ${current.version} is verified` };
   }
+  // Its F1 may be as good, but it claims too much wherever few log in.
+  if (candidate.loginShare && !current.loginShare)
+    return { isNoWorse: true, note: `allows for how few log in, where ${current.version} does not` };
   // Without logins there are no people to hold out, and each model's own estimate must do.
   const [before, after] = candidate.verified
-    ? await assessModels([current, candidate], profiles)
+    ? await assessModels([current, candidate], profiles, { ...options, loginShare: candidate.loginShare?.estimate })
     : [current.quality, candidate.quality];
   return {
     isNoWorse: after.f1 >= before.f1,

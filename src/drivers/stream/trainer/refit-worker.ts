@@ -1,6 +1,7 @@
 // One refit, from reading Redis to judging the result. The thread ends with it, and takes its memory along.
 import { TripstitchError } from '../../../errors.js';
 import type { Ruling } from '../../../matching/ruling.js';
+import { ALL_KEPT } from '../../../matching/training/login-share.js';
 import { type Model, parseModel } from '../../../model/model.js';
 import type { Profile } from '../../../profiles/profile.js';
 import { connectRedis } from '../redis/connect.js';
@@ -14,7 +15,7 @@ import type { TrainingSettings } from '../../../settings/groups/training.js';
 import { trainModel } from '../../../model/train.js';
 import { serve } from '../../../thread.js';
 import { type Judgement, judgeRefit } from './promotion.js';
-import { type Sample, samplePeople } from './sample.js';
+import { type Census, type Sample, samplePeople } from './sample.js';
 
 export type RefitSettings = KafkaSettings &
   RedisSettings &
@@ -23,6 +24,7 @@ export type RefitSettings = KafkaSettings &
   LinkingSettings;
 
 let profiles: Profile[] = [];
+let kept = ALL_KEPT;
 let current: Model | undefined;
 
 /** A current model that can't be read is no yardstick, and any new one replaces it. */
@@ -54,6 +56,8 @@ const api = {
       for (const { cookieId } of sampled) ruled.delete(cookieId);
       profiles = [...sampled, ...[...(await store.load(ruled)).values()].map(({ profile }) => profile)];
       if (version !== undefined) current = await readCurrent(new ModelStore(redis, settings.prefix), version);
+      const share = (kind: keyof Census): number => counts.kept[kind] / counts.all[kind] || 1;
+      kept = { labelled: share('labelled'), anonymous: share('anonymous') };
       return counts;
     } finally {
       redis.disconnect();
@@ -61,8 +65,8 @@ const api = {
   },
 
   async refit(settings: RefitSettings, rulings: Ruling[]): Promise<{ model: Model } & Judgement> {
-    const model = await trainModel(profiles, { ...settings, rulings });
-    return { model, ...(await judgeRefit(model, current, profiles)) };
+    const model = await trainModel(profiles, { ...settings, rulings, kept });
+    return { model, ...(await judgeRefit(model, current, profiles, { ...settings, kept })) };
   },
 };
 

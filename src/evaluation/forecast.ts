@@ -1,0 +1,54 @@
+import { linkAll, scoreAll } from '../drivers/batch/match-all.js';
+import { withThreads } from '../drivers/batch/two-threads.js';
+import { operatingPoint } from '../linking/operating-point.js';
+import { CURVE_POINTS } from '../linking/training/train.js';
+import { pointAt, thinCurve } from '../ml/quality.js';
+import { measureModel } from '../model/assess.js';
+import { whyFewLinks } from '../model/describe.js';
+import type { Model } from '../model/model.js';
+import { train, type TrainOptions } from '../model/train.js';
+import type { ProfileList } from '../profiles/packed.js';
+import type { EvaluationSettings } from '../settings/groups/evaluation.js';
+import type { LinkingSettings } from '../settings/groups/linking.js';
+import type { MethodSettings } from './method-run.js';
+import type { Forecast } from './results.js';
+import { checkAgainstWithheld, thinLogins } from './thin.js';
+
+const PRECISIONS = [0.8, 0.9, 0.95, 0.99];
+
+export type ForecastSettings = MethodSettings &
+  Pick<EvaluationSettings, 'thinLogins' | 'thinCookies'> &
+  Pick<TrainOptions, 'onProgress'>;
+
+/** Trains on the whole pool as `match` does, or measures a saved model on it by the same estimate. */
+export async function forecastMatch(given: ProfileList, saved: Model | undefined, settings: ForecastSettings): Promise<Forecast> {
+  const shares = settings.thinLogins === undefined ? undefined : { people: settings.thinLogins, cookies: settings.thinCookies };
+  const thinned = shares && thinLogins(given, shares, settings.seed);
+  const profiles = thinned?.profiles ?? given;
+  const { model, scored } = await withThreads(profiles.length, async (threads) => {
+    const training = saved ? { model: saved, scored: undefined } : await train(profiles, { ...settings, threads });
+    return { ...training, scored: training.scored ?? (await scoreAll(profiles, training.model, { threads })) };
+  });
+  const { shortlists } = scored;
+  const { curve, loginShare } =
+    saved || !model.loginShare ? measureModel(model, shortlists, settings) : { curve: undefined, loginShare: model.loginShare };
+  // A saved model brings its own thresholds, and this pool shows what they give.
+  const outcomeOf = (aim: Partial<LinkingSettings>): Forecast['chosen'] => {
+    const point = operatingPoint(model, aim);
+    return curve ? pointAt(curve, point.threshold) : point;
+  };
+  const { linker, pairs } = linkAll(scored, model, settings);
+  return {
+    model: { version: model.version, method: model.method, saved: saved !== undefined },
+    cookies: shortlists.length,
+    labelledCookies: shortlists.filter(({ login }) => login !== undefined).length,
+    loginShare,
+    chosen: outcomeOf(settings),
+    choices: [undefined, ...PRECISIONS].map((precision) => ({ precision, point: outcomeOf({ precision }) })),
+    curve: curve ? thinCurve(curve, CURVE_POINTS) : model.curve,
+    screening: linker.screening,
+    warning: whyFewLinks(model, settings),
+    thinned: shares &&
+      thinned && { ...shares, measured: checkAgainstWithheld(pairs, shortlists, thinned.withheld, settings.maxTravellerCookies) },
+  };
+}

@@ -1,0 +1,62 @@
+import { unitHash } from '../hash.js';
+import type { Pair } from '../linking/decisions.js';
+import { Rehearsal } from '../linking/training/rehearsal.js';
+import type { Shortlist } from '../matching/scorer.js';
+import { wrongLinksPerRefutation } from '../matching/training/coverage.js';
+import { pairsAmong } from '../paper/people.js';
+import type { ProfileList } from '../profiles/packed.js';
+import { loginOf, type Profile } from '../profiles/profile.js';
+import type { Forecast } from './results.js';
+
+export interface Thinned {
+  profiles: Profile[];
+  /** The logins that were taken away, by cookie. */
+  withheld: Map<string, string>;
+}
+
+/** Leaves logins to some of the people, and to them on some of their cookies, as on a site where few log in. */
+export function thinLogins(given: ProfileList, shares: { people: number; cookies: number }, seed: number): Thinned {
+  const withheld = new Map<string, string>();
+  const profiles = Array.from(given, (profile) => {
+    const login = loginOf(profile);
+    if (login === undefined) return profile;
+    const [person, cookie] = [`person/${login}`, `cookie/${profile.cookieId}`].map((lot) => unitHash(`${seed}/thin/${lot}`));
+    if (person < shares.people && cookie < shares.cookies) return profile;
+    withheld.set(profile.cookieId, login);
+    return { ...profile, bags: { ...profile.bags, login: undefined } };
+  });
+  return { profiles, withheld };
+}
+
+/** Scores the links between cookies whose owners are known, where at least one login was withheld. */
+export function checkAgainstWithheld(
+  pairs: readonly Pair[],
+  thinned: readonly Shortlist[],
+  withheld: Thinned['withheld'],
+  maxTravellerCookies: number,
+): NonNullable<Forecast['thinned']>['measured'] {
+  const whole = thinned.map((list) => ({ ...list, login: list.login ?? withheld.get(list.cookieId) }));
+  const { graph, loginShare } = new Rehearsal(whole, { maxTravellerCookies }, [0, 1]);
+  const ownerOf = (cookieId: string): string | undefined => graph.knownLogin(graph.ensure(cookieId));
+  let [said, right, claimed, truePairs] = [0, 0, 0, 0];
+  for (const { cookieId, matchedCookieId, probability } of pairs) {
+    const [first, second] = [ownerOf(cookieId), ownerOf(matchedCookieId)];
+    if (first === undefined || second === undefined) continue;
+    if (!withheld.has(cookieId) && !withheld.has(matchedCookieId)) continue;
+    // Even before thinning, not everybody logged in.
+    const weight = first === second ? 1 : wrongLinksPerRefutation(loginShare.estimate);
+    said += weight;
+    claimed += weight * probability;
+    right += Number(first === second);
+  }
+  for (const login of new Set([...withheld.keys()].flatMap((cookieId) => ownerOf(cookieId) ?? []))) {
+    const cookies = [...graph.withLogin(login)];
+    truePairs += pairsAmong(cookies.length) - pairsAmong(cookies.filter(({ id }) => !withheld.has(id)).length);
+  }
+  return {
+    precision: right / (said || 1),
+    claimedPrecision: claimed / (said || 1),
+    recall: right / (truePairs || 1),
+    f1: (2 * right) / (said + truePairs || 1),
+  };
+}
