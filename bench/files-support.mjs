@@ -26,16 +26,16 @@ export function tripstitch(args, env) {
   return timed(process.execPath, ['--import', REPORT_MEMORY, CLI, ...args], env);
 }
 
+export async function scoreRun(root, truth, out) {
+  return JSON.parse((await timed('python3', [join(root, 'peer/score.py'), truth, out])).stdout);
+}
+
 /** `root` holds data/SET and peer/score.py. */
 export function dataSet(root, name) {
   const file = (base) => join(root, 'data', name, base);
   return {
     events: file('events.jsonl.gz'),
     labels: file('labels.csv'),
-    async score(out) {
-      return JSON.parse(
-        (await timed('python3', [join(root, 'peer/score.py'), file('truth.csv'), out])).stdout,
-      );
-    },
+    score: (out) => scoreRun(root, file('truth.csv'), out),
   };
 }

@@ -1,0 +1,65 @@
+// The accuracy and honesty of `match` where few people log in, and among crowds.
+// usage: node bench/real-site.mjs ROOT [CASE[:SEED,...]]...
+// ROOT holds data/SET and peer/{score,relabel,add_crowd}.py.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { dataSet, scoreRun, scratch, timed, tripstitch } from './files-support.mjs';
+
+const [root, ...wanted] = process.argv.slice(2);
+if (root === undefined) throw new Error('usage: node bench/real-site.mjs ROOT [CASE[:SEED,...]]...');
+
+/** Runs one of the peers' scripts that change a set, and returns the folder that it wrote. */
+async function changed(script, set, ...args) {
+  const folder = join(scratch, [script, set, ...args].join(' '));
+  await timed('python3', [join(root, 'peer', script), join(root, 'data', set), folder, ...args]);
+  return folder;
+}
+
+async function trained(events, labels) {
+  const model = join(scratch, 'model');
+  await tripstitch(['train', events, '--labels', labels, '--out', model]);
+  return model;
+}
+
+async function run(events, folder, ...options) {
+  const out = join(scratch, 'out');
+  await tripstitch(['match', events, '--labels', join(folder, 'labels.csv'), ...options, '--out', out]);
+  return { out, scores: await scoreRun(root, join(folder, 'truth.csv'), out) };
+}
+
+const fewLogins = (set, ...options) =>
+  async function* (seed) {
+    const { events } = dataSet(root, set);
+    const folder = await changed('relabel.py', set, ...options, '--seed', seed);
+    const model = await trained(events, join(folder, 'labels.csv'));
+    const { loginShare } = JSON.parse(readFileSync(join(model, 'model.json'), 'utf8'));
+    yield { ...(await run(events, folder, '--model', model)).scores, loginShare };
+    yield { asked: 0.95, ...(await run(events, folder, '--model', model, '--precision', '0.95')).scores };
+  };
+
+/** The model is trained before any crowd comes. */
+async function* crowds(seed) {
+  const { events, labels } = dataSet(root, 'synthetic-wild');
+  const model = await trained(events, labels);
+  yield { size: 0, ...(await run(events, join(root, 'data/synthetic-wild'), '--model', model)).scores };
+  for (const size of ['150', '500', '5000']) {
+    const folder = await changed('add_crowd.py', 'synthetic-wild', '--size', size, '--seed', seed);
+    const { out, scores } = await run(join(folder, 'events.jsonl.gz'), folder, '--model', model);
+    const rows = readFileSync(join(out, 'matches.csv'), 'utf8').split('\n');
+    yield { size: Number(size), crowdLinks: rows.filter((row) => row.includes('crowd-')).length, ...scores };
+  }
+}
+
+const CASES = {
+  'synthetic-15': fewLogins('synthetic'),
+  'wild-15': fewLogins('synthetic-wild'),
+  'wild-5-busy': fewLogins('synthetic-wild', '--people', '.05', '--busy'),
+  'expedia-30': fewLogins('expedia', '--people', '.3'),
+  crowds,
+};
+
+for (const [name, seeds = '1'] of (wanted.length > 0 ? wanted : Object.keys(CASES)).map((one) => one.split(':'))) {
+  if (!Object.hasOwn(CASES, name)) throw new Error(`there is no case "${name}"`);
+  for (const seed of seeds.split(','))
+    for await (const result of CASES[name](seed)) console.log(JSON.stringify({ case: name, seed, ...result }));
+}
