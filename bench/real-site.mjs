@@ -58,8 +58,11 @@ const CASES = {
   crowds,
 };
 
-for (const [name, seeds = '1'] of (wanted.length > 0 ? wanted : Object.keys(CASES)).map((one) => one.split(':'))) {
+for (const [name, seeds = '1'] of (wanted.length > 0 ? wanted : Object.keys(CASES)).map((one) =>
+  one.split(':'),
+)) {
   if (!Object.hasOwn(CASES, name)) throw new Error(`there is no case "${name}"`);
   for (const seed of seeds.split(','))
-    for await (const result of CASES[name](seed)) console.log(JSON.stringify({ case: name, seed, ...result }));
+    for await (const result of CASES[name](seed))
+      console.log(JSON.stringify({ case: name, seed, ...result }));
 }

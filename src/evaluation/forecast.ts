@@ -21,17 +21,31 @@ export type ForecastSettings = MethodSettings &
   Pick<TrainOptions, 'onProgress'>;
 
 /** Trains on the whole pool as `match` does, or measures a saved model on it by the same estimate. */
-export async function forecastMatch(given: ProfileList, saved: Model | undefined, settings: ForecastSettings): Promise<Forecast> {
-  const shares = settings.thinLogins === undefined ? undefined : { people: settings.thinLogins, cookies: settings.thinCookies };
+export async function forecastMatch(
+  given: ProfileList,
+  saved: Model | undefined,
+  settings: ForecastSettings,
+): Promise<Forecast> {
+  const shares =
+    settings.thinLogins === undefined
+      ? undefined
+      : { people: settings.thinLogins, cookies: settings.thinCookies };
   const thinned = shares && thinLogins(given, shares, settings.seed);
   const profiles = thinned?.profiles ?? given;
   const { model, scored } = await withThreads(profiles.length, async (threads) => {
-    const training = saved ? { model: saved, scored: undefined } : await train(profiles, { ...settings, threads });
-    return { ...training, scored: training.scored ?? (await scoreAll(profiles, training.model, { threads })) };
+    const training = saved
+      ? { model: saved, scored: undefined }
+      : await train(profiles, { ...settings, threads });
+    return {
+      ...training,
+      scored: training.scored ?? (await scoreAll(profiles, training.model, { threads })),
+    };
   });
   const { shortlists } = scored;
   const { curve, loginShare } =
-    saved || !model.loginShare ? measureModel(model, shortlists, settings) : { curve: undefined, loginShare: model.loginShare };
+    saved || !model.loginShare
+      ? measureModel(model, shortlists, settings)
+      : { curve: undefined, loginShare: model.loginShare };
   // A saved model brings its own thresholds, and this pool shows what they give.
   const outcomeOf = (aim: Partial<LinkingSettings>): Forecast['chosen'] => {
     const point = operatingPoint(model, aim);
@@ -49,6 +63,9 @@ export async function forecastMatch(given: ProfileList, saved: Model | undefined
     screening: linker.screening,
     warning: whyFewLinks(model, settings),
     thinned: shares &&
-      thinned && { ...shares, measured: checkAgainstWithheld(pairs, shortlists, thinned.withheld, settings.maxTravellerCookies) },
+      thinned && {
+        ...shares,
+        measured: checkAgainstWithheld(pairs, shortlists, thinned.withheld, settings.maxTravellerCookies),
+      },
   };
 }

@@ -23,7 +23,8 @@ export function notesOn({
       : `All labelled cookies were used: ${used}, with ${events}.`,
     data.sampledEvents < data.events &&
       'The comparisons leave out cookies without a label, which cannot be judged. In use they are rivals too, and people who never log in may behave differently.',
-    !forecast && 'A pipe can be read only once, so there is no forecast for the whole pool. Pass a file to get one.',
+    !forecast &&
+      'A pipe can be read only once, so there is no forecast for the whole pool. Pass a file to get one.',
     (forecast?.model.saved || forecast?.thinned) &&
       'The saved model and the thinning apply to the forecast alone. The comparisons train every method afresh, on all the labels of their split.',
     data.sharedDevices > 0 && `Left out for having several logins: ${counted(data.sharedDevices, 'cookie')}.`,

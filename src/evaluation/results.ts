@@ -112,7 +112,11 @@ export interface Forecast {
   /** Why it links little or nothing, if it does. */
   warning?: string;
   /** With --thin-logins: the shares that were kept, and the links as the withheld logins show them. */
-  thinned?: { people: number; cookies: number; measured: Record<'precision' | 'claimedPrecision' | 'recall' | 'f1', number> };
+  thinned?: {
+    people: number;
+    cookies: number;
+    measured: Record<'precision' | 'claimedPrecision' | 'recall' | 'f1', number>;
+  };
 }
 
 export interface Evaluation {

@@ -15,12 +15,18 @@ export interface Thinned {
 }
 
 /** Leaves logins to some of the people, and to them on some of their cookies, as on a site where few log in. */
-export function thinLogins(given: ProfileList, shares: { people: number; cookies: number }, seed: number): Thinned {
+export function thinLogins(
+  given: ProfileList,
+  shares: { people: number; cookies: number },
+  seed: number,
+): Thinned {
   const withheld = new Map<string, string>();
   const profiles = Array.from(given, (profile) => {
     const login = loginOf(profile);
     if (login === undefined) return profile;
-    const [person, cookie] = [`person/${login}`, `cookie/${profile.cookieId}`].map((lot) => unitHash(`${seed}/thin/${lot}`));
+    const [person, cookie] = [`person/${login}`, `cookie/${profile.cookieId}`].map((lot) =>
+      unitHash(`${seed}/thin/${lot}`),
+    );
     if (person < shares.people && cookie < shares.cookies) return profile;
     withheld.set(profile.cookieId, login);
     return { ...profile, bags: { ...profile.bags, login: undefined } };
@@ -51,7 +57,8 @@ export function checkAgainstWithheld(
   }
   for (const login of new Set([...withheld.keys()].flatMap((cookieId) => ownerOf(cookieId) ?? []))) {
     const cookies = [...graph.withLogin(login)];
-    truePairs += pairsAmong(cookies.length) - pairsAmong(cookies.filter(({ id }) => !withheld.has(id)).length);
+    truePairs +=
+      pairsAmong(cookies.length) - pairsAmong(cookies.filter(({ id }) => !withheld.has(id)).length);
   }
   return {
     precision: right / (said || 1),

@@ -80,7 +80,8 @@ export class CandidateGraph {
 
   /** The cookie's login, if that can be trusted as a link. */
   knownLogin({ login, siblings }: Cookie): string | undefined {
-    if (login === undefined || siblings === undefined || siblings.size > this.maxLoginCookies) return undefined;
+    if (login === undefined || siblings === undefined || siblings.size > this.maxLoginCookies)
+      return undefined;
     return this.screen.strangers.size > 0 && this.screen.strangers.has(login) ? undefined : login;
   }
 
@@ -121,7 +122,8 @@ export class CandidateGraph {
   /** Brings crowds and the trust in logins up to date. Call it after the shortlists have changed. */
   screenCookies(touched?: Set<Cookie>): void {
     for (const cookie of this.screen.revise(this.size)) {
-      for (const other of [cookie, ...cookie.lists, ...(cookie.listedBy?.keys() ?? [])]) other.cachedEdges = undefined;
+      for (const other of [cookie, ...cookie.lists, ...(cookie.listedBy?.keys() ?? [])])
+        other.cachedEdges = undefined;
       if (touched) this.touchAround(cookie, touched);
     }
   }

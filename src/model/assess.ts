@@ -16,7 +16,9 @@ import type { Model } from './model.js';
 
 /** The people whom every one of the models can judge without having learnt from them. */
 function unseenBy(models: readonly Model[]): Range {
-  const starts = models.map((model) => (model.method === 'default' ? model.rivals.login[0].heldOut[0] : HELD_OUT[0]));
+  const starts = models.map((model) =>
+    model.method === 'default' ? model.rivals.login[0].heldOut[0] : HELD_OUT[0],
+  );
   return [Math.max(...starts), 1];
 }
 

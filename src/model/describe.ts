@@ -36,7 +36,9 @@ export function whyFewLinks(model: Model, settings: Partial<LinkingSettings>): s
       'Candidates are still ranked, and --threshold overrides this.'
     );
   }
-  return point.recall === 0 ? 'The model reached that on no held-out pair, so it links only by logins.' : undefined;
+  return point.recall === 0
+    ? 'The model reached that on no held-out pair, so it links only by logins.'
+    : undefined;
 }
 
 /** What a user should know before trusting a model under these settings. */
@@ -74,7 +76,9 @@ export function describeScreening({ crowdCookies, distrustedLogins }: Screening)
     [strangers, 'on cookies that have nothing else in common'],
   ]);
   return [
-    crowds && `Found ${counted(knot + burst + account, 'cookie')} in crowds, whose behaviour links nobody: ${crowds}.`,
-    logins && `Distrusted ${counted(large + strangers, 'login')}: ${logins}. If one is a tracker's word for nobody, add it to --placeholder-ids.`,
+    crowds &&
+      `Found ${counted(knot + burst + account, 'cookie')} in crowds, whose behaviour links nobody: ${crowds}.`,
+    logins &&
+      `Distrusted ${counted(large + strangers, 'login')}: ${logins}. If one is a tracker's word for nobody, add it to --placeholder-ids.`,
   ].filter((line) => line !== '');
 }

@@ -108,14 +108,25 @@ describe('a full evaluation', () => {
 test('forecasts what match will do, for a new model, a saved one and fewer logins', async () => {
   const input = [eventsFile, '--labels', labelsFile];
   const forecastOf = async (...options) => {
-    const quick = ['--split', 'time', '--replay', 'false', '--siamese-budget-ms', '0', '--out', join(folder, 'forecast')];
+    const quick = [
+      '--split',
+      'time',
+      '--replay',
+      'false',
+      '--siamese-budget-ms',
+      '0',
+      '--out',
+      join(folder, 'forecast'),
+    ];
     expect(await runCli(['evaluate', ...input, ...quick, ...options])).toMatchObject({ code: 0 });
     return JSON.parse(readFileSync(join(folder, 'forecast', 'evaluation.json'), 'utf8')).forecast;
   };
   const model = join(folder, 'model');
   const { stdout } = await runCli(['train', ...input, '--siamese-budget-ms', '0', '--out', model]);
   const saved = await forecastOf('--model', model);
-  const [precision, recall] = [saved.chosen.precision, saved.chosen.recall].map((share) => (100 * share).toFixed(1));
+  const [precision, recall] = [saved.chosen.precision, saved.chosen.recall].map((share) =>
+    (100 * share).toFixed(1),
+  );
   expect(stdout).toContain(`Model ${saved.model.version}`);
   expect(stdout).toContain(`precision ${precision}% and recall ${recall}%`);
 

@@ -19,7 +19,13 @@ function ordinaryPool() {
 }
 
 describe('a knot of look-alikes', () => {
-  const member = (at, rest) => shortlist(`sale ${at}`, 50, rest, range(at).map((other) => `sale ${other}`));
+  const member = (at, rest) =>
+    shortlist(
+      `sale ${at}`,
+      50,
+      rest,
+      range(at).map((other) => `sale ${other}`),
+    );
 
   test('loses its early links as it grows, though its first cookies are never scored again', () => {
     const linker = ordinaryPool();
@@ -35,13 +41,21 @@ describe('a knot of look-alikes', () => {
     const linker = ordinaryPool();
     for (const at of range(80)) linker.update(member(at, at < 2 ? { login: 'ann' } : {}));
     linker.rule({ kind: 'link', cookieId: 'sale 5', otherCookieId: 'sale 6' });
-    expect(linker.settle().matches.map(({ source }) => source).sort()).toEqual(['login', 'manual']);
+    expect(
+      linker
+        .settle()
+        .matches.map(({ source }) => source)
+        .sort(),
+    ).toEqual(['login', 'manual']);
   });
 });
 
 describe('a burst of one look', () => {
   const arrive = (linker, rest = {}) => {
-    for (const at of range(60)) linker.update(shortlist(`burst ${at}`, 50 + at / 100, { look: 3, ...rest }, at === 1 ? ['burst 0'] : []));
+    for (const at of range(60))
+      linker.update(
+        shortlist(`burst ${at}`, 50 + at / 100, { look: 3, ...rest }, at === 1 ? ['burst 0'] : []),
+      );
     return linker.settle().matches.length;
   };
 
@@ -71,7 +85,8 @@ test.each([
   ["a tracker's word for nobody are merely anonymous", 1500, 1],
 ])('the cookies of %s', (_, size, links) => {
   const linker = ordinaryPool();
-  for (const at of range(size)) linker.update(shortlist(`c${at}`, at / 20, { login: 'x' }, at === 1 ? ['c0'] : []));
+  for (const at of range(size))
+    linker.update(shortlist(`c${at}`, at / 20, { login: 'x' }, at === 1 ? ['c0'] : []));
   expect(linker.settle().matches).toHaveLength(links);
   expect(linker.screening.distrustedLogins.too_many_cookies).toBe(1);
 });

@@ -14,7 +14,14 @@ function sightings(share, anonymousKept = 1, seed = 1) {
     const hasLogin = random() < coverage * (same ? 1 : share);
     const rate = coverage * share;
     const kept = hasLogin || random() < anonymousKept;
-    return kept ? { login: `login ${at}`, score, rate: rate / (rate + anonymousKept * (1 - rate)), same: hasLogin ? same : undefined } : [];
+    return kept
+      ? {
+          login: `login ${at}`,
+          score,
+          rate: rate / (rate + anonymousKept * (1 - rate)),
+          same: hasLogin ? same : undefined,
+        }
+      : [];
   }).flat();
 }
 
@@ -26,7 +33,10 @@ test.each([0.05, 0.3, 1])('a login share of %f is found, though busy cookies log
 
 test("a sample that keeps few anonymous cookies still gives the site's share", () => {
   const inPool = 0.06 / (0.06 + 0.3 * 0.94);
-  const { estimate } = estimateLoginShare(sightings(0.1, 0.3), new Site(inPool, { labelled: 1, anonymous: 0.3 }));
+  const { estimate } = estimateLoginShare(
+    sightings(0.1, 0.3),
+    new Site(inPool, { labelled: 1, anonymous: 0.3 }),
+  );
   expect(Math.abs(estimate - 0.1)).toBeLessThan(0.015);
 });
 
@@ -36,7 +46,9 @@ test('with nothing to go on, the interval is wide', () => {
 });
 
 test('a given share stands, unless more cookies than that have logins', () => {
-  expect([0.2, 0.05].map((given) => estimateLoginShare([], new Site(0.1), given).estimate)).toEqual([0.2, 0.1]);
+  expect([0.2, 0.05].map((given) => estimateLoginShare([], new Site(0.1), given).estimate)).toEqual([
+    0.2, 0.1,
+  ]);
 });
 
 test('calibration finds odds that are too high from positives and unlabelled pairs alone', () => {

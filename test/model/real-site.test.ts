@@ -57,7 +57,9 @@ describe('where 15% of people log in', () => {
 
 describe('crowds that come after the model was trained', () => {
   const time = SIMULATION_DEFAULTS.start + 50 * DAY_MS;
-  const visits = [0, 1, 2].flatMap((turn) => planCrowd({ seed: 77 + turn, time, today: time / DAY_MS }, turn, 150));
+  const visits = [0, 1, 2].flatMap((turn) =>
+    planCrowd({ seed: 77 + turn, time, today: time / DAY_MS }, turn, 150),
+  );
   const strangers = profilesOf(visits.flatMap(browse));
   const isStranger = (pair) => !world.truth.has(pair.cookieId) || !world.truth.has(pair.matchedCookieId);
   let shortlists;
@@ -93,9 +95,13 @@ describe('crowds that come after the model was trained', () => {
 });
 
 test('a login on twelve strangers is distrusted, and joins none of them', () => {
-  const people = new Map(scored.shortlists.filter(({ login }) => !login).map((list) => [world.truth.get(list.cookieId), list]));
+  const people = new Map(
+    scored.shortlists.filter(({ login }) => !login).map((list) => [world.truth.get(list.cookieId), list]),
+  );
   const junk = new Set([...people.values()].filter((_, at) => at % 200 === 0).slice(0, 12));
-  const shortlists = scored.shortlists.map((list) => (junk.has(list) ? { ...list, login: 'not_signed_in' } : list));
+  const shortlists = scored.shortlists.map((list) =>
+    junk.has(list) ? { ...list, login: 'not_signed_in' } : list,
+  );
   const { linker } = linkAll({ ...scored, shortlists }, model, SETTINGS);
   expect(linker.screening.distrustedLogins.strangers).toBe(1);
   expect(new Set([...junk].map(({ cookieId }) => linker.membership(cookieId).travellerId)).size).toBe(12);

@@ -36,60 +36,77 @@ export function register(program: Command): void {
     ...inputSettings,
   });
 
-  command.action(async (paths: string[], { labels, model, out }: { labels?: string; model?: string; out: string }) => {
-    const all = await load();
-    requireOneAim(all);
-    const { split, repeats, evaluateCookies, replay, thinLogins } = all;
-    const { seed, timeGaps, siameseBudgetMs, threshold, precision, maxTravellerCookies } = all;
-    const plan = { split, repeats, evaluateCookies, replay };
-    const settings = { seed, timeGaps, siameseBudgetMs, threshold, precision, maxTravellerCookies };
-    const { explainFailure, planJobs, summarise } = await import('../../evaluation/evaluate.js');
-    const { forecastMatch } = await import('../../evaluation/forecast.js');
-    const { loadProfiles, showTraining } = await import('../batch-steps.js');
-    const { isPipe } = await import('../../input/files/inputs.js');
-    const { readModel } = await import('../../model/folder.js');
-    const { readSample } = await import('../../evaluation/read-sample.js');
-    const { reportPage } = await import('../../evaluation/report/page.js');
-    const { terminalReport } = await import('../../evaluation/report/terminal.js');
-    const { runJobs } = await import('../../evaluation/threads.js');
-    const isPiped = paths.some(isPipe);
-    if (isPiped && (model !== undefined || thinLogins !== undefined))
-      throw new TripstitchError('TRIPSTITCH_SETTINGS', '--model and --thin-logins read the events twice: pass a file, not a pipe');
-    const saved = model === undefined ? undefined : await readModel(model);
-    await mkdir(out, { recursive: true });
+  command.action(
+    async (paths: string[], { labels, model, out }: { labels?: string; model?: string; out: string }) => {
+      const all = await load();
+      requireOneAim(all);
+      const { split, repeats, evaluateCookies, replay, thinLogins } = all;
+      const { seed, timeGaps, siameseBudgetMs, threshold, precision, maxTravellerCookies } = all;
+      const plan = { split, repeats, evaluateCookies, replay };
+      const settings = { seed, timeGaps, siameseBudgetMs, threshold, precision, maxTravellerCookies };
+      const { explainFailure, planJobs, summarise } = await import('../../evaluation/evaluate.js');
+      const { forecastMatch } = await import('../../evaluation/forecast.js');
+      const { loadProfiles, showTraining } = await import('../batch-steps.js');
+      const { isPipe } = await import('../../input/files/inputs.js');
+      const { readModel } = await import('../../model/folder.js');
+      const { readSample } = await import('../../evaluation/read-sample.js');
+      const { reportPage } = await import('../../evaluation/report/page.js');
+      const { terminalReport } = await import('../../evaluation/report/terminal.js');
+      const { runJobs } = await import('../../evaluation/threads.js');
+      const isPiped = paths.some(isPipe);
+      if (isPiped && (model !== undefined || thinLogins !== undefined))
+        throw new TripstitchError(
+          'TRIPSTITCH_SETTINGS',
+          '--model and --thin-logins read the events twice: pass a file, not a pipe',
+        );
+      const saved = model === undefined ? undefined : await readModel(model);
+      await mkdir(out, { recursive: true });
 
-    const evaluation = await withProgress(async (progress) => {
-      progress.stage('Reading events');
-      const sample = await readSample(paths, { ...all, labels }, (events) =>
-        progress.detail(events.toLocaleString('en')),
-      );
-      for (const warning of sample.warnings) progress.note(`warning: ${warning}`);
-      const forecast = isPiped
-        ? undefined
-        : await forecastMatch(await loadProfiles({ events: paths, labels }, all, { ...progress, note: () => undefined }), saved, {
-            ...all,
-            onProgress: showTraining(progress),
-          });
-      // A sample is too small to find a high precision's threshold in, so the comparisons use that of `match`.
-      const aim = forecast && precision !== undefined ? { precision: undefined, threshold: forecast.chosen.threshold } : {};
-      progress.stage('Training the baselines');
-      const jobs = planJobs(sample, plan, { ...settings, ...aim });
-      const onDone = (finished: number): void => {
-        if (finished < jobs.length) progress.stage(`Run ${finished + 1} of ${jobs.length}`);
-      };
-      onDone(0);
-      const results = await runJobs(jobs, { onDone, onNotice: (line) => progress.note(line) }).catch(
-        (error: unknown) => {
-          throw explainFailure(error, sample);
-        },
-      );
-      const input = paths.map((path) => (path === '-' ? 'standard input' : basename(path))).join(', ');
-      return summarise(results, { input, settings: { ...plan, ...settings, loginShare: all.loginShare, thinLogins }, data: sample.facts, forecast });
-    });
+      const evaluation = await withProgress(async (progress) => {
+        progress.stage('Reading events');
+        const sample = await readSample(paths, { ...all, labels }, (events) =>
+          progress.detail(events.toLocaleString('en')),
+        );
+        for (const warning of sample.warnings) progress.note(`warning: ${warning}`);
+        const forecast = isPiped
+          ? undefined
+          : await forecastMatch(
+              await loadProfiles({ events: paths, labels }, all, { ...progress, note: () => undefined }),
+              saved,
+              {
+                ...all,
+                onProgress: showTraining(progress),
+              },
+            );
+        // A sample is too small to find a high precision's threshold in, so the comparisons use that of `match`.
+        const aim =
+          forecast && precision !== undefined
+            ? { precision: undefined, threshold: forecast.chosen.threshold }
+            : {};
+        progress.stage('Training the baselines');
+        const jobs = planJobs(sample, plan, { ...settings, ...aim });
+        const onDone = (finished: number): void => {
+          if (finished < jobs.length) progress.stage(`Run ${finished + 1} of ${jobs.length}`);
+        };
+        onDone(0);
+        const results = await runJobs(jobs, { onDone, onNotice: (line) => progress.note(line) }).catch(
+          (error: unknown) => {
+            throw explainFailure(error, sample);
+          },
+        );
+        const input = paths.map((path) => (path === '-' ? 'standard input' : basename(path))).join(', ');
+        return summarise(results, {
+          input,
+          settings: { ...plan, ...settings, loginShare: all.loginShare, thinLogins },
+          data: sample.facts,
+          forecast,
+        });
+      });
 
-    const [page, json] = ['report.html', 'evaluation.json'].map((name) => join(out, name));
-    await writeFile(page, reportPage(evaluation));
-    await writeFile(json, `${JSON.stringify(evaluation, undefined, 2)}\n`);
-    process.stdout.write(`\n${terminalReport(evaluation)}\nWrote ${page} and ${json}\n`);
-  });
+      const [page, json] = ['report.html', 'evaluation.json'].map((name) => join(out, name));
+      await writeFile(page, reportPage(evaluation));
+      await writeFile(json, `${JSON.stringify(evaluation, undefined, 2)}\n`);
+      process.stdout.write(`\n${terminalReport(evaluation)}\nWrote ${page} and ${json}\n`);
+    },
+  );
 }

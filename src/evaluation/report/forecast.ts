@@ -11,7 +11,8 @@ export const FORECAST_TITLE = 'What match will do';
 export function forecastSummary(forecast: Forecast): string[] {
   const { model, cookies, labelledCookies, chosen, thinned } = forecast;
   const lines = [
-    thinned && `Logins were thinned to ${percent(thinned.people)} of the people, on ${percent(thinned.cookies)} of their cookies.`,
+    thinned &&
+      `Logins were thinned to ${percent(thinned.people)} of the people, on ${percent(thinned.cookies)} of their cookies.`,
     `The ${model.saved ? 'saved' : 'newly trained'} model ${model.version} matches all ${counted(cookies, 'cookie')}, ` +
       `of which ${grouped(labelledCookies)} have a login.`,
     describeLoginShare(forecast.loginShare),
@@ -28,14 +29,22 @@ export function forecastSummary(forecast: Forecast): string[] {
 
 function cellsOf({ threshold, precision, recall }: CurvePoint): string[] {
   if (recall === 0) return ['links nothing', '', '', ''];
-  return [threshold.toFixed(3), percent(precision), percent(recall), grouped(Math.round(1000 * (1 - precision)))];
+  return [
+    threshold.toFixed(3),
+    percent(precision),
+    percent(recall),
+    grouped(Math.round(1000 * (1 - precision))),
+  ];
 }
 
 export function operatingPointsTable({ choices }: Forecast): TextTable {
   return {
     title: 'Operating points',
     header: ['Flag to pass', 'Threshold', 'Precision', 'Recall', 'Wrong links in 1,000'],
-    rows: choices.map(({ precision, point }) => [precision ? `--precision ${precision}` : 'None', ...cellsOf(point)]),
+    rows: choices.map(({ precision, point }) => [
+      precision ? `--precision ${precision}` : 'None',
+      ...cellsOf(point),
+    ]),
   };
 }
 

@@ -111,7 +111,15 @@ function notesSection(notes: readonly string[]): Section {
 }
 
 /** One file, with no script and no request. */
-export function reportPage({ input, data, notes, forecast, protocols, largerPool, replay }: Evaluation): string {
+export function reportPage({
+  input,
+  data,
+  notes,
+  forecast,
+  protocols,
+  largerPool,
+  replay,
+}: Evaluation): string {
   const first = largerPool ?? protocols[0];
   const used = largerPool?.poolCookies ?? data.sampledCookies;
   const sections = [

@@ -4,10 +4,16 @@ import { DAY_MS } from '../../profiles/trip.js';
 import { seededRandom } from '../../random.js';
 import { type Arrival, type Mix, planVisits, type Visit } from './people.js';
 
-const ORDINARY: Mix = { loginShare: 0, singleCookieShare: 1, sharedDeviceShare: 0, officeShare: 0, crawlerShare: 0 };
+const ORDINARY: Mix = {
+  loginShare: 0,
+  singleCookieShare: 1,
+  sharedDeviceShare: 0,
+  officeShare: 0,
+  crawlerShare: 0,
+};
 
 /** How long each kind of crowd lasts, and what its members take from the first of them besides place and device. */
-const CROWDS: { lastsMs: number; shared(first: Visit): Partial<Visit> }[] = [
+const CROWDS: { lastsMs: number; shared: (first: Visit) => Partial<Visit> }[] = [
   // A sale: all search one offer.
   { lastsMs: 6 * HOUR_MS, shared: ({ trip }) => ({ trip }) },
   // A test account, signed in on every cookie.
@@ -28,7 +34,12 @@ export function planCrowd(arrival: Arrival, turn: number, size: number): Visit[]
   return visits.map((visit) => ({
     ...visit,
     time: first.time + Math.floor(random() * lastsMs),
-    cookie: { ...first.cookie, cookieId: visit.cookie.cookieId, personId: visit.cookie.personId, kind: 'crowd' },
+    cookie: {
+      ...first.cookie,
+      cookieId: visit.cookie.cookieId,
+      personId: visit.cookie.personId,
+      kind: 'crowd',
+    },
     site: first.site,
     place: first.place,
     ...shared(first),

@@ -99,7 +99,10 @@ export async function runDemo(settings: DemoSettings, onProgress: TrainOptions['
     streamed: { days: days - HISTORY_DAYS, events, cookies: fresh.length },
     pairs,
     accuracy: accuracyOf(pairs, truth, trainedOn),
-    findings: [...(model.loginShare ? [describeLoginShare(model.loginShare)] : []), ...describeScreening(matcher.screening)],
+    findings: [
+      ...(model.loginShare ? [describeLoginShare(model.loginShare)] : []),
+      ...describeScreening(matcher.screening),
+    ],
     async keepStreaming(signal) {
       for await (const hours of paced(busyHours(), LIVE_HOURS_PER_SECOND)) {
         if (signal.aborted) return;

@@ -6,7 +6,12 @@ import { createGzip } from 'node:zlib';
 import type { ClickEvent } from '../../input/events/event.js';
 import { writeCsv } from '../../input/files/csv.js';
 import { paced } from './pace.js';
-import { type SimulatedEvent, SIMULATION_DEFAULTS, type SimulationOptions, simulateStream } from './simulate.js';
+import {
+  type SimulatedEvent,
+  SIMULATION_DEFAULTS,
+  type SimulationOptions,
+  simulateStream,
+} from './simulate.js';
 
 type Size = Pick<SimulationOptions, 'seed' | 'people'>;
 
@@ -33,7 +38,14 @@ export function* jsonLines(stream: Iterable<Pick<SimulatedEvent, 'event'>>): Gen
 /** JSON lines without end, stamped with the present time. */
 export async function* liveLines(seed: number, perSecond: number): AsyncGenerator<string> {
   const { loginShare } = SIMULATION_DEFAULTS;
-  const stream = simulateStream({ seed, people: LIVE_PEOPLE_PER_DAY, days: 1, endless: true, now: Date.now, loginShare });
+  const stream = simulateStream({
+    seed,
+    people: LIVE_PEOPLE_PER_DAY,
+    days: 1,
+    endless: true,
+    now: Date.now,
+    loginShare,
+  });
   for await (const batch of paced(stream, perSecond)) {
     yield batch.map(({ event }) => jsonLine({ ...event, timestamp: Date.now() })).join('');
   }

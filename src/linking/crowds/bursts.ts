@@ -94,7 +94,9 @@ export class Bursts<Member> {
     const busy = this.looks.get(look)?.busy;
     if (busy === undefined) return false;
     const lasted = lastSeen - firstSeen;
-    return windowsAt(firstSeen).some((window) => busy.get(window) && lasted <= WINDOWS_MS[window % WINDOWS_MS.length]);
+    return windowsAt(firstSeen).some(
+      (window) => busy.get(window) && lasted <= WINDOWS_MS[window % WINDOWS_MS.length],
+    );
   }
 
   private isBurst({ members, counts }: Look<Member>, window: number): boolean {

@@ -77,7 +77,8 @@ export class Screen<Cookie extends Screened> {
   noteShortlist(cookie: Cookie, before: Shortlist | undefined): void {
     if (before) this.bursts.remove(cookie, before);
     if (cookie.shortlist) this.bursts.add(cookie, cookie.shortlist);
-    for (const login of [before?.login, cookie.shortlist?.login]) if (login !== undefined) this.doubted.add(login);
+    for (const login of [before?.login, cookie.shortlist?.login])
+      if (login !== undefined) this.doubted.add(login);
     this.suspects.add(cookie);
   }
 

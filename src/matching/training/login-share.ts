@@ -80,11 +80,17 @@ function sumByLogin(
  * So the rates of any candidates add up to the strangers with logins, plus the share times the true partners.
  * This is Elkan and Noto's estimate (2008), with a rate for each cookie. Surer pairs weigh more.
  */
-function measure(sightings: readonly Sighting[], site: Site, guess: number): { value: number; error: number } {
+function measure(
+  sightings: readonly Sighting[],
+  site: Site,
+  guess: number,
+): { value: number; error: number } {
   const sureness = sightings.map(({ score }) => score / (score + (3 * (1 - score)) / guess));
   // One person with many cookies, or two who look alike, must not outweigh the rest.
   const totals = sumByLogin(sightings, (_, at) => sureness[at]);
-  const weights = sightings.map((one, at) => (site.weightOf(one) * sureness[at]) / (2 + (totals.get(one.login) ?? 0)));
+  const weights = sightings.map(
+    (one, at) => (site.weightOf(one) * sureness[at]) / (2 + (totals.get(one.login) ?? 0)),
+  );
   let [unexplained, partners] = [0, 1e-9];
   sightings.forEach(({ rate, same }, at) => {
     unexplained += weights[at] * (site.rateOnSite(rate) - Number(same === false));
@@ -93,7 +99,8 @@ function measure(sightings: readonly Sighting[], site: Site, guess: number): { v
   const value = unexplained / partners;
   const residuals = sumByLogin(
     sightings,
-    ({ rate, same }, at) => weights[at] * (site.rateOnSite(rate) - (same === undefined ? 0 : same ? value : 1)),
+    ({ rate, same }, at) =>
+      weights[at] * (site.rateOnSite(rate) - (same === undefined ? 0 : same ? value : 1)),
   );
   // Strangers with logins are rare among sure pairs, so allow for one that happened not to be seen.
   let squares = guess / 9;

@@ -14,7 +14,9 @@ export const evaluationSettings = {
   thinLogins: probability
     .optional()
     .describe('Forecast for a site with fewer logins: keep those of this share of the people, such as 0.15'),
-  thinCookies: probability.default(0.7).describe("With --thin-logins: keep the login on this share of those people's cookies"),
+  thinCookies: probability
+    .default(0.7)
+    .describe("With --thin-logins: keep the login on this share of those people's cookies"),
   replay: toggle.default(true).describe('With the split by time, also replay the events in order'),
 };
 

@@ -21,7 +21,13 @@ export interface LinkerMetrics {
 /** Gauges are zero on a replica that does not write, so that they can be summed over all. */
 export function linkerMetrics(
   registry: Registry,
-  state: { published: Published; maxCookies: number; isActive: () => boolean; rulings: () => number; screening: () => Screening | undefined },
+  state: {
+    published: Published;
+    maxCookies: number;
+    isActive: () => boolean;
+    rulings: () => number;
+    screening: () => Screening | undefined;
+  },
 ): LinkerMetrics {
   const { published, maxCookies, isActive, rulings } = state;
   const screening = (): Screening | undefined => (isActive() ? state.screening() : undefined);
@@ -52,7 +58,11 @@ export function linkerMetrics(
     Object.fromEntries(DISTRUST_KINDS.map((kind) => [kind, screening()?.distrustedLogins[kind] ?? 0])),
   );
   return {
-    liveWrong: counter(registry, 'live_wrong_links_total', 'The wrong links that refuted ones stand for, given how few log in.'),
+    liveWrong: counter(
+      registry,
+      'live_wrong_links_total',
+      'The wrong links that refuted ones stand for, given how few log in.',
+    ),
     match: counter(registry, 'matches_total', 'Match events, revisions included.', { source: SOURCES }),
     retraction: counter(registry, 'retractions_total', 'Retraction events.', { source: SOURCES }),
     travellerChanges: counter(registry, 'traveller_changes_total', 'Cookies whose traveller changed.', {

@@ -33,7 +33,10 @@ export async function judgeRefit(
     return { isNoWorse: true, note: `allows for how few log in, where ${current.version} does not` };
   // Without logins there are no people to hold out, and each model's own estimate must do.
   const [before, after] = candidate.verified
-    ? await assessModels([current, candidate], profiles, { ...options, loginShare: candidate.loginShare?.estimate })
+    ? await assessModels([current, candidate], profiles, {
+        ...options,
+        loginShare: candidate.loginShare?.estimate,
+      })
     : [current.quality, candidate.quality];
   return {
     isNoWorse: after.f1 >= before.f1,
