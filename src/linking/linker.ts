@@ -4,9 +4,8 @@ import type { Shortlist } from '../matching/scorer.js';
 import type { LinkingSettings } from '../settings/groups/linking.js';
 import type { Screening } from './crowds/screen.js';
 import { Beliefs } from './rescoring/beliefs.js';
-import { Rulings } from './clustering/rulings.js';
+import { type RulingChange, Rulings } from './clustering/rulings.js';
 import type { Changes, Membership, Pair, Verdict } from './decisions.js';
-import type { Ruling } from '../matching/ruling.js';
 import { CandidateGraph, type Cookie } from './graph.js';
 import {
   type Group,
@@ -20,7 +19,7 @@ import { operatingPoint } from './operating-point.js';
 import { chancesByMerge, chancesByPair, type Merge, pairsWithin } from './clustering/pairs.js';
 import { PublishedPairs } from './published-pairs.js';
 import { rank, type Ranked } from './rescoring/ranking.js';
-import { Travellers } from './clustering/travellers.js';
+import { type PublishedMembership, Travellers } from './clustering/travellers.js';
 
 /** After a change of model, cookies that were one traveller stay so down to this share of the threshold. */
 const HYSTERESIS = 0.8;
@@ -28,7 +27,7 @@ const HYSTERESIS = 0.8;
 /** What subscribers already know. A pair that names another model than the linker's gets the benefit of the doubt. */
 export interface Published {
   pairs: Iterable<Pair & { modelVersion?: string }>;
-  memberships: Iterable<Membership>;
+  memberships: Iterable<PublishedMembership>;
 }
 
 /**
@@ -42,8 +41,8 @@ export class Linker {
   private readonly travellers: Travellers;
   private readonly published: PublishedPairs;
   private readonly rules: GroupingRules;
-  /** Each cookie's traveller when the model last changed. */
-  private readonly earlier = new Map<string, string>();
+  /** Each cookie's traveller when the model last changed, as a number: its id may stem from an erased cookie. */
+  private readonly earlier = new Map<string, number>();
   private touched = new Set<Cookie>();
   private mostLift: number = Infinity;
 
@@ -89,7 +88,21 @@ export class Linker {
     if (cookie) this.graph.replace(cookie, undefined, this.touched);
   }
 
-  rule(ruling: Ruling): void {
+  /** Removes a cookie and all that stems from it: its scores, its rulings, and any traveller id made from its id. */
+  erase(cookieId: string): void {
+    this.remove(cookieId);
+    this.rulings.erase(cookieId);
+    for (const other of Array.from(this.graph.get(cookieId)?.listedBy?.keys() ?? [])) {
+      const shortlist = other.shortlist as Shortlist;
+      this.update({
+        ...shortlist,
+        candidates: shortlist.candidates.filter((one) => one.cookieId !== cookieId),
+      });
+    }
+    for (const cookie of this.known(this.travellers.retire(cookieId))) this.touched.add(cookie);
+  }
+
+  rule(ruling: RulingChange): void {
     this.rulings.set(ruling);
     for (const cookie of this.known([ruling.cookieId, ruling.otherCookieId])) this.touched.add(cookie);
   }
@@ -126,6 +139,7 @@ export class Linker {
       for (const change of this.travellers.regroup(groups)) changes.memberships.push(change);
       for (const group of groups) this.publish(group, merges, changes);
     }
+    for (const change of this.travellers.restate()) changes.memberships.push(change);
     return changes;
   }
 
@@ -211,9 +225,10 @@ export class Linker {
   }
 
   private remember(cookieId: string): void {
-    const membership = this.travellers.membership(cookieId);
-    if (membership && this.travellers.companions(cookieId).length > 1)
-      this.earlier.set(cookieId, membership.travellerId);
+    const companions = this.travellers.companions(cookieId);
+    if (companions.length < 2 || this.earlier.has(cookieId)) return;
+    const number = this.earlier.size;
+    for (const id of companions) this.earlier.set(id, number);
   }
 
   private groupingRules(): GroupingRules {

@@ -1,5 +1,10 @@
+import { inspect } from 'node:util';
 import { describe, expect, it } from 'vitest';
 import { hashUserId } from '../../src/input/events/user-key.js';
+import { travellerIdsFrom } from '../../src/linking/clustering/travellers.js';
+import { Linker } from '../../src/linking/linker.js';
+import { createScorer } from '../../src/model/create-scorer.js';
+import { profilesOf } from '../../src/evaluation/simulation/simulate.js';
 import { createWorld, serve, visit } from '../support/world.js';
 import { caller, openApi } from './call.js';
 
@@ -72,6 +77,7 @@ describe('a request by login', () => {
     });
     expect((await call('audit', { id: receipt.id })).entries).toEqual([{ ...receipt, cookieIds: [] }]);
     expect((await call('audit')).entries.flatMap(({ cookieIds }) => cookieIds)).toEqual(['guess']);
+    expect(idOf('guess')).toBe(travellerIdsFrom('guess')[0]);
     expect(JSON.stringify([await call('forget', { login }, 404), logged])).not.toContain(login);
     expect((await call('forget', { id: 'phone' })).held).toBe(0);
   });
@@ -91,4 +97,41 @@ it('keeps the id of a traveller whose erased cookie was not the source of it', a
   const before = ids();
   await call('forget', { cookieId: 'second' });
   expect(ids()).toEqual(before);
+});
+
+it.each([
+  ['while it is held', false],
+  ['after it has expired', true],
+])('leaves nothing of a cookie in the linker, if it is erased %s', async (_, hasExpired) => {
+  const scorer = await createScorer(world.model);
+  const visits = [
+    ...visit(5, 'secret'),
+    ...visit(5, 'stays'),
+    ...visit(5, 'stays-too'),
+    ...visit(6, 'stranger'),
+  ];
+  for (const profile of profilesOf([...world.events, ...visits])) scorer.upsert(profile);
+  const linker = new Linker(world.model, { maxTravellerCookies: 25 });
+  for (const list of scorer.shortlist(['secret', 'stays', 'stays-too', 'stranger'])) linker.update(list);
+  for (const kind of ['link', 'unlink'] as const) {
+    linker.rule({ kind, cookieId: 'stranger', otherCookieId: 'secret' });
+    linker.settle();
+  }
+  linker.useModel({ ...world.model, version: 'next' });
+  const [derived] = travellerIdsFrom('secret');
+  if (hasExpired) linker.remove('secret');
+  linker.settle();
+  const memory = () =>
+    inspect(linker, { depth: null, maxArrayLength: null }).match(RegExp(`secret|${derived}`, 'g'));
+  expect(new Set(memory()).size).toBe(2);
+
+  linker.erase('secret');
+  const moves = linker.settle().memberships;
+  const travellerId = travellerIdsFrom('stays')[0];
+  expect(moves.filter(({ cookieId }) => cookieId === 'stays')).toEqual([
+    expect.objectContaining({ travellerId, previousTravellerId: derived }),
+    { cookieId: 'stays', travellerId, since: expect.any(Number), change: 'created' },
+  ]);
+  expect(linker.members(travellerId)).toEqual(['stays', 'stays-too']);
+  expect(memory()).toBeNull();
 });

@@ -44,12 +44,13 @@ function checkMatchHistory(records: { key: string; text: string | null }[]) {
   }
 }
 
-/** Every change of a cookie's traveller names the id that subscribers knew. */
+/** Every change of a cookie's traveller names the id that subscribers knew. A record that repeats that id names none. */
 function checkTravellerHistory(records: { key: string; text: string | null }[]) {
   const last = new Map<string, string | undefined>();
   for (const { key, text } of records) {
     const event = text === null ? undefined : JSON.parse(text);
-    if (event) expect(event.previousTravellerId ?? undefined, 'the id before a change').toBe(last.get(key));
+    const known = event?.travellerId === last.get(key) ? undefined : last.get(key);
+    if (event) expect(event.previousTravellerId ?? undefined, 'the id before a change').toBe(known);
     last.set(key, event?.travellerId);
   }
 }

@@ -5,6 +5,7 @@ import { createClient } from '../../src/api/http/client.js';
 import { connectKafka } from '../../src/drivers/stream/kafka/connect.js';
 import { decodeMatch, decodeTraveller } from '../../src/drivers/stream/kafka/records/output.js';
 import { topicsOf } from '../../src/drivers/stream/kafka/topics.js';
+import { travellerIdsFrom } from '../../src/linking/clustering/travellers.js';
 import { matchId } from '../../src/linking/decisions.js';
 import { launchChromium, newPage } from '../support/chromium.js';
 import { runCli, startCli, tempFolder } from '../support/cli.js';
@@ -179,6 +180,40 @@ describe('travellers, as a user of the service sees them', () => {
       replaced: { kind: 'unlink', by: '(local)' },
     });
     expect((await pairHistory('a1', 'a2')).at(-1)).toMatchObject({ type: 'match', source: 'model' });
+  });
+
+  it('forgets a login, and with it the traveller id that was made from its cookie', async () => {
+    const login = 'zoë@mail.example';
+    const identify = {
+      type: 'identify',
+      anonymousId: 'founder',
+      userId: login,
+      timestamp: '2025-02-01T00:00:00Z',
+    };
+    await kafka.send([
+      { topic: topics.events, key: 'founder', value: Buffer.from(JSON.stringify(identify)) },
+    ]);
+    await send([...visit(5, 'founder'), ...visit(5, 'companion')]);
+    await linked('founder', 'companion');
+    const retired = await travellerId('companion');
+    expect(retired).toBe(travellerIdsFrom('founder')[0]);
+    // This leaves the id as the previous one in the record of a stranger.
+    await send(visit(6, 'passer-by'));
+    await waitFor('an id', () => travellerId('passer-by'));
+    await service.api('link', { cookieId: 'passer-by', otherCookieId: 'companion' });
+    await service.api('undo', { cookieId: 'passer-by', otherCookieId: 'companion' });
+    const { travellerId: kept, previousTravellerId } = (await lastMove('passer-by'))!;
+    const shared = await travellerId('companion');
+    expect([shared, previousTravellerId]).toEqual([retired, retired]);
+
+    expect((await runCli(['forget', login, '--api-url', service.url])).code).toBe(3);
+    expect((await service.api('exportPerson', { login })).cookieIds).toEqual(['founder']);
+    expect(await command('forget', '--login', login)).toMatch(/^Forgot 1 cookie:\n {2}founder\nLeft out/);
+    expect(await travellerId('companion')).toBe(travellerIdsFrom('companion')[0]);
+    await erased('founder');
+    await erased(retired);
+    expect(await tracesOf(login)).toEqual([]);
+    expect(await travellerId('passer-by')).toBe(kept);
   });
 
   it('erases a cookie that withdraws consent, and leaves its companion', async () => {

@@ -1,5 +1,5 @@
 import { TripstitchError } from '../../errors.js';
-import { type RulingChange, Rulings, type SignedRuling } from '../../linking/clustering/rulings.js';
+import { Rulings, type SignedRuling } from '../../linking/clustering/rulings.js';
 import type { Changes, Membership, Pair, Verdict } from '../../linking/decisions.js';
 import type { Ruling } from '../../matching/ruling.js';
 import type { Screening } from '../../linking/crowds/screen.js';
@@ -139,16 +139,17 @@ export class EmbeddedMatcher {
   undo(cookieId: string, otherCookieId: string): SignedRuling | undefined {
     const undone = this.#rulings.get(cookieId, otherCookieId);
     this.#rulings.set({ kind: 'undo', cookieId, otherCookieId });
-    this.#linker.rule({ kind: 'undo', cookieId, otherCookieId } as RulingChange as Ruling);
+    this.#linker.rule({ kind: 'undo', cookieId, otherCookieId });
     return undone;
   }
 
-  /** Erases a cookie for good, with its rulings. Its later events are dropped. */
+  /** Erases a cookie for good, with its rulings and any traveller id made from it. Its later events are dropped. */
   forget(cookieId: string): void {
     this.#forgotten.add(cookieId);
     this.#consents.delete(cookieId);
     this.#rulings.erase(cookieId);
     this.#remove(cookieId);
+    this.#linker.erase(cookieId);
   }
 
   isForgotten(cookieId: string): boolean {

@@ -5,6 +5,7 @@ import { TripstitchError } from '../../errors.js';
 import { type Control, controlRecord } from './kafka/records/control.js';
 import { matchId, type Membership, type Pair, type Verdict } from '../../linking/decisions.js';
 import type { RulingChange, SignedRuling, Undo } from '../../linking/clustering/rulings.js';
+import { travellerIdsFrom } from '../../linking/clustering/travellers.js';
 import { operatingPoint } from '../../linking/operating-point.js';
 import type { Explanation } from '../../matching/scorer.js';
 import { profileVector } from '../../matching/scoring/vector.js';
@@ -165,6 +166,8 @@ export class StreamDirectory implements Directory {
       cookieIds.map((cookieId) => ({ kind: 'forget', cookieId, reason: 'request', at: entry.at })),
       entry,
     );
+    const retired = cookieIds.flatMap(travellerIdsFrom);
+    await this.awaitLinker(() => retired.every((travellerId) => this.members(travellerId).length === 0));
   }
 
   /** Half of the pool would give wrong answers, such as that a traveller to forget has fewer cookies. */

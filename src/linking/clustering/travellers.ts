@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
 import type { Membership, MembershipChange } from '../decisions.js';
 import type { Group } from './grouping.js';
 
@@ -8,13 +8,33 @@ interface Traveller {
   cookieIds: string[];
 }
 
+/** A membership with the id that its latest record names as the one before. */
+export type PublishedMembership = Membership & Pick<MembershipChange, 'previousTravellerId'>;
+
+/** A cookie's first id may be taken by a traveller that it has left. It has this many, so that all can be found. */
+const IDS_FROM_A_COOKIE = 4;
+
+function idFrom(seed: string, attempt: number): string {
+  return `t_${createHash('sha256').update(`${attempt} ${seed}`).digest('hex').slice(0, 24)}`;
+}
+
+/** Every traveller id that can be made from a cookie's id. */
+export function travellerIdsFrom(cookieId: string): string[] {
+  return Array.from({ length: IDS_FROM_A_COOKIE }, (_, attempt) => idFrom(cookieId, attempt));
+}
+
 /** Which traveller each cookie belongs to, and the rules by which ids pass on. */
 export class Travellers {
   private readonly byId = new Map<string, Traveller>();
   private readonly byCookie = new Map<string, Traveller>();
+  /** By cookie, the id that its latest change names as the one before. */
+  private readonly previous = new Map<string, string>();
+  /** Ids that were made from cookies just erased. No group inherits one. */
+  private readonly retired = new Set<string>();
 
-  constructor(memberships: Iterable<Membership>) {
-    for (const { cookieId, travellerId, since } of memberships) {
+  constructor(memberships: Iterable<PublishedMembership>) {
+    for (const { cookieId, travellerId, since, previousTravellerId } of memberships) {
+      if (previousTravellerId !== undefined) this.previous.set(cookieId, previousTravellerId);
       const traveller = this.byId.get(travellerId) ?? { id: travellerId, since, cookieIds: [] };
       traveller.cookieIds.push(cookieId);
       this.byId.set(travellerId, traveller);
@@ -40,9 +60,32 @@ export class Travellers {
     const traveller = this.byCookie.get(cookieId);
     if (traveller === undefined) return false;
     this.byCookie.delete(cookieId);
+    this.previous.delete(cookieId);
     traveller.cookieIds = traveller.cookieIds.filter((id) => id !== cookieId);
     if (traveller.cookieIds.length === 0) this.byId.delete(traveller.id);
     return true;
+  }
+
+  /** Retires the ids that were made from an erased cookie's. Returns the cookies to regroup for a new one. */
+  retire(cookieId: string): string[] {
+    const ids = travellerIdsFrom(cookieId);
+    for (const id of ids) this.retired.add(id);
+    return ids.flatMap((id) => this.members(id));
+  }
+
+  /**
+   * Call it after regrouping. Where a cookie's latest change names a retired id as the one before, this states
+   * the membership again without it, so that compaction leaves no trace of that id.
+   */
+  restate(): MembershipChange[] {
+    const changes: MembershipChange[] = [];
+    for (const [cookieId, id] of this.retired.size > 0 ? this.previous : []) {
+      if (!this.retired.has(id)) continue;
+      this.previous.delete(cookieId);
+      changes.push({ ...(this.membership(cookieId) as Membership), change: 'created' });
+    }
+    this.retired.clear();
+    return changes;
   }
 
   /**
@@ -67,7 +110,7 @@ export class Travellers {
         !rival ||
         traveller.since < rival.since ||
         (traveller.since === rival.since && traveller.id < rival.id);
-      if (older) inherited.set(group, traveller);
+      if (older && !this.retired.has(traveller.id)) inherited.set(group, traveller);
     }
 
     const changes: MembershipChange[] = [];
@@ -78,6 +121,7 @@ export class Travellers {
         const previous = this.byCookie.get(cookieId);
         if (previous === traveller) continue;
         this.byCookie.set(cookieId, traveller);
+        if (previous) this.previous.set(cookieId, previous.id);
         const change = !previous ? 'created' : heirs.get(previous)?.group === group ? 'merged' : 'split';
         const { id: travellerId, since } = traveller;
         changes.push({ cookieId, travellerId, since, change, previousTravellerId: previous?.id });
@@ -91,7 +135,7 @@ export class Travellers {
   /** The id follows from the oldest cookie, so separate runs agree, and an undone merge restores the old id. */
   private found([founder]: Group): Traveller {
     for (let attempt = 0; ; attempt++) {
-      const id = `t_${createHash('sha256').update(`${attempt} ${founder.id}`).digest('hex').slice(0, 24)}`;
+      const id = idFrom(attempt < IDS_FROM_A_COOKIE ? founder.id : randomUUID(), attempt);
       if (this.byId.has(id)) continue;
       const traveller = { id, since: founder.firstSeen, cookieIds: [] };
       this.byId.set(id, traveller);

@@ -1,7 +1,6 @@
 // Holds the Linker, off the thread that talks to Kafka: its first settling goes through the whole pool.
 import type { Changes, Membership, Verdict } from '../../../linking/decisions.js';
 import type { RulingChange } from '../../../linking/clustering/rulings.js';
-import type { Ruling } from '../../../matching/ruling.js';
 import { Linker } from '../../../linking/linker.js';
 import type { Model } from '../../../model/model.js';
 import type { LinkingSettings } from '../../../settings/groups/linking.js';
@@ -36,7 +35,8 @@ const api = {
       const shortlist = parseList(list ?? '');
       if (shortlist === undefined) {
         quality.remove(cookieIds[at]);
-        linker?.remove(cookieIds[at]);
+        if (list === null) linker?.erase(cookieIds[at]);
+        else linker?.remove(cookieIds[at]);
         continue;
       }
       quality.observe(shortlist.cookieId, shortlist.login, (cookieId) => linker?.pairsOf(cookieId) ?? []);
@@ -45,7 +45,7 @@ const api = {
   },
 
   settle(rulings: RulingChange[]): { changes?: Changes; live: LiveCounts } {
-    for (const ruling of rulings) linker?.rule(ruling as Ruling);
+    for (const ruling of rulings) linker?.rule(ruling);
     return { changes: linker?.settle(), live: quality.take() };
   },
 

@@ -2,7 +2,7 @@ import { Feed } from '../../../api/feed.js';
 import type { Batch } from '../kafka/kafka.js';
 import { decodeMatch, decodeTraveller, type MatchEvent } from '../kafka/records/output.js';
 import type { Topics } from '../kafka/topics.js';
-import type { Membership } from '../../../linking/decisions.js';
+import type { PublishedMembership } from '../../../linking/clustering/travellers.js';
 import { unlessCorrupt } from '../control-state.js';
 
 /** The last event of a pair, less its evidence. */
@@ -25,7 +25,7 @@ function dropFrom(lists: Map<string, string[]>, key: string, item: string): numb
 export class Published {
   /** By match id. Retractions stay, as their records name cookies and carry the revision. */
   readonly pairs = new Map<string, PublishedPair>();
-  readonly memberships = new Map<string, Membership>();
+  readonly memberships = new Map<string, PublishedMembership>();
   /** How many travellers there are of each size. */
   readonly sizes: number[] = [];
   readonly feed = new Feed();
@@ -116,7 +116,9 @@ export class Published {
         this.memberships.delete(cookieId);
         removed.push(cookieId);
       } else {
-        this.memberships.set(cookieId, { cookieId, travellerId: event.travellerId, since: event.since });
+        const { travellerId, since } = event;
+        const previousTravellerId = event.previousTravellerId ?? undefined;
+        this.memberships.set(cookieId, { cookieId, travellerId, since, previousTravellerId });
         this.resize(addTo(this.cookiesByTraveller, event.travellerId, cookieId), +1);
       }
     }
