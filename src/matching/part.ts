@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { committeeSchema } from '../ml/committee.js';
-import { POSTING_CAP } from './blocking/postings.js';
 import { backgroundSchema } from './pool/background.js';
 import { densePartSchema } from './siamese/dense.js';
+import { encoderSchema } from './siamese/encoder.js';
+import { kindsSchema } from './signals/kinds.js';
 import { pairFeatures } from './signals/pair-features.js';
 import { viewNamed, viewsNamed } from './signals/views.js';
 
@@ -17,8 +18,11 @@ export const pairPartSchema = z
       .max(128),
     /** By view: how often a person's other cookie also holds one of its keys. */
     viewWeights: z.array(z.number().min(0).max(1)),
-    postingBudget: z.int().min(POSTING_CAP).max(100_000),
+    postingBudget: z.int().min(256).max(100_000),
     timeGaps: z.boolean(),
+    postingCap: z.int().min(2).optional(),
+    ranking: z.array(z.number().min(0.01).max(4)).optional(),
+    kinds: z.array(kindsSchema).optional(),
     features: z.array(z.string()),
     background: backgroundSchema,
     /** The linear model's log-odds below which a pair is not worth the trees' time. */
@@ -26,12 +30,15 @@ export const pairPartSchema = z
     classifier: committeeSchema,
     /** Whether pairs of a labelled and an anonymous cookie were among its examples. */
     learntFromAnonymous: z.boolean().optional(),
+    encoder: encoderSchema.optional(),
+    /** The Siamese network of format 1. */
     dense: densePartSchema.optional(),
   })
   .refine(
-    ({ views, viewWeights, features, classifier }) =>
+    ({ views, viewWeights, features, classifier, ...learned }) =>
+      (learned.kinds ?? []).every(({ view }) => views.includes(view) && viewNamed(view)?.steady) &&
       viewWeights.length === views.length &&
-      String(features) === String(pairFeatures(viewsNamed(views)).map(({ name }) => name)) &&
+      String(features) === String(pairFeatures(viewsNamed(views), learned).map(({ name }) => name)) &&
       classifier.every(({ forest }) => forest.width === features.length),
     'its features do not follow from its views',
   );

@@ -9,10 +9,10 @@ export async function createScorer(model: Model): Promise<Scorer> {
   return model.method === 'default' ? new MultiViewScorer(model.pairs) : createPaperScorer(model.paper);
 }
 
-/** Whether a pool indexed for one model serves the other as it is. A Siamese view has an index of its own. */
+/** Whether a pool indexed for one model serves the other as it is. Its cookies are encoded anew from the keys that it holds. */
 export function sharesIndex(one: Model, other: Model): boolean {
   if (one.method !== 'default' || other.method !== 'default') return false;
-  return other.pairs.dense === undefined && isDeepStrictEqual(one.pairs.views, other.pairs.views);
+  return isDeepStrictEqual(one.pairs.views, other.pairs.views);
 }
 
 /** A scorer for a model that `sharesIndex` with that of the given one, whose pool it takes over. */

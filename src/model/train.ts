@@ -5,6 +5,7 @@ import { batchesOf, type Threads, ONE_THREAD } from '../matching/threads.js';
 import { type Model, MODEL_FORMAT } from './model.js';
 import { Pool } from '../matching/pool/pool.js';
 import type { Scorer, Shortlist } from '../matching/scorer.js';
+import type { View } from '../matching/signals/views.js';
 import { trainPaper } from '../paper/train.js';
 import { PackedProfiles, type ProfileList } from '../profiles/packed.js';
 import { loginOf, type Profile } from '../profiles/profile.js';
@@ -14,7 +15,7 @@ import { loadSettings } from '../settings/load.js';
 import { counted } from '../wording.js';
 import { chooseViews } from '../matching/training/choose-views.js';
 import { planFor } from '../matching/training/folds.js';
-import { cutAtPauses, UNDATED_VIEWS } from '../matching/training/halves.js';
+import { cutAtPauses } from '../matching/training/halves.js';
 import { Labels, LEAST_PEOPLE, tooFewLabels, withRulings } from '../matching/training/labels.js';
 import { trainPairStage } from '../matching/training/pair-stage.js';
 import { ALL_KEPT, type Kept } from '../matching/training/login-share.js';
@@ -28,6 +29,10 @@ export interface TrainOptions extends TrainingSettings {
   listAtLeast: number;
   /** How much of the site the profiles are, if they are a sample. */
   kept: Kept;
+  /** Those of the model that is being served. They are kept unless others are clearly better, and so is its index. */
+  viewsInUse: readonly string[];
+  /** For measuring what a signal adds: whether to do without the view of this name, or without `kinds`. */
+  leaveOut(this: void, name: string): boolean;
   threads: Threads;
   onProgress(this: void, stage: string, detail?: string): void;
 }
@@ -85,12 +90,8 @@ async function trainDefaultModel(
   const profiles = verified ? given : cutAtPauses(given, seed);
   // Halves never overlap in time, so their gaps would teach a falsehood.
   const timeGaps = options.timeGaps && verified;
-  const pool = new Pool(
-    chooseViews(
-      profiles,
-      ({ name, timed }) => (timeGaps || !timed) && (verified || !UNDATED_VIEWS.has(name)),
-    ),
-  );
+  const allowed = ({ name, timed }: View): boolean => (timeGaps || !timed) && !options.leaveOut(name);
+  const pool = new Pool(chooseViews(profiles, allowed, options.viewsInUse));
   if (pool.views.length === 0) throw tooFewLabels('there are no cookies');
   await options.threads.fill(pool, profiles);
   pool.refresh();
@@ -105,7 +106,7 @@ async function trainDefaultModel(
     scorer,
     importance,
     order,
-  } = await trainPairStage(pool, labels, plan, { ...options, timeGaps, loginShare });
+  } = await trainPairStage(pool, profiles, labels, plan, { ...options, timeGaps, loginShare });
 
   const stage = 'Scoring candidates';
   onProgress(stage);
@@ -134,6 +135,8 @@ export async function train(given: ProfileList, partial: Partial<TrainOptions> =
     ...loadSettings({ ...trainingSettings, ...linkingSettings }, { flags: partial }),
     rulings: partial.rulings ?? [],
     kept: partial.kept ?? ALL_KEPT,
+    viewsInUse: partial.viewsInUse ?? [],
+    leaveOut: partial.leaveOut ?? (() => false),
     listAtLeast: partial.listAtLeast ?? 0,
     threads: partial.threads ?? ONE_THREAD,
     onProgress: partial.onProgress ?? (() => undefined),

@@ -1,5 +1,8 @@
 import { expect, test } from 'vitest';
-import { POSTING_CAP, Postings } from '../../src/matching/blocking/postings.js';
+import { LONGEST_LIST, POSTING_CAP, Postings } from '../../src/matching/blocking/postings.js';
+import { profilesOf } from '../../src/evaluation/simulation/simulate.js';
+import { Pool } from '../../src/matching/pool/pool.js';
+import { viewsNamed } from '../../src/matching/signals/views.js';
 import { seededRandom } from '../../src/random.js';
 
 function listOf(postings, key) {
@@ -30,14 +33,24 @@ test('agrees with a Map of Sets through growth and removals, with keys that coll
   expect(postings.keys).toBe([...expected.values()].filter(({ size }) => size > 0).length);
 });
 
-test('a key past the cap is still counted, but lists nobody', () => {
-  const postings = new Postings();
-  for (let slot = 0; slot < POSTING_CAP; slot++) postings.add(7, slot, true);
-  expect(listOf(postings, 7)).toHaveLength(POSTING_CAP);
-  postings.add(7, POSTING_CAP, true);
-  expect([listOf(postings, 7), postings.holders(postings.find(7)), postings.overflowed]).toEqual([
-    [],
-    POSTING_CAP + 1,
-    1,
-  ]);
+test('a key that outgrows its list is still counted, and is listed again once it is rare again', () => {
+  const pool = new Pool(viewsNamed(['city']));
+  const live = (id, city) => pool.upsert(profilesOf([{ cookieId: `c${id}`, timestamp: 1, city }])[0]);
+  const key = live(0, 'Leeds').data[2];
+  const { postings } = pool;
+  for (let id = 1; id < LONGEST_LIST; id++) live(id, 'Leeds');
+  expect(listOf(postings, key)).toHaveLength(LONGEST_LIST);
+  live(LONGEST_LIST, 'Leeds');
+  const holders = postings.holders(postings.find(key));
+  expect([listOf(postings, key), holders, postings.overflowed]).toEqual([[], LONGEST_LIST + 1, 1]);
+
+  for (let id = POSTING_CAP; id <= LONGEST_LIST; id++) {
+    if (id % 2) pool.remove(`c${id}`);
+    else live(id, 'York');
+  }
+  live(0, 'Leeds');
+  pool.refresh();
+  const listed = listOf(postings, key).map((slot) => pool.entries[slot].cookieId);
+  expect(listed.sort()).toEqual(Array.from({ length: POSTING_CAP }, (_, id) => `c${id}`).sort());
+  expect([postings.overflowed, postings.shrunk.size]).toEqual([0, 0]);
 });

@@ -1,6 +1,11 @@
 import { expect, test } from 'vitest';
 import { profilesOf } from '../../src/evaluation/simulation/simulate.js';
+import { hashText } from '../../src/hash.js';
+import { compoundOf } from '../../src/matching/signals/compounds.js';
+import { cityOf } from '../../src/matching/signals/places.js';
+import { viewNamed, viewsNamed } from '../../src/matching/signals/views.js';
 import { Cookie } from '../../src/matching/signals/cookie.js';
+import { RETIRED } from '../../src/matching/signals/retired.js';
 import { SIGNALS } from '../../src/matching/signals/table.js';
 
 const HOUR = 3_600_000;
@@ -12,12 +17,13 @@ const EVENT = {
   site: 'a.example',
   userAgent: 'Firefox/120.0',
   os: 'Linux',
+  device: 'Pixel 8',
   city: 'Leeds',
   country: 'GB',
   language: 'en',
   productType: 'flight',
   productName: 'saver',
-  origin: 'MAN',
+  origin: 'LHR',
   destination: 'LIS',
   departureDate: '2025-05-01',
   returnDate: '2025-05-08',
@@ -28,16 +34,14 @@ const EVENT = {
 const LATER = { departureDate: '2025-07-01', returnDate: '2025-07-08' };
 
 /** By signal: a change to the event that it must overlook, and one that it must notice. */
+// prettier-ignore
 const CASES = {
   url: [{ url: 'https://b.test/ritz' }, { url: 'ftp://b.test/savoy' }],
   site: [{ city: 'York' }, { site: 'b.example' }],
-  place: [
-    { origin: 'LIS', destination: 'FAO' },
-    { origin: 'OPO', destination: 'FAO' },
-  ],
-  origin: [{ origin: 'man' }, { origin: 'LIS' }],
-  destination: [{ origin: 'OPO' }, { destination: 'MAN' }],
-  route: [{ origin: 'LIS', destination: 'MAN' }, { origin: 'OPO' }],
+  place: [{ origin: 'LIS', destination: 'FAO' }, { origin: 'OPO', destination: 'FAO' }],
+  origin: [{ origin: 'London' }, { origin: 'LIS' }],
+  destination: [{ origin: 'OPO' }, { destination: 'LHR' }],
+  route: [{ origin: 'LIS', destination: 'LHR' }, { origin: 'OPO' }],
   routeDate: [{ returnDate: '2025-05-09' }, { departureDate: '2025-05-02' }],
   date: [{ departureDate: '2025-05-02' }, LATER],
   dates: [{ destination: 'FAO' }, { returnDate: '2025-05-09' }],
@@ -68,18 +72,65 @@ const CASES = {
   hourOfWeek: [{ timestamp: NOON + 168 * HOUR }, { timestamp: NOON + 24 * HOUR }],
   cityMonth: [{ timestamp: NOON + 168 * HOUR }, { timestamp: NOON + 2000 * HOUR }],
   attributes: [{ attributes: { tier: 'gold', app: 'yes' } }, { attributes: { tier: 'blue' } }],
+  exactPlace: [{ destination: 'FAO' }, { origin: 'LGW' }],
+  fortnight: [{ destination: 'FAO', departureDate: '2025-05-05' }, LATER],
+  deviceModel: [{ userAgent: 'Safari/17.0' }, { device: 'Pixel 9' }],
+  deviceKind: [{ device: 'Pixel 9' }, { browser: 'Opera' }],
+  busyness: [{ timestamp: NOON + HOUR }, [{}, { timestamp: NOON + HOUR }]],
+  weeks: [{ timestamp: NOON + 168 * HOUR, city: 'York' }, { timestamp: NOON + 2000 * HOUR }],
+  day: [{ timestamp: NOON + 5 * HOUR }, { timestamp: NOON + 24 * HOUR }],
+  hour: [{ timestamp: NOON + HOUR }, { timestamp: NOON + 2 * HOUR }],
+  pageDay: [{ url: `${EVENT.url}?from=mail`, timestamp: NOON + HOUR }, { timestamp: NOON + 24 * HOUR }],
+  sighting: [{ site: 'b.example', timestamp: NOON + HOUR }, { timestamp: NOON + 24 * HOUR }],
 };
 
-function keysOf(name, event) {
+/** Of a cookie with one event for each change. */
+function keysOf(name, changes) {
   const cookie = new Cookie(SIGNALS);
-  cookie.load(profilesOf([event])[0]);
+  cookie.load(profilesOf([changes].flat().map((change) => ({ ...EVENT, ...change })))[0]);
   const { keys, size } = cookie.keysOf(name);
   return [...keys.subarray(0, size)];
 }
 
-test.each(SIGNALS.map(({ name }) => name))('%s is shared by the cookies that it should be', (name) => {
-  const own = keysOf(name, EVENT);
-  const shares = (change) => keysOf(name, { ...EVENT, ...change }).some((key) => own.includes(key));
-  expect(CASES[name].map(shares)).toEqual([true, false]);
-  expect(keysOf(name, { ...EVENT, userKey: 'a login' })).toEqual(own);
+function shares(name, change) {
+  return keysOf(name, change).some((key) => keysOf(name, {}).includes(key));
+}
+
+test.each([...SIGNALS, ...RETIRED].map(({ name }) => name))('%s is shared by the cookies that it should be', (name) => {
+  expect(CASES[name].map((change) => shares(name, change))).toEqual([true, false]);
+  expect(keysOf(name, { userKey: 'a login' })).toEqual(keysOf(name, {}));
+});
+
+test("a compound needs all its parts, and a search's parts from one search", () => {
+  const name = '(destination+stay+city)';
+  const longer = { returnDate: '2025-05-15' };
+  const changes = [LATER, { city: 'York' }, longer, [longer, { destination: 'FAO' }]];
+  expect(changes.map((change) => shares(name, change))).toEqual([true, false, false, false]);
+  expect(viewNamed(name).label).toBe('destination, length of stay and city');
+});
+
+test("a compound's name leads back to its parts, whatever an attribute is called", () => {
+  const { name } = compoundOf(viewsNamed(['attribute:a+b (%2B)', 'day']));
+  expect(viewNamed(name)).toMatchObject({ parts: [{ label: 'a+b (%2B)' }, { name: 'day' }], timed: true });
+  expect(viewNamed('(city+nothing)')).toBeUndefined();
+});
+
+test.each([
+  ['LON', 'LHR', 'lgw', 'London', 'londres', 'London, UK', 'London, England, United Kingdom', 'London (LHR)', 'Лондон'],
+  ['YXU', 'London, Ontario', 'London, ON, Canada'],
+  ['SAO', 'GRU', 'São Paulo', 'sao-paulo'],
+  ['NYC', 'EWR', 'New York', 'New York, NY, USA'],
+  ['GOI', 'Goa'],
+  ['GOA', 'Genoa', 'goa'],
+  ['8250', '8250'],
+  ['littlesnoring', 'Little Snoring', 'LITTLE-SNORING'],
+  ['londonohio', 'London, Ohio'],
+])('%s is one place under all its names', (city, ...names) => {
+  expect(names.map(cityOf)).toEqual(names.map(() => city));
+});
+
+test('a model without the view of exact places takes places as they were written', () => {
+  const cookie = new Cookie(viewsNamed(['origin']));
+  cookie.load(profilesOf([EVENT])[0]);
+  expect(cookie.keysOf('origin').keys[0]).toBe(hashText('LHR'));
 });

@@ -114,7 +114,7 @@ describe('scores', () => {
   });
 
   test('are the same when a new model takes over the pool of the one before', async () => {
-    const half = await trainModel(profiles.slice(0, 1200));
+    const half = await trainModel(profiles.slice(0, 1200), { viewsInUse: model.pairs.views });
     const before = await scoreAll(profiles, half);
     expect([sharesIndex(half, model), sharesIndex(half, { ...model, method: 'paper' })]).toEqual([
       true,
@@ -194,7 +194,7 @@ test('a damaged or newer model is refused, and says which', () => {
   expect(() => parseModel(JSON.stringify({ ...model, pairs: { ...model.pairs, views: ['site'] } }))).toThrow(
     /damaged/,
   );
-  expect(() => parseModel(JSON.stringify({ ...model, format: 2 }))).toThrow(/upgrade/);
+  expect(() => parseModel(JSON.stringify({ ...model, format: 3 }))).toThrow(/upgrade/);
 });
 
 test('a model holds no login and no cookie id', () => {

@@ -1,39 +1,67 @@
-import { expect, test } from 'vitest';
+import { beforeAll, expect, test, vi } from 'vitest';
 import { scoreAll } from '../../src/drivers/batch/match-all.js';
+import { createScorer } from '../../src/model/create-scorer.js';
 import { parseModel } from '../../src/model/model.js';
-import { seededRandom } from '../../src/random.js';
+import { seededRandom, shuffle } from '../../src/random.js';
 import { profilesOf } from '../../src/evaluation/simulation/simulate.js';
 import { trainModel } from '../../src/model/train.js';
 
-/** People who each like 10 of only 80 sites: every site is too common for the inverted index. */
+/**
+ * Each person has one of 100 tastes, and each taste has 6 sites. A person's cookies never visit the same site, so
+ * they share no key, and only an encoder that has learnt which sites go together can bring them together.
+ */
 function habits() {
   const random = seededRandom(1);
-  return Array.from({ length: 1100 }).flatMap((_, person) => {
-    const liked = Array.from({ length: 10 }, () => `site${Math.floor(random() * 80)}`);
-    return [0, 1, 2].flatMap((cookie) =>
-      liked.map((site) => ({
-        cookieId: `${person}/${cookie}`,
-        timestamp: 1.7e12,
-        site,
-        userKey: cookie < 2 ? `u${person}` : undefined,
-      })),
-    );
+  return Array.from({ length: 1000 }).flatMap((_, person) => {
+    const sites = shuffle([0, 1, 2, 3, 4, 5], random).map((site) => `taste${person % 100}-${site}`);
+    return sites.map((site, at) => ({
+      cookieId: `${person}/${at % 2}`,
+      timestamp: 1.7e12,
+      site,
+      userKey: person < 900 ? `u${person}` : undefined,
+    }));
   });
 }
 
-test('where no key is rare, Siamese neighbours find the candidates', async () => {
-  const profiles = profilesOf(habits());
-  const model = parseModel(JSON.stringify(await trainModel(profiles)));
-  expect(model.pairs.dense).toBeDefined();
+const profiles = profilesOf(habits());
+const anonymous = profiles.filter(({ bags }) => !bags.login).map(({ cookieId }) => cookieId);
+let model;
+let scorer;
+beforeAll(async () => {
+  model = parseModel(JSON.stringify(await trainModel(profiles)));
+  ({ scorer } = await scoreAll(profiles, model));
+});
 
-  const { scorer, shortlists } = await scoreAll(profiles, model);
-  const anonymous = shortlists.filter(({ login }) => login === undefined);
-  const found = anonymous.filter(
-    ({ cookieId, candidates }) => parseInt(candidates[0].cookieId) === parseInt(cookieId),
-  );
+test('where no key is shared, Siamese neighbours find the candidates', () => {
+  const found = scorer
+    .shortlist(anonymous, 50)
+    .filter(({ cookieId, candidates }) => candidates.some((other) => parseInt(other.cookieId) === parseInt(cookieId)));
   expect(found.length / anonymous.length).toBeGreaterThan(0.9);
+});
 
-  scorer.remove('0/0');
-  expect(scorer.shortlist(['0/2'], 50)[0].candidates.map(({ cookieId }) => cookieId)).not.toContain('0/0');
-  expect(scorer.stats().vectors).toBe(profiles.length - 1);
+test('its cosine is among the evidence', () => {
+  const reason = (other) => scorer.explain('900/0', other).evidence.find(({ feature }) => feature === 'siamese');
+  expect(reason('900/1').text).toMatch(/^alike in habits/);
+  expect(reason('901/1').text).toMatch(/^not much alike/);
+});
+
+test.each(['true', 'false'])('neighbours do not depend on the order of changes, with TRIPSTITCH_NATIVE=%s', async (native) => {
+  vi.stubEnv('TRIPSTITCH_NATIVE', native);
+  const other = await createScorer(model);
+  vi.unstubAllEnvs();
+  shuffle([...profiles], seededRandom(2)).forEach((profile, at) => {
+    other.upsert({ ...profiles[at], cookieId: profile.cookieId });
+    other.upsert({ ...profile, cookieId: `gone ${at % 7}` });
+    if (at % 50 === 0) other.shortlist([profile.cookieId]);
+    other.upsert(profile);
+  });
+  for (let at = 0; at < 7; at++) other.remove(`gone ${at}`);
+  other.refresh();
+  expect(other.shortlist(anonymous, 50)).toEqual(scorer.shortlist(anonymous, 50));
+  expect(other.stats().vectors).toBe(scorer.stats().vectors);
+});
+
+test('a model whose weights are cut short is refused', () => {
+  const encoder = { ...model.pairs.encoder, table: model.pairs.encoder.table.slice(4) };
+  expect(() => parseModel(JSON.stringify({ ...model, pairs: { ...model.pairs, encoder } }))).toThrow(/damaged/);
 });

@@ -6,7 +6,7 @@ import type { Batch } from '../../matching/threads.js';
 import { type Entry, EntryPacker } from '../../matching/pool/entry.js';
 import { type EntryColumns, toColumns } from '../../matching/pool/entry-columns.js';
 import type { PairPart } from '../../matching/part.js';
-import { MultiViewScorer } from '../../matching/scoring/multi-view-scorer.js';
+import { denseIndexOf, MultiViewScorer } from '../../matching/scoring/multi-view-scorer.js';
 import { Pool, type SharedPool } from '../../matching/pool/pool.js';
 import { viewsNamed } from '../../matching/signals/views.js';
 import { PackedProfiles, type Portion } from '../../profiles/packed.js';
@@ -37,7 +37,7 @@ const api = {
   },
 
   useClassifier(part: PairPart): void {
-    scorer = new MultiViewScorer(part, pool, { memo });
+    scorer = new MultiViewScorer(part, pool, { memo, dense: denseIndexOf(pool, part) });
   },
 
   choose: ({ cookieIds, atLeast }: Batch): Float64Array => scorer.choose(cookieIds, atLeast),

@@ -91,7 +91,7 @@ export class TwoThreads implements Threads {
     batches: Batch[],
     onProgress?: (cookies: number) => void,
   ): Promise<Shortlist[]> {
-    // A FAISS index can't be shared.
+    // The neighbours of format 1 depend on the order in which their index was filled.
     if (!(scorer instanceof MultiViewScorer) || scorer.part.dense)
       return ONE_THREAD.shortlist(scorer, batches, onProgress);
     this.share(scorer.pool);

@@ -11,6 +11,9 @@ const ROW = SLOTS_AT + TIERS[TIERS.length - 1];
  * Two threads may fill it in at once, since they would write the same.
  */
 export class CandidateMemo {
+  /** Those of the Siamese encoder. Each thread keeps its own. */
+  readonly neighbours: Map<Entry, Entry[]> = new Map();
+
   constructor(
     readonly pool: Pool,
     readonly cells: Int32Array = new Int32Array(new SharedArrayBuffer(4 * ROW * pool.entries.length)),

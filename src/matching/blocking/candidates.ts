@@ -1,5 +1,7 @@
 import { type Entry, mainKeyIndex } from '../pool/entry.js';
-import type { Query } from '../scoring/query.js';
+import { MAX_KEYS, type Query } from '../scoring/query.js';
+import { kindOf, type Kinds } from '../signals/kinds.js';
+import { byteOf } from './signatures.js';
 
 /** Candidates come in tiers, best first, up to these totals. */
 export const TIERS: readonly number[] = [12, 28, 64];
@@ -9,7 +11,15 @@ export interface SearchOptions {
   viewWeights: readonly number[];
   /** How many postings one search may read. The rarest keys go first. */
   postingBudget: number;
+  /** A key held by more cookies than this is not read. */
+  postingCap?: number;
+  kinds?: readonly Kinds[];
+  /** A factor for each term of a hit's score: the keys of each view, agreement in each steady view, and each of the kinds. */
+  ranking?: readonly number[];
 }
+
+/** That of the models that name none. */
+const FIRST_POSTING_CAP = 256;
 
 /** Views overlap, so agreeing on one counts for only a part of its log-odds. */
 const AGREEMENT = 0.5;
@@ -19,43 +29,53 @@ const SCALE = 1024;
 /** Scores are counted in this many buckets, each an eighth wide, to find the best without sorting. */
 const BUCKETS = 512;
 const BUCKET_SHIFT = 7;
+const NO_SCORES = new Int32Array(256);
 
 /** Finds the cookies that share the most telling keys with a query. */
 export class CandidateSearch {
   private scores: Int32Array = new Int32Array(0);
   private readonly touched: Int32Array;
   /** The scores of the touched slots. */
-  private readonly hits: Int32Array;
+  private readonly hitScores: Int32Array;
   private readonly ranked: Int32Array;
   private readonly buckets: Int32Array = new Int32Array(BUCKETS);
-  private readonly order: Int32Array;
+  private readonly order: Float64Array;
+  /** By the query's key: what sharing it counted for in the last search, before its view's factor. */
+  private readonly keyWeights: Int32Array;
+  /** For each of the kinds: its lane in the signatures, and by a cookie's kind, the score of each byte there. */
+  private readonly kinds: { lane: number; keys: readonly number[]; scores: Int32Array[] }[];
 
   constructor(
     private readonly query: Query,
     private readonly options: SearchOptions,
   ) {
     this.touched = new Int32Array(3 * options.postingBudget);
-    this.hits = new Int32Array(this.touched.length);
+    this.hitScores = new Int32Array(this.touched.length);
     this.ranked = new Int32Array(this.touched.length);
-    this.order = new Int32Array(query.holders.length);
+    this.order = new Float64Array(query.holders.length);
+    this.keyWeights = new Int32Array(query.holders.length);
+    const { signatures, viewNames } = query.pool;
+    this.kinds = (options.kinds ?? []).map((kinds, at) => ({
+      lane: signatures.views.indexOf(viewNames.indexOf(kinds.view)),
+      keys: kinds.keys,
+      scores: scoresByByte(kinds, this.factor(viewNames.length + signatures.views.length + at)),
+    }));
   }
 
   /** The best candidates, in tiers. Equals share a tier. */
   find(): Entry[][] {
     const found = this.accumulate();
-    const { scores, touched, hits, ranked } = this;
+    const { scores, touched, hitScores: hits, ranked } = this;
     const { entries, signatures } = this.query.pool;
     for (let at = 0; at < found; at++) {
       hits[at] = scores[touched[at]];
       scores[touched[at]] = 0;
     }
-    if (found > TIERS[0])
-      signatures.addAgreement(
-        this.query.entry.slot,
-        this.agreementWeights(),
-        touched.subarray(0, found),
-        hits,
-      );
+    if (found > TIERS[0]) {
+      const slots = touched.subarray(0, found);
+      signatures.addAgreement(this.query.entry.slot, this.agreementWeights(), slots, hits);
+      for (const [lane, byByte] of this.kindScores()) signatures.addByByte(lane, byByte, slots, hits);
+    }
     const kept = this.keepBest(found, TIERS[TIERS.length - 1]);
     ranked.set(hits.subarray(0, kept));
     const cuts = TIERS.map(() => 0);
@@ -93,9 +113,45 @@ export class CandidateSearch {
     return tiers;
   }
 
+  /** Every cookie that shares a key which the search reads. */
+  hits(): Entry[] {
+    const slots = this.touched.subarray(0, this.accumulate());
+    for (const slot of slots) this.scores[slot] = 0;
+    return Array.from(slots, (slot) => this.query.pool.entries[slot] as Entry);
+  }
+
+  /** The terms of a hit's score in the last search, in the order of `ranking`. It is slow, and meant for training. */
+  termsOf({ data, slot }: Entry): Float32Array {
+    const { query } = this;
+    const { views, signatures } = query.pool;
+    const ofKeys = views.map(() => 0);
+    for (let at = 2 * views.length; at < data[views.length - 1]; at++) {
+      const index = query.indexOf(data[at]);
+      if (index >= 0) ofKeys[query.view[index]] += this.keyWeights[index];
+    }
+    const agreed = this.agreementWeights().map((weight, lane) =>
+      signatures.byteAt(slot, lane) === signatures.byteAt(query.entry.slot, lane) ? weight : 0,
+    );
+    const ofKinds = this.kindScores().map(([lane, byByte]) => byByte[signatures.byteAt(slot, lane)]);
+    return new Float32Array([...ofKeys, ...agreed, ...ofKinds].map((term) => term / SCALE));
+  }
+
+  private factor(term: number): number {
+    return this.options.ranking?.[term] ?? 1;
+  }
+
+  private kindScores(): [lane: number, byByte: Int32Array][] {
+    const { entry, pool } = this.query;
+    const views = pool.views.length;
+    return this.kinds.map(({ lane, keys, scores }) => {
+      const main = mainKeyIndex(entry.data, views, pool.signatures.views[lane]);
+      return [lane, main < 0 ? NO_SCORES : scores[kindOf(keys, entry.data[2 * views + main])]];
+    });
+  }
+
   /** Moves to the front some hits among which are the `most` best, and returns how many. */
   private keepBest(found: number, most: number): number {
-    const { buckets, hits, touched } = this;
+    const { buckets, hitScores: hits, touched } = this;
     buckets.fill(0);
     for (let at = 0; at < found; at++) buckets[Math.min(hits[at] >> BUCKET_SHIFT, BUCKETS - 1)]++;
     let bucket = BUCKETS;
@@ -114,18 +170,18 @@ export class CandidateSearch {
   private agreementWeights(): number[] {
     const { query } = this;
     const { viewWeights } = this.options;
-    return query.pool.signatures.views.map((view) => {
+    return query.pool.signatures.views.map((view, lane) => {
       const index = mainKeyIndex(query.entry.data, viewWeights.length, view);
       if (index < 0) return 0;
       const kept = Math.min(viewWeights[view], 0.95);
       const odds = kept / (1 - kept) / Math.max(Math.exp(-query.idf[index]), 1 / 256);
-      return Math.round(SCALE * AGREEMENT * Math.log1p(odds));
+      return Math.round(SCALE * AGREEMENT * this.factor(viewWeights.length + lane) * Math.log1p(odds));
     });
   }
 
   private accumulate(): number {
     const { query, touched } = this;
-    const { viewWeights, postingBudget } = this.options;
+    const { viewWeights, postingBudget, postingCap = FIRST_POSTING_CAP } = this.options;
     const { postings, entries } = query.pool;
     if (this.scores.length < entries.length) this.scores = new Int32Array(2 * entries.length);
     const { scores } = this;
@@ -134,8 +190,9 @@ export class CandidateSearch {
     const listedKeys = new Int32Array(viewWeights.length);
     let listed = 0;
     for (let index = 0; index < query.count; index++) {
-      if (query.listAt[index] < 0) continue;
-      this.order[listed++] = (query.holders[index] << 16) | index;
+      this.keyWeights[index] = 0;
+      if (query.listAt[index] < 0 || query.holders[index] > postingCap) continue;
+      this.order[listed++] = query.holders[index] * MAX_KEYS + index;
       listedKeys[query.view[index]]++;
     }
 
@@ -145,14 +202,15 @@ export class CandidateSearch {
     let read = 0;
     let lastHolders = 0;
     for (const packed of this.order.subarray(0, listed).sort()) {
-      const index = packed & 0xffff;
-      const holders = packed >> 16;
+      const index = packed & (MAX_KEYS - 1);
+      const holders = query.holders[index];
       // Keys of equal rarity stand or fall together, as their order in a bag is that of arrival.
       if ((read >= postingBudget && holders > lastHolders) || read + holders > touched.length) break;
       lastHolders = holders;
       read += holders;
       const view = query.view[index];
-      const weight = keyWeight(viewWeights[view], holders, listedKeys[view]) | 0;
+      this.keyWeights[index] = keyWeight(viewWeights[view], holders, listedKeys[view]);
+      const weight = Math.ceil(this.keyWeights[index] * this.factor(view)) | 0;
       for (let at = query.listAt[index], end = at + holders; at < end; at++) {
         const slot = arena[at];
         const before = scores[slot];
@@ -172,6 +230,17 @@ export class CandidateSearch {
  */
 function keyWeight(viewWeight: number, holders: number, keysInView: number): number {
   return Math.ceil((SCALE * Math.log1p((100 * viewWeight) / (holders - 1))) / Math.sqrt(keysInView));
+}
+
+/** By a cookie's kind, a score for each byte of another's signature. None is negative, as the buckets need. */
+function scoresByByte({ keys, odds }: Kinds, factor: number): Int32Array[] {
+  const size = keys.length + 1;
+  const bytes = keys.map(byteOf);
+  return Array.from({ length: size }, (_, kind) => {
+    const row = odds.slice(kind * size, (kind + 1) * size);
+    const least = Math.min(...row);
+    return NO_SCORES.map((__, byte) => SCALE * factor * (row[kindOf(bytes, byte)] - least));
+  });
 }
 
 /** Quickselect. Reorders the first `length` values. */

@@ -1,12 +1,15 @@
 /** A key held by more cookies than this finds no candidates, so a search costs the same in any pool. */
-export const POSTING_CAP = 256;
+export const POSTING_CAP = 2048;
+/** A list is kept until it is this long, so that a key near the cap is not dropped and rebuilt over and over. */
+export const LONGEST_LIST = 2 * POSTING_CAP;
 
 const CELL = 3;
 const KEY = 0;
 const HOLDERS = 1;
-/** The one holder itself, the offset of a list in the arena, or `NO_LIST`. */
+/** The one holder itself, the offset of a list in the arena, `NO_LIST` or `OUTGROWN`. */
 const LIST = 2;
 const NO_LIST = -1;
+const OUTGROWN = -2;
 
 export interface SharedPostings {
   cells: Int32Array;
@@ -39,8 +42,10 @@ function capacityFor(holders: number): number {
  */
 export class Postings {
   keys: number = 0;
-  /** Keys that have outgrown the cap. They stay without a list while anyone holds them. */
+  /** Keys that have outgrown their lists. */
   overflowed: number = 0;
+  /** Those of them that have since shrunk to the cap, and wait for `relist`. */
+  readonly shrunk: Set<number> = new Set();
   arena: Int32Array = new Int32Array(1024);
   private arenaEnd: number = 0;
   /** Offsets of released lists, by capacity. */
@@ -85,7 +90,7 @@ export class Postings {
     return this.cells[handle + HOLDERS];
   }
 
-  /** Where in `arena` the key's holders start, or -1 if there are under two or they aren't listed. */
+  /** Where in `arena` the key's holders start, or below 0 if there are under two or they aren't listed. */
   listAt(handle: number): number {
     return this.cells[handle + HOLDERS] < 2 ? NO_LIST : this.cells[handle + LIST];
   }
@@ -111,10 +116,10 @@ export class Postings {
       return;
     }
     let list = cells[cell + LIST];
-    if (list === NO_LIST) return;
-    if (before === POSTING_CAP) {
-      this.release(list, POSTING_CAP);
-      cells[cell + LIST] = NO_LIST;
+    if (list < 0) return;
+    if (before === LONGEST_LIST) {
+      this.release(list, LONGEST_LIST);
+      cells[cell + LIST] = OUTGROWN;
       this.overflowed++;
       return;
     }
@@ -134,8 +139,10 @@ export class Postings {
     const cell = this.find(key);
     const after = --cells[cell + HOLDERS];
     const list = cells[cell + LIST];
+    if (list === OUTGROWN && after === POSTING_CAP) this.shrunk.add(key);
+    if (list === OUTGROWN && after === 0 && this.shrunk.delete(key)) this.overflowed--;
     if (after === 0) return this.closeGap(cell / CELL);
-    if (list === NO_LIST) return;
+    if (list < 0) return;
     arena[arena.indexOf(slot, list)] = arena[list + after];
     if (after === 1) {
       cells[cell + LIST] = arena[list];
@@ -143,6 +150,12 @@ export class Postings {
     } else if (after === capacityFor(after)) {
       cells[cell + LIST] = this.move(list, after, 2 * after, after);
     }
+  }
+
+  /** Lists a shrunk key again. `slots` are all its holders. */
+  relist(key: number, slots: readonly number[]): void {
+    for (const slot of slots) this.remove(key, slot);
+    for (const slot of slots) this.add(key, slot, true);
   }
 
   private move(list: number, length: number, oldCapacity: number, capacity: number): number {

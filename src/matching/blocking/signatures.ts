@@ -1,6 +1,10 @@
 import { type Entry, mainKeyIndex } from '../pool/entry.js';
 import type { View } from '../signals/views.js';
 
+export function byteOf(key: number): number {
+  return key >>> 24;
+}
+
 /**
  * For each cookie and steady view, one byte of the cookie's most frequent key, four to a word.
  * That is enough to tell whether two cookies agree, and small enough to stay in the processor's cache.
@@ -30,8 +34,17 @@ export class Signatures {
     this.views.forEach((view, lane) => {
       const index = mainKeyIndex(data, length, view);
       if (index >= 0)
-        this.bytes[slot * words + (lane >> 2)] |= (data[2 * length + index] >>> 24) << ((lane & 3) << 3);
+        this.bytes[slot * words + (lane >> 2)] |= byteOf(data[2 * length + index]) << ((lane & 3) << 3);
     });
+  }
+
+  byteAt(slot: number, lane: number): number {
+    return (this.bytes[slot * this.words + (lane >> 2)] >>> ((lane & 3) << 3)) & 255;
+  }
+
+  /** Adds to `scores[at]` the score of the byte that `slots[at]` has in one lane. */
+  addByByte(lane: number, byByte: Int32Array, slots: Int32Array, scores: Int32Array): void {
+    for (let at = 0; at < slots.length; at++) scores[at] += byByte[this.byteAt(slots[at], lane)];
   }
 
   /** Adds to `scores[at]` the weight of each steady view in which `slots[at]` agrees with `own`. */

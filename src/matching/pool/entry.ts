@@ -1,5 +1,6 @@
 import { hashPair, hashText, unitHash } from '../../hash.js';
 import { loginOf, type Profile } from '../../profiles/profile.js';
+import { KeyCounts } from './key-counts.js';
 import { Cookie, type Search } from '../signals/cookie.js';
 import type { SetAsideReason } from '../scorer.js';
 import { lookOf } from '../look.js';
@@ -39,6 +40,7 @@ export const SCALARS = {
 } as const;
 export const SCALAR_COUNT = 5;
 
+const NO_KEYS = new KeyCounts();
 const MAX_DEPARTURES = 24;
 const MEAN_SCALE = 1000;
 const NO_MEAN = -(2 ** 30);
@@ -107,7 +109,8 @@ export class EntryPacker {
   private readonly cookie: Cookie;
   private readonly salts: number[];
 
-  constructor(private readonly views: readonly View[]) {
+  /** The views that are not `wanted` are left empty. */
+  constructor(private readonly views: readonly View[], private readonly wanted: (view: View) => boolean = () => true) {
     this.cookie = new Cookie(views);
     this.salts = views.map(({ name }) => hashText(name));
   }
@@ -116,7 +119,7 @@ export class EntryPacker {
   pack(profile: Profile): Entry {
     const { cookie, salts } = this;
     cookie.load(profile);
-    const bags = this.views.map((view) => cookie.keysOf(view.name));
+    const bags = this.views.map((view) => (this.wanted(view) ? cookie.keysOf(view.name) : NO_KEYS));
     const departures = distinctDepartures(cookie.searches);
     const keysAt = 2 * bags.length;
     const keyCount = bags.reduce((sum, { size }) => sum + size, 0);

@@ -10,6 +10,8 @@ import { type View, viewsNamed } from '../signals/views.js';
 export const NORM_SCALE = 4096;
 /** An entry's norms are worked out again, when next needed, once this share of the pool has changed since. */
 const STALE_SHARE = 0.3;
+/** Keys that have become rare again get their lists back once this share of the pool has changed. */
+const RELIST_SHARE = 0.05;
 
 /** In whole 256ths, so that sums of weights are exact, and the same in whatever order the keys came. */
 function coarseLog(value: number): number {
@@ -17,6 +19,13 @@ function coarseLog(value: number): number {
 }
 
 const LOGS = Float32Array.from({ length: 32_768 }, (_, holders) => coarseLog(holders + 1));
+
+/** A cookie holds a key twice where the hashes of two views collide. */
+function tally(keys: Iterable<number>): Map<number, number> {
+  const times = new Map<number, number>();
+  for (const key of keys) times.set(key, (times.get(key) ?? 0) + 1);
+  return times;
+}
 
 export interface SharedPool {
   views: string[];
@@ -44,6 +53,7 @@ export class Pool {
   private changes: number = 0;
   /** Norms from before this many changes are out of date. */
   private freshFrom: number = 0;
+  private relistedIn: number = 0;
   private logSize: number = 0;
   private background: Background | undefined;
   private usual: UsualHolders = new UsualHolders(undefined);
@@ -100,38 +110,40 @@ export class Pool {
 
   /** Takes over an entry that was just packed for this pool's views, in place of any of the same cookie. */
   insert(entry: Entry): Entry {
-    this.remove(entry.cookieId);
-    entry.slot = this.freeSlots.pop() ?? this.entries.length;
+    const { postings, views } = this;
+    const old = this.byId.get(entry.cookieId);
+    // A new event changes few of a cookie's keys, and taking one off a long list is slow.
+    const leaving = tally(old ? this.indexedKeys(old) : []);
+    if (old) this.withdraw(old);
+    entry.slot = old?.slot ?? this.freeSlots.pop() ?? this.entries.length;
     this.enrol(entry);
-    if (entry.setAside !== undefined) return entry;
 
     const { data, slot } = entry;
-    const { postings, views } = this;
-    postings.preload(data, 2 * views.length, data[views.length - 1]);
-    for (let view = 0, at = 2 * views.length; view < views.length; view++) {
-      const listed = views[view].common === undefined;
-      for (; at < data[view]; at++) postings.add(data[at], slot, listed);
+    if (entry.setAside === undefined) {
+      postings.preload(data, 2 * views.length, data[views.length - 1]);
+      for (let view = 0, at = 2 * views.length; view < views.length; view++) {
+        const listed = views[view].common === undefined;
+        for (; at < data[view]; at++) {
+          const held = old && leaving.get(data[at]);
+          if (held) leaving.set(data[at], held - 1);
+          else postings.add(data[at], slot, listed);
+        }
+      }
+      this.signatures.sign(entry);
     }
-    this.signatures.sign(entry);
+    leaving.forEach((times, key) => {
+      while (times-- > 0) postings.remove(key, slot);
+    });
     return entry;
   }
 
   remove(cookieId: string): void {
     const entry = this.byId.get(cookieId);
     if (entry === undefined) return;
-    this.byId.delete(cookieId);
-    this.entries[entry.slot] = undefined;
+    this.withdraw(entry);
     this.freeSlots.push(entry.slot);
-    this.noteChange();
-    if (entry.setAside !== undefined) return;
-
-    const { data, slot, login } = entry;
-    const views = this.views.length;
-    for (let at = 2 * views; at < data[views - 1]; at++) this.postings.remove(data[at], slot);
-    if (login === undefined) return;
-    const others = this.byLogin.get(login);
-    others?.delete(entry);
-    if (others?.size === 0) this.byLogin.delete(login);
+    for (const key of this.indexedKeys(entry)) this.postings.remove(key, entry.slot);
+    if (this.changes - this.relistedIn > RELIST_SHARE * this.size) this.relist();
   }
 
   /** The inverse document frequency of a key that this many cookies of the pool hold. */
@@ -161,9 +173,10 @@ export class Pool {
     }
   }
 
-  /** Makes every norm exact when next used, so that scores depend only on what the pool holds. */
+  /** Makes every list whole and every norm exact, so that scores depend only on what the pool holds. */
   refresh(): void {
     this.freshFrom = this.changes;
+    this.relist();
   }
 
   /** Lets another thread search the pool, which must not change meanwhile. Both may write norms, but the same ones. */
@@ -172,6 +185,32 @@ export class Pool {
     const { viewNames: views, background } = this;
     const entries = toColumns(this.all());
     return { views, background, postings: this.postings.share(), signatures: this.signatures.bytes, entries };
+  }
+
+  private indexedKeys({ data, setAside }: Entry): Int32Array {
+    const views = this.views.length;
+    return data.subarray(2 * views, setAside === undefined ? data[views - 1] : 0);
+  }
+
+  /** Only a pass over the whole pool can find the holders of a key that lost its list. */
+  private relist(): void {
+    const { postings } = this;
+    if (postings.shrunk.size === 0) return;
+    this.relistedIn = this.changes;
+    const holders = new Map([...postings.shrunk].map((key): [number, number[]] => [key, []]));
+    for (const entry of this.byId.values())
+      for (const key of this.indexedKeys(entry)) holders.get(key)?.push(entry.slot);
+    holders.forEach((slots, key) => postings.relist(key, slots));
+  }
+
+  private withdraw(entry: Entry): void {
+    const { cookieId, slot, login = '' } = entry;
+    this.byId.delete(cookieId);
+    this.entries[slot] = undefined;
+    this.noteChange();
+    const others = this.byLogin.get(login);
+    others?.delete(entry);
+    if (others?.size === 0) this.byLogin.delete(login);
   }
 
   private enrol(entry: Entry): void {

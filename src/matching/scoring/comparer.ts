@@ -1,8 +1,9 @@
 import type { CandidateMemo } from '../blocking/candidate-memo.js';
 import { CandidateSearch, type SearchOptions } from '../blocking/candidates.js';
 import type { DenseIndex } from '../siamese/dense.js';
+import { EncodedPool } from '../siamese/encoded-pool.js';
 import type { Entry } from '../pool/entry.js';
-import { PairDescriber } from '../signals/pair-features.js';
+import { type Learned, PairDescriber } from '../signals/pair-features.js';
 import type { Pool } from '../pool/pool.js';
 import { Query } from './query.js';
 import { SCORE_FLOOR } from '../scorer.js';
@@ -31,7 +32,7 @@ export interface Visitor {
 
 /** Where candidates come from, besides a search of the inverted index. */
 export interface Finders {
-  dense?: DenseIndex;
+  dense?: EncodedPool | DenseIndex;
   memo?: CandidateMemo;
 }
 
@@ -45,12 +46,12 @@ export class Comparer {
 
   constructor(
     private readonly pool: Pool,
-    { viewWeights, postingBudget, timeGaps }: SearchOptions & { timeGaps: boolean },
+    options: SearchOptions & Learned & { timeGaps: boolean },
     private readonly finders: Finders = {},
   ) {
     this.query = new Query(pool);
-    this.search = new CandidateSearch(this.query, { viewWeights, postingBudget });
-    this.describer = new PairDescriber(this.query, viewWeights, timeGaps);
+    this.search = new CandidateSearch(this.query, options);
+    this.describer = new PairDescriber(this.query, options, finders.dense instanceof EncodedPool ? finders.dense : undefined);
   }
 
   compare(entries: readonly Entry[], visitor: Visitor): void {
@@ -58,7 +59,7 @@ export class Comparer {
       const batch = entries
         .slice(start, start + DENSE_BATCH)
         .filter(({ setAside }) => setAside === undefined);
-      const neighbours = this.finders.dense?.neighboursOf(batch);
+      const neighbours = this.neighboursOf(batch);
       batch.forEach((entry, at) => this.compareOne(entry, neighbours?.[at] ?? [], visitor));
     }
   }
@@ -73,6 +74,14 @@ export class Comparer {
   describe(entry: Entry, other: Entry): Float32Array {
     this.query.load(entry);
     return this.describer.describe(other);
+  }
+
+  private neighboursOf(entries: Entry[]): (Entry[] | undefined)[] | undefined {
+    const { dense, memo } = this.finders;
+    if (memo === undefined) return dense?.neighboursOf(entries);
+    const unknown = entries.filter((entry) => !memo.neighbours.has(entry));
+    dense?.neighboursOf(unknown).forEach((found, at) => memo.neighbours.set(unknown[at], found.sort((a, b) => a.slot - b.slot)));
+    return entries.map((entry) => memo.neighbours.get(entry));
   }
 
   /** The entry must be loaded. */

@@ -1,4 +1,4 @@
-import { cosineIn, pairFeatures } from '../signals/pair-features.js';
+import { cosineIn, type Learned, pairFeatures } from '../signals/pair-features.js';
 import { counted, grouped } from '../../wording.js';
 import type { Entry } from '../pool/entry.js';
 import type { Pool } from '../pool/pool.js';
@@ -16,10 +16,17 @@ function viewText(view: View, measures: { cosine: number; holders: number }, poo
   return `same ${view.label}, shared by ${grouped(measures.holders)} of ${grouped(poolSize)} cookies`;
 }
 
+function kindsText({ label }: View, odds: number): string {
+  if (odds === 0) return `${label}: nothing known of this combination`;
+  return `${label}: a combination that one person ${odds > 0 ? 'often' : 'seldom'} has`;
+}
+
 function traitText(group: string, value: (feature: string) => number, views: number): string {
   switch (group) {
     case 'overall':
       return `alike in ${value('viewsShared')} of the ${views} ways compared`;
+    case 'siamese':
+      return `${value('siamese.cosine') >= 0.5 ? 'alike' : 'not much alike'} in habits, by the Siamese network`;
     case 'activity':
       return `${grouped(value('fewerEvents'))} and ${counted(value('moreEvents'), 'event')} to go on`;
     case 'searchLevel': {
@@ -61,8 +68,8 @@ export class Witness {
   private readonly groupOfColumn: number[];
   private readonly columns: Map<string, number>;
 
-  constructor(private readonly pool: Pool) {
-    const features = pairFeatures(pool.views);
+  constructor(private readonly pool: Pool, learned: Learned) {
+    const features = pairFeatures(pool.views, learned);
     this.groups = [...new Set(features.map(({ group }) => group))];
     this.groupOfColumn = features.map(({ group }) => this.groups.indexOf(group));
     this.columns = new Map(features.map(({ name }, column) => [name, column]));
@@ -85,6 +92,8 @@ export class Witness {
 
   private textOf(group: number, pair: [Entry, Entry], row: Float32Array): string {
     const { pool, groups, columns } = this;
+    const ofKinds = pool.views.find(({ name }) => groups[group] === `${name}.kinds`);
+    if (ofKinds) return kindsText(ofKinds, row[columns.get(groups[group]) ?? -1]);
     if (group >= pool.views.length)
       return traitText(groups[group], (name) => row[columns.get(name) ?? -1], pool.views.length);
     const measures = { cosine: cosineIn(row, group), holders: fewestHolders(pool, pair, group) };

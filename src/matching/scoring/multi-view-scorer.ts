@@ -6,6 +6,7 @@ import type { Profile } from '../../profiles/profile.js';
 import { Comparer, type Finders } from './comparer.js';
 import type { Threads } from '../threads.js';
 import { DenseIndex } from '../siamese/dense.js';
+import { EncodedPool } from '../siamese/encoded-pool.js';
 import type { Entry } from '../pool/entry.js';
 import { Witness } from './evidence.js';
 import type { PairPart } from '../part.js';
@@ -30,11 +31,11 @@ export class MultiViewScorer implements Scorer {
   constructor(
     readonly part: PairPart,
     readonly pool: Pool = new Pool(viewsNamed(part.views), part.background),
-    private readonly finders: Finders = { dense: part.dense && new DenseIndex(pool, part.dense) },
+    private readonly finders: Finders = { dense: denseIndexOf(pool, part) },
   ) {
     this.comparer = new Comparer(pool, part, finders);
     this.pruner = new CompiledLinear(meanLinear(part.classifier.map(({ linear }) => linear)));
-    this.witness = new Witness(pool);
+    this.witness = new Witness(pool, part);
     this.classifier = new Committee(part.classifier);
   }
 
@@ -49,17 +50,13 @@ export class MultiViewScorer implements Scorer {
   }
 
   upsert(profile: Profile): void {
-    this.remove(profile.cookieId);
+    this.release(profile.cookieId);
     const entry = this.pool.upsert(profile);
     this.finders.dense?.add(entry);
   }
 
   remove(cookieId: string): void {
-    // Every change comes through here, and outdates the memo.
-    this.finders.memo = undefined;
-    const entry = this.pool.get(cookieId);
-    if (entry === undefined) return;
-    this.finders.dense?.remove(entry);
+    this.release(cookieId);
     this.pool.remove(cookieId);
   }
 
@@ -130,7 +127,7 @@ export class MultiViewScorer implements Scorer {
 
   stats(): Record<string, number> {
     const { keys, overflowed, arena } = this.pool.postings;
-    const { vectors = 0, deadVectors = 0 } = this.finders.dense?.index.stats() ?? {};
+    const { vectors = 0, deadVectors = 0 } = this.finders.dense?.stats() ?? {};
     return {
       cookies: this.size,
       keys,
@@ -139,6 +136,13 @@ export class MultiViewScorer implements Scorer {
       vectors,
       dead_vectors: deadVectors,
     };
+  }
+
+  /** Comes before every change, since that outdates the memo and the cookie's vector. */
+  private release(cookieId: string): void {
+    this.finders.memo = undefined;
+    const entry = this.pool.get(cookieId);
+    if (entry !== undefined) this.finders.dense?.remove(entry);
   }
 
   /** In a pool twice as large as the model knew, twice as many strangers look alike, so the odds are halved. */
@@ -157,6 +161,10 @@ export class MultiViewScorer implements Scorer {
     const rough = this.pruner.logOdds(row);
     return rough < this.part.pruneBelow ? rough : this.classifier.logOdds(row, this.personOf(entry, other));
   }
+}
+
+export function denseIndexOf(pool: Pool, { encoder, dense }: PairPart): Finders['dense'] {
+  return encoder ? new EncodedPool(pool, encoder) : dense && new DenseIndex(pool, dense);
 }
 
 export function shortlistOf(entry: Entry, candidates: Candidate[]): Shortlist {

@@ -1,8 +1,8 @@
 import { type Entry, frequencyAt } from '../pool/entry.js';
 import type { Pool } from '../pool/pool.js';
 
-/** Above the most keys that a capped profile can give. */
-export const MAX_KEYS = 8192;
+/** A power of two above the most keys that a capped profile can give. */
+export const MAX_KEYS = 16_384;
 
 /** One cookie's keys, with their weights looked up once, ready to be compared with many others. */
 export class Query {
@@ -20,6 +20,16 @@ export class Query {
   mask: number = 0;
 
   constructor(readonly pool: Pool) {}
+
+  /** The index of one of the entry's keys, or -1. */
+  indexOf(key: number): number {
+    const { table, mask } = this;
+    const { data } = this.entry;
+    const before = 2 * this.pool.views.length - 1;
+    let place = key & mask;
+    while (table[place] !== 0 && data[before + table[place]] !== key) place = (place + 1) & mask;
+    return table[place] - 1;
+  }
 
   load(entry: Entry): void {
     const { pool, table } = this;

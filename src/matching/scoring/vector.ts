@@ -18,7 +18,7 @@ function normalise(vector: Float32Array): Float32Array {
  */
 export function profileVector(profiles: readonly Profile[]): Float32Array {
   const vector = new Float32Array(VECTOR_WIDTH);
-  cookie ??= new Cookie(SIGNALS);
+  cookie ??= new Cookie(SIGNALS.filter(({ taste }) => taste));
   for (const profile of profiles) {
     cookie.load(profile);
     for (const { name, taste: weight } of SIGNALS) {

@@ -1,8 +1,10 @@
 import type { Faiss, FaissFlat } from './backends.js';
 import type { TopList } from './top-list.js';
 
+type Vector = Float32Array | Int8Array;
+
 /** The dot product of `a` with as many values of `b`, from `offset` on. */
-export function dot(a: Float32Array, b: Float32Array, offset: number = 0): number {
+export function dot(a: Vector, b: Vector, offset: number = 0): number {
   let even = 0;
   let odd = 0;
   let at = 0;
@@ -20,16 +22,17 @@ const QUERIES_PER_CALL = 1024;
 const LEAST_NATIVE_ROWS = 96;
 
 /** A list of vectors that is always searched in full. Changes reach FAISS at the next search. */
-export class Cell {
+export class Cell<Values extends Vector = Float32Array> {
   ids: number[] = [];
-  private values: Float32Array = new Float32Array(0);
+  private values: Values;
   private readonly dead = new Set<number>();
   private readonly native: FaissFlat | undefined;
   /** How many of the first rows FAISS has. */
   private nativeRows: number = 0;
   private readonly width: number;
 
-  constructor(width: number, faiss: Faiss | undefined) {
+  constructor(width: number, faiss: Faiss | undefined, private readonly storage: new (length: number) => Values) {
+    this.values = new storage(0);
     this.width = width;
     this.native = faiss && new faiss.IndexFlatIP(width);
   }
@@ -43,11 +46,11 @@ export class Cell {
   }
 
   /** Valid until the cell next changes. */
-  vector(row: number): Float32Array {
-    return this.values.subarray(row * this.width, (row + 1) * this.width);
+  vector(row: number): Values {
+    return this.values.subarray(row * this.width, (row + 1) * this.width) as Values;
   }
 
-  add(id: number, vector: Float32Array): void {
+  add(id: number, vector: Values): void {
     const end = this.ids.length * this.width;
     if (end === this.values.length) this.resize(Math.ceil(1.5 * this.ids.length) + 16);
     this.values.set(vector, end);
@@ -77,7 +80,7 @@ export class Cell {
   }
 
   /** Offers each query's list the `count` best rows for it. */
-  search(queries: readonly Float32Array[], count: number, lists: readonly TopList[]): void {
+  search(queries: readonly Values[], count: number, lists: readonly TopList[]): void {
     this.compact();
     const { ids, native, values, width } = this;
     if (native === undefined || ids.length < LEAST_NATIVE_ROWS) {
@@ -103,13 +106,13 @@ export class Cell {
   }
 
   private resize(rows: number): void {
-    const values = new Float32Array(rows * this.width);
+    const values = new this.storage(rows * this.width);
     values.set(this.values.subarray(0, this.ids.length * this.width));
     this.values = values;
   }
 }
 
-function plain(vectors: readonly Float32Array[]): number[] {
+function plain(vectors: readonly Vector[]): number[] {
   const values: number[] = [];
   for (const vector of vectors) for (let at = 0; at < vector.length; at++) values.push(vector[at]);
   return values;

@@ -15,10 +15,10 @@ export const densePartSchema = z
 export type DensePart = z.infer<typeof densePartSchema>;
 
 /** How many neighbours join a cookie's candidates. */
-export const NEIGHBOURS = 20;
+const NEIGHBOURS = 20;
 
 /** Turns a cookie into the network's input: a unit TF-IDF vector over the chosen keys. */
-export class Vocabulary {
+class Vocabulary {
   private readonly columns: Map<number, number>;
 
   constructor(
@@ -45,9 +45,9 @@ export class Vocabulary {
   }
 }
 
-/** Finds cookies with alike habits. It serves where people share many common keys and no rare one. */
+/** Finds neighbours for the models of format 1 that have such a network. New models have an `EncodedPool`. */
 export class DenseIndex {
-  readonly index: NeighbourIndex;
+  private readonly index: NeighbourIndex;
   private readonly vocabulary: Vocabulary;
   private readonly embedder: Embedder;
 
@@ -77,6 +77,10 @@ export class DenseIndex {
       .map((found, at) =>
         found.flatMap(({ id }) => (id === entries[at].slot ? [] : (this.pool.entries[id] ?? []))),
       );
+  }
+
+  stats(): { vectors: number; deadVectors: number } {
+    return this.index.stats();
   }
 
   private embed(entry: Entry): Float32Array {

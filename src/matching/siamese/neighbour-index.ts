@@ -37,7 +37,7 @@ export class NeighbourIndex {
   constructor(width: number, options: Partial<IndexOptions> = {}) {
     this.width = width;
     this.options = { cellSize: 1024, probes: 8, ...options };
-    this.centres = new Cell(width, this.faiss);
+    this.centres = new Cell(width, this.faiss, Float32Array);
   }
 
   get size(): number {
@@ -131,7 +131,7 @@ export class NeighbourIndex {
   }
 
   private open(centre: Float32Array): number {
-    this.cells.set(this.nextCell, new Cell(this.width, this.faiss));
+    this.cells.set(this.nextCell, new Cell(this.width, this.faiss, Float32Array));
     this.centres.add(this.nextCell, centre);
     return this.nextCell++;
   }

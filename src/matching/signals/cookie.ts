@@ -3,12 +3,15 @@ import type { Bags } from '../../profiles/bags.js';
 import type { Profile } from '../../profiles/profile.js';
 import { dayNumber, tripOf } from '../../profiles/trip.js';
 import { KeyCounts } from '../pool/key-counts.js';
+import { cityOf } from './places.js';
 import { type Keys, type View, viewNamed } from './views.js';
 
 /** One distinct search. Places and the cabin are hashes, or 0 where unknown. Days count from the epoch. */
 export interface Search {
   origin: number;
   destination: number;
+  /** The origin and the destination before they were taken for their cities. */
+  written: [number, number];
   /** The same either way round: the flight home is the same route. */
   route: number;
   cabin: number;
@@ -20,16 +23,32 @@ export interface Search {
   count: number;
 }
 
-function searchOf(token: string, count: number): Search {
+export interface MainKey {
+  key: number;
+  count: number;
+}
+
+const MAIN_KEYS = 4;
+
+function asWritten(place: string | undefined): number {
+  return place === undefined ? 0 : hashText(place.toUpperCase());
+}
+
+function asCity(place: string | undefined): number {
+  return place === undefined ? 0 : hashText(cityOf(place));
+}
+
+function searchOf(token: string, count: number, placeKey: typeof asCity): Search {
   const trip = tripOf(token);
-  const origin = trip.origin === undefined ? 0 : hashText(trip.origin.toUpperCase());
-  const destination = trip.destination === undefined ? 0 : hashText(trip.destination.toUpperCase());
+  const origin = placeKey(trip.origin);
+  const destination = placeKey(trip.destination);
   const day = trip.departureDate === undefined ? undefined : dayNumber(trip.departureDate) | 0;
   const back =
     day === undefined || trip.returnDate === undefined ? undefined : dayNumber(trip.returnDate) | 0;
   return {
     origin,
     destination,
+    written: [asWritten(trip.origin), asWritten(trip.destination)],
     route: hashPair(Math.min(origin, destination), Math.max(origin, destination)),
     cabin: trip.cabin === undefined ? 0 : hashText(trip.cabin.toLowerCase()),
     passengers: trip.passengers,
@@ -47,6 +66,7 @@ export class Cookie {
   searches: Search[] = [];
   private loads: number = 0;
   private readonly derived = new Map<string, { derive: Keys; keys: KeyCounts; load: number }>();
+  private readonly main = new Map<string, MainKey[]>();
   private readonly names: ReadonlySet<string>;
 
   constructor(views: readonly View[]) {
@@ -56,13 +76,27 @@ export class Cookie {
   load({ bags }: Profile): void {
     this.bags = bags;
     this.searches = [];
-    bags.trip?.forEach((count, token) => this.searches.push(searchOf(token, count)));
+    // Once a view keeps places as they were written, the others can take each for its city.
+    const placeKey = this.uses('exactPlace') ? asCity : asWritten;
+    bags.trip?.forEach((count, token) => this.searches.push(searchOf(token, count, placeKey)));
+    this.main.clear();
     this.loads++;
   }
 
   /** Whether the view is one of those in use. */
   uses(name: string): boolean {
     return this.names.has(name);
+  }
+
+  /** A view's few most frequent keys. */
+  mainKeys(name: string): readonly MainKey[] {
+    let main = this.main.get(name);
+    if (main === undefined) {
+      const view = this.keysOf(name);
+      main = view.mostFrequent(MAIN_KEYS).map((at) => ({ key: view.keys[at], count: view.counts[at] }));
+      this.main.set(name, main);
+    }
+    return main;
   }
 
   /** Valid until the next `load`. */

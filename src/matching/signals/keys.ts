@@ -1,10 +1,8 @@
 // The ways in which a row of the signal table can make its keys.
 import { hashPair, hashText } from '../../hash.js';
-import type { Cookie, Search } from './cookie.js';
+import type { Cookie } from './cookie.js';
 import type { Keys } from './views.js';
 
-/** Compound keys pair only each side's most frequent values, so their number stays small. */
-export const COMPOUND_SIDE = 4;
 const BROWSER_VERSION = /(\/|rv:)[\d._]+/g;
 
 /** A key for each token of a bag. */
@@ -16,11 +14,12 @@ export function bag(name: keyof Cookie['bags']): Keys {
 }
 
 /** The keys of each search. What is undefined or false gives none. */
-export function eachSearch(keysOf: (search: Search) => (number | undefined | false)[]): Keys {
-  return ({ searches }, keys) => {
+export function eachSearch(ofSearch: NonNullable<Keys['ofSearch']>): Keys {
+  const all: Keys = ({ searches }, keys) => {
     for (const search of searches)
-      for (const key of keysOf(search)) if (typeof key === 'number') keys.add(key | 0, search.count);
+      for (const key of ofSearch(search)) if (typeof key === 'number') keys.add(key | 0, search.count);
   };
+  return Object.assign(all, { ofSearch });
 }
 
 /** The keys of each hour in which the cookie was active, however many events it made then. */
@@ -37,19 +36,6 @@ export function periods(subject: number, day: number | undefined, days: number):
   ];
 }
 
-/** Each of the most frequent keys of one view with each of the `most` most frequent of another. */
-export function both(firstName: string, secondName: string, most: number = COMPOUND_SIDE): Keys {
-  return (cookie, keys) => {
-    const [first, second] = [cookie.keysOf(firstName), cookie.keysOf(secondName)];
-    if (first.size === 0 || second.size === 0) return;
-    const seconds = second.mostFrequent(most);
-    for (const a of first.mostFrequent(COMPOUND_SIDE)) {
-      for (const b of seconds)
-        keys.add(hashPair(first.keys[a], second.keys[b]), Math.min(first.counts[a], second.counts[b]));
-    }
-  };
-}
-
 /** Without the browser's version, a device keeps its key through updates. */
 export const devices: Keys = ({ bags }, keys) => {
   bags.userAgent?.forEach((count, agent) => keys.add(hashText(agent.replace(BROWSER_VERSION, '')), count));
@@ -60,8 +46,16 @@ export const devices: Keys = ({ bags }, keys) => {
   });
 };
 
-export const cityMonths: Keys = (cookie, keys) => {
-  const city = cookie.keysOf('city');
-  for (const index of city.mostFrequent(COMPOUND_SIDE))
-    eachHour((hour) => periods(city.keys[index], hour / 24, 42))(cookie, keys);
+/** An operating system with a browser. */
+export const deviceKinds: Keys = ({ bags }, keys) =>
+  bags.os?.forEach((count, os) => {
+    for (const browser of bags.browser?.keys() ?? ['']) keys.add(hashPair(hashText(os), hashText(browser)), count);
+  });
+
+/** The places that were not written as their city's code. */
+export const exactPlaces: Keys = ({ searches }, keys) => {
+  for (const { written: [from, to], origin, destination, count } of searches) {
+    if (from !== origin) keys.add(from, count);
+    if (to !== destination) keys.add(to, count);
+  }
 };

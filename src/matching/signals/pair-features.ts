@@ -1,6 +1,7 @@
-import { type Entry, frequencyAt, meanAt, SCALAR_COUNT, SCALARS } from '../pool/entry.js';
+import { type Entry, frequencyAt, mainKeyIndex, meanAt, SCALAR_COUNT, SCALARS } from '../pool/entry.js';
 import { NORM_SCALE } from '../pool/pool.js';
 import { MAX_KEYS, type Query } from '../scoring/query.js';
+import { kindOf, type Kinds } from './kinds.js';
 import type { View } from './views.js';
 
 export interface Feature {
@@ -35,14 +36,22 @@ const PER_VIEW = 3;
 const FAR_DAYS = 1000;
 const DAY_MINUTES = 1440;
 
-/** The columns of a pair's row: three for each view, then the traits. */
-export function pairFeatures(views: readonly View[]): Feature[] {
+/** What a model has learned to compare besides its views. */
+export interface Learned {
+  kinds?: readonly Kinds[];
+  encoder?: object;
+}
+
+/** The columns of a pair's row: three for each view, then the traits, then what was learned. */
+export function pairFeatures(views: readonly View[], { kinds = [], encoder }: Learned): Feature[] {
   const measures = ['cosine', 'rarest', 'shared'];
   return [
     ...views.flatMap(({ name }) =>
       measures.map((measure) => ({ name: `${name}.${measure}`, group: name, direction: 1 })),
     ),
     ...TRAITS,
+    ...kinds.map(({ view }) => ({ name: `${view}.kinds`, group: `${view}.kinds`, direction: 1 })),
+    ...(encoder ? [{ name: 'siamese.cosine', group: 'siamese', direction: 1 }] : []),
   ];
 }
 
@@ -58,15 +67,20 @@ export class PairDescriber {
   /** By view: the dot product, the greatest IDF and the summed IDF of the shared keys. */
   private readonly sums: Float64Array;
   private readonly viewWeights: Float64Array;
+  private readonly timeGaps: boolean;
+  private readonly kinds: (Kinds & { index: number })[];
 
   constructor(
     private readonly query: Query,
-    viewWeights: readonly number[],
-    private readonly timeGaps: boolean,
+    options: Learned & { viewWeights: readonly number[]; timeGaps: boolean },
+    private readonly encoded?: { cosine(entry: Entry, other: Entry): number },
   ) {
-    this.viewWeights = Float64Array.from(viewWeights);
-    this.sums = new Float64Array(viewWeights.length * PER_VIEW);
-    this.row = new Float32Array(viewWeights.length * PER_VIEW + TRAITS.length);
+    const { views, viewNames } = query.pool;
+    this.timeGaps = options.timeGaps;
+    this.kinds = (options.kinds ?? []).map((kinds) => ({ ...kinds, index: viewNames.indexOf(kinds.view) }));
+    this.viewWeights = Float64Array.from(options.viewWeights);
+    this.sums = new Float64Array(views.length * PER_VIEW);
+    this.row = new Float32Array(pairFeatures(views, options).length);
   }
 
   /** The row is overwritten by the next call. */
@@ -88,14 +102,27 @@ export class PairDescriber {
     row[column++] = Math.abs(meanAt(own, SCALARS.leadDays) - meanAt(data, SCALARS.leadDays));
     this.describeDepartures(other, column);
     if (this.timeGaps) this.describeGaps(other, column + 3);
+    column += 6;
+    for (const { index, keys, odds } of this.kinds) {
+      const mine = this.kindIn(own, index, keys);
+      const theirs = this.kindIn(data, index, keys);
+      row[column++] = mine < 0 || theirs < 0 ? 0 : odds[mine * (keys.length + 1) + theirs];
+    }
+    if (this.encoded) row[column] = this.encoded.cosine(entry, other);
     return row;
+  }
+
+  private kindIn(data: Int32Array, view: number, keys: readonly number[]): number {
+    const views = this.viewWeights.length;
+    const main = mainKeyIndex(data, views, view);
+    return main < 0 ? -1 : kindOf(keys, data[2 * views + main]);
   }
 
   /** The hottest code in a run. Its first loop has no branch for the processor to guess wrong. */
   private sumSharedKeys(data: Int32Array): void {
     const { hits, sums } = this;
-    const { table, mask, idf, weight, view, entry } = this.query;
-    const own = entry.data;
+    const { query } = this;
+    const { table, mask, idf, weight, view } = query;
     const keysAt = 2 * this.viewWeights.length;
     const keysEnd = data[this.viewWeights.length - 1];
     let found = 0;
@@ -105,10 +132,7 @@ export class PairDescriber {
     }
     for (let hit = 0; hit < found; hit++) {
       const at = hits[hit];
-      const key = data[at];
-      let place = key & mask;
-      while (table[place] !== 0 && own[keysAt + table[place] - 1] !== key) place = (place + 1) & mask;
-      const index = table[place] - 1;
+      const index = query.indexOf(data[at]);
       if (index < 0) continue;
       const cell = view[index] * PER_VIEW;
       sums[cell] += weight[index] * frequencyAt(data, keysEnd, at - keysAt);

@@ -1,6 +1,6 @@
-import { hashPair } from '../../hash.js';
+import { avalanche, hashPair } from '../../hash.js';
 import { otherAttributes } from './attributes.js';
-import { bag, both, cityMonths, devices, eachHour, eachSearch, periods } from './keys.js';
+import { bag, devices, deviceKinds, eachHour, eachSearch, exactPlaces, periods } from './keys.js';
 import type { View } from './views.js';
 
 /** Every signal. The trainer, the index, the features and the evidence all follow from it: see docs/signals.md. */
@@ -18,9 +18,6 @@ export const SIGNALS: readonly View[] = [
   { name: 'date', label: 'travel date', keys: eachSearch((s) => [s.day, s.back]) },
   { name: 'dates', label: 'departure and return dates',
     keys: eachSearch((s) => [s.day !== undefined && s.back !== undefined && hashPair(s.day, s.back)]) },
-  { name: 'destinationFortnight', label: 'destination and fortnight',
-    keys: eachSearch((s) => periods(s.destination, s.day, 14)) },
-  { name: 'originFortnight', label: 'origin and fortnight', keys: eachSearch((s) => periods(s.origin, s.day, 14)) },
   { name: 'stay', label: 'length of stay', common: true, taste: 0.3,
     keys: eachSearch((s) => [s.day !== undefined && s.stay]) },
   { name: 'passengers', label: 'number of passengers', common: true, steady: true, taste: 0.3,
@@ -34,21 +31,21 @@ export const SIGNALS: readonly View[] = [
   { name: 'language', label: 'language', common: true, steady: true, taste: 0.3, keys: bag('language') },
   { name: 'productType', label: 'kind of product', common: true, taste: 0.3, keys: bag('productType') },
   { name: 'productName', label: 'product', taste: 0.3, keys: bag('productName') },
-  { name: 'citySite', label: 'city and site', keys: both('city', 'site') },
-  { name: 'cityDevice', label: 'city and device', keys: both('city', 'device') },
-  { name: 'cityDestination', label: 'city and destination', keys: both('city', 'destination', 12) },
-  { name: 'originDevice', label: 'origin and device', keys: both('origin', 'device') },
-  { name: 'originSite', label: 'origin and site', keys: both('origin', 'site') },
-  { name: 'placeSite', label: 'place and site', keys: both('site', 'place', 12) },
-  { name: 'destinationStay', label: 'destination and length of stay',
-    keys: eachSearch((s) => [s.destination !== 0 && s.back !== undefined && hashPair(s.destination, s.stay)]) },
   { name: 'party', label: 'passengers and cabin', common: true,
     keys: eachSearch((s) => [s.passengers !== undefined && hashPair(s.cabin, s.passengers)]) },
-  { name: 'cityParty', label: 'city, passengers and cabin', keys: both('city', 'party') },
-  { name: 'originSiteParty', label: 'origin, site, passengers and cabin', keys: both('originSite', 'party') },
   // Each hour spills into the next, so that neighbouring hours overlap.
   { name: 'hourOfDay', label: 'time of day', common: true, keys: eachHour((hour) => [hour % 24, (hour + 1) % 24]) },
   { name: 'hourOfWeek', label: 'time of week', common: true, keys: eachHour((hour) => [Math.floor((hour % 168) / 3)]) },
-  { name: 'cityMonth', label: 'city in the same weeks', timed: true, keys: cityMonths },
   { name: 'attributes', label: 'attribute', taste: 0.6, keys: otherAttributes },
+  { name: 'exactPlace', label: 'airport or name for a place', keys: exactPlaces },
+  { name: 'fortnight', label: 'fortnight of departure', common: true, keys: eachSearch((s) => periods(1, s.day, 14)) },
+  { name: 'deviceModel', label: 'model of device', keys: bag('device') },
+  { name: 'deviceKind', label: 'kind of device', common: true, steady: true, keys: deviceKinds },
+  { name: 'busyness', label: 'amount of activity', common: true, steady: true,
+    keys: ({ bags }, keys) => bags.hour && keys.add(Math.clz32(bags.hour.size), 1) },
+  { name: 'weeks', label: 'weeks of activity', common: true, timed: true, keys: eachHour((hour) => periods(1, hour / 24, 42)) },
+  { name: 'day', label: 'days of activity', timed: true, keys: eachHour((hour) => [avalanche(Math.floor(hour / 24))]) },
+  { name: 'hour', label: 'hours of activity', timed: true, keys: eachHour((hour) => [avalanche(hour), avalanche(hour + 1)]) },
+  { name: 'pageDay', label: 'page on the same day', timed: true, keys: bag('page') },
+  { name: 'sighting', label: 'site, search, city or attribute on the same day', timed: true, keys: bag('sighting') },
 ];

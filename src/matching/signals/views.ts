@@ -1,10 +1,16 @@
 import type { KeyCounts } from '../pool/key-counts.js';
-import type { Cookie } from './cookie.js';
+import type { Cookie, Search } from './cookie.js';
 import { attributeView, ATTRIBUTE_PREFIX } from './attributes.js';
+import { compoundOf, partNames } from './compounds.js';
+import { RETIRED } from './retired.js';
 import { SIGNALS } from './table.js';
 
 /** Adds a cookie's keys, which are 32-bit integers, each with how often it was seen. */
-export type Keys = (cookie: Cookie, keys: KeyCounts) => void;
+export interface Keys {
+  (cookie: Cookie, keys: KeyCounts): void;
+  /** Where each search gives keys of its own. */
+  ofSearch?: (search: Search) => (number | undefined | false)[];
+}
 
 /** A view is one way to see a cookie: a weighted set of keys. */
 export interface View {
@@ -25,7 +31,9 @@ export interface View {
 
 export function viewNamed(name: string): View | undefined {
   if (name.startsWith(ATTRIBUTE_PREFIX)) return attributeView(name.slice(ATTRIBUTE_PREFIX.length));
-  return SIGNALS.find((view) => view.name === name);
+  const parts = partNames(name)?.map(viewNamed);
+  if (parts?.every((part) => part !== undefined)) return compoundOf(parts);
+  return [...SIGNALS, ...RETIRED].find((view) => view.name === name);
 }
 
 export function viewsNamed(names: readonly string[]): View[] {

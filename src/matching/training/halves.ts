@@ -68,6 +68,13 @@ function half(profile: Profile, side: string, inSide: (hour: number) => boolean)
   return part;
 }
 
+/** The cookie before and after its longest pause, if that is long enough. */
+export function halvesOf(profile: Profile): Profile[] | undefined {
+  const cut = cutHour(profile);
+  if (cut === undefined) return undefined;
+  return [half(profile, 'early', (hour) => hour < cut), half(profile, 'late', (hour) => hour >= cut)];
+}
+
 function disguise({ bags }: Profile, profiles: readonly Profile[], random: Random): void {
   const stranger = (): Profile['bags'] => profiles[Math.floor(random() * profiles.length)].bags;
   if (random() < OTHER_DEVICE) {
@@ -79,20 +86,13 @@ function disguise({ bags }: Profile, profiles: readonly Profile[], random: Rando
   if (random() < OTHER_CITY) bags.city = stranger().city;
 }
 
-/** Views that halves can't teach. */
-export const UNDATED_VIEWS: ReadonlySet<string> = new Set(Object.keys(UNDATED));
-
 /** Stands in for labels: each cookie with a long pause becomes two, which share a made-up login. */
 export function cutAtPauses(given: ProfileList, seed: number): Profile[] {
   const profiles = evenSample(given, MOST_COOKIES);
   const random = seededRandom(seed);
   return profiles.flatMap((profile) => {
-    const cut = cutHour(profile);
-    if (cut === undefined) return [{ ...profile, bags: { ...profile.bags, ...UNDATED } }];
-    const halves = [
-      half(profile, 'early', (hour) => hour < cut),
-      half(profile, 'late', (hour) => hour >= cut),
-    ];
+    const halves = halvesOf(profile);
+    if (halves === undefined) return [{ ...profile, bags: { ...profile.bags, ...UNDATED } }];
     disguise(halves[1], profiles, random);
     return halves;
   });

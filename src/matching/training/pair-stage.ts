@@ -13,8 +13,11 @@ import { neighbourly } from '../blocking/neighbourly.js';
 import { type Feature, pairFeatures } from '../signals/pair-features.js';
 import type { Pool } from '../pool/pool.js';
 import type { Scorer } from '../scorer.js';
-import { evenSample, learnViewWeights } from './choose-views.js';
-import { type DenseOptions, trainDenseStage } from './dense-stage.js';
+import { evenSample } from './choose-views.js';
+import { type EncoderOptions, trainEncoder } from './encoder-stage.js';
+import { EncodedPool } from '../siamese/encoded-pool.js';
+import type { ProfileList } from '../../profiles/packed.js';
+import { learnSearch } from './search-stage.js';
 import { foldTable, type People, type Plan, trainCommittee } from './folds.js';
 import { Coverage } from './coverage.js';
 import type { Labels } from './labels.js';
@@ -24,7 +27,6 @@ import { collectRows, collectSightings, type RowSource } from './pair-rows.js';
 
 const SIGHTING_COOKIES = 3000;
 const IMPORTANCE_ROWS = 1000;
-const VIEW_WEIGHT_COOKIES = 4000;
 
 export interface PairStage {
   part: PairPart;
@@ -32,19 +34,6 @@ export interface PairStage {
   importance: Record<string, number>;
   /** The whole pool, in the order in which it is best scored. */
   order: Entry[];
-}
-
-function viewWeightsOf(pool: Pool, queries: Entry[]): number[] {
-  const pairs = evenSample(queries, VIEW_WEIGHT_COOKIES).flatMap((entry) => {
-    const siblings = [...pool.withLogin(entry.login ?? '')].filter((other) => other !== entry);
-    return evenSample(siblings, 2).map((other) => [entry, other] as const);
-  });
-  const { postings } = pool;
-  return learnViewWeights(
-    pairs,
-    pool.views.length,
-    (key) => (postings.holders(postings.find(key)) - 1) / pool.size,
-  );
 }
 
 /** How far each feature moves the score, summed over a sample of candidate pairs, as a share of all. */
@@ -67,17 +56,18 @@ function importanceOf(
   return Object.fromEntries(shares.filter(([, share]) => share > 0).sort((a, b) => b[1] - a[1]));
 }
 
-/** Fits all that scores a pair by itself: view weights, the Siamese view and the classifier. */
+/** Fits all that scores a pair by itself: the search, the Siamese encoder and the classifier. */
 export async function trainPairStage(
   pool: Pool,
+  profiles: ProfileList,
   labels: Labels,
   plan: Plan,
-  options: DenseOptions & { timeGaps: boolean; threads: Threads; kept: Kept; loginShare?: number },
+  options: EncoderOptions & { leaveOut(name: string): boolean; timeGaps: boolean; threads: Threads; kept: Kept; loginShare?: number },
 ): Promise<PairStage> {
   const { seed, timeGaps } = options;
   const pruneBelow = logit(plan.pruneBelow);
   const queries = labels.entries.filter(({ person }) => plan.pairFolds.some((fold) => !within(person, fold)));
-  const search = { viewWeights: viewWeightsOf(pool, queries), postingBudget: plan.postingBudget };
+  const search = learnSearch(pool, queries, plan.postingBudget, !options.leaveOut('kinds'));
   const order = neighbourly(pool.all(), pool.views);
   const [few, many] = [evenSample(queries, plan.linearCookies), queries].map((entries) => {
     const wanted = new Set(entries);
@@ -85,21 +75,18 @@ export async function trainPairStage(
   });
   const memo = new CandidateMemo(pool);
   await options.threads.searchAhead(memo, search, [...few, ...many, ...order]);
-  const features = pairFeatures(pool.views);
+  const index = new Comparer(pool, { ...search, timeGaps }, { memo });
+  const encoder = await trainEncoder({ pool, profiles, labelled: labels.entries, ...search, comparer: index }, options);
+  const dense = encoder && new EncodedPool(pool, encoder);
+  const features = pairFeatures(pool.views, { ...search, encoder });
   const monotone = features.map(({ direction }) => direction);
-  const dense = await trainDenseStage(
-    pool,
-    labels.entries,
-    new Comparer(pool, { ...search, timeGaps }, { memo }),
-    options,
-  );
   options.onProgress('Learning from labelled pairs');
-  const comparer = new Comparer(pool, { ...search, timeGaps }, { dense, memo });
+  const comparer = new Comparer(pool, { ...search, timeGaps, encoder }, { dense, memo });
   const source: RowSource = { comparer, labels, width: features.length, plan };
   const halfway = features.map((feature) => feature.halfway ?? 0);
   const fitLinears = (sample: TableBuilder<People>): Linear[] =>
     plan.pairFolds.map((_, fold) =>
-      trainLinear(foldTable(sample, plan.pairFolds, fold), { monotone, halfway, lambda: 3 }),
+      trainLinear(foldTable(sample, plan.pairFolds, fold), { monotone, halfway, lambda: 30 }),
     );
   let linears = fitLinears(collectRows(source, few));
 
@@ -120,11 +107,11 @@ export async function trainPairStage(
   const classifier = trainCommittee(rows, plan.pairFolds, (_, fold) => linears[fold], {
     trees: plan.trees,
     // More examples bear more detail.
-    leaves: Math.round(Math.min(24, Math.max(4, Math.sqrt(positives) / 7))),
+    leaves: Math.round(Math.min(24, Math.max(12, Math.sqrt(positives) / 7))),
     learningRate: Math.sqrt(0.8 / plan.trees),
     maxDepth: 6,
     lambda: 10,
-    minHessian: 2,
+    minHessian: 0.3,
     featureShare: 0.3,
     sampleRows: Math.min(30_000, 1000 + (plan.trees / 40) * positives),
     seed,
@@ -140,7 +127,7 @@ export async function trainPairStage(
     background,
     pruneBelow,
     classifier,
-    dense: dense?.part,
+    encoder,
     learntFromAnonymous: source.coverage.isSparse,
   };
   return {

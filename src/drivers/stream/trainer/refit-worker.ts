@@ -65,7 +65,8 @@ const api = {
   },
 
   async refit(settings: RefitSettings, rulings: Ruling[]): Promise<{ model: Model } & Judgement> {
-    const model = await trainModel(profiles, { ...settings, rulings, kept });
+    const viewsInUse = current?.method === 'default' ? current.pairs.views : [];
+    const model = await trainModel(profiles, { ...settings, rulings, kept, viewsInUse });
     return { model, ...(await judgeRefit(model, current, profiles, { ...settings, kept })) };
   },
 };

@@ -1,0 +1,137 @@
+import { eitherPerson, within } from '../../ml/committee.js';
+import type { Entry } from '../pool/entry.js';
+import type { Pool } from '../pool/pool.js';
+import { type Faiss, loadFaiss } from './backends.js';
+import { Cell } from './cell.js';
+import { Encoder, type EncoderPart, fromBase64, UNIT } from './encoder.js';
+import { TopList } from './top-list.js';
+
+/** FAISS settles ties as it likes, so this many more cells are asked for, and ties among them go by number. */
+const SPARE_CELLS = 2;
+
+/**
+ * A pool's cookies as the Siamese encoder sees them, in flat FAISS indexes around the model's centres.
+ * The centres are fixed and every sum is a whole number, so results depend only on the cookies held, and not on
+ * their order, on the thread, or on whether FAISS is there.
+ */
+export class EncodedPool {
+  private readonly encoder: Encoder;
+  private readonly faiss: Faiss | undefined = loadFaiss();
+  private readonly centres: Cell<Int8Array>;
+  private readonly cells: Cell<Int8Array>[] = [];
+  /** By slot. */
+  private vectors: Int8Array = new Int8Array(0);
+  private readonly homes: (number | undefined)[] = [];
+  /** Slots wait here until a search, so that they are placed in batches. */
+  private readonly waiting = new Set<number>();
+
+  /** Starts with all that the pool holds. */
+  constructor(
+    private readonly pool: Pool,
+    readonly part: EncoderPart,
+  ) {
+    const { width } = (this.encoder = new Encoder(part, pool.views));
+    this.centres = new Cell(width, this.faiss, Int8Array);
+    for (let rest = fromBase64(part.centres); rest.length > 0; rest = rest.subarray(width)) {
+      this.centres.add(this.cells.length, rest.subarray(0, width));
+      this.cells.push(new Cell(width, this.faiss, Int8Array));
+    }
+    for (const entry of pool.all()) this.add(entry);
+  }
+
+  add(entry: Entry): void {
+    const end = (entry.slot + 1) * this.encoder.width;
+    if (this.vectors.length < end) {
+      const grown = new Int8Array(Math.ceil(1.5 * Math.max(end, this.pool.entries.length * this.encoder.width)));
+      grown.set(this.vectors);
+      this.vectors = grown;
+    }
+    const vector = this.encoder.encode(entry, this.vectorAt(entry.slot));
+    if (entry.setAside === undefined && vector.some(Boolean)) this.waiting.add(entry.slot);
+  }
+
+  remove({ slot }: Entry): void {
+    const home = this.homes[slot];
+    if (home !== undefined) this.cells[home].delete(slot);
+    this.homes[slot] = undefined;
+    this.waiting.delete(slot);
+  }
+
+  /** By the member that never saw the pair's person or, for two anonymous cookies, by all. */
+  cosine(entry: Entry, other: Entry): number {
+    const { vectors } = this;
+    const { memberWidth } = this.part;
+    const { width } = this.encoder;
+    const stranger = this.strangerTo(eitherPerson(entry.person, other.person));
+    const start = Math.max(stranger, 0) * memberWidth;
+    const length = stranger < 0 ? width : memberWidth;
+    const [own, theirs] = [entry.slot * width + start, other.slot * width + start];
+    let sum = 0;
+    for (let unit = 0; unit < length; unit++) sum += vectors[own + unit] * vectors[theirs + unit];
+    return (sum * memberWidth) / (length * UNIT * UNIT);
+  }
+
+  /** The nearest first. Those that tie for the last place are all left out. */
+  neighboursOf(entries: readonly Entry[]): Entry[][] {
+    this.flush();
+    const { probes, neighbours } = this.part;
+    const queries = entries.map((entry) => this.queryOf(entry));
+    // One more for the cookie itself, and one to show a tie.
+    const lists = queries.map(() => new TopList(neighbours + 2));
+    for (const [cell, visitors] of this.route(queries, probes)) {
+      this.cells[cell].search(visitors.map((at) => queries[at]), neighbours + 2, visitors.map((at) => lists[at]));
+    }
+    return lists.map((list, at) => {
+      const others = list.ranked().filter(({ id }) => id !== entries[at].slot);
+      const bar = Math.max(others[neighbours]?.similarity ?? 0, 0);
+      const found = others.filter(({ similarity }) => similarity > bar);
+      return found.map(({ id }) => this.pool.entries[id] as Entry);
+    });
+  }
+
+  stats(): { vectors: number; deadVectors: number } {
+    return {
+      vectors: this.cells.reduce((sum, { size }) => sum + size, this.waiting.size),
+      deadVectors: this.cells.reduce((sum, { deadRows }) => sum + deadRows, 0),
+    };
+  }
+
+  private vectorAt(slot: number): Int8Array {
+    return this.vectors.subarray(slot * this.encoder.width, (slot + 1) * this.encoder.width);
+  }
+
+  private strangerTo(person: number): number {
+    return this.part.heldOut.findIndex((range) => within(person, range));
+  }
+
+  /** A member that learnt from a cookie's login would find its partners by heart. */
+  private queryOf({ slot, person }: Entry): Int8Array {
+    const stranger = this.strangerTo(person);
+    const vector = this.vectorAt(slot);
+    if (stranger < 0) return vector;
+    const { memberWidth } = this.part;
+    return vector.slice().fill(0, 0, stranger * memberWidth).fill(0, (stranger + 1) * memberWidth);
+  }
+
+  private flush(): void {
+    const slots = [...this.waiting];
+    this.waiting.clear();
+    for (const [cell, members] of this.route(slots.map((slot) => this.vectorAt(slot)), 1)) {
+      for (const slot of members.map((at) => slots[at])) {
+        this.cells[cell].add(slot, this.vectorAt(slot));
+        this.homes[slot] = cell;
+      }
+    }
+  }
+
+  /** For each cell, the positions of the vectors that have it among their `probes` nearest. */
+  private route(vectors: readonly Int8Array[], probes: number): Map<number, number[]> {
+    const lists = vectors.map(() => new TopList(probes + SPARE_CELLS));
+    this.centres.search(vectors, probes + SPARE_CELLS, lists);
+    const visitors = new Map<number, number[]>();
+    lists.forEach((list, at) => {
+      for (const { id } of list.ranked().slice(0, probes)) if (!visitors.get(id)?.push(at)) visitors.set(id, [at]);
+    });
+    return visitors;
+  }
+}

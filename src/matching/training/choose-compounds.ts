@@ -1,0 +1,121 @@
+import { unitHash } from '../../hash.js';
+import { within } from '../../ml/committee.js';
+import type { ProfileList } from '../../profiles/packed.js';
+import { loginOf, type Profile } from '../../profiles/profile.js';
+import { KeyCounts } from '../pool/key-counts.js';
+import { setAsideReason } from '../set-aside.js';
+import { type Compound, compoundOf, type Parts } from '../signals/compounds.js';
+import { Cookie } from '../signals/cookie.js';
+import { type View, viewsNamed } from '../signals/views.js';
+import { HELD_OUT } from './folds.js';
+import { type Reach, reachOf } from './reach.js';
+
+const MOST_PAIRS = 1500;
+const MOST_COOKIES_A_PERSON = 4;
+const MOST_COMPOUNDS = 8;
+/** A part has few keys a cookie, and a person's other cookie holds at least this share of them beyond chance. */
+const MOST_PART_KEYS = 12;
+const LEAST_PART_KEPT = 0.05;
+/** So many of the best compounds of two parts are tried with a third. */
+const EXTENDED = 6;
+/** A compound must bring this share of the true pairs within reach. */
+const LEAST_GAIN = 0.002;
+/** A new choice must reach this share of the true pairs beyond the one in use, whose index can then not be kept. */
+const WORTH_A_CHANGE = 0.03;
+
+/** The cookies of people who have several, and who are not held out. */
+function samplePeople(profiles: ProfileList): Profile[][] {
+  const byLogin = new Map<string, number[]>();
+  for (let at = 0, pairs = 0; at < profiles.length && pairs < MOST_PAIRS; at++) {
+    const profile = profiles.at(at) as Profile;
+    const login = loginOf(profile);
+    if (login === undefined || within(unitHash(login), HELD_OUT) || setAsideReason(profile)) continue;
+    const known = byLogin.get(login);
+    if (known === undefined) byLogin.set(login, [at]);
+    else if (known.length < MOST_COOKIES_A_PERSON) pairs += Math.sign(known.push(at));
+  }
+  return [...byLogin.values()]
+    .filter(({ length }) => length > 1)
+    .map((places) => places.map((at) => profiles.at(at) as Profile));
+}
+
+/** A cookie's keys, derived once, since hundreds of compounds are tried on it. */
+interface Sampled extends Parts {
+  views: { keys: Int32Array; size: number }[];
+}
+
+function sampled(cookie: Cookie, profile: Profile, views: readonly View[]): Sampled {
+  cookie.load(profile);
+  const main = new Map(views.map(({ name }) => [name, cookie.mainKeys(name)]));
+  const copies = views.map(({ name }) => cookie.keysOf(name)).map(({ keys, size }) => ({ keys: keys.slice(0, size), size }));
+  return { searches: cookie.searches, views: copies, mainKeys: (name) => main.get(name) ?? [] };
+}
+
+type Tried = Reach & { view: Compound };
+
+/** By true pair: the best chance that any of the views gives it. */
+function together(reaches: readonly Reach[], before: Float32Array): Float32Array {
+  return before.map((chance, pair) => reaches.reduce((best, { chances }) => Math.max(best, chances[pair]), chance));
+}
+
+function mean(chances: Float32Array): number {
+  return chances.reduce((sum, chance) => sum + chance, 0) / chances.length;
+}
+
+/** The share of true pairs that it brings within reach, less a little for each key that it costs. */
+function gainOf({ chances, keysEach }: Reach, reached: Float32Array): number {
+  let gain = 0;
+  for (let pair = 0; pair < chances.length; pair++) gain += Math.max(0, chances[pair] - reached[pair]);
+  return gain / chances.length / (1 + keysEach / 10);
+}
+
+/** Takes the best, one at a time, each for what it adds to those before. */
+function chooseGreedily(options: Tried[], before: Float32Array, most: number): Tried[] {
+  const chosen: Tried[] = [];
+  while (chosen.length < most) {
+    const reached = together(chosen, before);
+    const gains = options.map((option) => gainOf(option, reached));
+    const best = Math.max(...gains);
+    if (best < Math.max(LEAST_GAIN, 1 / before.length)) break;
+    chosen.push(options[gains.indexOf(best)]);
+  }
+  return chosen;
+}
+
+/**
+ * Chooses the pairs and triples of views whose keys bring most true pairs together among fewest strangers, as
+ * blocking schemes are learned in record linkage. `inUse` names the views of the model that this one will follow.
+ */
+export function chooseCompounds(profiles: ProfileList, views: readonly View[], inUse: readonly string[]): View[] {
+  const cookie = new Cookie(views);
+  const people = samplePeople(profiles).map((own) => own.map((profile) => sampled(cookie, profile, views)));
+  if (people.length === 0 || views.length === 0) return [];
+  const plain = views.map((_, at) => reachOf(people, profiles.length, (one) => one.views[at]));
+  const reached = together(plain.filter((_, at) => !views[at].common), new Float32Array(plain[0].chances.length));
+  const parts = views.filter((_, at) => plain[at].keysEach <= MOST_PART_KEYS && plain[at].kept >= LEAST_PART_KEPT);
+
+  const keys = new KeyCounts();
+  const measure = (view: Compound): Tried => ({
+    view,
+    ...reachOf(people, profiles.length, (one) => {
+      keys.clear();
+      view.keys(one, keys);
+      return keys;
+    }),
+  });
+  const tried = new Map<string, Tried>();
+  const tryOut = (...wanted: View[]): void => {
+    const view = compoundOf(parts.filter((part) => wanted.includes(part)));
+    if (view.parts.length === wanted.length && !tried.has(view.name)) tried.set(view.name, measure(view));
+  };
+  for (const first of parts) for (const second of parts) tryOut(first, second);
+  for (const { view } of chooseGreedily([...tried.values()], reached, EXTENDED))
+    for (const third of parts) tryOut(...view.parts, third);
+  const chosen = chooseGreedily([...tried.values()], reached, MOST_COMPOUNDS);
+
+  const keepsIndex = views.every(({ name }, at) => name === inUse[at]);
+  const old = viewsNamed(inUse.slice(views.length)).filter((view): view is Compound => 'parts' in view);
+  if (!keepsIndex || views.length + old.length !== inUse.length) return chosen.map(({ view }) => view);
+  const gain = mean(together(chosen, reached)) - mean(together(old.map(measure), reached));
+  return gain < WORTH_A_CHANGE ? old : chosen.map(({ view }) => view);
+}
