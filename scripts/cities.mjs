@@ -7,7 +7,10 @@ const LANGUAGES = new Set('en de es fr it nl pl pt ru sv tr ja ko zh ar'.split('
 const TRANSLATED = 600;
 
 // Fields are never quoted.
-const [header, ...lines] = readFileSync(process.argv[2], 'utf8').trim().split('\n').map((line) => line.split('^'));
+const [header, ...lines] = readFileSync(process.argv[2], 'utf8')
+  .trim()
+  .split('\n')
+  .map((line) => line.split('^'));
 const current = lines
   .map((line) => Object.fromEntries(header.map((name, at) => [name, line[at]])))
   .filter((row) => row.envelope_id === '' && row.page_rank !== '')
@@ -21,7 +24,9 @@ for (const { iata_code: code, location_type: type, city_code_list: cities } of c
 
 function namesOf(city, translated) {
   const others = city.alt_name_section.split('=').map((name) => name.split('|'));
-  const wanted = others.filter(([language, , kind]) => translated && LANGUAGES.has(language) && !/[hc]/.test(kind));
+  const wanted = others.filter(
+    ([language, , kind]) => translated && LANGUAGES.has(language) && !/[hc]/.test(kind),
+  );
   return new Set([city.city_name_list.split('=')[0], ...wanted.map(([, name]) => name)]);
 }
 

@@ -13,7 +13,12 @@ function world(traits) {
   const draw = (values) => String(Math.floor(random() * values));
   return profilesOf(
     Array.from({ length: 600 }).flatMap((_, person) =>
-      traits(draw).map((own, at) => ({ cookieId: `${person}/${at}`, timestamp: 1e12, userKey: `u${person}`, ...own })),
+      traits(draw).map((own, at) => ({
+        cookieId: `${person}/${at}`,
+        timestamp: 1e12,
+        userKey: `u${person}`,
+        ...own,
+      })),
     ),
   );
 }
@@ -39,8 +44,14 @@ test('the views in use are kept, unless others are clearly better', () => {
 });
 
 test.each([
-  [['iOS', 'macOS'], ['Android', 'Windows']],
-  [['iOS', 'Windows'], ['Android', 'macOS']],
+  [
+    ['iOS', 'macOS'],
+    ['Android', 'Windows'],
+  ],
+  [
+    ['iOS', 'Windows'],
+    ['Android', 'macOS'],
+  ],
 ])('it is learnt that %s go together, and their candidates come first', (...households) => {
   const profiles = world((draw) => {
     const city = draw(5);

@@ -96,10 +96,13 @@ function shares(name, change) {
   return keysOf(name, change).some((key) => keysOf(name, {}).includes(key));
 }
 
-test.each([...SIGNALS, ...RETIRED].map(({ name }) => name))('%s is shared by the cookies that it should be', (name) => {
-  expect(CASES[name].map((change) => shares(name, change))).toEqual([true, false]);
-  expect(keysOf(name, { userKey: 'a login' })).toEqual(keysOf(name, {}));
-});
+test.each([...SIGNALS, ...RETIRED].map(({ name }) => name))(
+  '%s is shared by the cookies that it should be',
+  (name) => {
+    expect(CASES[name].map((change) => shares(name, change))).toEqual([true, false]);
+    expect(keysOf(name, { userKey: 'a login' })).toEqual(keysOf(name, {}));
+  },
+);
 
 test("a compound needs all its parts, and a search's parts from one search", () => {
   const name = '(destination+stay+city)';
@@ -116,7 +119,17 @@ test("a compound's name leads back to its parts, whatever an attribute is called
 });
 
 test.each([
-  ['LON', 'LHR', 'lgw', 'London', 'londres', 'London, UK', 'London, England, United Kingdom', 'London (LHR)', 'Лондон'],
+  [
+    'LON',
+    'LHR',
+    'lgw',
+    'London',
+    'londres',
+    'London, UK',
+    'London, England, United Kingdom',
+    'London (LHR)',
+    'Лондон',
+  ],
   ['YXU', 'London, Ontario', 'London, ON, Canada'],
   ['SAO', 'GRU', 'São Paulo', 'sao-paulo'],
   ['NYC', 'EWR', 'New York', 'New York, NY, USA'],

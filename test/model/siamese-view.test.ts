@@ -35,33 +35,41 @@ beforeAll(async () => {
 test('where no key is shared, Siamese neighbours find the candidates', () => {
   const found = scorer
     .shortlist(anonymous, 50)
-    .filter(({ cookieId, candidates }) => candidates.some((other) => parseInt(other.cookieId) === parseInt(cookieId)));
+    .filter(({ cookieId, candidates }) =>
+      candidates.some((other) => parseInt(other.cookieId) === parseInt(cookieId)),
+    );
   expect(found.length / anonymous.length).toBeGreaterThan(0.9);
 });
 
 test('its cosine is among the evidence', () => {
-  const reason = (other) => scorer.explain('900/0', other).evidence.find(({ feature }) => feature === 'siamese');
+  const reason = (other) =>
+    scorer.explain('900/0', other).evidence.find(({ feature }) => feature === 'siamese');
   expect(reason('900/1').text).toMatch(/^alike in habits/);
   expect(reason('901/1').text).toMatch(/^not much alike/);
 });
 
-test.each(['true', 'false'])('neighbours do not depend on the order of changes, with TRIPSTITCH_NATIVE=%s', async (native) => {
-  vi.stubEnv('TRIPSTITCH_NATIVE', native);
-  const other = await createScorer(model);
-  vi.unstubAllEnvs();
-  shuffle([...profiles], seededRandom(2)).forEach((profile, at) => {
-    other.upsert({ ...profiles[at], cookieId: profile.cookieId });
-    other.upsert({ ...profile, cookieId: `gone ${at % 7}` });
-    if (at % 50 === 0) other.shortlist([profile.cookieId]);
-    other.upsert(profile);
-  });
-  for (let at = 0; at < 7; at++) other.remove(`gone ${at}`);
-  other.refresh();
-  expect(other.shortlist(anonymous, 50)).toEqual(scorer.shortlist(anonymous, 50));
-  expect(other.stats().vectors).toBe(scorer.stats().vectors);
-});
+test.each(['true', 'false'])(
+  'neighbours do not depend on the order of changes, with TRIPSTITCH_NATIVE=%s',
+  async (native) => {
+    vi.stubEnv('TRIPSTITCH_NATIVE', native);
+    const other = await createScorer(model);
+    vi.unstubAllEnvs();
+    shuffle([...profiles], seededRandom(2)).forEach((profile, at) => {
+      other.upsert({ ...profiles[at], cookieId: profile.cookieId });
+      other.upsert({ ...profile, cookieId: `gone ${at % 7}` });
+      if (at % 50 === 0) other.shortlist([profile.cookieId]);
+      other.upsert(profile);
+    });
+    for (let at = 0; at < 7; at++) other.remove(`gone ${at}`);
+    other.refresh();
+    expect(other.shortlist(anonymous, 50)).toEqual(scorer.shortlist(anonymous, 50));
+    expect(other.stats().vectors).toBe(scorer.stats().vectors);
+  },
+);
 
 test('a model whose weights are cut short is refused', () => {
   const encoder = { ...model.pairs.encoder, table: model.pairs.encoder.table.slice(4) };
-  expect(() => parseModel(JSON.stringify({ ...model, pairs: { ...model.pairs, encoder } }))).toThrow(/damaged/);
+  expect(() => parseModel(JSON.stringify({ ...model, pairs: { ...model.pairs, encoder } }))).toThrow(
+    /damaged/,
+  );
 });

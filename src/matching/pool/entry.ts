@@ -110,7 +110,10 @@ export class EntryPacker {
   private readonly salts: number[];
 
   /** The views that are not `wanted` are left empty. */
-  constructor(private readonly views: readonly View[], private readonly wanted: (view: View) => boolean = () => true) {
+  constructor(
+    private readonly views: readonly View[],
+    private readonly wanted: (view: View) => boolean = () => true,
+  ) {
     this.cookie = new Cookie(views);
     this.salts = views.map(({ name }) => hashText(name));
   }

@@ -51,7 +51,11 @@ export class Comparer {
   ) {
     this.query = new Query(pool);
     this.search = new CandidateSearch(this.query, options);
-    this.describer = new PairDescriber(this.query, options, finders.dense instanceof EncodedPool ? finders.dense : undefined);
+    this.describer = new PairDescriber(
+      this.query,
+      options,
+      finders.dense instanceof EncodedPool ? finders.dense : undefined,
+    );
   }
 
   compare(entries: readonly Entry[], visitor: Visitor): void {
@@ -80,7 +84,12 @@ export class Comparer {
     const { dense, memo } = this.finders;
     if (memo === undefined) return dense?.neighboursOf(entries);
     const unknown = entries.filter((entry) => !memo.neighbours.has(entry));
-    dense?.neighboursOf(unknown).forEach((found, at) => memo.neighbours.set(unknown[at], found.sort((a, b) => a.slot - b.slot)));
+    dense?.neighboursOf(unknown).forEach((found, at) =>
+      memo.neighbours.set(
+        unknown[at],
+        found.sort((a, b) => a.slot - b.slot),
+      ),
+    );
     return entries.map((entry) => memo.neighbours.get(entry));
   }
 

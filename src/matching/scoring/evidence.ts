@@ -68,7 +68,10 @@ export class Witness {
   private readonly groupOfColumn: number[];
   private readonly columns: Map<string, number>;
 
-  constructor(private readonly pool: Pool, learned: Learned) {
+  constructor(
+    private readonly pool: Pool,
+    learned: Learned,
+  ) {
     const features = pairFeatures(pool.views, learned);
     this.groups = [...new Set(features.map(({ group }) => group))];
     this.groupOfColumn = features.map(({ group }) => this.groups.indexOf(group));

@@ -31,7 +31,11 @@ export class Cell<Values extends Vector = Float32Array> {
   private nativeRows: number = 0;
   private readonly width: number;
 
-  constructor(width: number, faiss: Faiss | undefined, private readonly storage: new (length: number) => Values) {
+  constructor(
+    width: number,
+    faiss: Faiss | undefined,
+    private readonly storage: new (length: number) => Values,
+  ) {
     this.values = new storage(0);
     this.width = width;
     this.native = faiss && new faiss.IndexFlatIP(width);

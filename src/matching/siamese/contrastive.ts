@@ -75,7 +75,9 @@ export class Learner {
     const { tf, slopes, width } = this;
     const bySide = tf.tidy(() => {
       const [sums, barred] = this.forward(pairs);
-      return tf.grad((input) => infoNce(tf, input, barred))(sums).dataSync<'float32'>();
+      return tf
+        .grad((input) => infoNce(tf, input, barred))(sums)
+        .dataSync<'float32'>();
     });
     const touched = new Uint8Array(this.viewOfRow.length);
     sidesOf(pairs).forEach(({ rows, values }, side) => {
@@ -94,7 +96,14 @@ export class Learner {
     const sums = new Float32Array(2 * length * width);
     sidesOf(pairs).forEach(({ rows, values }, side) => {
       for (let at = 0; at < rows.length; at++)
-        addScaled(sums, side * width, values[at] * gains[viewOfRow[rows[at]]], table, rows[at] * width, width);
+        addScaled(
+          sums,
+          side * width,
+          values[at] * gains[viewOfRow[rows[at]]],
+          table,
+          rows[at] * width,
+          width,
+        );
     });
     const barred = new Float32Array(length * length);
     for (let a = 0; a < length; a++)
@@ -117,7 +126,8 @@ export class Learner {
       }
       gainSlopes[viewOfRow[row]] += along * gains[viewOfRow[row]];
       squares[row] += square / width;
-      if (moved === 'all' && row < this.learntRows) addScaled(table, row * width, -ROW_PACE / Math.sqrt(squares[row]), slopes, row * width, width);
+      if (moved === 'all' && row < this.learntRows)
+        addScaled(table, row * width, -ROW_PACE / Math.sqrt(squares[row]), slopes, row * width, width);
     }
     slopes.fill(0);
     gainSlopes.forEach((slope, view) => {
@@ -131,6 +141,13 @@ function sidesOf(pairs: readonly TruePair[]): Tokens[] {
   return [0, 1].flatMap((side) => pairs.map(({ sides }) => sides[side]));
 }
 
-function addScaled(to: Float32Array, at: number, scale: number, from: Float32Array, start: number, width: number): void {
+function addScaled(
+  to: Float32Array,
+  at: number,
+  scale: number,
+  from: Float32Array,
+  start: number,
+  width: number,
+): void {
   for (let unit = 0; unit < width; unit++) to[at + unit] += scale * from[start + unit];
 }

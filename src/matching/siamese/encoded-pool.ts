@@ -42,7 +42,9 @@ export class EncodedPool {
   add(entry: Entry): void {
     const end = (entry.slot + 1) * this.encoder.width;
     if (this.vectors.length < end) {
-      const grown = new Int8Array(Math.ceil(1.5 * Math.max(end, this.pool.entries.length * this.encoder.width)));
+      const grown = new Int8Array(
+        Math.ceil(1.5 * Math.max(end, this.pool.entries.length * this.encoder.width)),
+      );
       grown.set(this.vectors);
       this.vectors = grown;
     }
@@ -79,7 +81,11 @@ export class EncodedPool {
     // One more for the cookie itself, and one to show a tie.
     const lists = queries.map(() => new TopList(neighbours + 2));
     for (const [cell, visitors] of this.route(queries, probes)) {
-      this.cells[cell].search(visitors.map((at) => queries[at]), neighbours + 2, visitors.map((at) => lists[at]));
+      this.cells[cell].search(
+        visitors.map((at) => queries[at]),
+        neighbours + 2,
+        visitors.map((at) => lists[at]),
+      );
     }
     return lists.map((list, at) => {
       const others = list.ranked().filter(({ id }) => id !== entries[at].slot);
@@ -110,13 +116,19 @@ export class EncodedPool {
     const vector = this.vectorAt(slot);
     if (stranger < 0) return vector;
     const { memberWidth } = this.part;
-    return vector.slice().fill(0, 0, stranger * memberWidth).fill(0, (stranger + 1) * memberWidth);
+    return vector
+      .slice()
+      .fill(0, 0, stranger * memberWidth)
+      .fill(0, (stranger + 1) * memberWidth);
   }
 
   private flush(): void {
     const slots = [...this.waiting];
     this.waiting.clear();
-    for (const [cell, members] of this.route(slots.map((slot) => this.vectorAt(slot)), 1)) {
+    for (const [cell, members] of this.route(
+      slots.map((slot) => this.vectorAt(slot)),
+      1,
+    )) {
       for (const slot of members.map((at) => slots[at])) {
         this.cells[cell].add(slot, this.vectorAt(slot));
         this.homes[slot] = cell;
@@ -130,7 +142,8 @@ export class EncodedPool {
     this.centres.search(vectors, probes + SPARE_CELLS, lists);
     const visitors = new Map<number, number[]>();
     lists.forEach((list, at) => {
-      for (const { id } of list.ranked().slice(0, probes)) if (!visitors.get(id)?.push(at)) visitors.set(id, [at]);
+      for (const { id } of list.ranked().slice(0, probes))
+        if (!visitors.get(id)?.push(at)) visitors.set(id, [at]);
     });
     return visitors;
   }

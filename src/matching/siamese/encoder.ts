@@ -11,7 +11,10 @@ const byteLength = (base64: string): number => Buffer.byteLength(base64, 'base64
 /** A Siamese encoder. Like the classifier, it has several members, each of which never saw some people's logins. */
 export const encoderSchema = z
   .object({
-    heldOut: z.array(z.tuple([z.number(), z.number()])).min(1).max(8),
+    heldOut: z
+      .array(z.tuple([z.number(), z.number()]))
+      .min(1)
+      .max(8),
     /** The values in one member's vector. */
     memberWidth: z.int().min(1).max(128),
     keys: z.array(z.int32()),
@@ -27,7 +30,11 @@ export const encoderSchema = z
   })
   .refine(({ heldOut, memberWidth, keys, scales, table, centres }) => {
     const width = heldOut.length * memberWidth;
-    return scales.length === keys.length && byteLength(table) === keys.length * width && byteLength(centres) % width === 0;
+    return (
+      scales.length === keys.length &&
+      byteLength(table) === keys.length * width &&
+      byteLength(centres) % width === 0
+    );
   }, 'its weights do not fit their shape');
 
 export type EncoderPart = z.infer<typeof encoderSchema>;
@@ -63,7 +70,8 @@ export function eachToken(
     for (let own = at; own < data[view]; own++) squares += frequencyAt(data, keysEnd, own - keysAt) ** 2;
     for (; at < data[view]; at++) {
       const row = rows.get(views[view].timed ? sliceKey(view, data[at]) : data[at]);
-      if (row !== undefined) visit(row, Math.fround(frequencyAt(data, keysEnd, at - keysAt) / Math.sqrt(squares)));
+      if (row !== undefined)
+        visit(row, Math.fround(frequencyAt(data, keysEnd, at - keysAt) / Math.sqrt(squares)));
     }
   }
 }

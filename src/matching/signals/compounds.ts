@@ -23,7 +23,14 @@ function addSearch(parts: readonly View[], search: Search, at: number, hash: num
     if (typeof key === 'number') addSearch(parts, search, at + 1, hashPair(hash, key));
 }
 
-function addCrossed(parts: readonly View[], cookie: Parts, keys: KeyCounts, at: number, hash: number, count: number): void {
+function addCrossed(
+  parts: readonly View[],
+  cookie: Parts,
+  keys: KeyCounts,
+  at: number,
+  hash: number,
+  count: number,
+): void {
   if (at === parts.length) return keys.add(hash, count);
   for (const main of cookie.mainKeys(parts[at].name))
     addCrossed(parts, cookie, keys, at + 1, hashPair(hash, main.key), Math.min(count, main.count));
@@ -55,5 +62,8 @@ export function compoundOf(parts: readonly View[]): Compound {
 /** The names of the two or three parts in a compound's name, such as `(city+destination)`. */
 export function partNames(name: string): string[] | undefined {
   if (!/^\([^+]+(\+[^+]+){1,2}\)$/.test(name)) return undefined;
-  return name.slice(1, -1).split('+').map((part) => part.replaceAll('%2B', '+').replaceAll('%25', '%'));
+  return name
+    .slice(1, -1)
+    .split('+')
+    .map((part) => part.replaceAll('%2B', '+').replaceAll('%25', '%'));
 }

@@ -49,12 +49,18 @@ export const devices: Keys = ({ bags }, keys) => {
 /** An operating system with a browser. */
 export const deviceKinds: Keys = ({ bags }, keys) =>
   bags.os?.forEach((count, os) => {
-    for (const browser of bags.browser?.keys() ?? ['']) keys.add(hashPair(hashText(os), hashText(browser)), count);
+    for (const browser of bags.browser?.keys() ?? [''])
+      keys.add(hashPair(hashText(os), hashText(browser)), count);
   });
 
 /** The places that were not written as their city's code. */
 export const exactPlaces: Keys = ({ searches }, keys) => {
-  for (const { written: [from, to], origin, destination, count } of searches) {
+  for (const {
+    written: [from, to],
+    origin,
+    destination,
+    count,
+  } of searches) {
     if (from !== origin) keys.add(from, count);
     if (to !== destination) keys.add(to, count);
   }

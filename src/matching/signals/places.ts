@@ -13,11 +13,18 @@ interface Gazetteer {
   byName: Map<string, City[]>;
 }
 
-const COUNTRY_CODES: ReadonlyMap<string, string> = new Map([['uk', 'gb'], ['usa', 'us'], ['uae', 'ae']]);
+const COUNTRY_CODES: ReadonlyMap<string, string> = new Map([
+  ['uk', 'gb'],
+  ['usa', 'us'],
+  ['uae', 'ae'],
+]);
 
 /** Without case, accents or punctuation, so that `São Paulo` meets `sao-paulo`. */
 function folded(text: string): string {
-  return text.normalize('NFKD').toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
+  return text
+    .normalize('NFKD')
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]/gu, '');
 }
 
 function readGazetteer(): Gazetteer {

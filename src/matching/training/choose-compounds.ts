@@ -47,7 +47,9 @@ interface Sampled extends Parts {
 function sampled(cookie: Cookie, profile: Profile, views: readonly View[]): Sampled {
   cookie.load(profile);
   const main = new Map(views.map(({ name }) => [name, cookie.mainKeys(name)]));
-  const copies = views.map(({ name }) => cookie.keysOf(name)).map(({ keys, size }) => ({ keys: keys.slice(0, size), size }));
+  const copies = views
+    .map(({ name }) => cookie.keysOf(name))
+    .map(({ keys, size }) => ({ keys: keys.slice(0, size), size }));
   return { searches: cookie.searches, views: copies, mainKeys: (name) => main.get(name) ?? [] };
 }
 
@@ -55,7 +57,9 @@ type Tried = Reach & { view: Compound };
 
 /** By true pair: the best chance that any of the views gives it. */
 function together(reaches: readonly Reach[], before: Float32Array): Float32Array {
-  return before.map((chance, pair) => reaches.reduce((best, { chances }) => Math.max(best, chances[pair]), chance));
+  return before.map((chance, pair) =>
+    reaches.reduce((best, { chances }) => Math.max(best, chances[pair]), chance),
+  );
 }
 
 function mean(chances: Float32Array): number {
@@ -86,13 +90,22 @@ function chooseGreedily(options: Tried[], before: Float32Array, most: number): T
  * Chooses the pairs and triples of views whose keys bring most true pairs together among fewest strangers, as
  * blocking schemes are learned in record linkage. `inUse` names the views of the model that this one will follow.
  */
-export function chooseCompounds(profiles: ProfileList, views: readonly View[], inUse: readonly string[]): View[] {
+export function chooseCompounds(
+  profiles: ProfileList,
+  views: readonly View[],
+  inUse: readonly string[],
+): View[] {
   const cookie = new Cookie(views);
   const people = samplePeople(profiles).map((own) => own.map((profile) => sampled(cookie, profile, views)));
   if (people.length === 0 || views.length === 0) return [];
   const plain = views.map((_, at) => reachOf(people, profiles.length, (one) => one.views[at]));
-  const reached = together(plain.filter((_, at) => !views[at].common), new Float32Array(plain[0].chances.length));
-  const parts = views.filter((_, at) => plain[at].keysEach <= MOST_PART_KEYS && plain[at].kept >= LEAST_PART_KEPT);
+  const reached = together(
+    plain.filter((_, at) => !views[at].common),
+    new Float32Array(plain[0].chances.length),
+  );
+  const parts = views.filter(
+    (_, at) => plain[at].keysEach <= MOST_PART_KEYS && plain[at].kept >= LEAST_PART_KEPT,
+  );
 
   const keys = new KeyCounts();
   const measure = (view: Compound): Tried => ({

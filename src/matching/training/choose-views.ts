@@ -24,7 +24,11 @@ function tally(names: Iterable<string>, counts: Map<string, number>): void {
 }
 
 /** The views that the data fills, one for each of the most usual attributes, and the best compounds of those. */
-export function chooseViews(profiles: ProfileList, allowed: (view: View) => boolean, inUse: readonly string[] = []): View[] {
+export function chooseViews(
+  profiles: ProfileList,
+  allowed: (view: View) => boolean,
+  inUse: readonly string[] = [],
+): View[] {
   const sample = evenSample(profiles, SAMPLE);
   const attributeCounts = new Map<string, number>();
   for (const { bags } of sample)
@@ -45,6 +49,8 @@ export function chooseViews(profiles: ProfileList, allowed: (view: View) => bool
   }
   const isFilled = (name: string): boolean => (coverage.get(name) ?? 0) > LEAST_COVERAGE * sample.length;
   // Places are taken for their cities only where `exactPlace` is in use, so it stays even while it is empty.
-  const plain = views.filter((view) => allowed(view) && isFilled(view.name === 'exactPlace' ? 'place' : view.name));
+  const plain = views.filter(
+    (view) => allowed(view) && isFilled(view.name === 'exactPlace' ? 'place' : view.name),
+  );
   return [...plain, ...chooseCompounds(profiles, plain, inUse).filter(allowed)];
 }

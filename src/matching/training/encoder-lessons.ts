@@ -42,8 +42,12 @@ export function vocabularyOf(pool: Pool, viewWeights: readonly number[]): Vocabu
     }
   }
   const keys = [...viewOf.keys()].sort((a, b) => holders(b) - holders(a) || a - b).slice(0, MOST_KEYS);
-  const timed = [...views.keys()].filter((view) => views[view].timed && !('parts' in views[view]) && viewWeights[view] >= LEAST_TIME_WEIGHT);
-  const slices = timed.flatMap((view) => Array.from({ length: TIME_SLICES }, (_, slice) => ({ view, key: sliceKey(view, slice) })));
+  const timed = [...views.keys()].filter(
+    (view) => views[view].timed && !('parts' in views[view]) && viewWeights[view] >= LEAST_TIME_WEIGHT,
+  );
+  const slices = timed.flatMap((view) =>
+    Array.from({ length: TIME_SLICES }, (_, slice) => ({ view, key: sliceKey(view, slice) })),
+  );
   return {
     keys: [...keys, ...slices.map(({ key }) => key)],
     views: [...keys.map((key) => viewOf.get(key) ?? 0), ...slices.map(({ view }) => view)],
@@ -73,7 +77,10 @@ export function halfLessons(pool: Pool, profiles: ProfileList, viewWeights: read
     const halves = entry.setAside === undefined ? halvesOf(profile) : undefined;
     return halves ? [{ entry, person, cookies: halves.map((half) => packer.pack(half)) }] : [];
   });
-  const ofHalves = learnViewWeights(pool, evenSample(lessons, 1000).map(({ cookies }) => cookies));
+  const ofHalves = learnViewWeights(
+    pool,
+    evenSample(lessons, 1000).map(({ cookies }) => cookies),
+  );
   const shown = viewWeights.map((weight, view) => weight / ofHalves[view]);
   return lessons.map((lesson) => ({ ...lesson, shown }));
 }
@@ -129,7 +136,16 @@ export class Batches {
 
   private pairOf({ person, cookies, shown }: Lesson): TruePair {
     const [left, right] = shuffle([cookies[0], this.pick(cookies.slice(1))], this.random);
-    return { person, sides: [this.thinned(left), this.thinned(right, shown?.map((chance) => this.random() < chance))] };
+    return {
+      person,
+      sides: [
+        this.thinned(left),
+        this.thinned(
+          right,
+          shown?.map((chance) => this.random() < chance),
+        ),
+      ],
+    };
   }
 
   private thinned(entry: Entry, shown?: boolean[]): Tokens {
@@ -148,9 +164,14 @@ export class Batches {
     let tokens = this.tokens.get(entry);
     if (tokens === undefined) {
       const values = new Map<number, number>();
-      eachToken(entry, this.pool.views, this.rows, (row, value) => values.set(row, (values.get(row) ?? 0) + value));
+      eachToken(entry, this.pool.views, this.rows, (row, value) =>
+        values.set(row, (values.get(row) ?? 0) + value),
+      );
       const rows = new Int32Array(values.keys()).sort();
-      tokens = { rows, values: Array.from(rows, (row) => (values.get(row) ?? 0) * this.vocabulary.weights[row]) };
+      tokens = {
+        rows,
+        values: Array.from(rows, (row) => (values.get(row) ?? 0) * this.vocabulary.weights[row]),
+      };
       this.tokens.set(entry, tokens);
     }
     return tokens;

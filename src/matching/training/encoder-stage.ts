@@ -11,7 +11,14 @@ import { centreOf, cluster } from '../siamese/clusters.js';
 import { Learner, type TruePair, type Weights } from '../siamese/contrastive.js';
 import { Encoder, type EncoderPart, toBase64, UNIT } from '../siamese/encoder.js';
 import { evenSample } from './choose-views.js';
-import { Batches, halfLessons, type Lesson, loginLessons, type Vocabulary, vocabularyOf } from './encoder-lessons.js';
+import {
+  Batches,
+  halfLessons,
+  type Lesson,
+  loginLessons,
+  type Vocabulary,
+  vocabularyOf,
+} from './encoder-lessons.js';
 import { THIRDS } from './folds.js';
 
 const DEFAULT_BUDGET_MS = 60_000;
@@ -57,7 +64,12 @@ async function trainMembers(
   const batches = new Batches(vocabulary, pool, comparer, random);
   let steps = 0;
   /** Each of the four parts of training has a quarter of the budget, and what those before it left. */
-  const learn = async (learner: Learner, source: Iterable<TruePair[]>, moved: 'gains' | 'all', part: number): Promise<void> => {
+  const learn = async (
+    learner: Learner,
+    source: Iterable<TruePair[]>,
+    moved: 'gains' | 'all',
+    part: number,
+  ): Promise<void> => {
     for (const batch of source) {
       if (performance.now() - began > (siameseBudgetMs * part) / (THIRDS.length + 1)) return;
       learner.step(batch, moved);
@@ -76,7 +88,13 @@ async function trainMembers(
   const members: Weights[] = [];
   for (const [member, range] of THIRDS.entries()) {
     const own = lessons.filter(({ person }) => !within(person, range));
-    const checks = [...batches.of(lessons.filter(({ person }) => within(person, range)), 2, 4)];
+    const checks = [
+      ...batches.of(
+        lessons.filter(({ person }) => within(person, range)),
+        2,
+        4,
+      ),
+    ];
     const learner = new Learner(tf, vocabulary.views, trunk.snapshot(), vocabulary.learnt);
     const measure = (): { loss: number; weights: Weights } => ({
       loss: checks.reduce((sum, batch) => sum + learner.loss(batch), 0),
@@ -97,14 +115,23 @@ async function trainMembers(
 }
 
 /** Folds the keys' weights and the views' gains into the rows, and rounds each row to bytes and a scale. */
-function packRows(members: Weights[], { keys, views, weights }: Vocabulary, width: number): Pick<EncoderPart, 'scales' | 'table'> {
+function packRows(
+  members: Weights[],
+  { keys, views, weights }: Vocabulary,
+  width: number,
+): Pick<EncoderPart, 'scales' | 'table'> {
   const table = new Int8Array(keys.length * members.length * width);
   const peaks = keys.map((_, row) => {
     const values = members.flatMap((member) =>
-      [...member.table.subarray(row * width, (row + 1) * width)].map((value) => value * member.gains[views[row]] * weights[row]),
+      [...member.table.subarray(row * width, (row + 1) * width)].map(
+        (value) => value * member.gains[views[row]] * weights[row],
+      ),
     );
     const peak = Math.max(1e-9, ...values.map(Math.abs));
-    table.set(values.map((value) => Math.round((UNIT * value) / peak)), row * values.length);
+    table.set(
+      values.map((value) => Math.round((UNIT * value) / peak)),
+      row * values.length,
+    );
     return peak;
   });
   const highest = Math.max(...peaks);
@@ -116,7 +143,12 @@ function centresOf(pool: Pool, encoder: Encoder): string {
   const sample = evenSample(pool.all(), COOKIES_A_CENTRE * Math.max(cells, 100));
   const vectors = sample.map((entry) => new Float32Array(encoder.encode(entry)));
   const groups = cluster(vectors, Math.max(COOKIES_A_CENTRE, Math.ceil(vectors.length / cells)));
-  return toBase64(Int8Array.from(groups.flatMap((group) => [...centreOf(vectors, group)]), (value) => Math.round(UNIT * value)));
+  return toBase64(
+    Int8Array.from(
+      groups.flatMap((group) => [...centreOf(vectors, group)]),
+      (value) => Math.round(UNIT * value),
+    ),
+  );
 }
 
 function shareMissed(lessons: Lesson[], comparer: Comparer): number {
@@ -129,7 +161,10 @@ function shareMissed(lessons: Lesson[], comparer: Comparer): number {
 }
 
 /** Undefined if it is switched off, or if no key is common enough to enter a model. */
-export async function trainEncoder(data: EncoderData, options: EncoderOptions): Promise<EncoderPart | undefined> {
+export async function trainEncoder(
+  data: EncoderData,
+  options: EncoderOptions,
+): Promise<EncoderPart | undefined> {
   if (options.siameseBudgetMs === 0) return undefined;
   const { pool, labelled, comparer } = data;
   const vocabulary = vocabularyOf(pool, data.viewWeights);
@@ -138,6 +173,11 @@ export async function trainEncoder(data: EncoderData, options: EncoderOptions): 
   const lessons = loginLessons(pool, labelled);
   const size = shareMissed(lessons, comparer) >= MUCH_MISSED ? WIDE : NARROW;
   const members = await trainMembers(data, vocabulary, lessons, size.memberWidth, options);
-  const network = { heldOut: THIRDS, ...size, keys: vocabulary.keys, ...packRows(members, vocabulary, size.memberWidth) };
+  const network = {
+    heldOut: THIRDS,
+    ...size,
+    keys: vocabulary.keys,
+    ...packRows(members, vocabulary, size.memberWidth),
+  };
   return { ...network, centres: centresOf(pool, new Encoder(network, pool.views)) };
 }

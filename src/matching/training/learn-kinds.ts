@@ -47,7 +47,8 @@ function tabulate(pairs: KeyPair[], keys: number[], crowd: number[]): { odds: nu
   });
   const [apart, alike] = [false, true].map((wanted) => {
     const group = cells.filter(({ same }) => same === wanted);
-    const total = (of: 'count' | 'byChance'): number => group.reduce((sum, cell) => sum + cell[of], PRIOR_PAIRS);
+    const total = (of: 'count' | 'byChance'): number =>
+      group.reduce((sum, cell) => sum + cell[of], PRIOR_PAIRS);
     return total('count') / total('byChance');
   });
   // Chance alone gives about half a unit for each cell.
@@ -64,7 +65,9 @@ function tabulate(pairs: KeyPair[], keys: number[], crowd: number[]): { odds: nu
 
 /** A few pairs of each person who is not held out, so that nobody with many cookies decides a cell. */
 function truePairsOf(pool: Pool, labelled: readonly Entry[]): Entry[][] {
-  const logins = new Set(labelled.filter(({ person }) => !within(person, HELD_OUT)).map(({ login = '' }) => login));
+  const logins = new Set(
+    labelled.filter(({ person }) => !within(person, HELD_OUT)).map(({ login = '' }) => login),
+  );
   return evenSample([...logins], MOST_PEOPLE).flatMap((login) => {
     const own = evenSample([...pool.withLogin(login)], MOST_COOKIES_A_PERSON);
     return own.slice(1).map((entry, at) => [own[at], entry]);

@@ -51,10 +51,16 @@ function fit(contests: Contest[], width: number): number[] {
 }
 
 /** Views overlap, so a plain sum counts some evidence many times. This learns a factor for each term of the sum. */
-export function learnRanking(pool: Pool, labelled: readonly Entry[], options: SearchOptions): number[] | undefined {
+export function learnRanking(
+  pool: Pool,
+  labelled: readonly Entry[],
+  options: SearchOptions,
+): number[] | undefined {
   const query = new Query(pool);
   const search = new CandidateSearch(query, options);
-  const teachers = labelled.filter(({ person, login = '' }) => !within(person, HELD_OUT) && pool.withLogin(login).size > 1);
+  const teachers = labelled.filter(
+    ({ person, login = '' }) => !within(person, HELD_OUT) && pool.withLogin(login).size > 1,
+  );
   const contests: Contest[] = [];
   let width = 0;
   for (const entry of evenSample(teachers, MOST_QUERIES)) {
@@ -63,9 +69,18 @@ export function learnRanking(pool: Pool, labelled: readonly Entry[], options: Se
     const partners = hits.filter(({ login }) => login === entry.login);
     if (partners.length === 0) continue;
     const strangers = [hits, search.find().flat()].flatMap((found) =>
-      evenSample(found.filter(({ login }) => login !== entry.login).sort((a, b) => a.slot - b.slot), STRANGERS));
-    const rights = evenSample(partners.sort((a, b) => a.slot - b.slot), STRANGERS).map((other) => search.termsOf(other));
-    strangers.forEach((other, at) => contests.push(contestOf(rights[at % rights.length], search.termsOf(other))));
+      evenSample(
+        found.filter(({ login }) => login !== entry.login).sort((a, b) => a.slot - b.slot),
+        STRANGERS,
+      ),
+    );
+    const rights = evenSample(
+      partners.sort((a, b) => a.slot - b.slot),
+      STRANGERS,
+    ).map((other) => search.termsOf(other));
+    strangers.forEach((other, at) =>
+      contests.push(contestOf(rights[at % rights.length], search.termsOf(other))),
+    );
     width = rights[0].length;
   }
   return width === 0 ? undefined : fit(contests, width);

@@ -62,7 +62,13 @@ export async function trainPairStage(
   profiles: ProfileList,
   labels: Labels,
   plan: Plan,
-  options: EncoderOptions & { leaveOut(name: string): boolean; timeGaps: boolean; threads: Threads; kept: Kept; loginShare?: number },
+  options: EncoderOptions & {
+    leaveOut(name: string): boolean;
+    timeGaps: boolean;
+    threads: Threads;
+    kept: Kept;
+    loginShare?: number;
+  },
 ): Promise<PairStage> {
   const { seed, timeGaps } = options;
   const pruneBelow = logit(plan.pruneBelow);
@@ -76,7 +82,10 @@ export async function trainPairStage(
   const memo = new CandidateMemo(pool);
   await options.threads.searchAhead(memo, search, [...few, ...many, ...order]);
   const index = new Comparer(pool, { ...search, timeGaps }, { memo });
-  const encoder = await trainEncoder({ pool, profiles, labelled: labels.entries, ...search, comparer: index }, options);
+  const encoder = await trainEncoder(
+    { pool, profiles, labelled: labels.entries, ...search, comparer: index },
+    options,
+  );
   const dense = encoder && new EncodedPool(pool, encoder);
   const features = pairFeatures(pool.views, { ...search, encoder });
   const monotone = features.map(({ direction }) => direction);

@@ -70,6 +70,8 @@ export function reachOf<Cookie>(
   });
   const byChance = (others + unseen * unseens) * shareEach;
   const kept = Math.max((shared - byChance) / Math.max(all - byChance, 1), 1e-6);
-  const chances = new Float32Array(rarest.map((least) => kept / (kept + EVEN_CHANCE * least * shareEach * poolSize) || 0));
+  const chances = new Float32Array(
+    rarest.map((least) => kept / (kept + EVEN_CHANCE * least * shareEach * poolSize) || 0),
+  );
   return { kept, keysEach: keyCount / cookies, chances };
 }

@@ -1,0 +1,67 @@
+// What each family of signals, and the Siamese encoder, adds: F1 and Top50 of `match` without it.
+// usage: node bench/ablation.mjs ROOT SET[:SEED,...]...
+// ROOT holds data/SET/{events.jsonl.gz,labels.csv,truth.csv} and peer/score.py.
+import { join } from 'node:path';
+import { linkAll, RANKED_CANDIDATES, withoutKnownCandidates } from '../dist/drivers/batch/match-all.js';
+import { readProfiles } from '../dist/drivers/batch/read-profiles.js';
+import { writeResults } from '../dist/drivers/batch/results.js';
+import { configureNativeLibraries } from '../dist/matching/siamese/backends.js';
+import { train } from '../dist/model/train.js';
+import { dataSet, scratch } from './files-support.mjs';
+
+/** The names that each family covers. A compound goes with any of its parts. */
+const FAMILIES = {
+  searches: /^(place|exactPlace|origin|destination|route.*|dates?|fortnight|stay|passengers|cabin|party)$/,
+  pages: /^(url|site|product.*)$/,
+  devices: /^(userAgent|os|device.*)$/,
+  home: /^(city|country|language)$/,
+  attributes: /^attribute/,
+  'co-activity': /^(day|hour|weeks|pageDay|sighting)$/,
+  kinds: /^kinds$/,
+  compounds: /^\(/,
+};
+const SETTINGS = { maxTravellerCookies: 25 };
+
+const [root, ...wanted] = process.argv.slice(2);
+if (wanted.length === 0) throw new Error('usage: node bench/ablation.mjs ROOT SET[:SEED,...]...');
+configureNativeLibraries();
+
+for (const [name, seeds = '1'] of wanted.map((one) => one.split(':'))) {
+  const set = dataSet(root, name);
+  const { profiles } = await readProfiles({ events: set.events, labels: set.labels });
+  /** Prints the mean over the seeds, and returns the names of all that the models used. */
+  const measure = async (variant, options) => {
+    const scores = [];
+    const used = [];
+    for (const seed of seeds.split(',').map(Number)) {
+      const { model, scored } = await train(profiles, { ...options, seed, listAtLeast: RANKED_CANDIDATES });
+      const anonymous = scored.shortlists
+        .filter(({ login }) => login === undefined)
+        .map(({ cookieId }) => cookieId);
+      const out = join(scratch, name);
+      await writeResults(
+        out,
+        linkAll(withoutKnownCandidates(scored, SETTINGS), model, SETTINGS),
+        anonymous,
+        {},
+      );
+      scores.push(await set.score(out));
+      used.push(...model.pairs.views, ...model.pairs.kinds.map(() => 'kinds'));
+    }
+    const means = Object.keys(scores[0]).map((key) => [
+      key,
+      +(scores.reduce((sum, score) => sum + score[key], 0) / scores.length).toFixed(1),
+    ]);
+    console.log(JSON.stringify({ set: name, variant, ...Object.fromEntries(means) }));
+    return used;
+  };
+
+  await measure('everything', {});
+  // The encoder reads all views, and so would blur what each adds.
+  const used = await measure('without the encoder', { siameseBudgetMs: 0 });
+  for (const [family, names] of Object.entries(FAMILIES)) {
+    const leaveOut = (view) => names.test(view);
+    if (used.some(leaveOut))
+      await measure(`without the encoder and ${family}`, { siameseBudgetMs: 0, leaveOut });
+  }
+}
