@@ -19,11 +19,41 @@ export function schemaText(name: SchemaName): string {
   return readFileSync(new URL(`../../../../../schemas/${name}.avsc`, import.meta.url), 'utf8');
 }
 
+/** The fields that were added to the event's schema after the first release. */
+const LATER_FIELDS = ['identifiers', 'ip', 'conversion', 'consentRule'];
+
+export function firstEventSchema(): avro.Schema {
+  const schema = JSON.parse(schemaText('event')) as { fields: { name: string }[] };
+  return { ...schema, fields: schema.fields.filter(({ name }) => !LATER_FIELDS.includes(name)) } as avro.Schema;
+}
+
+export function fitsFirstEvent(event: object): boolean {
+  return LATER_FIELDS.every((field) => (event as Record<string, unknown>)[field] == null);
+}
+
+let firstEvent: avro.Type | undefined;
+
+/** Plain Avro names no schema, so an event without the later fields is written as the first release's readers expect. */
+export function firstEventType(): avro.Type {
+  return (firstEvent ??= avro.Type.forSchema(firstEventSchema()));
+}
+
+/** Makes the event's type read the first release's records too. */
+function readingFirstEvents(type: avro.Type): avro.Type {
+  const fromFirst = type.createResolver(firstEventType());
+  const fromBuffer: avro.Type['fromBuffer'] = (bytes, resolver, noCheck) =>
+    type.fromBuffer(bytes, resolver ?? (type.decode(bytes).offset < 0 ? fromFirst : undefined), noCheck);
+  return Object.create(type, { fromBuffer: { value: fromBuffer } }) as avro.Type;
+}
+
 const types = new Map<SchemaName, avro.Type>();
 
 export function avroType(name: SchemaName): avro.Type {
-  const type = types.get(name) ?? avro.Type.forSchema(JSON.parse(schemaText(name)) as avro.Schema);
-  types.set(name, type);
+  let type = types.get(name);
+  if (type === undefined) {
+    type = avro.Type.forSchema(JSON.parse(schemaText(name)) as avro.Schema);
+    types.set(name, (type = name === 'event' ? readingFirstEvents(type) : type));
+  }
   return type;
 }
 

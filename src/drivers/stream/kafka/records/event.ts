@@ -3,7 +3,7 @@ import { LRUCache } from 'lru-cache';
 import { messageOf } from '../../../../errors.js';
 import { writerType } from '../../../../input/sources/avro-type.js';
 import type { KafkaRecord } from '../kafka.js';
-import { type Framed, type SchemaId, schemaText, unframe } from './avro.js';
+import { firstEventSchema, type Framed, type SchemaId, schemaText, unframe } from './avro.js';
 import type { DeadLetterReason } from './dead-letter.js';
 import { type RegisteredSchema, SchemaRegistry } from './registry.js';
 import { SharedStrings } from './shared-strings.js';
@@ -69,12 +69,10 @@ function registeredDecoder(id: SchemaId, { type, texts }: RegisteredSchema): Dec
  * fitted last is tried first.
  */
 function plainDecoder(): Decode {
-  const current = JSON.parse(schemaText('event')) as { fields: { name: string }[] };
-  const fields = current.fields.slice(0, current.fields.findIndex(({ name }) => name === 'device') + 1);
-  const decoders = [current, { ...current, fields }].map((schema) => {
+  const decoders = [firstEventSchema(), JSON.parse(schemaText('event')) as avro.Schema].map((schema) => {
     // avsc's methods on a record would look like fields to the event reader.
     const options = { registry: { string: new SharedStrings() }, omitRecordMethods: true };
-    return decoderOf(avro.Type.forSchema(schema as avro.Schema, options), 'the schema of schemas/event.avsc');
+    return decoderOf(avro.Type.forSchema(schema, options), 'the schema of schemas/event.avsc');
   });
   return (body) => {
     const payload = decoders[0](body);
