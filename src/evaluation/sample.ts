@@ -1,5 +1,6 @@
 import type { ClickEvent } from '../input/events/event.js';
 import { unitHash } from '../hash.js';
+import { repeatsAmong } from '../profiles/apply.js';
 import { addEvents, capProfile, emptyProfile, type Profile } from '../profiles/profile.js';
 
 export interface Label {
@@ -57,7 +58,7 @@ export function withLogin(profile: Profile, login: string): Profile {
 export class Sampler {
   private readonly owners = new Map<string, { login: string; since: number; place: number; seen: boolean }>();
   private readonly shared = new Set<string>();
-  private readonly kept = new Map<string, { place: number; events: ClickEvent[] }>();
+  private readonly kept = new Map<string, { place: number; events: ClickEvent[]; eventIds: number[] }>();
   private bar: number = 1;
   private events: number = 0;
   private keptEvents: number = 0;
@@ -88,9 +89,10 @@ export class Sampler {
     owner.seen = true;
     if (owner.place >= this.bar) return;
     const anonymous = event.userKey === undefined ? event : { ...event, userKey: undefined };
-    if (!this.kept.get(event.cookieId)?.events.push(anonymous)) {
-      this.kept.set(event.cookieId, { place: owner.place, events: [anonymous] });
-    }
+    const kept = this.kept.get(event.cookieId) ?? { place: owner.place, events: [], eventIds: [] };
+    this.kept.set(event.cookieId, kept);
+    if (repeatsAmong(kept.eventIds)(event)) return;
+    kept.events.push(anonymous);
     this.keptEvents++;
     if (this.kept.size > 1.25 * this.mostCookies || this.keptEvents > 1.25 * MOST_EVENTS) this.trim();
   }
