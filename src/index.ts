@@ -14,6 +14,7 @@ export {
   type TravellerEvent,
 } from './drivers/stream/kafka/records/output.js';
 export {
+  type Basis,
   type Changes,
   matchId,
   type MatchSource,

@@ -138,6 +138,9 @@ export const ROWS = {
       chart('Distrusted logins', 'They link nothing', 'short', {
         '{{reason}}': 'sum by (reason) (tripstitch_distrusted_logins)',
       }),
+      chart('Distrusted identifiers', 'They prove nothing', 'short', {
+        '{{reason}}': 'sum by (reason) (tripstitch_distrusted_identifiers)',
+      }),
     ],
   ],
   'Is the model healthy?': [

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { BASES } from '../linking/decisions.js';
 import { SCOPES } from '../settings/tokens.js';
 import { auditEntry } from './audit.js';
 
@@ -7,6 +8,7 @@ import { auditEntry } from './audit.js';
 const time = z.iso.datetime().meta({ pattern: undefined });
 const count = z.int().meta({ minimum: 0, maximum: undefined });
 const source = z.enum(['model', 'traveller', 'login', 'manual']);
+const basis = z.enum(BASES).describe('What the link rests on');
 const tally = z.array(z.object({ value: z.string(), events: count })).describe('Most frequent first');
 const score = z.number().describe('The chance that two cookies are one person, before rivals are weighed');
 
@@ -50,7 +52,7 @@ const rulings = z
   .describe('The rulings in force, each with its other cookie');
 
 const match = z
-  .object({ cookieId: z.string(), probability: z.number(), source, ruling })
+  .object({ cookieId: z.string(), probability: z.number(), source, basis, ruling })
   .meta({ id: 'Match' });
 const candidate = z.object({ cookieId: z.string(), score, ruling }).meta({ id: 'Candidate' });
 
@@ -99,6 +101,7 @@ export const pairAnswer = z
         'weak_link',
       ])
       .describe('The source of the link, or why there is none'),
+    basis: basis.optional(),
     summary: z.string().describe('The same in plain words'),
     ruling,
     travellerId: z.string().optional(),
@@ -197,6 +200,7 @@ export const feedAnswer = z.object({
       matchedCookieId: z.string(),
       probability: z.number(),
       source,
+      basis,
       ruling,
       decidedAt: time,
     }),

@@ -46,6 +46,7 @@ export async function matchesOf(directory: Directory, cookieId: string): Promise
       cookieId: pair.cookieId === cookieId ? pair.matchedCookieId : pair.cookieId,
       probability: pair.probability,
       source: pair.source,
+      basis: pair.basis,
     }))
     .sort((a, b) => b.probability - a.probability);
   return marked(directory, cookieId, matches);

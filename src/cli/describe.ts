@@ -56,9 +56,10 @@ export function describeMatch({
   cookieId,
   probability,
   source,
+  basis,
   ruling,
 }: CookieAnswer['matches'][number]): string {
-  return `${cookieId}  ${percent(probability)} (${source}${ruling ? `: ${describeRuling(ruling)}` : ''})`;
+  return `${cookieId}  ${percent(probability)} (${basis === 'identifier' ? basis : source}${ruling ? `: ${describeRuling(ruling)}` : ''})`;
 }
 
 /** A page of a list, and how much is left out. */

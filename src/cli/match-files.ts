@@ -11,13 +11,14 @@ import type { Inputs } from '../input/files/inputs.js';
 import { describeModel, describeScreening } from '../model/describe.js';
 import { readModel } from '../model/folder.js';
 import { writeResults } from '../drivers/batch/results.js';
+import type { Basis } from '../linking/decisions.js';
 import { requireOneAim } from '../linking/operating-point.js';
 import type { Shortlist } from '../matching/scorer.js';
 import type { InputSettings } from '../settings/groups/input.js';
 import type { LinkingSettings } from '../settings/groups/linking.js';
 import type { TrainingSettings } from '../settings/groups/training.js';
 import { train, type Training } from '../model/train.js';
-import { counted } from '../wording.js';
+import { counted, grouped } from '../wording.js';
 import { loadProfiles, showTraining } from './batch-steps.js';
 import type { Progress } from './progress.js';
 
@@ -29,11 +30,12 @@ export interface MatchFlags {
 }
 
 function describeResult({ pairs, memberships, linker }: Matched, shortlists: Shortlist[]): string[] {
-  const byLogin = pairs.filter(({ source }) => source === 'login').length;
+  const by = (wanted: Basis): number => pairs.filter(({ basis }) => basis === wanted).length;
+  const proven = by('identifier') > 0 ? `, ${grouped(by('identifier'))} by identifier` : '';
   const travellers = new Set(memberships.map(({ travellerId }) => travellerId)).size;
   const lines = [
     `Linked ${counted(memberships.length, 'cookie')} into ${counted(travellers, 'traveller')}: ` +
-      `${counted(pairs.length - byLogin, 'pair')} by behaviour and ${byLogin.toLocaleString('en')} by login.`,
+      `${counted(by('behaviour'), 'pair')} by behaviour${proven} and ${grouped(by('login'))} by login.`,
   ];
   const [shared, crawlers] = ['shared_device', 'crawler'].map(
     (reason) => shortlists.filter(({ setAside }) => setAside === reason).length,

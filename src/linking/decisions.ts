@@ -2,12 +2,17 @@ import { createHash } from 'node:crypto';
 
 export type MatchSource = 'model' | 'traveller' | 'login' | 'manual';
 
+/** What a link rests on. */
+export const BASES = ['login', 'identifier', 'behaviour', 'ruling'] as const;
+export type Basis = (typeof BASES)[number];
+
 /** Two cookies of one traveller. `cookieId` is the one first seen later. */
 export interface Pair {
   cookieId: string;
   matchedCookieId: string;
   probability: number;
   source: MatchSource;
+  basis: Basis;
 }
 
 export interface Membership {
@@ -45,7 +50,7 @@ export type Refusal =
   | 'weak_link';
 
 export type Verdict =
-  | { kind: 'linked'; travellerId: string; probability: number; source: MatchSource }
+  | { kind: 'linked'; travellerId: string; probability: number; source: MatchSource; basis: Basis }
   | { kind: 'apart'; reason: Refusal; probability?: number };
 
 /** Depends only on the unordered pair. */

@@ -14,9 +14,10 @@ import {
   guardAgainst,
   linkage,
 } from './clustering/grouping.js';
+import { Identifiers } from './identifiers.js';
 import { judgeOf, mostLiftIn } from './rescoring/judge.js';
 import { operatingPoint } from './operating-point.js';
-import { chancesByMerge, chancesByPair, type Merge, pairsWithin } from './clustering/pairs.js';
+import { chancesByMerge, chancesByPair, type Merge, mergesWithin, pairsWithin } from './clustering/pairs.js';
 import { PublishedPairs } from './published-pairs.js';
 import { rank, type Ranked } from './rescoring/ranking.js';
 import { type PublishedMembership, Travellers } from './clustering/travellers.js';
@@ -38,6 +39,7 @@ export class Linker {
   private readonly graph: CandidateGraph;
   private readonly beliefs: Beliefs;
   private readonly rulings = new Rulings();
+  private readonly identifiers: Identifiers;
   private readonly travellers: Travellers;
   private readonly published: PublishedPairs;
   private readonly rules: GroupingRules;
@@ -55,6 +57,8 @@ export class Linker {
     const memberships = [...published.memberships];
     this.graph = new CandidateGraph(settings.maxTravellerCookies);
     this.expectRecall();
+    this.identifiers = new Identifiers(settings.identifierTypes);
+    this.identifiers.useLearnt(model.proofTypes, this.touched);
     this.beliefs = new Beliefs(this.graph, judgeOf(model));
     this.travellers = new Travellers(memberships);
     this.published = new PublishedPairs(pairs);
@@ -73,6 +77,7 @@ export class Linker {
     if (model.version === this.model.version) return;
     this.model = model;
     this.expectRecall();
+    this.identifiers.useLearnt(model.proofTypes, this.touched);
     this.beliefs.judge = judgeOf(model, this.mostLift);
     this.rules.threshold = this.leastStrength();
     this.earlier.clear();
@@ -80,12 +85,12 @@ export class Linker {
   }
 
   update(shortlist: Shortlist): void {
-    this.graph.replace(this.graph.ensure(shortlist.cookieId), shortlist, this.touched);
+    this.replace(this.graph.ensure(shortlist.cookieId), shortlist);
   }
 
   remove(cookieId: string): void {
     const cookie = this.graph.get(cookieId);
-    if (cookie) this.graph.replace(cookie, undefined, this.touched);
+    if (cookie) this.replace(cookie, undefined);
   }
 
   /** Removes a cookie and all that stems from it: its scores, its rulings, and any traveller id made from its id. */
@@ -128,13 +133,8 @@ export class Linker {
     for (const seed of seeds) {
       if (reached.has(seed) || seed.shortlist === undefined) continue;
       const merges: Merge[] = [];
-      // The benefit of the doubt after a refit keeps a traveller together, but is no part of a probability.
-      const onMerge = (first: Group, second: Group): unknown =>
-        merges.push({
-          first,
-          second,
-          strength: linkage(first, second, (a, b) => this.beliefs.probability(a, b) ?? 0),
-        });
+      const onMerge = (first: Group, second: Group, basis: Merge['basis']): unknown =>
+        merges.push({ first, second, basis, strength: this.strengthOf(first, second, basis) });
       const groups = groupCookies(this.neighbourhood(seed, reached), this.rules, onMerge);
       for (const change of this.travellers.regroup(groups)) changes.memberships.push(change);
       for (const group of groups) this.publish(group, merges, changes);
@@ -145,7 +145,7 @@ export class Linker {
 
   /** The crowds and distrusted logins, as of the last `settle`. */
   get screening(): Screening {
-    return this.graph.screen.findings;
+    return { ...this.graph.screen.findings, distrustedIdentifiers: this.identifiers.distrusted };
   }
 
   membership(cookieId: string): Membership | undefined {
@@ -172,6 +172,7 @@ export class Linker {
         travellerId: membership.travellerId,
         probability: pair.probability,
         source: pair.source,
+        basis: pair.basis,
       };
     }
     const strength = this.beliefs.probability(a, b);
@@ -195,9 +196,26 @@ export class Linker {
     return cookie ? rank(cookie, companions, this.graph, this.beliefs, this.model) : [];
   }
 
+  private replace(cookie: Cookie, shortlist: Shortlist | undefined): void {
+    const before = cookie.shortlist?.identifiers;
+    this.graph.replace(cookie, shortlist, this.touched);
+    this.identifiers.note(cookie, before, this.touched);
+  }
+
+  /** The benefit of the doubt after a refit keeps a traveller together, but is no part of this. */
+  private strengthOf(first: Group, second: Group, basis: Merge['basis']): number {
+    if (basis === 'behaviour') return linkage(first, second, (a, b) => this.beliefs.probability(a, b) ?? 0);
+    return Math.max(...first.flatMap((a) => second.map((b) => this.identifiers.certainty(a, b))));
+  }
+
   /** Only the default method lists all of a cookie's likely partners, so only it can find that a login has none. */
   private expectRecall(): void {
     this.graph.screen.expectRecall(this.model.rivals ? this.model.quality.recall : 0);
+  }
+
+  /** An identifier that is right less often than the user asks for is mere evidence. */
+  private get leastCertainty(): number {
+    return this.settings.precision ?? this.settings.threshold ?? 0;
   }
 
   private get calibration(): Calibration {
@@ -243,6 +261,12 @@ export class Linker {
         const login = graph.knownLogin(cookie);
         return login === undefined ? [] : graph.withLogin(login);
       },
+      proven: (cookie) => {
+        const { identifiers } = this;
+        return identifiers
+          .proven(cookie)
+          .filter((other) => identifiers.certainty(cookie, other) >= this.leastCertainty);
+      },
       likely: (cookie) =>
         beliefs
           .likely(cookie, rules.threshold * HYSTERESIS)
@@ -262,7 +286,13 @@ export class Linker {
     reached.add(seed);
     for (const cookie of cookies) {
       const before = this.known(this.travellers.companions(cookie.id));
-      for (const others of [rules.likely(cookie), rules.siblings(cookie), rules.ruled(cookie), before]) {
+      for (const others of [
+        rules.likely(cookie),
+        rules.siblings(cookie),
+        rules.ruled(cookie),
+        rules.proven(cookie),
+        before,
+      ]) {
         for (const other of others) {
           if (!reached.has(other)) cookies.push(other);
           reached.add(other);
@@ -277,14 +307,11 @@ export class Linker {
     for (const id of ids) this.published.retractOutside(id, ids, changes);
     if (group.length === 1) return;
     const { calibration } = this.model;
+    const within = mergesWithin(group, merges);
     const chances = calibration
-      ? chancesByMerge(
-          group,
-          merges.filter(({ first }) => group.includes(first[0])),
-          calibration,
-        )
-      : chancesByPair(group, this.beliefs, this.rulings);
-    for (const pair of pairsWithin(group, chances, this.graph, this.rulings))
+      ? chancesByMerge(within, calibration)
+      : chancesByPair(group, within, this.beliefs, this.rulings);
+    for (const pair of pairsWithin(group, within, chances, this.graph, this.rulings))
       this.published.affirm(pair, changes);
   }
 }

@@ -26,6 +26,8 @@ export const linkingFields = {
   loginShare: loginShareSchema.optional(),
   /** The last step of a pair's probability, after clustering. Thresholds are on its scale. */
   calibration: calibrationSchema.optional(),
+  /** The types of identifier that were found to be proof, each with how often it was right. */
+  proofTypes: z.record(z.string(), share).optional(),
   /** The threshold with the best F1 on held-out people, what it achieved there, and the other choices. */
   threshold: share,
   quality: qualitySchema,

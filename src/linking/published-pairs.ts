@@ -22,7 +22,11 @@ export class PublishedPairs {
   /** Records a pair that holds, and adds it to the changes if that is news. */
   affirm(pair: Pair, changes: Changes): void {
     const known = this.between(pair.cookieId, pair.matchedCookieId);
-    if (known?.source === pair.source && Math.abs(known.probability - pair.probability) < NOTABLE_MOVE)
+    if (
+      known?.source === pair.source &&
+      known.basis === pair.basis &&
+      Math.abs(known.probability - pair.probability) < NOTABLE_MOVE
+    )
       return;
     this.set(pair);
     changes.matches.push(pair);

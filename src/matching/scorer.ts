@@ -19,6 +19,8 @@ export interface Shortlist {
   lastSeen: number;
   login?: string;
   setAside?: SetAsideReason;
+  /** See `identifiersIn`. */
+  identifiers?: string[];
   /** See `lookOf`. Only the default method gives it. */
   look?: number;
   /** Best first. */

@@ -61,7 +61,11 @@ export function describeModel(model: Model, settings: Partial<LinkingSettings> =
   return lines.filter((line) => typeof line === 'string');
 }
 
-export function describeScreening({ crowdCookies, distrustedLogins }: Screening): string[] {
+export function describeScreening({
+  crowdCookies,
+  distrustedLogins,
+  distrustedIdentifiers,
+}: Screening): string[] {
   const some = (parts: [number, string][]): string =>
     parts.flatMap(([count, text]) => (count > 0 ? `${grouped(count)} ${text}` : [])).join(', ');
   const { knot, burst, account } = crowdCookies;
@@ -75,10 +79,17 @@ export function describeScreening({ crowdCookies, distrustedLogins }: Screening)
     [large, 'on more cookies than a traveller may have'],
     [strangers, 'on cookies that have nothing else in common'],
   ]);
+  const { too_many_cookies: common, different_logins: forwarded } = distrustedIdentifiers;
+  const identifiers = some([
+    [common, 'on more cookies than its type allows'],
+    [forwarded, 'on cookies with different logins'],
+  ]);
   return [
     crowds &&
       `Found ${counted(knot + burst + account, 'cookie')} in crowds, whose behaviour links nobody: ${crowds}.`,
     logins &&
       `Distrusted ${counted(large + strangers, 'login')}: ${logins}. If one is a tracker's word for nobody, add it to --placeholder-ids.`,
+    identifiers &&
+      `Distrusted ${counted(common + forwarded, 'identifier')}: ${identifiers}. Look for a forwarded newsletter or a broken template.`,
   ].filter((line) => line !== '');
 }

@@ -1,5 +1,6 @@
 import { CompiledForest, sigmoid } from '../ml/forest.js';
 import type { Candidate, Explanation, Scorer, Shortlist } from '../matching/scorer.js';
+import { identifiersIn } from '../profiles/identifiers.js';
 import { setAsideReason } from '../matching/set-aside.js';
 import { loginOf, type Profile } from '../profiles/profile.js';
 import { type Cookie, describeCookie, FEATURES, pairRow } from './features.js';
@@ -14,6 +15,8 @@ function headerOf(profile: Profile): Header {
   const { cookieId, events, firstSeen, lastSeen } = profile;
   const header: Header = { cookieId, events, firstSeen, lastSeen };
   if (loginOf(profile) !== undefined) header.login = loginOf(profile);
+  const identifiers = identifiersIn(profile.bags.identifier);
+  if (identifiers) header.identifiers = identifiers;
   const setAside = setAsideReason(profile);
   if (setAside !== undefined) header.setAside = setAside;
   return header;

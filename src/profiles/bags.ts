@@ -1,5 +1,7 @@
 import { hashText } from '../hash.js';
+import { addressKeys } from '../input/events/address.js';
 import type { ClickEvent } from '../input/events/event.js';
+import { identifierTokens } from './identifiers.js';
 import { DAY_MS } from './trip.js';
 
 /** `cap` is the most tokens that the bag keeps. With `tokens`, the row alone fills it, from each event. */
@@ -21,6 +23,10 @@ function pageSeen({ url, timestamp }: ClickEvent): number[] {
   if (url === undefined) return [];
   const query = url.indexOf('?');
   return [sighting(query < 0 ? url : url.slice(0, query), Math.floor(timestamp / DAY_MS))];
+}
+
+function addressPart(part: 'address' | 'network'): (event: ClickEvent) => number[] {
+  return ({ ip }) => (ip === undefined ? [] : [hashText(addressKeys(ip)[part])]);
 }
 
 /** All the bags of a profile. A bag is stored by its place here, so a new one goes at the end. */
@@ -51,6 +57,11 @@ export const BAGS = {
   sighting: { of: 'hash', cap: 256 },
   /** Sightings of pages. */
   page: { of: 'hash', cap: 128, tokens: pageSeen },
+  /** See `identifierTokens`. */
+  identifier: { of: 'text', cap: 16, tokens: identifierTokens },
+  /** Keyed hashes of IP addresses, and of their networks. */
+  address: { of: 'hash', cap: 32, tokens: addressPart('address') },
+  network: { of: 'hash', cap: 32, tokens: addressPart('network') },
 } as const satisfies Record<string, BagRow>;
 
 export type BagName = keyof typeof BAGS;

@@ -19,7 +19,7 @@ test('match gives the same three files whether it trains or is given the model',
   expect((await cli('match events.jsonl.gz --labels labels.csv --out a')).code).toBe(0);
   expect((await cli('match events.jsonl.gz --labels labels.csv --model model --out b')).code).toBe(0);
   const headers = {
-    'matches.csv': 'cookieId,matchedCookieId,probability',
+    'matches.csv': 'cookieId,matchedCookieId,probability,basis',
     'candidates.csv': 'cookieId,candidateCookieId,rank',
     'travellers.csv': 'cookieId,travellerId',
   };

@@ -8,7 +8,10 @@ const event = { cookieId: 'a', timestamp: 1, city: 'Oslo' };
 test("avroType('event') reads the first release's records and today's", () => {
   const type = avroType('event');
   expect(type.fromBuffer(firstEventType().toBuffer(event))).toMatchObject({ ...event, conversion: null });
-  expect(type.fromBuffer(type.toBuffer({ ...event, conversion: 9 }))).toMatchObject({ ...event, conversion: 9 });
+  expect(type.fromBuffer(type.toBuffer({ ...event, conversion: 9 }))).toMatchObject({
+    ...event,
+    conversion: 9,
+  });
 });
 
 test('an event without the later fields is written as the first release wrote it', async () => {

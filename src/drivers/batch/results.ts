@@ -18,12 +18,17 @@ export async function writeResults(
   options: CsvOptions,
 ): Promise<void> {
   await mkdir(folder, { recursive: true });
-  const matches = matched.pairs.map((pair) => [pair.cookieId, pair.matchedCookieId, pair.probability]);
+  const matches = matched.pairs.map((pair) => [
+    pair.cookieId,
+    pair.matchedCookieId,
+    pair.probability,
+    pair.basis,
+  ]);
   const travellers = matched.memberships.map(({ cookieId, travellerId }) => [cookieId, travellerId]);
   const candidates = candidateRows(matched, anonymousIds);
   await writeCsv(
     join(folder, 'matches.csv'),
-    ['cookieId', 'matchedCookieId', 'probability'],
+    ['cookieId', 'matchedCookieId', 'probability', 'basis'],
     matches,
     options,
   );

@@ -21,8 +21,8 @@ const AGREEMENT_MS = 10_000;
 const AGREEMENT_POLL_MS = 20;
 const PROFILES_BETWEEN_PAUSES = 2000;
 
-function pairOf({ cookieId, matchedCookieId, probability, source }: Pair): Pair {
-  return { cookieId, matchedCookieId, probability, source };
+function pairOf({ cookieId, matchedCookieId, probability, source, basis }: Pair): Pair {
+  return { cookieId, matchedCookieId, probability, source, basis };
 }
 
 function decodeCopy(bytes: string): Profile {
@@ -101,7 +101,13 @@ export class StreamDirectory implements Directory {
       const pair = this.published.pairs.get(matchId(cookieId, otherCookieId));
       const travellerId = this.membership(cookieId)?.travellerId;
       if (pair?.type !== 'match' || travellerId === undefined) return undefined;
-      return { kind: 'linked', travellerId, probability: pair.probability, source: pair.source };
+      return {
+        kind: 'linked',
+        travellerId,
+        probability: pair.probability,
+        source: pair.source,
+        basis: pair.basis,
+      };
     };
     const verdict = published() ?? (await this.matcher.linking.decider.verdict(cookieId, otherCookieId));
     if (verdict?.kind !== 'linked') return verdict;

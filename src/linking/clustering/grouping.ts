@@ -24,6 +24,8 @@ export interface GroupingRules extends Guards {
   /** The cookies known to be the same person, by a ruling and by a login. */
   ruled(cookie: Cookie): Cookie[];
   siblings(cookie: Cookie): Iterable<Cookie>;
+  /** The cookies that an identifier proves to be the same person. */
+  proven(cookie: Cookie): Cookie[];
   /** The cookies worth trying as partners. */
   likely(cookie: Cookie): Cookie[];
   strength(this: void, a: Cookie, b: Cookie): number;
@@ -40,12 +42,12 @@ export function linkage(first: Group, second: Group, strength: (a: Cookie, b: Co
 /**
  * Divides a connected set of cookies into travellers: known links first, then rounds in which groups that
  * are each other's best partner merge. The result depends only on the cookies and the rules.
- * `onMerge` hears of each merge by behaviour. It would be made at any threshold up to its linkage.
+ * `onMerge` hears of each merge but those by logins and rulings. One by behaviour would be made at any threshold up to its linkage.
  */
 export function groupCookies(
   cookies: Cookie[],
   rules: GroupingRules,
-  onMerge?: (first: Group, second: Group) => unknown,
+  onMerge?: (first: Group, second: Group, basis: 'identifier' | 'behaviour') => unknown,
 ): Group[] {
   if (cookies.length === 1) return [cookies];
   cookies.sort(byAge);
@@ -56,11 +58,13 @@ export function groupCookies(
     for (const cookie of merged) groups.set(cookie, merged);
   };
 
-  for (const known of ['ruled', 'siblings'] as const) {
+  for (const known of ['ruled', 'siblings', 'proven'] as const) {
     for (const cookie of cookies) {
       for (const other of [...rules[known](cookie)].sort(byAge)) {
         const [first, second] = [groupOf(cookie), groupOf(other)];
-        if (first !== second && guardAgainst(first, second, rules) === undefined) merge(first, second);
+        if (first === second || guardAgainst(first, second, rules) !== undefined) continue;
+        if (known === 'proven') onMerge?.(first, second, 'identifier');
+        merge(first, second);
       }
     }
   }
@@ -84,7 +88,7 @@ export function groupCookies(
     for (const group of mutual) {
       const partner = wishes.get(group);
       if (partner === undefined || groupOf(group[0]) !== group) continue;
-      onMerge?.(group, partner);
+      onMerge?.(group, partner, 'behaviour');
       merge(group, partner);
     }
     open = [

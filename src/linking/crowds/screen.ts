@@ -15,6 +15,7 @@ export const DISTRUST_KINDS = ['too_many_cookies', 'strangers'] as const;
 export type DistrustKind = (typeof DISTRUST_KINDS)[number];
 
 export interface Screening {
+  distrustedIdentifiers: Record<'too_many_cookies' | 'different_logins', number>;
   crowdCookies: Record<CrowdKind, number>;
   distrustedLogins: Record<DistrustKind, number>;
 }
@@ -62,7 +63,7 @@ export class Screen<Cookie extends Screened> {
     this.bursts = new Bursts(this.least);
   }
 
-  get findings(): Screening {
+  get findings(): Omit<Screening, 'distrustedIdentifiers'> {
     const distrustedLogins = { too_many_cookies: this.large.size, strangers: this.strangers.size };
     return { crowdCookies: { ...this.crowdCookies }, distrustedLogins };
   }

@@ -60,6 +60,7 @@ function linksOf(rehearsal: Rehearsal, players: Cookie[], round: Round, beliefs:
       rulings: new Rulings(),
       threshold: WEAKEST,
       ruled: () => [],
+      proven: () => [],
       siblings: (cookie) => (graph.isOpen(cookie) ? [] : (cookie.siblings ?? [])),
       likely: (cookie) => beliefs.likely(cookie, WEAKEST).filter((other) => cast.has(other)),
       strength,

@@ -23,6 +23,7 @@ export interface RehearsalOptions {
   maxTravellerCookies: number;
   loginShare?: number;
   kept?: Kept;
+  identifierTypes?: string[];
 }
 
 /** Some labelled cookies pose as anonymous, and their logins are the answers. */

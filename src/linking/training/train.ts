@@ -5,6 +5,7 @@ import { averagePrecision, bestPoint, type CurvePoint, pointAt, thinCurve } from
 import { pointFor } from '../operating-point.js';
 import type { LinkingModel, Quality, RivalsPart } from '../part.js';
 import { rivalJudge } from '../rescoring/judge.js';
+import { learnProofTypes } from './identifier-stage.js';
 import { measureLinking } from './measure.js';
 import { Rehearsal, type RehearsalOptions } from './rehearsal.js';
 import { trainRivalStage } from './rival-stage.js';
@@ -62,7 +63,11 @@ export function trainLinking(
   const curve = onScale(measured.curve, calibration);
   const point = pointAt(curve, verified ? steadyThreshold(curve) : UNVERIFIED_THRESHOLD);
   return {
-    ...(verified && { loginShare: rehearsal.loginShare, calibration }),
+    ...(verified && {
+      loginShare: rehearsal.loginShare,
+      calibration,
+      proofTypes: learnProofTypes(rehearsal),
+    }),
     threshold: point.threshold,
     quality: qualityOf(curve, point),
     curve: thinCurve(curve, CURVE_POINTS),

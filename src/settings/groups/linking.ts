@@ -1,4 +1,5 @@
-import { integer, probability } from '../fields.js';
+import { integer, list, probability } from '../fields.js';
+import { IDENTIFIER_RULE } from '../identifier-types.js';
 import type { SettingsOf } from '../load.js';
 
 export const linkingSettings = {
@@ -8,6 +9,15 @@ export const linkingSettings = {
   precision: probability
     .optional()
     .describe('Instead of a threshold: the share of links that must be right, such as 0.95'),
+  identifierTypes: list
+    .refine((rules) => rules.every((rule) => IDENTIFIER_RULE.test(rule)), {
+      error:
+        'expected TYPE=proof, TYPE=evidence or TYPE=learn, each with an optional cap from :2 to :999, such as email=proof:5',
+    })
+    .optional()
+    .describe(
+      'What each type of identifier counts as, and the most cookies for one value, such as email=proof:5. By default, learn:10',
+    ),
   maxTravellerCookies: integer(2, 500).default(25).describe('Most cookies in one traveller'),
 };
 

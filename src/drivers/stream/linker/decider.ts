@@ -51,7 +51,7 @@ export class Decider {
 
   /** Starts afresh, so that the next decisions are the whole difference from what has been published. */
   async restart(model: Model, published: Published): Promise<void> {
-    const { threshold, precision, maxTravellerCookies } = this.context.settings;
+    const { threshold, precision, maxTravellerCookies, identifierTypes } = this.context.settings;
     const pairs = [...published.pairs.values()].filter(({ type }) => type === 'match');
     const memberships = [...published.memberships.values()];
     for (let at = 0; at < Math.max(pairs.length, memberships.length); at += MESSAGE_ITEMS) {
@@ -60,7 +60,7 @@ export class Decider {
         memberships.slice(at, at + MESSAGE_ITEMS),
       );
     }
-    await this.thread.call.restart(model, { threshold, precision, maxTravellerCookies });
+    await this.thread.call.restart(model, { threshold, precision, maxTravellerCookies, identifierTypes });
     this.model = model;
     this.updated = new Set([...this.replica.shortlists.keys(), ...this.replica.control.forgotten]);
     this.rulings = this.replica.control.inForce();
@@ -82,7 +82,8 @@ export class Decider {
       calls.push(this.thread.call.update(part, lists));
     }
     const kept = rulings.filter((ruling) => !control.namesForgotten(ruling));
-    const [{ changes, live }] = await Promise.all([this.thread.call.settle(kept), ...calls]);
+    const [{ changes, live, screening }] = await Promise.all([this.thread.call.settle(kept), ...calls]);
+    this.screening = screening;
     return changes && { changes, live, updated };
   }
 

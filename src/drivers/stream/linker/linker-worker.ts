@@ -1,6 +1,7 @@
 // Holds the Linker, off the thread that talks to Kafka: its first settling goes through the whole pool.
 import type { Changes, Membership, Verdict } from '../../../linking/decisions.js';
 import type { RulingChange } from '../../../linking/clustering/rulings.js';
+import type { Screening } from '../../../linking/crowds/screen.js';
 import { Linker } from '../../../linking/linker.js';
 import type { Model } from '../../../model/model.js';
 import type { LinkingSettings } from '../../../settings/groups/linking.js';
@@ -44,9 +45,9 @@ const api = {
     }
   },
 
-  settle(rulings: RulingChange[]): { changes?: Changes; live: LiveCounts } {
+  settle(rulings: RulingChange[]): { changes?: Changes; live: LiveCounts; screening?: Screening } {
     for (const ruling of rulings) linker?.rule(ruling);
-    return { changes: linker?.settle(), live: quality.take() };
+    return { changes: linker?.settle(), live: quality.take(), screening: linker?.screening };
   },
 
   verdict: (cookieId: string, otherCookieId: string): Verdict | undefined =>

@@ -1,5 +1,6 @@
 import type { Counter, Histogram, Registry } from 'prom-client';
 import { CROWD_KINDS, DISTRUST_KINDS, type Screening } from '../../../linking/crowds/screen.js';
+import { IDENTIFIER_FAULTS } from '../../../linking/identifiers.js';
 import { counter, gauge, gaugeBy, histogram, SCORE_BUCKETS } from '../../../metrics.js';
 import { LIVE_OUTCOMES } from './live-quality.js';
 import type { Published } from './published.js';
@@ -56,6 +57,11 @@ export function linkerMetrics(
   );
   gaugeBy(registry, 'distrusted_logins', 'Logins that link nothing.', 'reason', () =>
     Object.fromEntries(DISTRUST_KINDS.map((kind) => [kind, screening()?.distrustedLogins[kind] ?? 0])),
+  );
+  gaugeBy(registry, 'distrusted_identifiers', 'Values of identifiers that prove nothing.', 'reason', () =>
+    Object.fromEntries(
+      IDENTIFIER_FAULTS.map((kind) => [kind, screening()?.distrustedIdentifiers[kind] ?? 0]),
+    ),
   );
   return {
     liveWrong: counter(

@@ -80,8 +80,17 @@ export class Published {
           dropFrom(this.matchIdsByCookie, id, matchId);
         continue;
       }
-      const { type, cookieId, matchedCookieId, probability, source, verified, revision, modelVersion } =
-        event;
+      const {
+        type,
+        cookieId,
+        matchedCookieId,
+        probability,
+        source,
+        basis,
+        verified,
+        revision,
+        modelVersion,
+      } = event;
       const pair = {
         matchId,
         type,
@@ -89,6 +98,7 @@ export class Published {
         matchedCookieId,
         probability,
         source,
+        basis,
         verified,
         revision,
         modelVersion,

@@ -105,7 +105,7 @@ export class Publisher {
   }
 
   private event(type: MatchEvent['type'], pair: Pair): MatchEvent {
-    const { cookieId, matchedCookieId, probability, source } = pair;
+    const { cookieId, matchedCookieId, probability, source, basis } = pair;
     const id = matchId(cookieId, matchedCookieId);
     const before = this.deps.published.pairs.get(id);
     return {
@@ -115,6 +115,7 @@ export class Publisher {
       matchedCookieId,
       probability,
       source,
+      basis,
       verified: type === 'match' ? this.isVerified(pair) : (before?.verified ?? false),
       revision: (before?.revision ?? 0) + 1,
       modelVersion: this.deps.index()?.model.version ?? before?.modelVersion ?? '',

@@ -24,7 +24,10 @@ const LATER_FIELDS = ['identifiers', 'ip', 'conversion', 'consentRule'];
 
 export function firstEventSchema(): avro.Schema {
   const schema = JSON.parse(schemaText('event')) as { fields: { name: string }[] };
-  return { ...schema, fields: schema.fields.filter(({ name }) => !LATER_FIELDS.includes(name)) } as avro.Schema;
+  return {
+    ...schema,
+    fields: schema.fields.filter(({ name }) => !LATER_FIELDS.includes(name)),
+  } as avro.Schema;
 }
 
 export function fitsFirstEvent(event: object): boolean {

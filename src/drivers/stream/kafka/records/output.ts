@@ -1,8 +1,17 @@
 import { z } from 'zod';
+import { BASES, type Basis } from '../../../../linking/decisions.js';
 import type { KafkaSettings } from '../../../../settings/groups/kafka.js';
 import type { KafkaRecord, OutgoingRecord } from '../kafka.js';
 import { topicsOf } from '../topics.js';
-import { avroType, frame, type SchemaName, schemaText, unframe } from './avro.js';
+import {
+  avroType,
+  firstEventType,
+  fitsFirstEvent,
+  frame,
+  type SchemaName,
+  schemaText,
+  unframe,
+} from './avro.js';
 import { SchemaRegistry } from './registry.js';
 import { corrupt, refuseNewer } from './versioned.js';
 
@@ -11,6 +20,11 @@ export const VERSION_HEADER = 'tripstitch-version';
 const VERSION = 1;
 const OPEN_BRACE = 0x7b;
 
+// A field added to plain Avro would break its readers, so there the basis travels in a header. It also follows
+// from the value alone: a link by an identifier opens its evidence with `PROOF`.
+const BASIS_HEADER = 'tripstitch-basis';
+const PROOF = { feature: 'proof', text: 'same identifier, of a type that counts as proof', contribution: 0 };
+
 const matchEvent = z.object({
   matchId: z.string(),
   type: z.enum(['match', 'retraction']),
@@ -18,6 +32,7 @@ const matchEvent = z.object({
   matchedCookieId: z.string(),
   probability: z.number(),
   source: z.enum(['model', 'traveller', 'login', 'manual']),
+  basis: z.enum(BASES).optional(),
   verified: z.boolean(),
   revision: z.number(),
   modelVersion: z.string(),
@@ -35,7 +50,7 @@ const travellerEvent = z.object({
 });
 
 /** See schemas/match.avsc. Times are whole milliseconds since the epoch. */
-export type MatchEvent = z.infer<typeof matchEvent>;
+export type MatchEvent = z.infer<typeof matchEvent> & { basis: Basis };
 /** See schemas/traveller.avsc. */
 export type TravellerEvent = z.infer<typeof travellerEvent>;
 
@@ -58,7 +73,9 @@ export async function createEncoder(
   const registry = schemaRegistryUrl === undefined ? undefined : new SchemaRegistry(schemaRegistryUrl);
   const id = await registry?.idOf(topic, schemaText(name));
   return (key, value) => {
-    const body = type.toBuffer(value);
+    const body = (
+      id === undefined && name === 'event' && fitsFirstEvent(value) ? firstEventType() : type
+    ).toBuffer(value);
     return { topic, key, headers, value: id === undefined ? body : frame(id, body) };
   };
 }
@@ -70,7 +87,11 @@ export async function createOutputEncoder(settings: KafkaSettings): Promise<Outp
   const match = await createEncoder('match', { ...target, topic: topics.matches });
   const traveller = await createEncoder('traveller', { ...target, topic: topics.travellers });
   return {
-    match: (event) => match(event.matchId, event),
+    match(event) {
+      const evidence = event.basis === 'identifier' ? [PROOF, ...event.evidence] : event.evidence;
+      const record = match(event.matchId, { ...event, evidence });
+      return { ...record, headers: { ...record.headers, [BASIS_HEADER]: event.basis } };
+    },
     traveller: (event) => traveller(event.cookieId, event),
   };
 }
@@ -93,9 +114,16 @@ function decode<Event>(
   }
 }
 
+function basisOf({ source, probability, evidence }: z.infer<typeof matchEvent>): Basis {
+  if (source === 'login') return 'login';
+  if (evidence[0]?.feature === PROOF.feature) return 'identifier';
+  return source === 'manual' || (source === 'traveller' && probability === 1) ? 'ruling' : 'behaviour';
+}
+
 /** Reads every output format, so the format may change in a running deployment. Null for a tombstone. */
 export function decodeMatch(record: Readable): MatchEvent | null {
-  return decode('match', matchEvent, record);
+  const event = decode('match', matchEvent, record);
+  return event && { ...event, basis: event.basis ?? basisOf(event) };
 }
 
 /** Null for a tombstone. */
