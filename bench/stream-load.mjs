@@ -5,14 +5,19 @@ import { readEvents } from '../dist/input/files/events.js';
 import { readLabels } from '../dist/input/files/labels.js';
 import { until } from './stream-support.mjs';
 
+/** As in a whole data set, cookies that first come after this share of the events have no login. */
+const LOGIN_SHARE = 0.7;
+
 /** The first `limit` events as plain Avro, with the logins of `labelsPath` put on them. */
 export async function readRecords(path, labelsPath, limit, type = avroType('event')) {
   const { labels } = labelsPath ? await readLabels(labelsPath, {}) : { labels: [] };
   const logins = new Map(labels.map(({ cookieId, userKey }) => [cookieId, userKey]));
-  const records = [];
+  const [records, seen] = [[], new Set()];
   for await (const outcomes of readEvents(path)) {
     for (const event of outcomes.flatMap((outcome) => outcome.event ?? [])) {
       const { cookieId } = event;
+      if (records.length < LOGIN_SHARE * limit) seen.add(cookieId);
+      else if (!seen.has(cookieId)) logins.delete(cookieId);
       records.push({
         cookieId,
         value: type.toBuffer({ ...event, userKey: event.userKey ?? logins.get(cookieId) }),

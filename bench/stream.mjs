@@ -103,6 +103,8 @@ async function measureLoad(pipeline, records, models) {
     timeoutMs: 120_000,
   });
   const last = await matcher.scrape();
+  // Only then has every older pair been scored by the second model.
+  await pipeline.settled(matcher);
   const cookies = last('pool_cookies');
   return {
     'bare loop, events/s': Math.round(backlog / bare.seconds),
