@@ -1,6 +1,6 @@
-// The accuracy and honesty of `match` where few people log in, and among crowds.
+// The accuracy and honesty of `match` where few people log in, among crowds, and with identifiers.
 // usage: node bench/real-site.mjs ROOT [CASE[:SEED,...]]...
-// ROOT holds data/SET and peer/{score,relabel,add_crowd}.py.
+// ROOT holds data/SET and peer/{score,relabel,add_crowd,add_signals}.py.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { dataSet, scoreRun, scratch, timed, tripstitch } from './files-support.mjs';
@@ -50,7 +50,19 @@ async function* crowds(seed) {
   }
 }
 
+async function* identifiers(seed) {
+  const folder = await changed('add_signals.py', 'synthetic-wild', '--seed', seed);
+  const { out, scores } = await run(join(folder, 'events.jsonl.gz'), folder, '--use-ip');
+  const sizes = new Map();
+  for (const row of readFileSync(join(out, 'travellers.csv'), 'utf8').trim().split('\n')) {
+    const [, travellerId] = row.split(',');
+    sizes.set(travellerId, (sizes.get(travellerId) ?? 0) + 1);
+  }
+  yield { ...scores, largestTraveller: Math.max(...sizes.values()) };
+}
+
 const CASES = {
+  identifiers,
   'synthetic-15': fewLogins('synthetic'),
   'wild-15': fewLogins('synthetic-wild'),
   'wild-5-busy': fewLogins('synthetic-wild', '--people', '.05', '--busy'),

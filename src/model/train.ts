@@ -24,6 +24,7 @@ import { CURVE_POINTS, qualityOf, trainLinking } from '../linking/training/train
 export interface TrainOptions extends TrainingSettings {
   /** A login on more cookies than this is a shared account, and no label. */
   maxTravellerCookies: number;
+  identifierTypes?: string[];
   rulings: readonly Ruling[];
   /** How many candidates to list for each anonymous cookie, in `Training.scored`. */
   listAtLeast: number;
@@ -91,7 +92,7 @@ async function trainDefaultModel(
   // Halves never overlap in time, so their gaps would teach a falsehood.
   const timeGaps = options.timeGaps && verified;
   const allowed = ({ name, timed }: View): boolean => (timeGaps || !timed) && !options.leaveOut(name);
-  const pool = new Pool(chooseViews(profiles, allowed, options.viewsInUse));
+  const pool = new Pool(chooseViews(profiles, allowed, options.viewsInUse, options.identifierTypes));
   if (pool.views.length === 0) throw tooFewLabels('there are no cookies');
   await options.threads.fill(pool, profiles);
   pool.refresh();

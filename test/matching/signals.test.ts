@@ -30,6 +30,7 @@ const EVENT = {
   passengers: 2,
   cabin: 'economy',
   attributes: { tier: 'gold' },
+  ip: 'n1_home_street',
 };
 const LATER = { departureDate: '2025-07-01', returnDate: '2025-07-08' };
 
@@ -77,6 +78,8 @@ const CASES = {
   deviceModel: [{ userAgent: 'Safari/17.0' }, { device: 'Pixel 9' }],
   deviceKind: [{ device: 'Pixel 9' }, { browser: 'Opera' }],
   busyness: [{ timestamp: NOON + HOUR }, [{}, { timestamp: NOON + HOUR }]],
+  address: [{ city: 'York' }, { ip: 'n1_neighbour_street' }],
+  network: [{ ip: 'n1_neighbour_street' }, { ip: 'n1_office_town' }],
   weeks: [{ timestamp: NOON + 168 * HOUR, city: 'York' }, { timestamp: NOON + 2000 * HOUR }],
   day: [{ timestamp: NOON + 5 * HOUR }, { timestamp: NOON + 24 * HOUR }],
   hour: [{ timestamp: NOON + HOUR }, { timestamp: NOON + 2 * HOUR }],

@@ -15,8 +15,13 @@ export function register(program: Command): void {
     .option('--labels <csv>', 'Known logins: cookieId,userKey')
     .requiredOption('--out <dir>', 'Folder to write model.json to')
     .addHelpText('after', '\nExample:\n  tripstitch train events.jsonl.gz --labels labels.csv --out model');
-  const { maxTravellerCookies } = linkingSettings;
-  const loadSettings = addSettings(command, { ...trainingSettings, maxTravellerCookies, ...inputSettings });
+  const { maxTravellerCookies, identifierTypes } = linkingSettings;
+  const loadSettings = addSettings(command, {
+    ...trainingSettings,
+    maxTravellerCookies,
+    identifierTypes,
+    ...inputSettings,
+  });
 
   command.action(async (events: string[], { labels, out }: { labels?: string; out: string }) => {
     const settings = await loadSettings();

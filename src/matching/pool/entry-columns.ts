@@ -6,6 +6,7 @@ export interface EntryColumns {
   cookieIds: string[];
   logins: Entry['login'][];
   setAside: Entry['setAside'][];
+  identifiers: Entry['identifiers'][];
   /** `NUMBERS` for each entry. */
   numbers: Float64Array;
   data: SharedArrayBuffer;
@@ -29,12 +30,20 @@ export function toColumns(entries: readonly Entry[]): EntryColumns {
     cookieIds: entries.map(({ cookieId }) => cookieId),
     logins: entries.map(({ login }) => login),
     setAside: entries.map(({ setAside }) => setAside),
+    identifiers: entries.map(({ identifiers }) => identifiers),
     numbers,
     data: buffer,
   };
 }
 
-export function fromColumns({ cookieIds, logins, setAside, numbers, data }: EntryColumns): Entry[] {
+export function fromColumns({
+  cookieIds,
+  logins,
+  setAside,
+  identifiers,
+  numbers,
+  data,
+}: EntryColumns): Entry[] {
   return cookieIds.map((cookieId, at) => {
     const number = (column: number): number => numbers[NUMBERS * at + column];
     // In the order of `EntryPacker`'s fields, and with whole numbers marked as such, so that all entries have one shape.
@@ -48,6 +57,7 @@ export function fromColumns({ cookieIds, logins, setAside, numbers, data }: Entr
       person: number(4),
       setAside: setAside[at],
       look: number(8) | 0,
+      identifiers: identifiers[at],
       data: new Int32Array(data, number(6), number(7)),
       departuresAt: number(5) | 0,
       weighedIn: -1,

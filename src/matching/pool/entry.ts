@@ -1,4 +1,5 @@
 import { hashPair, hashText, unitHash } from '../../hash.js';
+import { identifiersIn } from '../../profiles/identifiers.js';
 import { loginOf, type Profile } from '../../profiles/profile.js';
 import { KeyCounts } from './key-counts.js';
 import { Cookie, type Search } from '../signals/cookie.js';
@@ -19,6 +20,7 @@ export interface Entry {
   person: number;
   setAside: SetAsideReason | undefined;
   look: number;
+  identifiers: string[] | undefined;
   /**
    * All that a comparison reads, in one array, because its time goes to cache misses. With V views and
    * K keys: where each view's keys end (V), each view's norm (V), the keys (K), their term frequencies
@@ -165,6 +167,7 @@ export class EntryPacker {
       person,
       setAside,
       look: lookOf(profile),
+      identifiers: identifiersIn(profile.bags.identifier),
       data,
       departuresAt,
       weighedIn: -1,

@@ -168,8 +168,8 @@ export function denseIndexOf(pool: Pool, { encoder, dense }: PairPart): Finders[
 }
 
 export function shortlistOf(entry: Entry, candidates: Candidate[]): Shortlist {
-  const { cookieId, events, firstSeen, lastSeen, login, setAside, look } = entry;
-  return { cookieId, events, firstSeen, lastSeen, login, setAside, look, candidates };
+  const { cookieId, events, firstSeen, lastSeen, login, setAside, look, identifiers } = entry;
+  return { cookieId, events, firstSeen, lastSeen, login, setAside, look, identifiers, candidates };
 }
 
 function bestOf(scored: Scoring[], atLeast: number): Scoring[] {

@@ -45,6 +45,7 @@ export class Query {
     const mask = (this.mask = Math.min(table.length, 16 << (32 - Math.clz32(this.count))) - 1);
 
     for (let view = 0, index = 0; view < views; view++) {
+      const mostHolders = pool.views[view].mostHolders ?? Infinity;
       for (; index + 2 * views < data[view]; index++) {
         const key = data[index + 2 * views];
         const handle = postings.find(key);
@@ -55,6 +56,10 @@ export class Query {
         this.listAt[index] = postings.listAt(handle);
         this.idf[index] = idf;
         this.weight[index] = frequencyAt(data, keysEnd, index) * idf * idf;
+        if (holders > mostHolders) {
+          this.listAt[index] = -1;
+          continue;
+        }
         let place = key & mask;
         while (table[place] !== 0) place = (place + 1) & mask;
         table[place] = index + 1;

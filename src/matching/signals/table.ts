@@ -48,4 +48,6 @@ export const SIGNALS: readonly View[] = [
   { name: 'hour', label: 'hours of activity', timed: true, keys: eachHour((hour) => [avalanche(hour), avalanche(hour + 1)]) },
   { name: 'pageDay', label: 'page on the same day', timed: true, keys: bag('page') },
   { name: 'sighting', label: 'site, search, city or attribute on the same day', timed: true, keys: bag('sighting') },
+  { name: 'address', label: 'IP address', keys: bag('address') },
+  { name: 'network', label: 'IP network', keys: bag('network') },
 ];

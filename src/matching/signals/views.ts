@@ -2,6 +2,7 @@ import type { KeyCounts } from '../pool/key-counts.js';
 import type { Cookie, Search } from './cookie.js';
 import { attributeView, ATTRIBUTE_PREFIX } from './attributes.js';
 import { compoundOf, partNames } from './compounds.js';
+import { IDENTIFIER_PREFIX, identifierView } from './identifiers.js';
 import { RETIRED } from './retired.js';
 import { SIGNALS } from './table.js';
 
@@ -25,12 +26,18 @@ export interface View {
   steady?: true;
   /** It tells when a cookie was alive, so it goes when time gaps are switched off. */
   timed?: true;
+  /** A key that more cookies than this hold is junk, and counts as not shared. */
+  mostHolders?: number;
   /** Its weight in the vectors that `embed` exports. Devices and dates say nothing of taste, and have none. */
   taste?: number;
 }
 
 export function viewNamed(name: string): View | undefined {
   if (name.startsWith(ATTRIBUTE_PREFIX)) return attributeView(name.slice(ATTRIBUTE_PREFIX.length));
+  if (name.startsWith(IDENTIFIER_PREFIX)) {
+    const [, type, mostHolders] = name.split(':');
+    return identifierView(type, Number(mostHolders));
+  }
   const parts = partNames(name)?.map(viewNamed);
   if (parts?.every((part) => part !== undefined)) return compoundOf(parts);
   return [...SIGNALS, ...RETIRED].find((view) => view.name === name);

@@ -2,11 +2,16 @@ import { chooseCompounds } from './choose-compounds.js';
 import { Cookie } from '../signals/cookie.js';
 import { SIGNALS } from '../signals/table.js';
 import { attributeName, attributeView } from '../signals/attributes.js';
+import { identifierType } from '../../profiles/identifiers.js';
+import type { Profile } from '../../profiles/profile.js';
+import { identifierRules } from '../../settings/identifier-types.js';
+import { identifierView } from '../signals/identifiers.js';
 import type { View } from '../signals/views.js';
 import type { ProfileList } from '../../profiles/packed.js';
 
 const SAMPLE = 3000;
 const MOST_ATTRIBUTE_VIEWS = 16;
+const MOST_IDENTIFIER_VIEWS = 8;
 /** A view must be filled for this share of cookies to be worth its columns. */
 const LEAST_COVERAGE = 0.005;
 
@@ -23,22 +28,41 @@ function tally(names: Iterable<string>, counts: Map<string, number>): void {
   for (const name of names) counts.set(name, (counts.get(name) ?? 0) + 1);
 }
 
+/** The names that the most cookies have, in alphabetical order. */
+function commonest(
+  sample: readonly Profile[],
+  namesOf: (profile: Profile) => string[],
+  most: number,
+): string[] {
+  const counts = new Map<string, number>();
+  for (const profile of sample) tally(new Set(namesOf(profile)), counts);
+  const ranked = [...counts].sort((a, b) => b[1] - a[1] || (a[0] < b[0] ? -1 : 1));
+  return ranked
+    .slice(0, most)
+    .map(([name]) => name)
+    .sort();
+}
+
+function identifierViews(sample: readonly Profile[], rules: readonly string[] | undefined): View[] {
+  const ruleOf = identifierRules(rules);
+  const types = commonest(
+    sample,
+    ({ bags }) => [...(bags.identifier?.keys() ?? [])].map(identifierType),
+    MOST_IDENTIFIER_VIEWS,
+  );
+  return types.map((type) => identifierView(type, ruleOf(type).mostCookies));
+}
+
 /** The views that the data fills, one for each of the most usual attributes, and the best compounds of those. */
 export function chooseViews(
   profiles: ProfileList,
   allowed: (view: View) => boolean,
   inUse: readonly string[] = [],
+  identifierTypes?: readonly string[],
 ): View[] {
   const sample = evenSample(profiles, SAMPLE);
-  const attributeCounts = new Map<string, number>();
-  for (const { bags } of sample)
-    tally(new Set([...(bags.attribute?.keys() ?? [])].map(attributeName)), attributeCounts);
-  const attributes = [...attributeCounts]
-    .sort((a, b) => b[1] - a[1] || (a[0] < b[0] ? -1 : 1))
-    .slice(0, MOST_ATTRIBUTE_VIEWS)
-    .map(([name]) => name)
-    .sort()
-    .map(attributeView);
+  const namesOf = ({ bags }: Profile): string[] => [...(bags.attribute?.keys() ?? [])].map(attributeName);
+  const attributes = commonest(sample, namesOf, MOST_ATTRIBUTE_VIEWS).map(attributeView);
 
   const coverage = new Map<string, number>();
   const views = [...SIGNALS, ...attributes];
@@ -52,5 +76,7 @@ export function chooseViews(
   const plain = views.filter(
     (view) => allowed(view) && isFilled(view.name === 'exactPlace' ? 'place' : view.name),
   );
-  return [...plain, ...chooseCompounds(profiles, plain, inUse).filter(allowed)];
+  // No compound has an identifier for a part, as that would get round its cap.
+  const later = [...chooseCompounds(profiles, plain, inUse), ...identifierViews(sample, identifierTypes)];
+  return [...plain, ...later.filter(allowed)];
 }

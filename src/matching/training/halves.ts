@@ -25,6 +25,9 @@ const DATED_BAGS = ['site', 'trip', 'city', 'attribute'] as const;
 const UNDATED = {
   url: undefined,
   page: undefined,
+  identifier: undefined,
+  address: undefined,
+  network: undefined,
   searchLevel: undefined,
   productName: undefined,
   productType: undefined,
