@@ -1,7 +1,8 @@
 // What each family of signals, and the Siamese encoder, adds: F1 and Top50 of `match` without it.
-// usage: node bench/ablation.mjs ROOT SET[:SEED,...]...
+// usage: node bench/ablation.mjs ROOT SET[:SEED,...]... [--families NAME,...]
 // ROOT holds data/SET/{events.jsonl.gz,labels.csv,truth.csv} and peer/score.py.
 import { join } from 'node:path';
+import { parseArgs } from 'node:util';
 import { linkAll, RANKED_CANDIDATES, withoutKnownCandidates } from '../dist/drivers/batch/match-all.js';
 import { readProfiles } from '../dist/drivers/batch/read-profiles.js';
 import { writeResults } from '../dist/drivers/batch/results.js';
@@ -22,8 +23,14 @@ const FAMILIES = {
 };
 const SETTINGS = { maxTravellerCookies: 25 };
 
-const [root, ...wanted] = process.argv.slice(2);
-if (wanted.length === 0) throw new Error('usage: node bench/ablation.mjs ROOT SET[:SEED,...]...');
+const { values, positionals } = parseArgs({
+  options: { families: { type: 'string', default: `encoder,${Object.keys(FAMILIES)}` } },
+  allowPositionals: true,
+});
+const families = values.families.split(',');
+const [root, ...wanted] = positionals;
+if (wanted.length === 0)
+  throw new Error('usage: node bench/ablation.mjs ROOT SET[:SEED,...]... [--families NAME,...]');
 configureNativeLibraries();
 
 for (const [name, seeds = '1'] of wanted.map((one) => one.split(':'))) {
@@ -56,12 +63,12 @@ for (const [name, seeds = '1'] of wanted.map((one) => one.split(':'))) {
     return used;
   };
 
-  await measure('everything', {});
+  if (families.includes('encoder')) await measure('everything', {});
   // The encoder reads all views, and so would blur what each adds.
   const used = await measure('without the encoder', { siameseBudgetMs: 0 });
   for (const [family, names] of Object.entries(FAMILIES)) {
     const leaveOut = (view) => names.test(view);
-    if (used.some(leaveOut))
+    if (families.includes(family) && used.some(leaveOut))
       await measure(`without the encoder and ${family}`, { siameseBudgetMs: 0, leaveOut });
   }
 }
