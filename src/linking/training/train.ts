@@ -19,8 +19,8 @@ const LEAST_THRESHOLD = 0.25;
  */
 export const LEAST_F1 = 0.15;
 const SAFE_PRECISION = 0.8;
-/** About where the threshold of a good verified model falls. */
-const UNVERIFIED_THRESHOLD = 0.4;
+/** About where the threshold of a verified model falls. */
+const UNVERIFIED_THRESHOLD = 0.3;
 
 export function qualityOf(curve: readonly CurvePoint[], point: CurvePoint): Quality {
   return {
