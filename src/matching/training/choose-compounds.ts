@@ -16,6 +16,8 @@ const MOST_COMPOUNDS = 8;
 /** A part has few keys a cookie, and a person's other cookie holds at least this share of them beyond chance. */
 const MOST_PART_KEYS = 12;
 const LEAST_PART_KEPT = 0.05;
+/** Days and hours make many keys, so their views go where one person's cookies share fewer of them than this. */
+const LEAST_TIME_KEPT = 0.002;
 /** So many of the best compounds of two parts are tried with a third. */
 const EXTENDED = 6;
 /** A compound must bring this share of the true pairs within reach. */
@@ -87,25 +89,20 @@ function chooseGreedily(options: Tried[], before: Float32Array, most: number): T
 }
 
 /**
- * Chooses the pairs and triples of views whose keys bring most true pairs together among fewest strangers, as
- * blocking schemes are learned in record linkage. `inUse` names the views of the model that this one will follow.
+ * Adds to the views those pairs and triples of them whose keys bring most true pairs together among fewest strangers,
+ * as blocking schemes are learned in record linkage. `inUse` names the views of the model that this one will follow.
  */
-export function chooseCompounds(
-  profiles: ProfileList,
-  views: readonly View[],
-  inUse: readonly string[],
-): View[] {
-  const cookie = new Cookie(views);
-  const people = samplePeople(profiles).map((own) => own.map((profile) => sampled(cookie, profile, views)));
-  if (people.length === 0 || views.length === 0) return [];
-  const plain = views.map((_, at) => reachOf(people, profiles.length, (one) => one.views[at]));
-  const reached = together(
-    plain.filter((_, at) => !views[at].common),
-    new Float32Array(plain[0].chances.length),
-  );
-  const parts = views.filter(
-    (_, at) => plain[at].keysEach <= MOST_PART_KEYS && plain[at].kept >= LEAST_PART_KEPT,
-  );
+export function withCompounds(profiles: ProfileList, given: readonly View[], inUse: readonly string[]): View[] {
+  const cookie = new Cookie(given);
+  const people = samplePeople(profiles).map((own) => own.map((profile) => sampled(cookie, profile, given)));
+  if (people.length === 0 || given.length === 0) return [...given];
+  const plain = given
+    .map((view, at) => ({ view, ...reachOf(people, profiles.length, (one) => one.views[at]) }))
+    .filter(({ view, kept }) => !view.timed || view.common || kept >= (inUse.includes(view.name) ? LEAST_TIME_KEPT / 2 : LEAST_TIME_KEPT));
+  const views = plain.map(({ view }) => view);
+  const pairs = people.reduce((sum, { length }) => sum + length - 1, 0);
+  const reached = together(plain.filter(({ view }) => !view.common), new Float32Array(pairs));
+  const parts = views.filter((_, at) => plain[at].keysEach <= MOST_PART_KEYS && plain[at].kept >= LEAST_PART_KEPT);
 
   const keys = new KeyCounts();
   const measure = (view: Compound): Tried => ({
@@ -128,7 +125,7 @@ export function chooseCompounds(
 
   const keepsIndex = views.every(({ name }, at) => name === inUse[at]);
   const old = viewsNamed(inUse.slice(views.length)).filter((view): view is Compound => 'parts' in view);
-  if (!keepsIndex || views.length + old.length !== inUse.length) return chosen.map(({ view }) => view);
   const gain = mean(together(chosen, reached)) - mean(together(old.map(measure), reached));
-  return gain < WORTH_A_CHANGE ? old : chosen.map(({ view }) => view);
+  const stays = keepsIndex && views.length + old.length === inUse.length && gain < WORTH_A_CHANGE;
+  return [...views, ...(stays ? old : chosen.map(({ view }) => view))];
 }

@@ -1,11 +1,11 @@
-import { chooseCompounds } from './choose-compounds.js';
+import { withCompounds } from './choose-compounds.js';
 import { Cookie } from '../signals/cookie.js';
 import { SIGNALS } from '../signals/table.js';
 import { attributeName, attributeView } from '../signals/attributes.js';
 import { identifierType } from '../../profiles/identifiers.js';
 import type { Profile } from '../../profiles/profile.js';
 import { identifierRules } from '../../settings/identifier-types.js';
-import { identifierView } from '../signals/identifiers.js';
+import { IDENTIFIER_PREFIX, identifierView } from '../signals/identifiers.js';
 import type { View } from '../signals/views.js';
 import type { ProfileList } from '../../profiles/packed.js';
 
@@ -77,6 +77,6 @@ export function chooseViews(
     (view) => allowed(view) && isFilled(view.name === 'exactPlace' ? 'place' : view.name),
   );
   // No compound has an identifier for a part, as that would get round its cap.
-  const later = [...chooseCompounds(profiles, plain, inUse), ...identifierViews(sample, identifierTypes)];
-  return [...plain, ...later.filter(allowed)];
+  const behavioural = withCompounds(profiles, plain, inUse.filter((name) => !name.startsWith(IDENTIFIER_PREFIX)));
+  return [...behavioural, ...identifierViews(sample, identifierTypes)].filter(allowed);
 }
