@@ -24,7 +24,7 @@ const FAMILIES = {
 const SETTINGS = { maxTravellerCookies: 25 };
 
 const { values, positionals } = parseArgs({
-  options: { families: { type: 'string', default: `encoder,${Object.keys(FAMILIES)}` } },
+  options: { families: { type: 'string', default: ['encoder', ...Object.keys(FAMILIES)].join() } },
   allowPositionals: true,
 });
 const families = values.families.split(',');

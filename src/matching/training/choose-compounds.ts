@@ -92,17 +92,31 @@ function chooseGreedily(options: Tried[], before: Float32Array, most: number): T
  * Adds to the views those pairs and triples of them whose keys bring most true pairs together among fewest strangers,
  * as blocking schemes are learned in record linkage. `inUse` names the views of the model that this one will follow.
  */
-export function withCompounds(profiles: ProfileList, given: readonly View[], inUse: readonly string[]): View[] {
+export function withCompounds(
+  profiles: ProfileList,
+  given: readonly View[],
+  inUse: readonly string[],
+): View[] {
   const cookie = new Cookie(given);
   const people = samplePeople(profiles).map((own) => own.map((profile) => sampled(cookie, profile, given)));
   if (people.length === 0 || given.length === 0) return [...given];
   const plain = given
     .map((view, at) => ({ view, ...reachOf(people, profiles.length, (one) => one.views[at]) }))
-    .filter(({ view, kept }) => !view.timed || view.common || kept >= (inUse.includes(view.name) ? LEAST_TIME_KEPT / 2 : LEAST_TIME_KEPT));
+    .filter(
+      ({ view, kept }) =>
+        !view.timed ||
+        view.common ||
+        kept >= (inUse.includes(view.name) ? LEAST_TIME_KEPT / 2 : LEAST_TIME_KEPT),
+    );
   const views = plain.map(({ view }) => view);
   const pairs = people.reduce((sum, { length }) => sum + length - 1, 0);
-  const reached = together(plain.filter(({ view }) => !view.common), new Float32Array(pairs));
-  const parts = views.filter((_, at) => plain[at].keysEach <= MOST_PART_KEYS && plain[at].kept >= LEAST_PART_KEPT);
+  const reached = together(
+    plain.filter(({ view }) => !view.common),
+    new Float32Array(pairs),
+  );
+  const parts = views.filter(
+    (_, at) => plain[at].keysEach <= MOST_PART_KEYS && plain[at].kept >= LEAST_PART_KEPT,
+  );
 
   const keys = new KeyCounts();
   const measure = (view: Compound): Tried => ({

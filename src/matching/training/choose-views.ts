@@ -77,6 +77,10 @@ export function chooseViews(
     (view) => allowed(view) && isFilled(view.name === 'exactPlace' ? 'place' : view.name),
   );
   // No compound has an identifier for a part, as that would get round its cap.
-  const behavioural = withCompounds(profiles, plain, inUse.filter((name) => !name.startsWith(IDENTIFIER_PREFIX)));
+  const behavioural = withCompounds(
+    profiles,
+    plain,
+    inUse.filter((name) => !name.startsWith(IDENTIFIER_PREFIX)),
+  );
   return [...behavioural, ...identifierViews(sample, identifierTypes)].filter(allowed);
 }

@@ -38,7 +38,8 @@ export function vocabularyOf(pool: Pool, viewWeights: readonly number[]): Vocabu
   for (const { data } of evenSample(pool.all(), VOCABULARY_COOKIES)) {
     for (let view = 0, at = 2 * views.length; view < views.length; view++) {
       for (; at < data[view]; at++)
-        if (!views[view].timed && !views[view].mostHolders && holders(data[at]) >= LEAST_HOLDERS) viewOf.set(data[at], view);
+        if (!views[view].timed && !views[view].mostHolders && holders(data[at]) >= LEAST_HOLDERS)
+          viewOf.set(data[at], view);
     }
   }
   const keys = [...viewOf.keys()].sort((a, b) => holders(b) - holders(a) || a - b).slice(0, MOST_KEYS);
