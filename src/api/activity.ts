@@ -1,6 +1,6 @@
 import { emptyProfile, mergeProfile, type Profile } from '../profiles/profile.js';
-import { tripOf } from '../profiles/trip.js';
 import type { Activity, Tally } from './answers.js';
+import { tripsOf } from './trips.js';
 
 export function tally(bag: Iterable<[string | number, number]> = []): Tally {
   return Array.from(bag, ([token, events]) => ({ value: String(token), events })).sort(
@@ -23,9 +23,7 @@ export function activityOf(profiles: readonly Profile[]): Activity {
     firstSeen: isoTime(pooled.firstSeen),
     lastSeen: isoTime(pooled.lastSeen),
     logins: bags.login?.size ?? 0,
-    trips: tally(bags.trip)
-      .map(({ value, events }) => ({ ...tripOf(value), events }))
-      .sort((a, b) => (a.departureDate ?? '').localeCompare(b.departureDate ?? '')),
+    trips: tripsOf(profiles),
     sites: tally(bags.site),
     cities: tally(bags.city),
     browsers: tally(bags.browser),

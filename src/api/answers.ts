@@ -22,7 +22,11 @@ const trip = z
     cabin: z.string(),
   })
   .partial()
-  .extend({ events: count })
+  .extend({
+    events: count,
+    lastSearchedAt: time,
+    cookieId: z.string().describe('The cookie that searched it last'),
+  })
   .meta({ id: 'Trip' });
 
 const activity = z.object({
@@ -30,7 +34,7 @@ const activity = z.object({
   firstSeen: time.optional(),
   lastSeen: time.optional(),
   logins: count.describe('How many different logins were seen'),
-  trips: z.array(trip).describe('By departure date'),
+  trips: z.array(trip).describe('The most recently searched first'),
   sites: tally,
   cities: tally,
   browsers: tally,
@@ -74,6 +78,17 @@ export const travellerAnswer = z
     ...activity.shape,
   })
   .meta({ id: 'Traveller' });
+
+export const resolveAnswer = z
+  .object({
+    travellerId: z
+      .string()
+      .nullable()
+      .describe('Null if the cookie is new and like nobody, or may not be profiled'),
+    matches: z.array(match.omit({ ruling: true })).describe('Best first'),
+    trips: activity.shape.trips,
+  })
+  .meta({ id: 'Resolution' });
 
 export const searchAnswer = z.object({
   cookie: cookieAnswer.optional().describe('The cookie with this id'),
@@ -216,6 +231,7 @@ export type Activity = z.output<typeof activity>;
 export type Tally = z.output<typeof tally>;
 export type CookieAnswer = z.output<typeof cookieAnswer>;
 export type TravellerAnswer = z.output<typeof travellerAnswer>;
+export type ResolveAnswer = z.output<typeof resolveAnswer>;
 export type SearchAnswer = z.output<typeof searchAnswer>;
 export type PairAnswer = z.output<typeof pairAnswer>;
 export type RulingMark = z.output<typeof mark>;

@@ -1,6 +1,8 @@
+import type { Outcome } from '../input/sources/outcome.js';
 import type { RulingChange, SignedRuling } from '../linking/clustering/rulings.js';
 import type { Membership, Pair, Verdict } from '../linking/decisions.js';
 import type { Explanation } from '../matching/scorer.js';
+import type { ConsentTimes } from '../profiles/consent.js';
 import type { Profile } from '../profiles/profile.js';
 import type { AuditEntry } from './audit.js';
 
@@ -35,6 +37,14 @@ export interface Directory {
   /** The cookies that have shown a login, which may be a source's user id or a `userKey`: see `loginKeys`. */
   cookiesOfLogin(login: string): Awaitable<readonly string[]>;
   isErased(cookieId: string): Awaitable<boolean>;
+  /** When a cookie last refused and granted consent, if it has. */
+  consentOf(cookieId: string): Awaitable<ConsentTimes | undefined>;
+  /** Reads a record as ingest would, and learns nothing from it that ingest would use. */
+  read(record: unknown): Outcome;
+  /** The pairs that a cookie would get with this profile: see `Linker.foresee`. */
+  foresee(profile: Profile, minProbability?: number): Awaitable<readonly Pair[]>;
+  /** The cookies that had a traveller id which was merged away: see `FormerIds`. */
+  heirsOf(travellerId: string): Awaitable<readonly string[]>;
   membership(cookieId: string): Awaitable<Membership | undefined>;
   members(travellerId: string): Awaitable<readonly string[]>;
   pairsOf(cookieId: string): Awaitable<readonly Pair[]>;

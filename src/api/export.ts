@@ -14,7 +14,7 @@ const CANDIDATES = 50;
 function countsOf({ bags }: Profile): Record<string, Tally> {
   const counts: Record<string, Tally> = {};
   for (const name of BAG_NAMES) {
-    if (name !== 'trip' && bags[name]?.size) counts[name] = tally(bags[name]);
+    if (name !== 'trip' && name !== 'tripTime' && bags[name]?.size) counts[name] = tally(bags[name]);
   }
   for (const hour of counts.hour ?? []) hour.value = new Date(Number(hour.value) * HOUR_MS).toISOString();
   for (const seen of [...(counts.sighting ?? []), ...(counts.page ?? [])]) {
@@ -48,7 +48,7 @@ export async function exportSubject(
       lastSeen,
       trips,
       counts,
-      matches: await matchesOf(directory, cookieId),
+      matches: await matchesOf(directory, cookieId, request.minProbability),
       candidates: await marked(directory, cookieId, candidates),
       corrections: await rulingsOf(directory, cookieId),
     });

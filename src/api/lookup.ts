@@ -1,7 +1,8 @@
 import { TripstitchError } from '../errors.js';
+import type { Pair } from '../linking/decisions.js';
 import type { Profile } from '../profiles/profile.js';
 import { activityOf } from './activity.js';
-import type { CookieAnswer, SearchAnswer, TravellerAnswer } from './answers.js';
+import type { CookieAnswer, ResolveAnswer, SearchAnswer, TravellerAnswer } from './answers.js';
 import type { Directory } from './directory.js';
 import { marked, marksOf } from './marks.js';
 
@@ -13,14 +14,27 @@ const CANDIDATES_SHOWN = 5;
 /** A login is never quoted, and nor is an id of no stated kind, which may be a login given by mistake. */
 function absenceOf(subject: Subject | { id: string } | { login: string }): string {
   if ('cookieId' in subject) return `nothing is held on the cookie ${JSON.stringify(subject.cookieId)}`;
-  if ('travellerId' in subject)
-    return `there is no traveller ${JSON.stringify(subject.travellerId)}: after a merge, look up one of its cookies`;
+  if ('travellerId' in subject) return `there is no traveller ${JSON.stringify(subject.travellerId)}`;
   if ('id' in subject) return 'no cookie or traveller has the id that was given: for a login, use --login';
   return 'no cookie has that login. Logins are case-sensitive, and are found only under the user-key secret that they were stored with';
 }
 
 export function notFound(subject: Parameters<typeof absenceOf>[0]): TripstitchError {
   return new TripstitchError('TRIPSTITCH_NOT_FOUND', absenceOf(subject));
+}
+
+/** The cookie through which an id that was merged away leads on. Undefined for an id that is in use. */
+async function heirOf(directory: Directory, travellerId: string): Promise<string | undefined> {
+  if ((await directory.members(travellerId)).length > 0) return undefined;
+  for (const cookieId of await directory.heirsOf(travellerId))
+    if (await directory.membership(cookieId)) return cookieId;
+  return undefined;
+}
+
+/** The id itself or, if it was merged away, that of the traveller which it joined. */
+export async function survivorOf(directory: Directory, travellerId: string): Promise<string> {
+  const heir = await heirOf(directory, travellerId);
+  return (heir === undefined ? undefined : await directory.membership(heir))?.travellerId ?? travellerId;
 }
 
 /** The subject's profiles, oldest first. Throws if there are none. */
@@ -32,7 +46,7 @@ export async function profilesOf(directory: Directory, subject: Subject): Promis
 }
 
 export async function travellerIdOf(directory: Directory, subject: Subject): Promise<string> {
-  if ('travellerId' in subject) return subject.travellerId;
+  if ('travellerId' in subject) return survivorOf(directory, subject.travellerId);
   const membership = await directory.membership(subject.cookieId);
   if (membership !== undefined) return membership.travellerId;
   await profilesOf(directory, subject);
@@ -40,8 +54,14 @@ export async function travellerIdOf(directory: Directory, subject: Subject): Pro
   throw new TripstitchError('TRIPSTITCH_NOT_FOUND', message);
 }
 
-export async function matchesOf(directory: Directory, cookieId: string): Promise<CookieAnswer['matches']> {
-  const matches = (await directory.pairsOf(cookieId))
+/** A cookie's pairs as its matches, best first. */
+export function matchesAmong(
+  pairs: readonly Pair[],
+  cookieId: string,
+  minProbability: number = 0,
+): ResolveAnswer['matches'] {
+  return pairs
+    .filter(({ probability }) => probability >= minProbability)
     .map((pair) => ({
       cookieId: pair.cookieId === cookieId ? pair.matchedCookieId : pair.cookieId,
       probability: pair.probability,
@@ -49,14 +69,29 @@ export async function matchesOf(directory: Directory, cookieId: string): Promise
       basis: pair.basis,
     }))
     .sort((a, b) => b.probability - a.probability);
-  return marked(directory, cookieId, matches);
+}
+
+export async function matchesOf(
+  directory: Directory,
+  cookieId: string,
+  minProbability?: number,
+): Promise<CookieAnswer['matches']> {
+  return marked(
+    directory,
+    cookieId,
+    matchesAmong(await directory.pairsOf(cookieId), cookieId, minProbability),
+  );
 }
 
 export async function rulingsOf(directory: Directory, cookieId: string): Promise<CookieAnswer['rulings']> {
   return Array.from(await marksOf(directory, cookieId), ([other, mark]) => ({ cookieId: other, ...mark }));
 }
 
-export async function lookUpCookie(directory: Directory, cookieId: string): Promise<CookieAnswer> {
+export async function lookUpCookie(
+  directory: Directory,
+  cookieId: string,
+  minProbability: number = 0,
+): Promise<CookieAnswer> {
   const profiles = await profilesOf(directory, { cookieId });
   const matches = await matchesOf(directory, cookieId);
   const linked = new Set(matches.map((match) => match.cookieId));
@@ -69,15 +104,27 @@ export async function lookUpCookie(directory: Directory, cookieId: string): Prom
     cookieId,
     travellerId: (await directory.membership(cookieId))?.travellerId,
     ...activityOf(profiles),
-    matches,
+    matches: matches.filter(({ probability }) => probability >= minProbability),
     candidates: nearest.filter((candidate) => !linked.has(candidate.cookieId)).slice(0, CANDIDATES_SHOWN),
     rulings: await rulingsOf(directory, cookieId),
   };
 }
 
-export async function lookUpTraveller(directory: Directory, subject: Subject): Promise<TravellerAnswer> {
+/** `minProbability` is counted from the cookie that was named or, for a traveller's id, from the oldest that had it. */
+export async function lookUpTraveller(
+  directory: Directory,
+  subject: Subject,
+  minProbability?: number,
+): Promise<TravellerAnswer> {
   const travellerId = await travellerIdOf(directory, subject);
-  const profiles = await profilesOf(directory, { travellerId });
+  let profiles = await profilesOf(directory, { travellerId });
+  if (minProbability) {
+    const named = 'cookieId' in subject ? subject.cookieId : await heirOf(directory, subject.travellerId);
+    const anchor = named ?? profiles[0].cookieId;
+    const matches = await matchesOf(directory, anchor, minProbability);
+    const kept = new Set([anchor, ...matches.map(({ cookieId }) => cookieId)]);
+    profiles = profiles.filter(({ cookieId }) => kept.has(cookieId));
+  }
   return { travellerId, cookieIds: profiles.map(({ cookieId }) => cookieId), ...activityOf(profiles) };
 }
 
@@ -87,8 +134,15 @@ function unlessNotFound(error: unknown): undefined {
 }
 
 /** For an id of either kind. A cookie's id comes first. */
-export async function search(directory: Directory, id: string): Promise<SearchAnswer> {
-  const cookie = await lookUpCookie(directory, id).catch(unlessNotFound);
+export async function search(
+  directory: Directory,
+  id: string,
+  minProbability?: number,
+): Promise<SearchAnswer> {
+  const cookie = await lookUpCookie(directory, id, minProbability).catch(unlessNotFound);
   const subject = cookie ? { cookieId: id } : { travellerId: id };
-  return { cookie, traveller: await lookUpTraveller(directory, subject).catch(unlessNotFound) };
+  return {
+    cookie,
+    traveller: await lookUpTraveller(directory, subject, minProbability).catch(unlessNotFound),
+  };
 }

@@ -3,12 +3,14 @@ import type { Profile } from '../profiles/profile.js';
 import type { Reach } from './answers.js';
 import type { AuditEntry } from './audit.js';
 import type { Directory } from './directory.js';
-import { matchesOf, notFound, type Subject } from './lookup.js';
+import { matchesOf, notFound, type Subject, survivorOf } from './lookup.js';
 
 export interface PersonRequest {
   subject: Subject | { id: string } | { login: string };
   /** Whether to reach the cookies that are only linked to the subject's own. A traveller's id always does. */
   includeLinked?: boolean;
+  /** Linked cookies that are less probable than this are left out. */
+  minProbability?: number;
   dryRun?: boolean;
 }
 
@@ -40,7 +42,8 @@ async function ownCookies(
   if ('login' in subject) return ['login', [...(await directory.cookiesOfLogin(subject.login))].sort()];
   if ('cookieId' in subject) return ['cookie', [subject.cookieId]];
   if ('id' in subject && (await isKnownCookie(directory, subject.id))) return ['cookie', [subject.id]];
-  const members = await directory.members('id' in subject ? subject.id : subject.travellerId);
+  const travellerId = await survivorOf(directory, 'id' in subject ? subject.id : subject.travellerId);
+  const members = await directory.members(travellerId);
   const profiles = byAge(await directory.profiles(members));
   const known = profiles.filter((profile) => loginsOf(profile) > 0);
   const own = (known.length > 0 ? known : profiles.slice(0, 1)).map(({ cookieId }) => cookieId);
@@ -65,7 +68,10 @@ export async function reach(directory: Directory, request: PersonRequest): Promi
   const [subject, own] = await ownCookies(directory, request.subject);
   if (own.length === 0) throw notFound(request.subject);
   const included = subject === 'traveller' || request.includeLinked === true;
-  let linked = await linkedTo(directory, own, included);
+  const { minProbability = 0 } = request;
+  let linked = (await linkedTo(directory, own, included)).filter(
+    ({ probability }) => probability >= minProbability,
+  );
   if (subject === 'login') {
     // A cookie that has just shown another login may not have been parted from these yet.
     const others = await directory.profiles(linked.map(({ cookieId }) => cookieId));

@@ -14,6 +14,7 @@ import {
   guardAgainst,
   linkage,
 } from './clustering/grouping.js';
+import { rulesFor, withGuest } from './guest.js';
 import { Identifiers } from './identifiers.js';
 import { judgeOf, mostLiftIn } from './rescoring/judge.js';
 import { operatingPoint } from './operating-point.js';
@@ -132,15 +133,31 @@ export class Linker {
     const reached = new Set<Cookie>();
     for (const seed of seeds) {
       if (reached.has(seed) || seed.shortlist === undefined) continue;
-      const merges: Merge[] = [];
-      const onMerge = (first: Group, second: Group, basis: Merge['basis']): unknown =>
-        merges.push({ first, second, basis, strength: this.strengthOf(first, second, basis) });
-      const groups = groupCookies(this.neighbourhood(seed, reached), this.rules, onMerge);
+      const { groups, merges } = this.groupAround(seed, reached, this.rules);
       for (const change of this.travellers.regroup(groups)) changes.memberships.push(change);
       for (const group of groups) this.publish(group, merges, changes);
     }
     for (const change of this.travellers.restate()) changes.memberships.push(change);
     return changes;
+  }
+
+  /**
+   * The pairs that a cookie with this shortlist would get, were the threshold no higher than `minProbability`.
+   * Nothing changes, and no later decision is different for it.
+   */
+  foresee(shortlist: Shortlist, minProbability: number = 1): Pair[] {
+    const { graph, beliefs } = this;
+    const threshold = Math.min(this.rules.threshold, uncalibrated(this.calibration, minProbability));
+    return withGuest(shortlist, graph, beliefs, (guest) => {
+      const reached = new Set(this.known([guest.id]));
+      const { groups, merges } = this.groupAround(
+        guest,
+        reached,
+        rulesFor(guest, this.rules, beliefs, threshold),
+      );
+      const pairs = this.pairsIn(groups.find((group) => group.includes(guest)) ?? [], merges);
+      return pairs.filter((pair) => pair.cookieId === guest.id || pair.matchedCookieId === guest.id);
+    });
   }
 
   /** The crowds and distrusted logins, as of the last `settle`. */
@@ -279,9 +296,19 @@ export class Linker {
     return rules;
   }
 
+  private groupAround(
+    seed: Cookie,
+    reached: Set<Cookie>,
+    rules: GroupingRules,
+  ): { groups: Group[]; merges: Merge[] } {
+    const merges: Merge[] = [];
+    const onMerge = (first: Group, second: Group, basis: Merge['basis']): unknown =>
+      merges.push({ first, second, basis, strength: this.strengthOf(first, second, basis) });
+    return { groups: groupCookies(this.neighbourhood(seed, reached, rules), rules, onMerge), merges };
+  }
+
   /** All that is connected to the seed, by likely links now or by the travellers of before. */
-  private neighbourhood(seed: Cookie, reached: Set<Cookie>): Cookie[] {
-    const { rules } = this;
+  private neighbourhood(seed: Cookie, reached: Set<Cookie>, rules: GroupingRules): Cookie[] {
     const cookies = [seed];
     reached.add(seed);
     for (const cookie of cookies) {
@@ -305,13 +332,16 @@ export class Linker {
   private publish(group: Group, merges: Merge[], changes: Changes): void {
     const ids = group.map(({ id }) => id);
     for (const id of ids) this.published.retractOutside(id, ids, changes);
-    if (group.length === 1) return;
+    for (const pair of this.pairsIn(group, merges)) this.published.affirm(pair, changes);
+  }
+
+  private pairsIn(group: Group, merges: Merge[]): Pair[] {
+    if (group.length === 1) return [];
     const { calibration } = this.model;
     const within = mergesWithin(group, merges);
     const chances = calibration
       ? chancesByMerge(within, calibration)
       : chancesByPair(group, within, this.beliefs, this.rulings);
-    for (const pair of pairsWithin(group, within, chances, this.graph, this.rulings))
-      this.published.affirm(pair, changes);
+    return pairsWithin(group, within, chances, this.graph, this.rulings);
   }
 }

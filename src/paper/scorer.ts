@@ -55,21 +55,17 @@ class PaperScorer implements Scorer {
     const queries = cookieIds.flatMap((cookieId) => this.pool.get(cookieId) ?? []);
     const found = new Map<string, Candidate[]>();
     for (const [query, nearest] of withNearest(this.pool, queries, Math.max(CANDIDATES, atLeast))) {
-      // The paper never links past its candidates, so the rest keep their order and score nothing.
-      const candidates = nearest.map((other, rank) => ({
-        cookieId: other.cookieId,
-        events: other.header.events,
-        score: rank < CANDIDATES ? sigmoid(this.forest.logOdds(this.row(query, other))) : 0,
-      }));
-      found.set(
-        query.cookieId,
-        candidates.sort((a, b) => b.score - a.score),
-      );
+      found.set(query.cookieId, this.scored(query, nearest));
     }
     return cookieIds.flatMap((cookieId) => {
       const entry = this.entry(cookieId);
       return entry ? { ...entry.header, candidates: found.get(cookieId) ?? [] } : [];
     });
+  }
+
+  preview(profile: Profile): Shortlist {
+    const query = { ...describeCookie(profile, this.space), header: headerOf(profile) };
+    return { ...query.header, candidates: this.scored(query, this.pool.nearest([query], CANDIDATES)[0]) };
   }
 
   explain(cookieId: string, otherCookieId: string, reasons: number = Infinity): Explanation | undefined {
@@ -92,6 +88,16 @@ class PaperScorer implements Scorer {
 
   stats(): Record<string, number> {
     return this.pool.stats();
+  }
+
+  /** The paper never links past its candidates, so the rest keep their order and score nothing. */
+  private scored(query: HeldCookie, nearest: HeldCookie[]): Candidate[] {
+    const candidates = nearest.map((other, rank) => ({
+      cookieId: other.cookieId,
+      events: other.header.events,
+      score: rank < CANDIDATES ? sigmoid(this.forest.logOdds(this.row(query, other))) : 0,
+    }));
+    return candidates.sort((a, b) => b.score - a.score);
   }
 
   private entry(cookieId: string): HeldCookie | undefined {

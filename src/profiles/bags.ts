@@ -62,6 +62,8 @@ export const BAGS = {
   /** Keyed hashes of IP addresses, and of their networks. */
   address: { of: 'hash', cap: 32, tokens: addressPart('address') },
   network: { of: 'hash', cap: 32, tokens: addressPart('network') },
+  /** By the hash of a trip's token, when it was last searched. It holds times, where the others hold counts. */
+  tripTime: { of: 'hash', cap: 128 },
 } as const satisfies Record<string, BagRow>;
 
 export type BagName = keyof typeof BAGS;

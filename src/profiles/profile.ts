@@ -26,15 +26,23 @@ export function emptyProfile(cookieId: string): Profile {
   return { cookieId, events: 0, firstSeen: Infinity, lastSeen: -Infinity, bags: { ...NO_BAGS } };
 }
 
+function hashOf(token: string | number): number {
+  return typeof token === 'string' ? hashText(token) : avalanche(token);
+}
+
 /**
  * Keeps the tokens with the lowest hashes. A token that is among them at the end was among them all
  * along, so the tokens kept, and their counts, do not depend on when a bag was trimmed.
  */
-function trim<Token extends string | number>(bag: Map<Token, number> | undefined, cap: number): number {
+function trim<Token extends string | number>(
+  bag: Map<Token, number> | undefined,
+  cap: number,
+  rankOf: (token: Token) => number = hashOf,
+): number {
   if (bag === undefined || bag.size <= cap) return 0;
   const ranked = [...bag.keys()].map((token) => ({
     token,
-    rank: typeof token === 'string' ? hashText(token) : avalanche(token),
+    rank: rankOf(token),
   }));
   ranked.sort((a, b) => a.rank - b.rank || (a.token < b.token ? -1 : 1));
   for (const { token } of ranked.slice(cap)) bag.delete(token);
@@ -52,6 +60,17 @@ function count<Token extends string | number>(
   bag.set(token, (bag.get(token) ?? 0) + times);
   if (bag.size > 2 * cap) trim(bag, cap);
   return bag;
+}
+
+/** Its tokens are the ranks of the trips, so it keeps the times of just those trips that are kept. */
+function trimTripTimes({ tripTime }: Bags): void {
+  trim(tripTime, BAGS.tripTime.cap, (hash) => hash);
+}
+
+function noteTripTime(bags: Bags, hash: number, time: number): void {
+  const times = (bags.tripTime ??= new Map<number, number>());
+  times.set(hash, Math.max(Math.floor(time), times.get(hash) ?? 0));
+  if (times.size > 2 * BAGS.tripTime.cap) trimTripTimes(bags);
 }
 
 function countSighting(bags: Bags, token: string | undefined, day: number, times: number): void {
@@ -82,11 +101,12 @@ function isSameVisit(a: ClickEvent, b: ClickEvent): boolean {
   );
 }
 
-function addVisit(bags: Bags, event: ClickEvent, times: number): void {
+function addVisit(bags: Bags, event: ClickEvent, times: number, latest: number): void {
   const trip = tripToken(event);
   const day = Math.floor(event.timestamp / DAY_MS);
   bags.site = count(bags.site, event.site, BAGS.site.cap, times);
   bags.trip = count(bags.trip, trip, BAGS.trip.cap, times);
+  if (trip !== undefined) noteTripTime(bags, hashText(trip), latest);
   bags.userAgent = count(bags.userAgent, event.userAgent, BAGS.userAgent.cap, times);
   bags.browser = count(bags.browser, event.browser, BAGS.browser.cap, times);
   bags.os = count(bags.os, event.os, BAGS.os.cap, times);
@@ -136,16 +156,17 @@ export function addEvents(profile: Profile, events: readonly ClickEvent[]): void
   const urls: string[] = [];
   profile.events += events.length;
   addTokens(bags, events);
-  for (let at = 0, times = 1; at < events.length; at++, times++) {
+  for (let at = 0, times = 1, latest = 0; at < events.length; at++, times++) {
     const event = events[at];
     const isLast = at + 1 === events.length;
     profile.firstSeen = Math.min(profile.firstSeen, event.timestamp);
     profile.lastSeen = Math.max(profile.lastSeen, event.timestamp);
+    latest = Math.max(latest, event.timestamp);
     bags.searchLevel = count(bags.searchLevel, event.searchLevel, BAGS.searchLevel.cap);
     if (event.attributes) addAttributes(bags, event.attributes, Math.floor(event.timestamp / DAY_MS));
     if (isLast || !isSameVisit(event, events[at + 1])) {
-      addVisit(bags, event, times);
-      times = 0;
+      addVisit(bags, event, times, latest);
+      times = latest = 0;
     }
     if (event.url !== undefined) urls.push(event.url);
     if (urls.length === URLS_AT_ONCE || (isLast && urls.length > 0)) {
@@ -166,6 +187,7 @@ export function addLogin(profile: Profile, userKey: string): void {
 /** Brings every bag within its cap, and returns the number of tokens dropped. */
 export function capProfile({ bags }: Profile): number {
   let dropped = 0;
+  trimTripTimes(bags);
   for (const name of BAG_NAMES) dropped += trim<string | number>(bags[name], BAGS[name].cap);
   return dropped;
 }
@@ -176,7 +198,9 @@ export function mergeProfile(profile: Profile, other: Profile): void {
   profile.events += other.events;
   profile.firstSeen = Math.min(profile.firstSeen, other.firstSeen);
   profile.lastSeen = Math.max(profile.lastSeen, other.lastSeen);
+  other.bags.tripTime?.forEach((time, hash) => noteTripTime(profile.bags, hash, time));
   for (const name of BAG_NAMES) {
+    if (name === 'tripTime') continue;
     for (const [token, times] of other.bags[name] ?? [])
       bags[name] = count(bags[name], token, BAGS[name].cap, times);
   }

@@ -186,7 +186,9 @@ describe('export and forget', () => {
     });
     expect(cookies[0].counts.sighting[0].value).toMatch(/^2025-01-2\d \d+$/);
     const bags = Object.entries(world.matcher.profile('j1')!.bags).filter(([, bag]) => bag?.size);
-    expect([...Object.keys(cookies[0].counts), 'trip'].sort()).toEqual(bags.map(([name]) => name).sort());
+    expect([...Object.keys(cookies[0].counts), 'trip', 'tripTime'].sort()).toEqual(
+      bags.map(([name]) => name).sort(),
+    );
   });
 
   it('forgets a whole traveller, leaving no trace in any answer', async () => {

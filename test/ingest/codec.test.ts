@@ -45,7 +45,10 @@ test('a stored profile survives encoding', () => {
 
 test('a profile without the later bags is stored in format 1, which earlier releases read', () => {
   const { profile } = stored[0];
-  const plain = { ...stored[0], profile: { ...profile, bags: { ...profile.bags, page: undefined } } };
+  const plain = {
+    ...stored[0],
+    profile: { ...profile, bags: { ...profile.bags, page: undefined, tripTime: undefined } },
+  };
   expect([plain, stored[0]].map((one) => encodeStoredProfile(one)[0])).toEqual([1, 2]);
   expect(decodeStoredProfile(encodeStoredProfile(plain))).toEqual(plain);
 });

@@ -8,6 +8,7 @@ import { FEED_LENGTH, listDecisions } from '../feed.js';
 import { lookUpCookie, lookUpTraveller, search, type Subject } from '../lookup.js';
 import { forget, lookUpPerson } from '../person.js';
 import type { PersonRequest } from '../reach.js';
+import { MOST_RESOLVED_EVENTS, resolve } from '../resolve.js';
 import { listRulings, rule, undo } from '../rulings.js';
 import { MOST_SIMILAR, similarTravellers } from '../similar.js';
 import { TripstitchError } from '../../errors.js';
@@ -26,6 +27,8 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
   summary: string;
   input: Input;
   output: Output;
+  /** The most bytes of its body, where that is not the server's usual limit. */
+  bodyLimit?: number;
   /** Statuses of failure beyond those that any route may give. */
   failures: (404 | 409)[];
   answer(directory: Directory, input: z.output<Input>, caller: Caller): Awaitable<z.output<Output>>;
@@ -45,6 +48,19 @@ const id = z
   .min(1, 'expected an id')
   .max(LIMITS.idLength, `an id has at most ${LIMITS.idLength} characters`)
   .refine((text) => !/\p{Cs}/u.test(text), 'an id must be valid Unicode');
+
+const PROBABILITY = { error: 'expected a probability from 0 to 1' };
+const probability = z.number(PROBABILITY).min(0, PROBABILITY).max(1, PROBABILITY);
+const minProbability = probability
+  .optional()
+  .describe('Leave out links that are less probable, and their trips');
+/** In a query it comes as text, and an empty one must not pass for 0. */
+const certainty = {
+  minProbability: z
+    .preprocess((text) => (typeof text === 'string' && text.trim() !== '' ? Number(text) : text), probability)
+    .optional()
+    .describe(minProbability.description ?? ''),
+};
 
 const pair = z
   .strictObject({ cookieId: id, otherCookieId: id })
@@ -79,14 +95,21 @@ const person = z
       .boolean()
       .optional()
       .describe("Whether to reach linked cookies too. A traveller's id always does"),
+    minProbability,
     dryRun: z.boolean().optional().describe('Only say which cookies would be reached'),
   })
   .describe('Give one of login, cookieId, travellerId and id');
 
-function requestOf({ includeLinked, dryRun, ...names }: z.output<typeof person>): PersonRequest {
+function requestOf(input: z.output<typeof person>): PersonRequest {
+  const { includeLinked, minProbability: least, dryRun, ...names } = input;
   const given = Object.entries(names).filter(([, value]) => value !== undefined);
   if (given.length === 1)
-    return { subject: Object.fromEntries(given) as PersonRequest['subject'], includeLinked, dryRun };
+    return {
+      subject: Object.fromEntries(given) as PersonRequest['subject'],
+      includeLinked,
+      minProbability: least,
+      dryRun,
+    };
   throw new TripstitchError(
     'TRIPSTITCH_BAD_REQUEST',
     'give either cookieId or travellerId, or else id or login',
@@ -107,10 +130,13 @@ export const OPERATIONS = {
   feed: operation({
     method: 'GET',
     summary: `The latest match or retraction of up to ${FEED_LENGTH} pairs, newest first`,
-    input: z.strictObject({}),
+    input: z.strictObject(certainty),
     output: answers.feedAnswer,
     failures: [],
-    answer: (directory) => listDecisions(directory),
+    async answer(directory, { minProbability: least = 0 }) {
+      const { decisions } = await listDecisions(directory);
+      return { decisions: decisions.filter((one) => one.type === 'retraction' || one.probability >= least) };
+    },
   }),
   caller: operation({
     method: 'GET',
@@ -120,29 +146,47 @@ export const OPERATIONS = {
     failures: [],
     answer: (_directory, _input, caller) => caller,
   }),
+  resolve: operation({
+    method: 'POST',
+    summary: 'Whose cookie this is, judged from the events in the request. Nothing is stored',
+    input: z.strictObject({
+      events: z
+        .array(z.unknown(), { error: 'expected a list of events' })
+        .min(1, 'send at least one event')
+        .max(MOST_RESOLVED_EVENTS, `send at most ${MOST_RESOLVED_EVENTS} events`)
+        .describe("One cookie's latest events, in any supported source"),
+      minProbability: minProbability.describe(
+        "The least probability of a match. By default, the linker's threshold",
+      ),
+    }),
+    output: answers.resolveAnswer,
+    bodyLimit: LIMITS.recordLength,
+    failures: [],
+    answer: resolve,
+  }),
   search: operation({
     method: 'GET',
     summary: 'Look up an id of either kind. The answer is empty if it is unknown',
-    input: z.strictObject({ id }),
+    input: z.strictObject({ id, ...certainty }),
     output: answers.searchAnswer,
     failures: [],
-    answer: (directory, input) => search(directory, input.id),
+    answer: (directory, input) => search(directory, input.id, input.minProbability),
   }),
   cookie: operation({
     method: 'GET',
     summary: "A cookie's trips, habits, traveller and matches",
-    input: z.strictObject({ cookieId: id }),
+    input: z.strictObject({ cookieId: id, ...certainty }),
     output: answers.cookieAnswer,
     failures: [404],
-    answer: (directory, { cookieId }) => lookUpCookie(directory, cookieId),
+    answer: (directory, input) => lookUpCookie(directory, input.cookieId, input.minProbability),
   }),
   traveller: operation({
     method: 'GET',
     summary: "A traveller's cookies, trips and habits, by its own id or by one of its cookies",
-    input: subject,
+    input: subject.extend(certainty),
     output: answers.travellerAnswer,
     failures: [404],
-    answer: (directory, input) => lookUpTraveller(directory, subjectOf(input)),
+    answer: (directory, input) => lookUpTraveller(directory, subjectOf(input), input.minProbability),
   }),
   explain: operation({
     method: 'GET',
@@ -211,10 +255,11 @@ export const OPERATIONS = {
     method: 'GET',
     scope: 'privacy',
     summary: "All that is held on one cookie, or on all of a traveller's",
-    input: subject,
+    input: subject.extend(certainty),
     output: answers.exportAnswer,
     failures: [404],
-    answer: (directory, input, { name }) => exportSubject(directory, { subject: subjectOf(input) }, name),
+    answer: (directory, input, { name }) =>
+      exportSubject(directory, { subject: subjectOf(input), minProbability: input.minProbability }, name),
   }),
   exportPerson: operation({
     method: 'POST',

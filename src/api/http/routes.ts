@@ -38,6 +38,7 @@ export function addApi(app: FastifyInstance, directory: Directory): void {
     app.route({
       method,
       url: `/v1/${path}`,
+      bodyLimit: operation.bodyLimit,
       schema: {
         operationId: name,
         summary,

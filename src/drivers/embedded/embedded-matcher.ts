@@ -1,3 +1,6 @@
+import type { ResolveAnswer } from '../../api/answers.js';
+import { FormerIds } from '../../api/former-ids.js';
+import { resolve, type Resolver } from '../../api/resolve.js';
 import { TripstitchError } from '../../errors.js';
 import { Rulings, type SignedRuling } from '../../linking/clustering/rulings.js';
 import type { Changes, Membership, Pair, Verdict } from '../../linking/decisions.js';
@@ -5,7 +8,7 @@ import type { Ruling } from '../../matching/ruling.js';
 import type { Screening } from '../../linking/crowds/screen.js';
 import { Linker } from '../../linking/linker.js';
 import { operatingPoint } from '../../linking/operating-point.js';
-import { createScorer } from '../../model/create-scorer.js';
+import { createLiveScorer, previewShortlist } from '../../model/live-scorer.js';
 import type { Model } from '../../model/model.js';
 import type { Candidate, Explanation, Scorer } from '../../matching/scorer.js';
 import { applyToProfile, type Content, deliveryOf, repeatsAmong } from '../../profiles/apply.js';
@@ -34,6 +37,8 @@ export class EmbeddedMatcher {
   readonly model: Model;
   /** The probability from which cookies are linked. */
   readonly threshold: number;
+  /** What `resolve` asks of the matcher. */
+  readonly resolver: Resolver;
   readonly #scorer: Scorer;
   readonly #linker: Linker;
   readonly #reader: EventReader;
@@ -44,6 +49,7 @@ export class EmbeddedMatcher {
   readonly #consents = new Map<string, { times: ConsentTimes; arrivedAt: number }>();
   readonly #forgotten = new Set<string>();
   readonly #rulings = new Rulings();
+  readonly #formerIds = new FormerIds();
 
   private constructor(model: Model, scorer: Scorer, settings: EmbeddedSettings) {
     const linking = loadSettings(linkingSettings, { flags: settings });
@@ -52,10 +58,19 @@ export class EmbeddedMatcher {
     this.#linker = new Linker(model, linking);
     this.threshold = operatingPoint(model, linking).threshold;
     this.#reader = createEventReader(settings);
+    this.resolver = {
+      read: (record) => this.#reader.peek(record),
+      isErased: (cookieId) => this.isForgotten(cookieId),
+      consentOf: (cookieId) => this.#consents.get(cookieId)?.times,
+      profiles: (cookieIds) => cookieIds.flatMap((cookieId) => this.profile(cookieId) ?? []),
+      membership: (cookieId) => this.membership(cookieId),
+      pairsOf: (cookieId) => this.pairsOf(cookieId),
+      foresee: (profile, least) => this.#linker.foresee(previewShortlist(this.#scorer, profile), least),
+    };
   }
 
   static async create(model: Model, settings: EmbeddedSettings = {}): Promise<EmbeddedMatcher> {
-    return new EmbeddedMatcher(model, await createScorer(model), settings);
+    return new EmbeddedMatcher(model, await createLiveScorer(model), settings);
   }
 
   /** Cookies held. */
@@ -112,7 +127,14 @@ export class EmbeddedMatcher {
     for (const shortlist of this.#scorer.shortlist(waiting.map(({ cookieId }) => cookieId))) {
       this.#linker.update(shortlist);
     }
-    return this.#linker.settle();
+    const changes = this.#linker.settle();
+    for (const change of changes.memberships) this.#formerIds.note(change);
+    return changes;
+  }
+
+  /** Says whose cookie this is from its latest events, against the pool of the last `settle()`. Nothing is stored. */
+  resolve(events: readonly unknown[], options: { minProbability?: number } = {}): Promise<ResolveAnswer> {
+    return resolve(this.resolver, { ...options, events });
   }
 
   /** Records a ruling, which is dated now unless it has a time. Returns the earlier one that it replaces. */
@@ -180,6 +202,7 @@ export class EmbeddedMatcher {
     this.#held.delete(cookieId);
     this.#waiting.delete(held.profile);
     this.#scorer.remove(cookieId);
+    this.#formerIds.drop(cookieId);
     this.#linker.remove(cookieId);
   }
 
@@ -193,6 +216,11 @@ export class EmbeddedMatcher {
 
   members(travellerId: string): readonly string[] {
     return this.#linker.members(travellerId);
+  }
+
+  /** The cookies that had a traveller id which was merged away. The first one's `membership` gives the survivor. */
+  heirsOf(travellerId: string): readonly string[] {
+    return this.#formerIds.heirsOf(travellerId);
   }
 
   /** How many cookies are in crowds and how many logins are distrusted, as of the last `settle`. */

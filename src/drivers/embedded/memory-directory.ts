@@ -24,6 +24,7 @@ export function createMemoryDirectory(
     cleanEntries();
   };
   return {
+    ...matcher.resolver,
     settle,
     status: () => ({
       cookies: matcher.size,
@@ -31,12 +32,9 @@ export function createMemoryDirectory(
       model: { version: model.version, verified: model.verified, threshold: matcher.threshold },
       synthetic,
     }),
-    profiles: (cookieIds) => cookieIds.flatMap((cookieId) => matcher.profile(cookieId) ?? []),
     cookiesOfLogin: (login) => matcher.cookiesOfLogin(login),
-    isErased,
-    membership: (cookieId) => matcher.membership(cookieId),
     members: (travellerId) => matcher.members(travellerId),
-    pairsOf: (cookieId) => matcher.pairsOf(cookieId),
+    heirsOf: (travellerId) => matcher.heirsOf(travellerId),
     verdict: (cookieId, otherCookieId) => matcher.verdict(cookieId, otherCookieId),
     explain: (cookieId, otherCookieId) => matcher.explain(cookieId, otherCookieId),
     candidates: (cookieId, count) => matcher.candidates(cookieId, count),

@@ -2,6 +2,8 @@ import { setImmediate as yieldToOthers, setTimeout as sleep } from 'node:timers/
 import type { AuditEntry } from '../../api/audit.js';
 import type { Directory, DirectoryStatus, FeedEntry } from '../../api/directory.js';
 import { TripstitchError } from '../../errors.js';
+import type { Outcome } from '../../input/sources/outcome.js';
+import type { EventReader } from '../../input/sources/reader.js';
 import { type Control, controlRecord } from './kafka/records/control.js';
 import { matchId, type Membership, type Pair, type Verdict } from '../../linking/decisions.js';
 import type { RulingChange, SignedRuling, Undo } from '../../linking/clustering/rulings.js';
@@ -9,7 +11,8 @@ import { travellerIdsFrom } from '../../linking/clustering/travellers.js';
 import { operatingPoint } from '../../linking/operating-point.js';
 import type { Explanation } from '../../matching/scorer.js';
 import { profileVector } from '../../matching/scoring/vector.js';
-import { decodeProfile } from '../../profiles/codec.js';
+import { decodeProfile, decodeStoredProfile } from '../../profiles/codec.js';
+import type { ConsentTimes } from '../../profiles/consent.js';
 import { hasLogin, loginKeys } from '../../profiles/logins.js';
 import type { Profile } from '../../profiles/profile.js';
 import type { Published } from './linker/published.js';
@@ -33,7 +36,7 @@ function decodeCopy(bytes: string): Profile {
 export class StreamDirectory implements Directory {
   constructor(
     private readonly matcher: Matcher,
-    private readonly userKeySecret: string | undefined,
+    private readonly reader: EventReader,
   ) {}
 
   status(): DirectoryStatus {
@@ -59,7 +62,7 @@ export class StreamDirectory implements Directory {
   async cookiesOfLogin(login: string): Promise<string[]> {
     const { replica } = this;
     await replica.sync('profiles');
-    const keys = loginKeys(login, this.userKeySecret);
+    const keys = loginKeys(login, this.reader.settings.userKeySecret);
     const encoded = keys.map((key) => Buffer.from(key).toString('latin1'));
     const cookieIds: string[] = [];
     let searched = 0;
@@ -74,6 +77,27 @@ export class StreamDirectory implements Directory {
 
   isErased(cookieId: string): boolean {
     return this.replica.control.forgotten.has(cookieId);
+  }
+
+  consentOf(cookieId: string): ConsentTimes | undefined {
+    const { pool } = this.replica;
+    const bytes = pool.get(cookieId)?.bytes ?? pool.refusals.get(cookieId);
+    return bytes === undefined ? undefined : decodeStoredProfile(Buffer.from(bytes, 'latin1')).consent;
+  }
+
+  read(record: unknown): Outcome {
+    return this.reader.peek(record);
+  }
+
+  async foresee(profile: Profile, minProbability?: number): Promise<Pair[]> {
+    const { indexing, linking } = this.matcher;
+    const shortlist = await indexing.index?.preview(profile);
+    const pairs = shortlist && (await linking.decider.foresee(shortlist, minProbability));
+    return pairs?.filter((pair) => this.isKept(pair)) ?? [];
+  }
+
+  heirsOf(travellerId: string): readonly string[] {
+    return this.published.formerIds.heirsOf(travellerId);
   }
 
   membership(cookieId: string): Membership | undefined {

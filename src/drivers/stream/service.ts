@@ -3,6 +3,7 @@ import type { Logger } from 'pino';
 import { collectDefaultMetrics, Registry } from 'prom-client';
 import { readModel } from '../../model/folder.js';
 import { createHttpServer, type Health } from '../../api/http/server.js';
+import { createEventReader } from '../../input/sources/reader.js';
 import { startIngest } from './ingest/start.js';
 import { connectKafka, requireRights } from './kafka/connect.js';
 import { persist } from './kafka/retry.js';
@@ -85,7 +86,7 @@ export async function startService(settings: RunSettings, logger: Logger): Promi
     };
   };
   gauge(registry, 'ready', 'Whether /readyz answers 200.', () => ready().ok);
-  const directory = matcher && new StreamDirectory(matcher, settings.userKeySecret);
+  const directory = matcher && new StreamDirectory(matcher, createEventReader(settings));
   const http = createHttpServer({ settings, registry, logger, live: () => ({ ok: true }), ready, directory });
 
   async function stop(): Promise<void> {

@@ -81,6 +81,14 @@ export class EventReader {
     return this.readValue(record);
   };
 
+  /** Reads a record without learning from it, so that later records are read as if it had never come. */
+  peek(record: unknown): Outcome {
+    this.trips.learns = false;
+    const outcome = this.read(record);
+    this.trips.learns = true;
+    return outcome;
+  }
+
   /** Reads a record of a batch. It takes the batch's context and times where it has none of its own. */
   readIn(record: Buffer, envelope: Fields | undefined): Outcome {
     this.envelope = envelope;

@@ -21,6 +21,8 @@ function statesItsTrip(event: ClickEvent): boolean {
 
 /** Fills an event's absent trip fields from its URL. */
 export class TripReader {
+  /** Whether the URLs that are read count as evidence of their site's order of day and month. */
+  learns: boolean = true;
   private readonly orders = new DateOrders();
   private readonly ruleOf: ((site: string) => CompiledRule | null) | undefined;
 
@@ -43,7 +45,7 @@ export class TripReader {
     event.destination ??= trip.destination;
     event.passengers ??= trip.passengers;
     event.cabin ??= trip.cabin;
-    this.addDates(outcome, url, trip, rule, true);
+    this.addDates(outcome, url, trip, rule, this.learns);
   }
 
   review(outcome: EventOutcome): void {

@@ -127,7 +127,7 @@ export class Screen<Cookie extends Screened> {
     if (akin.length < AKIN.share * size) this.strangers.add(login);
   }
 
-  private crowdOf({ shortlist, login, listedBy }: Cookie): CrowdKind | undefined {
+  crowdOf({ shortlist, login, listedBy }: Cookie): CrowdKind | undefined {
     if (shortlist === undefined || shortlist.setAside !== undefined) return undefined;
     if (login !== undefined && this.large.get(login)) return 'account';
     // The first of a crowd were scored before it came, so only the later ones' shortlists show it.

@@ -57,6 +57,12 @@ export class Beliefs {
     });
   }
 
+  /** Forgets all that was judged of a cookie. */
+  drop(cookie: Cookie): void {
+    this.claims.set(cookie, NO_CHANCES);
+    this.clearAnonymous(cookie);
+  }
+
   /** Undefined if nothing connects the two. */
   probability(a: Cookie, b: Cookie): number | undefined {
     const first = this.graph.knownLogin(a);

@@ -1,6 +1,7 @@
 import type { Screening } from '../../../linking/crowds/screen.js';
-import type { Changes, Verdict } from '../../../linking/decisions.js';
+import type { Changes, Pair, Verdict } from '../../../linking/decisions.js';
 import type { RulingChange } from '../../../linking/clustering/rulings.js';
+import type { Shortlist } from '../../../matching/scorer.js';
 import type { Model } from '../../../model/model.js';
 import type { LinkingSettings } from '../../../settings/groups/linking.js';
 import type { RoleContext } from '../context.js';
@@ -89,6 +90,11 @@ export class Decider {
 
   verdict(cookieId: string, otherCookieId: string): Promise<Verdict | undefined> {
     return this.thread.call.verdict(cookieId, otherCookieId);
+  }
+
+  /** Undefined until the first `restart`. */
+  foresee(shortlist: Shortlist, minProbability?: number): Promise<Pair[] | undefined> {
+    return this.thread.call.foresee(shortlist, minProbability);
   }
 
   stop(): Promise<void> {

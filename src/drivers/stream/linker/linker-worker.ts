@@ -1,8 +1,9 @@
 // Holds the Linker, off the thread that talks to Kafka: its first settling goes through the whole pool.
-import type { Changes, Membership, Verdict } from '../../../linking/decisions.js';
+import type { Changes, Membership, Pair, Verdict } from '../../../linking/decisions.js';
 import type { RulingChange } from '../../../linking/clustering/rulings.js';
 import type { Screening } from '../../../linking/crowds/screen.js';
 import { Linker } from '../../../linking/linker.js';
+import type { Shortlist } from '../../../matching/scorer.js';
 import type { Model } from '../../../model/model.js';
 import type { LinkingSettings } from '../../../settings/groups/linking.js';
 import { parseList } from '../matcher/shortlist-record.js';
@@ -49,6 +50,9 @@ const api = {
     for (const ruling of rulings) linker?.rule(ruling);
     return { changes: linker?.settle(), live: quality.take(), screening: linker?.screening };
   },
+
+  foresee: (shortlist: Shortlist, minProbability?: number): Pair[] | undefined =>
+    linker?.foresee(shortlist, minProbability),
 
   verdict: (cookieId: string, otherCookieId: string): Verdict | undefined =>
     linker?.verdict(cookieId, otherCookieId),

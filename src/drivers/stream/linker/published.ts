@@ -1,4 +1,5 @@
 import { Feed } from '../../../api/feed.js';
+import { FormerIds } from '../../../api/former-ids.js';
 import type { Batch } from '../kafka/kafka.js';
 import { decodeMatch, decodeTraveller, type MatchEvent } from '../kafka/records/output.js';
 import type { Topics } from '../kafka/topics.js';
@@ -29,6 +30,7 @@ export class Published {
   /** How many travellers there are of each size. */
   readonly sizes: number[] = [];
   readonly feed = new Feed();
+  readonly formerIds = new FormerIds();
   matches = 0;
   /** Records read so far. */
   records = 0;
@@ -124,8 +126,10 @@ export class Published {
       if (before) this.resize(dropFrom(this.cookiesByTraveller, before.travellerId, cookieId), -1);
       if (event === null) {
         this.memberships.delete(cookieId);
+        this.formerIds.drop(cookieId);
         removed.push(cookieId);
       } else {
+        this.formerIds.note({ ...event, previousTravellerId: event.previousTravellerId ?? undefined });
         const { travellerId, since } = event;
         const previousTravellerId = event.previousTravellerId ?? undefined;
         this.memberships.set(cookieId, { cookieId, travellerId, since, previousTravellerId });

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { sharesIndex } from '../../../model/create-scorer.js';
 import type { Model } from '../../../model/model.js';
 import type { Explanation, Shortlist } from '../../../matching/scorer.js';
+import type { Profile } from '../../../profiles/profile.js';
 import type { MatcherSettings } from '../../../settings/groups/matcher.js';
 import type { RoleContext } from '../context.js';
 import { startThread, type Thread } from '../../../thread.js';
@@ -121,6 +122,11 @@ export class PoolIndex {
       this.thread.call.shortlist(cookieId, atLeast),
     ]);
     return shortlist;
+  }
+
+  /** The shortlist that a profile would get. The index is left as it was. */
+  preview(profile: Profile): Promise<Shortlist> {
+    return this.thread.call.preview(profile);
   }
 
   async refreshStats(): Promise<void> {

@@ -17,6 +17,8 @@ export interface ProfileCopy {
 /** The latest profile of every cookie, kept undecoded so that an index can be built for any new model. */
 export class ProfileCopies {
   private readonly entries = new Map<string, ProfileCopy>();
+  /** The emptied profiles of the cookies that have refused consent for now. They are not in the pool. */
+  readonly refusals = new Map<string, string>();
   /** The sum of all versions, so two pools with the same profiles agree on it, in whatever order they came. */
   digest = 0;
   bytes = 0;
@@ -41,7 +43,12 @@ export class ProfileCopies {
   /** Returns false if the pool held this very profile already. */
   put(cookieId: string, partition: number, record: KafkaRecord): boolean {
     const value = record.value ?? Buffer.alloc(0);
-    if (isRefusal(value)) return this.remove(cookieId);
+    if (isRefusal(value)) {
+      const wasHeld = this.remove(cookieId);
+      this.refusals.set(cookieId, value.toString('latin1'));
+      return wasHeld;
+    }
+    this.refusals.delete(cookieId);
     const version = hashPair(hashText(cookieId), crc32(value));
     const before = this.entries.get(cookieId);
     if (before?.version === version) return false;
@@ -53,6 +60,7 @@ export class ProfileCopies {
   }
 
   remove(cookieId: string): boolean {
+    this.refusals.delete(cookieId);
     const before = this.entries.get(cookieId);
     if (before === undefined) return false;
     this.entries.delete(cookieId);

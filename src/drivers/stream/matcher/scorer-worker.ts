@@ -1,9 +1,11 @@
 // Holds one model's Scorer, off the thread that talks to Kafka.
 import { setImmediate as yieldToMessages } from 'node:timers/promises';
-import { createScorer, succeedScorer } from '../../../model/create-scorer.js';
+import { succeedScorer } from '../../../model/create-scorer.js';
+import { createLiveScorer, previewShortlist } from '../../../model/live-scorer.js';
 import type { Model } from '../../../model/model.js';
 import type { Explanation, Scorer, SetAsideReason, Shortlist } from '../../../matching/scorer.js';
 import { decodeProfile } from '../../../profiles/codec.js';
+import type { Profile } from '../../../profiles/profile.js';
 import { unlessCorrupt } from '../control-state.js';
 import { serve } from '../../../thread.js';
 
@@ -23,7 +25,7 @@ let scorer: Scorer;
 
 const api = {
   async start(model: Model): Promise<void> {
-    scorer = await createScorer(model);
+    scorer = await createLiveScorer(model);
   },
 
   switchTo(model: Model): void {
@@ -66,6 +68,8 @@ const api = {
 
   shortlist: (cookieId: string, atLeast: number): Shortlist | undefined =>
     scorer.shortlist([cookieId], atLeast)[0],
+
+  preview: (profile: Profile): Shortlist => previewShortlist(scorer, profile),
 
   /** With `reasons`, only that many of each pair's strongest. */
   explain: (pairs: [string, string][], reasons?: number): (Explanation | undefined)[] =>

@@ -1,0 +1,33 @@
+import { hashText } from '../hash.js';
+import { sighting } from '../profiles/bags.js';
+import { HOUR_MS, type Profile } from '../profiles/profile.js';
+import { DAY_MS, tripOf } from '../profiles/trip.js';
+import type { Activity } from './answers.js';
+
+/** A profile of release 0.1.0 knows only the days of its searches, and its active hours. */
+function estimatedTime(token: string, { bags, firstSeen, lastSeen }: Profile): number {
+  const hours = [...(bags.hour?.keys() ?? [])].map((hour) => hour * HOUR_MS);
+  const times = hours.filter((time) => bags.sighting?.has(sighting(token, Math.floor(time / DAY_MS))));
+  return times.length > 0 ? Math.max(firstSeen, ...times) : lastSeen;
+}
+
+/** The trips of some cookies together, the most recently searched first. */
+export function tripsOf(profiles: readonly Profile[]): Activity['trips'] {
+  const trips = new Map<string, { events: number; time: number; cookieId: string }>();
+  for (const profile of profiles) {
+    for (const [token, events] of profile.bags.trip ?? []) {
+      const time = profile.bags.tripTime?.get(hashText(token)) ?? estimatedTime(token, profile);
+      const before = trips.get(token);
+      const latest = before && before.time >= time ? before : { time, cookieId: profile.cookieId };
+      trips.set(token, { ...latest, events: events + (before?.events ?? 0) });
+    }
+  }
+  return [...trips]
+    .sort(([a, first], [b, second]) => second.time - first.time || (a < b ? -1 : 1))
+    .map(([token, { events, time, cookieId }]) => ({
+      ...tripOf(token),
+      events,
+      lastSearchedAt: new Date(time).toISOString(),
+      cookieId,
+    }));
+}

@@ -1,0 +1,34 @@
+import { GUEST, HostPool } from '../matching/pool/host-pool.js';
+import type { Scorer, Shortlist } from '../matching/scorer.js';
+import { MultiViewScorer } from '../matching/scoring/multi-view-scorer.js';
+import { viewsNamed } from '../matching/signals/views.js';
+import type { Profile } from '../profiles/profile.js';
+import { createScorer } from './create-scorer.js';
+import type { Model } from './model.js';
+
+/** An empty pool for the model, on which `previewShortlist` can be called. */
+export async function createLiveScorer(model: Model): Promise<Scorer> {
+  if (model.method !== 'default') return createScorer(model);
+  const { pairs } = model;
+  return new MultiViewScorer(pairs, new HostPool(viewsNamed(pairs.views), pairs.background));
+}
+
+function asGuest(scorer: Scorer, profile: Profile): Shortlist {
+  try {
+    scorer.upsert({ ...profile, cookieId: GUEST });
+    return scorer.shortlist([GUEST])[0];
+  } finally {
+    scorer.remove(GUEST);
+  }
+}
+
+/** The shortlist that a profile would get. The pool is left as it was, with any earlier profile of the cookie. */
+export function previewShortlist(scorer: Scorer, profile: Profile): Shortlist {
+  const { cookieId } = profile;
+  const shortlist = scorer.preview?.(profile) ?? asGuest(scorer, profile);
+  return {
+    ...shortlist,
+    cookieId,
+    candidates: shortlist.candidates.filter((one) => one.cookieId !== cookieId),
+  };
+}
