@@ -1,6 +1,6 @@
 import { createWriteStream } from 'node:fs';
-import { mkdir } from 'node:fs/promises';
-import { dirname } from 'node:path';
+import { realpath, stat } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { matchAll } from '../drivers/batch/match-all.js';
 import { csvLine } from '../input/files/csv.js';
@@ -13,6 +13,7 @@ import type { InputSettings } from '../settings/groups/input.js';
 import type { LinkingSettings } from '../settings/groups/linking.js';
 import type { TrainingSettings } from '../settings/groups/training.js';
 import { trainModel } from '../model/train.js';
+import { prepareFolder, writeFolder } from '../write-folder.js';
 import { loadProfiles, showTraining } from './batch-steps.js';
 import { type Progress, withProgress } from './progress.js';
 
@@ -61,7 +62,13 @@ function* lines(rows: Map<string, Profile[]>, flags: EmbedFlags): Generator<stri
 /** The work of `embed`. */
 export async function embedFiles(events: Inputs, flags: EmbedFlags, settings: Settings): Promise<void> {
   requireOneAim(settings);
-  if (flags.out !== undefined) await mkdir(dirname(flags.out), { recursive: true });
+  const { out } = flags;
+  // A pipe or a device, such as /dev/stdout, has no old contents to keep.
+  const existing = out === undefined ? undefined : await stat(out).catch(() => undefined);
+  const file = out !== undefined && existing ? existing.isFile() && (await realpath(out)) : out;
+  if (file) prepareFolder(dirname(file));
   const rows = await withProgress((progress) => loadRows(events, flags, settings, progress));
-  await pipeline(lines(rows, flags), flags.out === undefined ? process.stdout : createWriteStream(flags.out));
+  const writeTo = (path?: string): Promise<void> =>
+    pipeline(lines(rows, flags), path === undefined ? process.stdout : createWriteStream(path));
+  await (file ? writeFolder(dirname(file), (draft) => writeTo(join(draft, basename(file)))) : writeTo(out));
 }

@@ -1,4 +1,3 @@
-import { mkdir } from 'node:fs/promises';
 import {
   linkAll,
   type Matched,
@@ -10,7 +9,10 @@ import { withThreads } from '../drivers/batch/two-threads.js';
 import type { Inputs } from '../input/files/inputs.js';
 import { describeModel, describeScreening } from '../model/describe.js';
 import { readModel } from '../model/folder.js';
-import { writeResults } from '../drivers/batch/results.js';
+import { resultTables } from '../drivers/batch/results.js';
+import { fileOf, type TableOptions } from '../drivers/batch/tables.js';
+import { writeResults } from '../drivers/batch/write-results.js';
+import { prepareFolder } from '../write-folder.js';
 import type { Basis } from '../linking/decisions.js';
 import { requireOneAim } from '../linking/operating-point.js';
 import type { Shortlist } from '../matching/scorer.js';
@@ -22,11 +24,10 @@ import { counted, grouped } from '../wording.js';
 import { loadProfiles, showTraining } from './batch-steps.js';
 import type { Progress } from './progress.js';
 
-export interface MatchFlags {
+export interface MatchFlags extends TableOptions {
   labels?: string;
   model?: string;
   out: string;
-  exactIds?: boolean;
 }
 
 function describeResult({ pairs, memberships, linker }: Matched, shortlists: Shortlist[]): string[] {
@@ -58,7 +59,7 @@ export async function matchFiles(
   const saved = flags.model === undefined ? undefined : await readModel(flags.model);
   if (saved && settings.loginShare !== undefined)
     progress.note('warning: --login-share acts in training, so it does not change a saved model');
-  await mkdir(flags.out, { recursive: true });
+  prepareFolder(flags.out);
 
   const profiles = await loadProfiles({ events, labels: flags.labels }, settings, progress);
   const { model, scored } = await withThreads(profiles.length, async (threads) => {
@@ -81,13 +82,11 @@ export async function matchFiles(
   progress.stage('Linking travellers');
   const matched = linkAll(scored, model, settings);
   progress.stage('Writing results');
-  const anonymous = scored.shortlists
-    .filter(({ login }) => login === undefined)
-    .map(({ cookieId }) => cookieId);
-  await writeResults(flags.out, matched, anonymous, flags);
+  const tables = resultTables(matched);
+  await writeResults(flags.out, tables, {}, flags);
   return [
     ...describeModel(model, settings),
     ...describeResult(matched, scored.shortlists),
-    `Wrote matches.csv, candidates.csv and travellers.csv to ${flags.out}.`,
+    `Wrote ${tables.map((table) => fileOf(table, flags)).join(', ')} to ${flags.out}.`,
   ];
 }

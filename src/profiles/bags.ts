@@ -1,6 +1,7 @@
 import { hashText } from '../hash.js';
 import { addressKeys } from '../input/events/address.js';
 import type { ClickEvent } from '../input/events/event.js';
+import { conversionTokens } from './conversions.js';
 import { identifierTokens } from './identifiers.js';
 import { DAY_MS } from './trip.js';
 
@@ -64,6 +65,8 @@ export const BAGS = {
   network: { of: 'hash', cap: 32, tokens: addressPart('network') },
   /** By the hash of a trip's token, when it was last searched. It holds times, where the others hold counts. */
   tripTime: { of: 'hash', cap: 128 },
+  /** See `conversionTokens`. */
+  conversion: { of: 'text', cap: 128, tokens: conversionTokens },
 } as const satisfies Record<string, BagRow>;
 
 export type BagName = keyof typeof BAGS;

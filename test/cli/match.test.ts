@@ -21,7 +21,7 @@ test('match gives the same three files whether it trains or is given the model',
   const headers = {
     'matches.csv': 'cookieId,matchedCookieId,probability,basis',
     'candidates.csv': 'cookieId,candidateCookieId,rank',
-    'travellers.csv': 'cookieId,travellerId',
+    'travellers.csv': 'cookieId,travellerId,firstSeen,lastSeen,confidence',
   };
   for (const [file, header] of Object.entries(headers)) {
     const rows = await lines(`a/${file}`);

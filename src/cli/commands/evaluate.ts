@@ -1,4 +1,4 @@
-import { mkdir, writeFile } from 'node:fs/promises';
+import { writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import type { Command } from 'commander';
 import { TripstitchError } from '../../errors.js';
@@ -7,6 +7,7 @@ import { evaluationSettings } from '../../settings/groups/evaluation.js';
 import { inputSettings } from '../../settings/groups/input.js';
 import { linkingSettings } from '../../settings/groups/linking.js';
 import { trainingSettings } from '../../settings/groups/training.js';
+import { prepareFolder, writeFolder } from '../../write-folder.js';
 import { addSettings } from '../options.js';
 import { withProgress } from '../progress.js';
 
@@ -60,7 +61,7 @@ export function register(program: Command): void {
           '--model and --thin-logins read the events twice: pass a file, not a pipe',
         );
       const saved = model === undefined ? undefined : await readModel(model);
-      await mkdir(out, { recursive: true });
+      prepareFolder(out);
 
       const evaluation = await withProgress(async (progress) => {
         progress.stage('Reading events');
@@ -104,8 +105,10 @@ export function register(program: Command): void {
       });
 
       const [page, json] = ['report.html', 'evaluation.json'].map((name) => join(out, name));
-      await writeFile(page, reportPage(evaluation));
-      await writeFile(json, `${JSON.stringify(evaluation, undefined, 2)}\n`);
+      await writeFolder(out, async (draft) => {
+        await writeFile(join(draft, basename(page)), reportPage(evaluation));
+        await writeFile(join(draft, basename(json)), `${JSON.stringify(evaluation, undefined, 2)}\n`);
+      });
       process.stdout.write(`\n${terminalReport(evaluation)}\nWrote ${page} and ${json}\n`);
     },
   );

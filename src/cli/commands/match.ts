@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { inputSettings } from '../../settings/groups/input.js';
 import { linkingSettings } from '../../settings/groups/linking.js';
 import { trainingSettings } from '../../settings/groups/training.js';
@@ -17,6 +17,11 @@ export function register(program: Command): void {
     .option('--labels <csv>', 'Known logins: cookieId,userKey')
     .option('--model <dir>', 'A model from `tripstitch train`')
     .requiredOption('--out <dir>', 'Folder for the results')
+    .addOption(
+      new Option('--out-format <format>', 'The format of the tables')
+        .choices(['csv', 'parquet'])
+        .default('csv'),
+    )
     .option('--exact-ids', 'Write every id as it is, even one that a spreadsheet would run as a formula')
     .addHelpText(
       'after',

@@ -3,6 +3,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { simulationSettings } from '../../settings/groups/simulation.js';
 import { trainingSettings } from '../../settings/groups/training.js';
 import { counted } from '../../wording.js';
+import { writeFolder } from '../../write-folder.js';
 import { addSettings } from '../options.js';
 import { withProgress } from '../progress.js';
 
@@ -43,7 +44,7 @@ export function register(program: Command): void {
     if (out === undefined) return pipeline(jsonLines(simulateStream(settings)), process.stdout);
     return withProgress(async (progress) => {
       progress.stage('Simulating');
-      const { events, cookies } = await writeDataSet(out, settings);
+      const { events, cookies } = await writeFolder(out, (draft) => writeDataSet(draft, settings));
       progress.note(`Wrote ${counted(events, 'synthetic event')} of ${counted(cookies, 'cookie')} to ${out}`);
     });
   });

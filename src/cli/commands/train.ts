@@ -25,14 +25,14 @@ export function register(program: Command): void {
 
   command.action(async (events: string[], { labels, out }: { labels?: string; out: string }) => {
     const settings = await loadSettings();
-    const { mkdir } = await import('node:fs/promises');
+    const { prepareFolder, writeFolder } = await import('../../write-folder.js');
     const { withThreads } = await import('../../drivers/batch/two-threads.js');
     const { writeModel } = await import('../../model/folder.js');
     const { trainModel } = await import('../../model/train.js');
     const { describeModel } = await import('../../model/describe.js');
     const { loadProfiles, showTraining } = await import('../batch-steps.js');
     const { withProgress } = await import('../progress.js');
-    await mkdir(out, { recursive: true });
+    prepareFolder(out);
     const model = await withProgress(async (progress) => {
       const profiles = await loadProfiles({ events, labels }, settings, progress);
       const onProgress = showTraining(progress);
@@ -40,7 +40,7 @@ export function register(program: Command): void {
         trainModel(profiles, { ...settings, threads, onProgress }),
       );
     });
-    await writeModel(out, model);
+    await writeFolder(out, (draft) => writeModel(draft, model));
     const lines = describeModel(model);
     console.log([...lines, `Wrote the model to ${out}.`].join('\n'));
   });

@@ -21,12 +21,14 @@ export interface Scored {
   shortlists: Shortlist[];
 }
 
-export interface Matched {
-  scorer: Scorer;
+export interface Linked {
+  shortlists: Shortlist[];
   linker: Linker;
   pairs: Pair[];
   memberships: Membership[];
 }
+
+export type Matched = Linked & Scored;
 
 export interface KnownRule {
   maxTravellerCookies: number;
@@ -95,7 +97,7 @@ export function linkAll({ scorer, shortlists }: Scored, model: Model, settings: 
   const linker = new Linker(model, settings);
   for (const shortlist of shortlists) linker.update(shortlist);
   const { matches, memberships } = linker.settle();
-  return { scorer, linker, pairs: matches, memberships };
+  return { scorer, shortlists, linker, pairs: matches, memberships };
 }
 
 /** Matches every cookie against all the others. */
