@@ -1,7 +1,7 @@
 // How many new cookies `POST /v1/resolve` places, how honestly, and how fast.
 // usage: node bench/resolve.mjs SET_DIR [LABELS_CSV]
 // SET_DIR holds events.jsonl.gz in time order, labels.csv and truth.csv. The model and the pool start from all that
-// happened before the last 30% of the cookies came. Each of those is resolved from its first events, against the
+// happened before the last 30% of the cookies came. Up to 3,000 of those are resolved, each from its first events, against the
 // pool of that morning. Its events then join the pool. The truth is used only for scoring.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -22,7 +22,8 @@ const DAY_MS = 86_400_000;
 const VISIT_GAP_MS = 1_800_000;
 const LEAST_PROBABILITY = 0.3;
 /** Only so many requests go through HTTP, and are timed. */
-const TIMED_REQUESTS = 3000;
+const TIMED_REQUESTS = 2000;
+const MOST_NEW_COOKIES = 3000;
 
 function readPeople(path) {
   const rows = readFileSync(path, 'utf8').trim().split(/\r?\n/).slice(1);
@@ -55,11 +56,12 @@ const byCookie = new Map();
 for (const event of events)
   if (!byCookie.get(event.cookieId)?.push(event)) byCookie.set(event.cookieId, [event]);
 const cookies = [...byCookie.values()];
-const newcomers = cookies.slice(Math.floor(0.7 * cookies.length));
+const known = Math.floor(0.7 * cookies.length);
+const newcomers = cookies.slice(known, known + MOST_NEW_COOKIES);
 const start = newcomers[0][0].timestamp;
 
 const model = await trainModel(
-  cookies.slice(0, -newcomers.length).map((own) => {
+  cookies.slice(0, known).map((own) => {
     const profile = emptyProfile(own[0].cookieId);
     addEvents(
       profile,

@@ -3,6 +3,14 @@ export {
   EmbeddedMatcher,
   type EmbeddedSettings,
 } from './drivers/embedded/embedded-matcher.js';
+export type { CookieAnswer, PairAnswer, ResolveAnswer, TravellerAnswer } from './api/answers.js';
+export { type ApiClient, type ApiClientOptions, createApiClient } from './api/http/typed-client.js';
+export {
+  type MatchUpdate,
+  type SubscribeOptions,
+  subscribeToMatches,
+  type Subscription,
+} from './drivers/stream/subscribe.js';
 export { type ErrorCode, TripstitchError } from './errors.js';
 export type { ClickEvent } from './input/events/event.js';
 export { readModel } from './model/folder.js';

@@ -137,6 +137,11 @@ test("the manual's example of values renders", async () => {
   expect(ofKind(await renderChart(parse(example)), 'ServiceMonitor')).toHaveLength(1);
 });
 
+test("the manual's values turn enrichment on", async () => {
+  const [, example] = /```yaml\n([^`]+)```/.exec(readFileSync(join(ROOT, 'docs/enrich.md'), 'utf8'))!;
+  expect(await settingsOf(await renderChart(parse(example)), 'ingest')).toMatchObject({ enrich: true });
+});
+
 test('each Service and disruption budget selects the pods of its own role only', () => {
   const selected = (selector) =>
     ofKind(plain, 'Deployment')

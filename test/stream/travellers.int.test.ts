@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, describe, expect, it, onTestFinished } from 'vitest';
 import { writeModel } from '../../src/model/folder.js';
@@ -5,10 +6,11 @@ import { createClient } from '../../src/api/http/client.js';
 import { connectKafka } from '../../src/drivers/stream/kafka/connect.js';
 import { decodeMatch, decodeTraveller } from '../../src/drivers/stream/kafka/records/output.js';
 import { topicsOf } from '../../src/drivers/stream/kafka/topics.js';
+import { avroType, createApiClient, type MatchUpdate, subscribeToMatches } from '../../src/index.js';
 import { travellerIdsFrom } from '../../src/linking/clustering/travellers.js';
 import { matchId } from '../../src/linking/decisions.js';
 import { launchChromium, newPage } from '../support/chromium.js';
-import { runCli, startCli, tempFolder } from '../support/cli.js';
+import { output, ROOT, runCli, startCli, tempFolder } from '../support/cli.js';
 import { compacted, connectionSettings, readTopic, eventRecord } from '../support/kafka.js';
 import { startRedis } from '../support/services.js';
 import { waitFor } from '../support/wait.js';
@@ -23,7 +25,7 @@ const model = join(tempFolder(), 'model');
 await writeModel(model, await smallModel());
 
 async function startService() {
-  const flags = `--prefix ${settings.prefix} --partitions 2 --redis-url ${redis.url} --http-port 0 --quiet-ms 100 --user-key-secret a-secret-for-this-test`;
+  const flags = `--prefix ${settings.prefix} --partitions 2 --redis-url ${redis.url} --http-port 0 --quiet-ms 100 --enrich --user-key-secret a-secret-for-this-test`;
   const program = startCli(['run', '--model', model, ...flags.split(' ')]);
   const url = await waitFor('the service', () => /"url":"([^"]+)"/.exec(program.stdout())?.[1]);
   await waitFor('readiness', async () => (await fetch(`${url}/readyz`)).ok);
@@ -124,6 +126,49 @@ describe('travellers, as a user of the service sees them', () => {
       { cookieId: 'a2' },
     ]);
     expect(cookies[0].counts.attribute).toEqual([{ value: 'tier=gold', events: 3 }]);
+  });
+
+  it('resolves a new cookie in the request, as the manual and the example do', async () => {
+    const api = createApiClient({ url: service.url });
+    const events = visit(0, 'a-new');
+    const answer = await api.resolve({ events });
+    expect(answer.travellerId).toBe(await travellerId('a1'));
+    expect(answer.trips).toMatchObject([{ destination: 'QAB', cookieId: 'a2' }]);
+    expect(await tracesOf('a-new')).toEqual([]);
+    await expect(api.cookie({ cookieId: 'a-new' })).rejects.toMatchObject({ code: 'TRIPSTITCH_NOT_FOUND' });
+
+    const input = events.map((event) => JSON.stringify(event)).join('\n');
+    const options = { cwd: ROOT, env: { TRIPSTITCH_API_URL: service.url }, input };
+    expect(await output(process.execPath, ['examples/personalise.mjs'], options)).toBe(
+      'Still thinking of QAB?\n',
+    );
+    const [, request] = /--json '([^']+)'/.exec(readFileSync(join(ROOT, 'docs/personalise.md'), 'utf8'))!;
+    expect(await api.resolve(JSON.parse(request))).toEqual({ travellerId: null, matches: [], trips: [] });
+  });
+
+  it('does not resolve a cookie while its consent is withdrawn', async () => {
+    await send(visit(0, 'paused', { consent: false, consentRule: 'latest' }));
+    const ask = async (fields) =>
+      (await service.api('resolve', { events: visit(0, 'paused', fields) })).travellerId;
+    await expect.poll(() => ask({}), { timeout: 120_000 }).toBeNull();
+    expect(await ask({ consent: true })).toBe(await travellerId('a1'));
+  });
+
+  it('tells a subscriber of the link, and puts the traveller on later events', async () => {
+    const updates: MatchUpdate[] = [];
+    const subscription = await subscribeToMatches((update) => updates.push(update), {
+      prefix: settings.prefix,
+    });
+    await subscription.caughtUp();
+    await subscription.stop();
+    expect(updates.findLast((update) => update.matchId === matchId('a1', 'a2'))?.type).toBe('match');
+
+    await send(visit(0, 'a2').slice(0, 1));
+    await ingested();
+    const written = (await recordsOf(topics.enriched, 'a2')).map(({ value }) =>
+      avroType('enriched').fromBuffer(value!),
+    );
+    expect(written.map((event) => event.travellerId)).toEqual([null, null, null, await travellerId('a1')]);
   });
 
   it('announces a merge under the older id, and undoes it', async () => {
@@ -239,6 +284,11 @@ describe('travellers, as a user of the service sees them', () => {
 
   it('keeps ids, rulings and erasures through a restart with Redis lost', async () => {
     const before = await travellerId('a2');
+    await send([...visit(7, 'elder'), ...visit(8, 'younger')]);
+    const [survivor, merged] = await Promise.all(
+      ['elder', 'younger'].map((id) => waitFor('an id', () => travellerId(id))),
+    );
+    await service.api('link', { cookieId: 'elder', otherCookieId: 'younger' });
     const records = () => Promise.all([service.api('audit', {}), service.api('rulings', {})]);
     const recorded = await records();
     expect(new Set(recorded[0].entries.map(({ action }) => action)).size).toBe(5);
@@ -252,6 +302,8 @@ describe('travellers, as a user of the service sees them', () => {
     await ingested();
     expect(await travellerId('a3')).toBe(before);
     expect(await records()).toEqual(recorded);
+    expect((await service.api('traveller', { travellerId: merged })).travellerId).toBe(survivor);
+    expect((await service.api('resolve', { events: visit(3, 'leaving-1') })).travellerId).toBeNull();
     expect((await service.api('explain', { cookieId: 'twin-1', otherCookieId: 'twin-2' })).reason).toBe(
       'unlinked',
     );

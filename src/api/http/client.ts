@@ -29,7 +29,7 @@ function baseUrl({ apiUrl, httpHost, httpPort }: ApiAddress): URL {
   return new URL(url.pathname.replace(/\/?$/, '/v1/'), url);
 }
 
-export function createClient(settings: ApiAddress): Client {
+export function createClient(settings: ApiAddress, timeoutMs: number = TIMEOUT_MS): Client {
   const base = baseUrl(settings);
   const headers = new Headers({ 'content-type': 'application/json' });
   if (settings.httpToken !== undefined) headers.set('authorization', `Bearer ${settings.httpToken}`);
@@ -41,7 +41,7 @@ export function createClient(settings: ApiAddress): Client {
       method,
       headers,
       redirect: 'error',
-      signal: AbortSignal.timeout(TIMEOUT_MS),
+      signal: AbortSignal.timeout(timeoutMs),
     };
     if (method === 'POST') request.body = JSON.stringify(input);
     else
@@ -61,8 +61,13 @@ export function createClient(settings: ApiAddress): Client {
     // Asking the wrong server must not pass for proof that nothing is held.
     if (failure?.message.startsWith(NO_SUCH_ROUTE))
       throw new TripstitchError('TRIPSTITCH_API_UNREACHABLE', failure.message);
-    if (failure) throw new TripstitchError(failure.code as ErrorCode, failure.message);
+    if (failure)
+      throw new TripstitchError(failure.code as ErrorCode, failure.message, {
+        retryable: response.status === 503,
+      });
     const message = `${base.origin} did not answer as tripstitch does (HTTP ${response.status}): check --api-url`;
-    throw new TripstitchError('TRIPSTITCH_API_UNREACHABLE', message);
+    // A proxy's error page, or an answer that was cut short, may pass.
+    const retryable = response.status >= 500 || request.signal?.aborted;
+    throw new TripstitchError('TRIPSTITCH_API_UNREACHABLE', message, { retryable });
   };
 }

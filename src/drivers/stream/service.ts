@@ -7,7 +7,7 @@ import { createEventReader } from '../../input/sources/reader.js';
 import { startIngest } from './ingest/start.js';
 import { connectKafka, requireRights } from './kafka/connect.js';
 import { persist } from './kafka/retry.js';
-import { roleRights } from './kafka/rights.js';
+import { enrichRights, roleRights } from './kafka/rights.js';
 import { topicSpecs } from './kafka/topics.js';
 import { operatingPoint } from '../../linking/operating-point.js';
 import { connectRedis } from './redis/connect.js';
@@ -56,6 +56,7 @@ export async function startService(settings: RunSettings, logger: Logger): Promi
   const needs = roleRights(settings.prefix);
   const rights = [
     ...(has('ingest') ? needs.ingest : []),
+    ...(has('ingest') && settings.enrich ? enrichRights(settings.prefix) : []),
     ...(has('matcher') && !settings.shadow ? needs.matcher : []),
   ];
   await persist(() => requireRights(kafka, rights), { logger });

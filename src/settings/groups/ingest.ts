@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { integer } from '../fields.js';
+import { integer, toggle } from '../fields.js';
 import type { SettingsOf } from '../load.js';
 
 export const ingestSettings = {
@@ -11,6 +11,9 @@ export const ingestSettings = {
     .positive()
     .default(395)
     .describe('Days after its last event arrived that a profile is erased. The default is 13 months'),
+  enrich: toggle
+    .default(false)
+    .describe('Write each accepted event, scrubbed, with its traveller id, to PREFIX.enriched'),
 };
 
 export type IngestSettings = SettingsOf<typeof ingestSettings>;

@@ -1,6 +1,7 @@
 import type { ClickEvent } from '../../../input/events/event.js';
 import { type Batch, type Position, readToEnd } from '../kafka/kafka.js';
 import { controlRecord } from '../kafka/records/control.js';
+import type { Held } from '../redis/profile-shard.js';
 import { NO_MARKS } from '../redis/profile-store.js';
 import type { IngestContext } from './context.js';
 import { Counts, reportViews } from './counts.js';
@@ -22,11 +23,17 @@ async function recordRefusals({ store, kafka, topics }: IngestContext, sorted: S
   await kafka.send(fresh.map((cookieId) => controlRecord(topics.control, { ...forget, cookieId })));
 }
 
-async function apply(context: IngestContext, writer: ProfileWriter, sorted: SortedBatch): Promise<void> {
+/** Returns the new states of the cookies that are not erased by the batch. */
+async function apply(
+  context: IngestContext,
+  writer: ProfileWriter,
+  sorted: SortedBatch,
+): Promise<Map<string, Held>> {
   const { entries, erasures } = sorted;
   const clock = { now: Date.now(), expiryMs: context.expiryMs };
   const capped = new Set<string>();
   const emptied = new Set<string>();
+  const states = new Map<string, Held>();
   const removed = new Set<string>();
   const cookieIds = [...entries.keys(), ...[...erasures.keys()].filter((cookieId) => !entries.has(cookieId))];
   await writer.update(cookieIds, (cookieId, held) => {
@@ -37,6 +44,7 @@ async function apply(context: IngestContext, writer: ProfileWriter, sorted: Sort
     const { next, isCapped, isEmptied } = decide(cookieId, held, entries.get(cookieId) ?? [], clock);
     if (isCapped) capped.add(cookieId);
     if (isEmptied) emptied.add(cookieId);
+    states.set(cookieId, next);
     return next;
   });
   const reasons = new Counts('profiles_removed_total');
@@ -44,6 +52,7 @@ async function apply(context: IngestContext, writer: ProfileWriter, sorted: Sort
   if (emptied.size > 0) reasons.add('consent', emptied.size);
   reasons.report(context.meter);
   context.meter('ingest_capped_profiles_total', capped.size);
+  return states;
 }
 
 function report(context: IngestContext, { entries, counts }: SortedBatch): void {
@@ -77,7 +86,8 @@ export async function ingestBatches(
   const sorted = new SortedBatch(context);
   for (const batch of batches) await sorted.add(batch);
   await recordRefusals(context, sorted);
-  await apply(context, writer, sorted);
+  const states = await apply(context, writer, sorted);
+  await context.enricher?.write(sorted.entries, states);
   await context.kafka.send(sorted.letters);
   report(context, sorted);
   context.meter('ingest_batch_seconds', (performance.now() - startedAt) / 1000);

@@ -5,6 +5,7 @@ import type { Topics } from '../kafka/topics.js';
 import type { RedisClient } from '../redis/connect.js';
 import type { ProfileStore } from '../redis/profile-store.js';
 import type { EventReader } from '../../../input/sources/reader.js';
+import type { Enricher } from './enrich.js';
 import type { Meter } from './metrics.js';
 
 /** What the steps of ingest share for the life of a group member. */
@@ -18,6 +19,8 @@ export interface IngestContext {
   reader: EventReader;
   /** For the canonical events of `produce` and `backfill`, to which no source or mapping applies. */
   ownReader: EventReader;
+  /** Only with `--enrich`. */
+  enricher?: Enricher;
   expiryMs: number;
   meter: Meter;
   logger: Logger;

@@ -20,6 +20,7 @@ import type { RedisSettings } from '../../../settings/groups/redis.js';
 import { createEventReader } from '../../../input/sources/reader.js';
 import { eraseAhead, ingestBatches } from './batch.js';
 import type { IngestContext } from './context.js';
+import { Enricher } from './enrich.js';
 import { sweep } from './expire.js';
 import { CAUSES, type Meter } from './metrics.js';
 import { recover } from './recover.js';
@@ -59,6 +60,7 @@ function createContext({ settings, kafka, redis, meter, logger }: MemberDependen
     decoder: new EventDecoder(settings.schemaRegistryUrl),
     reader: createEventReader(settings),
     ownReader: createEventReader({ ...settings, source: 'canonical', mapping: undefined }),
+    enricher: settings.enrich ? new Enricher(kafka, settings) : undefined,
     expiryMs: settings.profileExpiryDays * DAY_MS,
     meter,
     warnOnce(key, message) {
@@ -104,6 +106,8 @@ async function consume(
   const updateLag = await trackLag(context, assignment.positions);
   if (assignment.positions.length === 0) return onProgress();
 
+  // Otherwise the first events after a start would go out without their travellers.
+  await context.enricher?.follower.sync();
   const writer = new ProfileWriter(context, assignment);
   const positions = await recover(context, assignment, writer);
   const from = await kafka.committed(ingestGroup(prefix), [topics.control]);
@@ -141,7 +145,7 @@ export function startMember(dependencies: MemberDependencies): Running {
     dependencies.onStatus({ ready: true, detail: 'ingesting' });
   }
 
-  return kafka.joinGroup({
+  const group = kafka.joinGroup({
     groupId: ingestGroup(context.prefix),
     topics: [...topics.inputs, topics.control],
     async work(assignment) {
@@ -156,4 +160,12 @@ export function startMember(dependencies: MemberDependencies): Running {
       dependencies.onStatus({ ready: false, detail: `paused: ${message}` });
     },
   });
+  const parts = context.enricher ? [group, context.enricher.follower] : [group];
+  const done = Promise.all(parts.map((part) => part.done)).then(() => undefined);
+  return {
+    done,
+    async stop() {
+      for (const part of parts) await part.stop();
+    },
+  };
 }

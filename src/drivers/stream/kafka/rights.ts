@@ -40,6 +40,15 @@ export function roleRights(prefix: string): Record<'ingest' | 'matcher', Right[]
   };
 }
 
+/** What ingest needs besides, to enrich. */
+export function enrichRights(prefix: string): Right[] {
+  const { travellers, enriched } = topicsOf({ prefix });
+  return [
+    { operation: 'Read', resource: 'topic', name: travellers },
+    { operation: 'Write', resource: 'topic', name: enriched },
+  ];
+}
+
 function exercise(broker: Broker, { operation, resource, name }: Right): Promise<unknown> {
   const at = <Entry>(entry: Entry): { topic: string; partitions: (Entry & { partition: number })[] }[] => [
     { topic: name, partitions: [{ partition: NO_PARTITION, ...entry }] },

@@ -12,6 +12,8 @@ export interface Topics {
   shortlists: string;
   matches: string;
   travellers: string;
+  /** It exists only with `--enrich`. */
+  enriched: string;
 }
 
 export function topicsOf({ prefix, inputTopics }: Pick<KafkaSettings, 'prefix' | 'inputTopics'>): Topics {
@@ -25,6 +27,7 @@ export function topicsOf({ prefix, inputTopics }: Pick<KafkaSettings, 'prefix' |
     shortlists: `${prefix}.shortlists`,
     matches: `${prefix}.matches`,
     travellers: `${prefix}.travellers`,
+    enriched: `${prefix}.enriched`,
   };
 }
 
@@ -51,7 +54,7 @@ const COMPACTED = {
 };
 
 /** The topics that tripstitch owns. Input topics of other names belong to whoever writes them. */
-export function topicSpecs(settings: KafkaSettings): TopicSpec[] {
+export function topicSpecs(settings: KafkaSettings & { enrich?: boolean }): TopicSpec[] {
   const { partitions, replicationFactor } = settings;
   const topics = topicsOf(settings);
   const expiring = {
@@ -65,6 +68,7 @@ export function topicSpecs(settings: KafkaSettings): TopicSpec[] {
   const ownInputs = topics.inputs.filter((topic) => topic === `${settings.prefix}.events`);
   return [
     ...ownInputs.map((topic) => ({ topic, partitions, config: expiring })),
+    ...(settings.enrich ? [{ topic: topics.enriched, partitions, config: expiring }] : []),
     { topic: topics.deadLetters, partitions: 1, config: expiring },
     { topic: topics.control, partitions: 1, config: COMPACTED },
     ...compacted.map((topic) => ({ topic, partitions, config: COMPACTED })),

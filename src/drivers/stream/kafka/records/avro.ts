@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import avro from 'avsc';
 
-export type SchemaName = 'event' | 'match' | 'traveller';
+export type SchemaName = 'event' | 'match' | 'traveller' | 'enriched';
 
 /** Confluent's framing: a 0 and the schema's id in four bytes, or a 1 and its GUID in sixteen. */
 const FRAME_BYTES = 5;
