@@ -142,6 +142,12 @@ test("the manual's values turn enrichment on", async () => {
   expect(await settingsOf(await renderChart(parse(example)), 'ingest')).toMatchObject({ enrich: true });
 });
 
+test("the upgrade's first step leaves only matchers running", async () => {
+  const [, example] = /```yaml\n([^`]+)```/.exec(readFileSync(join(ROOT, 'docs/upgrading.md'), 'utf8'))!;
+  const objects = await renderChart(parse(example));
+  expect(ROLES.filter((role) => workload(objects, role).spec.replicas !== 0)).toEqual(['matcher']);
+});
+
 test('each Service and disruption budget selects the pods of its own role only', () => {
   const selected = (selector) =>
     ofKind(plain, 'Deployment')

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { NeighbourIndex } from './neighbour-index.js';
 import { Embedder, siameseWeightsSchema, type SparseVector } from './weights.js';
 import { type Entry, frequencyAt } from '../pool/entry.js';
+import { GUEST } from '../pool/host-pool.js';
 import type { Pool } from '../pool/pool.js';
 
 /** A Siamese network, and the keys that are its inputs, with their IDF. */
@@ -62,8 +63,10 @@ export class DenseIndex {
     for (const entry of pool.all()) this.add(entry);
   }
 
+  /** A guest stays out, since the index's cells depend on all that it has ever held. */
   add(entry: Entry): void {
-    if (entry.setAside === undefined) this.index.set(entry.slot, this.embed(entry));
+    if (entry.setAside === undefined && entry.cookieId !== GUEST)
+      this.index.set(entry.slot, this.embed(entry));
   }
 
   remove(entry: Entry): void {
