@@ -7,7 +7,7 @@ import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 
 const CLI = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
-const REPORT_MEMORY = `data:text/javascript,process.on('exit', () => console.error('peak KB', process.resourceUsage().maxRSS))`;
+const REPORT_MEMORY = `data:text/javascript,process.on('exit', () => { const used = process.resourceUsage(); console.error('CPU us', used.userCPUTime + used.systemCPUTime); console.error('peak KB', used.maxRSS); })`;
 
 export const scratch = mkdtempSync(join(tmpdir(), 'tripstitch-bench-'));
 process.on('exit', () => rmSync(scratch, { recursive: true, force: true }));
@@ -19,7 +19,10 @@ export async function timed(command, args, env = {}) {
     maxBuffer: 2 ** 26,
   });
   const peaks = [...stderr.matchAll(/^peak KB (\d+)$/gm)].map((match) => Number(match[1]) / 1024);
-  return { stdout, seconds: (performance.now() - start) / 1000, megabytes: peaks.at(-1) };
+  const cpuSeconds = [...stderr.matchAll(/^CPU us (\d+)$/gm)]
+    .map((match) => Math.round(match[1] / 1e5) / 10)
+    .at(-1);
+  return { stdout, cpuSeconds, seconds: (performance.now() - start) / 1000, megabytes: peaks.at(-1) };
 }
 
 export function tripstitch(args, env) {

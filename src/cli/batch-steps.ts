@@ -1,3 +1,4 @@
+import type { Steps } from '../drivers/batch/match-all.js';
 import { type ProfileFiles, readProfiles } from '../drivers/batch/read-profiles.js';
 import type { ProfileList } from '../profiles/packed.js';
 import type { InputSettings } from '../settings/groups/input.js';
@@ -24,5 +25,15 @@ export function showTraining(progress: Progress): TrainOptions['onProgress'] {
   return (stage, detail) => {
     if (stage !== current) progress.stage((current = stage));
     if (detail !== undefined) progress.detail(detail);
+  };
+}
+
+export function showSteps(progress: Progress): Steps {
+  return {
+    onTraining: showTraining(progress),
+    onMatching() {
+      progress.stage('Matching cookies');
+      return (done) => progress.detail(counted(done, 'cookie'));
+    },
   };
 }

@@ -1,28 +1,22 @@
-import {
-  linkAll,
-  type Matched,
-  RANKED_CANDIDATES,
-  scoreAll,
-  withoutKnownCandidates,
-} from '../drivers/batch/match-all.js';
-import { withThreads } from '../drivers/batch/two-threads.js';
+import { type Linked, linkAll, trainAndScore } from '../drivers/batch/match-all.js';
+import { resultTables } from '../drivers/batch/results.js';
+import { type Summary, summarise } from '../drivers/batch/summary/summary.js';
+import { fileOf, type Table, type TableOptions } from '../drivers/batch/tables.js';
+import { writeResults } from '../drivers/batch/write-results.js';
 import type { Inputs } from '../input/files/inputs.js';
+import { requireOneAim } from '../linking/operating-point.js';
 import { describeModel, describeScreening } from '../model/describe.js';
 import { readModel } from '../model/folder.js';
-import { resultTables } from '../drivers/batch/results.js';
-import { fileOf, type TableOptions } from '../drivers/batch/tables.js';
-import { writeResults } from '../drivers/batch/write-results.js';
-import { prepareFolder } from '../write-folder.js';
-import type { Basis } from '../linking/decisions.js';
-import { requireOneAim } from '../linking/operating-point.js';
-import type { Shortlist } from '../matching/scorer.js';
+import type { Model } from '../model/model.js';
+import type { ProfileList } from '../profiles/packed.js';
 import type { InputSettings } from '../settings/groups/input.js';
 import type { LinkingSettings } from '../settings/groups/linking.js';
 import type { TrainingSettings } from '../settings/groups/training.js';
-import { train, type Training } from '../model/train.js';
 import { counted, grouped } from '../wording.js';
-import { loadProfiles, showTraining } from './batch-steps.js';
+import { prepareFolder } from '../write-folder.js';
+import { loadProfiles, showSteps } from './batch-steps.js';
 import type { Progress } from './progress.js';
+import { summaryPage } from './summary-page.js';
 
 export interface MatchFlags extends TableOptions {
   labels?: string;
@@ -30,63 +24,75 @@ export interface MatchFlags extends TableOptions {
   out: string;
 }
 
-function describeResult({ pairs, memberships, linker }: Matched, shortlists: Shortlist[]): string[] {
-  const by = (wanted: Basis): number => pairs.filter(({ basis }) => basis === wanted).length;
-  const proven = by('identifier') > 0 ? `, ${grouped(by('identifier'))} by identifier` : '';
-  const travellers = new Set(memberships.map(({ travellerId }) => travellerId)).size;
-  const lines = [
-    `Linked ${counted(memberships.length, 'cookie')} into ${counted(travellers, 'traveller')}: ` +
-      `${counted(by('behaviour'), 'pair')} by behaviour${proven} and ${grouped(by('login'))} by login.`,
+export type MatchSettings = InputSettings & LinkingSettings & TrainingSettings;
+
+function describeSummary({
+  pairs,
+  setAside,
+  estimatedPeopleInterval: interval,
+  ...summary
+}: Summary): string[] {
+  const proven = pairs.identifier > 0 ? `, ${grouped(pairs.identifier)} by identifier` : '';
+  const { shared_device: shared, crawler } = setAside;
+  return [
+    `Linked ${counted(summary.cookies, 'cookie')} into ${counted(summary.travellers, 'traveller')}: ` +
+      `${counted(pairs.behaviour, 'pair')} by behaviour${proven} and ${grouped(pairs.login)} by login.`,
+    `The number of people behind them is about ${grouped(summary.estimatedPeople)} (${grouped(interval.low)} to ${grouped(interval.high)}).`,
+    ...(shared + crawler > 0
+      ? [`Set aside ${counted(shared, 'shared device')} and ${counted(crawler, 'crawler')}.`]
+      : []),
+    ...describeScreening(summary),
   ];
-  const [shared, crawlers] = ['shared_device', 'crawler'].map(
-    (reason) => shortlists.filter(({ setAside }) => setAside === reason).length,
-  );
-  if (shared + crawlers > 0) {
-    lines.push(`Set aside ${counted(shared, 'shared device')} and ${counted(crawlers, 'crawler')}.`);
-  }
-  return [...lines, ...describeScreening(linker.screening)];
+}
+
+/** Refuses whatever can be refused before the long work. Returns the model that `--model` names. */
+export async function prepareMatch(
+  flags: MatchFlags,
+  settings: MatchSettings,
+  progress: Progress,
+): Promise<Model | undefined> {
+  requireOneAim(settings);
+  const saved = flags.model === undefined ? undefined : await readModel(flags.model);
+  if (saved && settings.loginShare !== undefined)
+    progress.note('warning: --login-share acts in training, so it does not change a saved model');
+  prepareFolder(flags.out);
+  return saved;
+}
+
+/** Writes the output folder, and returns the lines to print. */
+export async function publish(
+  { profiles, linked, model }: { profiles: ProfileList; linked: Linked; model: Model },
+  flags: MatchFlags,
+  settings: MatchSettings,
+  moreTables: Table[] = [],
+): Promise<string[]> {
+  const tables = [...resultTables(linked), ...moreTables];
+  const files = tables.map((table) => fileOf(table, flags));
+  const summary = summarise(profiles, linked, model, settings, files);
+  const texts = {
+    'summary.json': `${JSON.stringify(summary, undefined, 2)}\n`,
+    'summary.html': summaryPage(summary),
+  };
+  await writeResults(flags.out, tables, texts, flags);
+  return [
+    ...describeModel(model, settings),
+    ...describeSummary(summary),
+    `Wrote ${files.join(', ')}, summary.json and summary.html to ${flags.out}.`,
+  ];
 }
 
 /** The work of `match`. Returns the lines to print. */
 export async function matchFiles(
   events: Inputs,
   flags: MatchFlags,
-  settings: InputSettings & LinkingSettings & TrainingSettings,
+  settings: MatchSettings,
   progress: Progress,
 ): Promise<string[]> {
-  // Whatever can be refused is refused before the long work.
-  requireOneAim(settings);
-  const saved = flags.model === undefined ? undefined : await readModel(flags.model);
-  if (saved && settings.loginShare !== undefined)
-    progress.note('warning: --login-share acts in training, so it does not change a saved model');
-  prepareFolder(flags.out);
-
+  const saved = await prepareMatch(flags, settings, progress);
   const profiles = await loadProfiles({ events, labels: flags.labels }, settings, progress);
-  const { model, scored } = await withThreads(profiles.length, async (threads) => {
-    const options = {
-      ...settings,
-      threads,
-      listAtLeast: RANKED_CANDIDATES,
-      onProgress: showTraining(progress),
-    };
-    const training: Training = saved ? { model: saved } : await train(profiles, options);
-    if (training.scored) return { ...training, scored: withoutKnownCandidates(training.scored, settings) };
-    progress.stage('Matching cookies');
-    const onProgress = (done: number): void => progress.detail(counted(done, 'cookie'));
-    return {
-      ...training,
-      scored: await scoreAll(profiles, training.model, { threads, known: settings, onProgress }),
-    };
-  });
-
+  const { model, scored } = await trainAndScore(profiles, saved, settings, showSteps(progress));
   progress.stage('Linking travellers');
-  const matched = linkAll(scored, model, settings);
+  const linked = linkAll(scored, model, settings);
   progress.stage('Writing results');
-  const tables = resultTables(matched);
-  await writeResults(flags.out, tables, {}, flags);
-  return [
-    ...describeModel(model, settings),
-    ...describeResult(matched, scored.shortlists),
-    `Wrote ${tables.map((table) => fileOf(table, flags)).join(', ')} to ${flags.out}.`,
-  ];
+  return publish({ profiles, linked, model }, flags, settings);
 }

@@ -1,7 +1,9 @@
 import { type Command, Option } from 'commander';
+import { ingestSettings } from '../../settings/groups/ingest.js';
 import { inputSettings } from '../../settings/groups/input.js';
 import { linkingSettings } from '../../settings/groups/linking.js';
 import { trainingSettings } from '../../settings/groups/training.js';
+import type { DailyFlags } from '../match-daily.js';
 import type { MatchFlags } from '../match-files.js';
 import { addSettings } from '../options.js';
 
@@ -11,12 +13,17 @@ export function register(program: Command): void {
     .summary('link the cookies in a file of events')
     .description(
       'Trains unless given a model, then matches every unlabelled cookie against all cookies. ' +
-        'Writes matches.csv, candidates.csv and travellers.csv.',
+        'Writes matches.csv, candidates.csv, travellers.csv, summary.json and summary.html.',
     )
     .argument('<events...>', 'Files, folders or quoted globs of events, or - for standard input')
     .option('--labels <csv>', 'Known logins: cookieId,userKey')
     .option('--model <dir>', 'A model from `tripstitch train`')
     .requiredOption('--out <dir>', 'Folder for the results')
+    .option(
+      '--state <dir>',
+      'Add these events to those of earlier runs, which this folder keeps, and write changes.csv too',
+    )
+    .option('--refit', 'With --state: train and score everything again, even if that is not due')
     .addOption(
       new Option('--out-format <format>', 'The format of the tables')
         .choices(['csv', 'parquet'])
@@ -25,15 +32,27 @@ export function register(program: Command): void {
     .option('--exact-ids', 'Write every id as it is, even one that a spreadsheet would run as a formula')
     .addHelpText(
       'after',
-      '\nExample:\n  tripstitch match events.jsonl.gz --labels labels.csv --precision 0.95 --out results',
+      '\nExamples:\n  tripstitch match events.jsonl.gz --labels labels.csv --precision 0.95 --out results\n  tripstitch match exports/2025-03-02 --state state --out results/2025-03-02',
     );
-  const loadSettings = addSettings(command, { ...linkingSettings, ...trainingSettings, ...inputSettings });
+  const loadSettings = addSettings(command, {
+    ...linkingSettings,
+    ...trainingSettings,
+    ...inputSettings,
+    profileExpiryDays: ingestSettings.profileExpiryDays,
+  });
 
-  command.action(async (events: string[], flags: MatchFlags) => {
+  command.action(async (events: string[], flags: MatchFlags & Partial<DailyFlags>) => {
+    const { state } = flags;
+    if (flags.refit && (state === undefined || flags.model !== undefined))
+      command.error('error: --refit needs --state, and cannot be given with --model');
     const settings = await loadSettings();
     const { matchFiles } = await import('../match-files.js');
     const { withProgress } = await import('../progress.js');
-    const lines = await withProgress((progress) => matchFiles(events, flags, settings, progress));
+    const lines = await withProgress(async (progress) => {
+      if (state === undefined) return matchFiles(events, flags, settings, progress);
+      const { matchDaily } = await import('../match-daily.js');
+      return matchDaily(events, { ...flags, state }, settings, progress);
+    });
     console.log(lines.join('\n'));
   });
 }

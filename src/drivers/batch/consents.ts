@@ -15,11 +15,18 @@ export interface ConsentFindings {
   times: Map<string, ConsentTimes>;
 }
 
+/** What a cookie had answered before this run, if anything. */
+export type EarlierConsent = (cookieId: string) => ConsentTimes | undefined;
+
 /** Applies the consent rules to outcomes in their order. */
 export class Consents {
   readonly findings: ConsentFindings = { final: new Set(), times: new Map() };
   /** Whether there has been a refusal that a grant can undo. What comes of that hangs on the order of records. */
   isOrderNeeded: boolean = false;
+
+  private readonly askedAbout = new Set<string>();
+
+  constructor(private readonly earlier?: EarlierConsent) {}
 
   /** The outcomes that count, once all that came before them is erased for the cookies in `erased`. */
   filter<One extends Outcome>(outcomes: readonly One[]): { admitted: One[]; erased: string[] } {
@@ -32,6 +39,11 @@ export class Consents {
       if (refusesConsent) {
         final.add(cookieId);
         continue;
+      }
+      if (this.earlier && !this.askedAbout.has(cookieId)) {
+        this.askedAbout.add(cookieId);
+        const before = this.earlier(cookieId);
+        if (before) times.set(cookieId, { refusedAt: before.refusedAt, grantedAt: before.grantedAt });
       }
       let own = times.size > 0 ? times.get(cookieId) : undefined;
       if (own === undefined && statesConsent(content)) times.set(cookieId, (own = noConsentTimes()));

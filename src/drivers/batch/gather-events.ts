@@ -4,6 +4,7 @@ import type { LineChunk } from '../../input/files/lines.js';
 import type { Located } from '../../input/sources/outcome.js';
 import type { InputSettings } from '../../settings/groups/input.js';
 import { startThread, type Thread } from '../../thread.js';
+import type { EarlierConsent } from './consents.js';
 import { type Findings, type Gathered, Gatherer } from './gatherer.js';
 import type { ReadingApi } from './reading-thread.js';
 import { eventIdsOf, type Repeats } from './repeats.js';
@@ -21,6 +22,8 @@ const YOUNG_HEAP_MB = 192;
 export interface Sink {
   /** Shared by all the files of a run. */
   repeats: Repeats;
+  /** With this, all is read in order. */
+  consentOf?: EarlierConsent;
   take(gathered: Gathered): void;
   /** Drops all that it has taken of a cookie. */
   erase(cookieId: string): void;
@@ -87,7 +90,8 @@ export async function gatherEvents(
   inOrder: boolean = false,
 ): Promise<Findings[]> {
   const reader = new ChunkReader(settings);
-  const gatherer = new Gatherer();
+  const gatherer = new Gatherer(sink.consentOf);
+  inOrder ||= sink.consentOf !== undefined;
   const gather = (outcomes: Located[]): void => {
     const { admitted, erased } = gatherer.admit(outcomes);
     for (const cookieId of erased) {

@@ -5,7 +5,7 @@ import { Tally } from '../../input/sources/tally.js';
 import { applyToProfile, type Content, deliveryOf } from '../../profiles/apply.js';
 import { type Parcel, parcelOf } from '../../profiles/packed.js';
 import { emptyProfile, type Profile } from '../../profiles/profile.js';
-import { type ConsentFindings, Consents } from './consents.js';
+import { type ConsentFindings, Consents, type EarlierConsent } from './consents.js';
 import { eventsWithIds } from './repeats.js';
 
 /** Live profiles are packed away once there are this many, while the garbage collector still finds them cheap. */
@@ -29,18 +29,23 @@ export interface Gathered {
 
 /** Turns outcomes into parcels of partial profiles. */
 export class Gatherer {
-  readonly consents: Consents = new Consents();
-  readonly findings: Findings = {
-    tally: new Tally(),
-    identified: [],
-    logins: new Set(),
-    consent: this.consents.findings,
-  };
+  readonly consents: Consents;
+  readonly findings: Findings;
   private readonly live = new Map<string, Profile>();
 
   private reported: number = 0;
   /** For an erased cookie, how many of `identified` came before its erasure. */
   private readonly identifiedBefore = new Map<string, number>();
+
+  constructor(earlier?: EarlierConsent) {
+    this.consents = new Consents(earlier);
+    this.findings = {
+      tally: new Tally(),
+      identified: [],
+      logins: new Set(),
+      consent: this.consents.findings,
+    };
+  }
 
   /** Counts outcomes, and returns those to `add`. The caller drops its earlier parcels of the erased cookies. */
   admit(outcomes: readonly Located[]): { admitted: Located[]; erased: string[] } {

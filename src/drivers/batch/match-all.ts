@@ -10,6 +10,9 @@ import type { Scorer, Shortlist } from '../../matching/scorer.js';
 import type { ProfileList } from '../../profiles/packed.js';
 import { loginOf } from '../../profiles/profile.js';
 import type { LinkingSettings } from '../../settings/groups/linking.js';
+import { train, type Training, type TrainOptions } from '../../model/train.js';
+import type { TrainingSettings } from '../../settings/groups/training.js';
+import { withThreads } from './two-threads.js';
 import { PLENTY } from '../../matching/training/folds.js';
 import { Labels } from '../../matching/training/labels.js';
 
@@ -40,6 +43,8 @@ export interface ScoringOptions {
   threads?: Threads;
   /** With this, a large pool's known cookies get no candidates of their own: see `knownInLargePool`. */
   known?: KnownRule;
+  /** Score these cookies alone, against all. */
+  only?: ReadonlySet<string>;
   onProgress?(this: void, done: number): void;
 }
 
@@ -69,9 +74,10 @@ export function withoutKnownCandidates({ scorer, shortlists }: Scored, rule: Kno
 export async function scoreAll(
   profiles: ProfileList,
   model: Model,
-  { threads = ONE_THREAD, known: rule, onProgress }: ScoringOptions = {},
+  { threads = ONE_THREAD, known: rule, only, onProgress }: ScoringOptions = {},
 ): Promise<Scored> {
   const scorer = await createScorer(model);
+  const isWanted = ({ cookieId }: { cookieId: string }): boolean => only?.has(cookieId) ?? true;
   const score = (cookies: Parameters<typeof batchesOf>[0]): Promise<Shortlist[]> => {
     scorer.refresh?.();
     return threads.shortlist(scorer, batchesOf(cookies, RANKED_CANDIDATES), onProgress);
@@ -81,16 +87,45 @@ export async function scoreAll(
       scorer.upsert(profile);
       return { cookieId: profile.cookieId, login: loginOf(profile) };
     });
-    return { scorer, shortlists: await score(cookies) };
+    return { scorer, shortlists: await score(cookies.filter(isWanted)) };
   }
   await scorer.fill(profiles, threads);
-  const entries = neighbourly(scorer.pool.all(), scorer.pool.views);
+  const entries = neighbourly(scorer.pool.all().filter(isWanted), scorer.pool.views);
   const known = knownInLargePool(scorer, rule);
   const scored = await score(entries.filter(({ cookieId }) => !known.has(cookieId)));
   const unscored = entries
     .filter(({ cookieId }) => known.has(cookieId))
     .map((entry) => shortlistOf(entry, []));
   return { scorer, shortlists: [...scored, ...unscored] };
+}
+
+export type TrainAndScoreSettings = LinkingSettings &
+  TrainingSettings &
+  Partial<Pick<TrainOptions, 'rulings'>>;
+
+/** Where the long steps show how far they have come. */
+export interface Steps {
+  onTraining: TrainOptions['onProgress'];
+  /** Called as scoring starts. It returns what counts the cookies scored. */
+  onMatching(this: void): (done: number) => void;
+}
+
+/** Scores every cookie, with a model that it first trains on them unless it is given one. */
+export function trainAndScore(
+  profiles: ProfileList,
+  given: Model | undefined,
+  settings: TrainAndScoreSettings,
+  steps: Steps,
+): Promise<{ model: Model; scored: Scored }> {
+  return withThreads(profiles.length, async (threads) => {
+    const options = { ...settings, threads, listAtLeast: RANKED_CANDIDATES, onProgress: steps.onTraining };
+    const { model, scored }: Training = given ? { model: given } : await train(profiles, options);
+    if (scored) return { model, scored: withoutKnownCandidates(scored, settings) };
+    return {
+      model,
+      scored: await scoreAll(profiles, model, { threads, known: settings, onProgress: steps.onMatching() }),
+    };
+  });
 }
 
 export function linkAll({ scorer, shortlists }: Scored, model: Model, settings: LinkingSettings): Matched {

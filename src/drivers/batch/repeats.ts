@@ -32,8 +32,16 @@ export class Repeats {
   count: number = 0;
   private readonly latest = new Map<string, number[]>();
 
+  /** `earlier` gives the ids that a cookie had before this run. */
+  constructor(private readonly earlier?: (cookieId: string) => number[] | undefined) {}
+
+  /** Undefined if this run has met no id of the cookie. */
+  idsOf(cookieId: string): number[] | undefined {
+    return this.latest.get(cookieId);
+  }
+
   forget(cookieId: string): void {
-    this.latest.delete(cookieId);
+    this.latest.set(cookieId, []);
   }
 
   /** The places of the repeats in the list. */
@@ -41,7 +49,7 @@ export class Repeats {
     const places: number[] = [];
     cookieIds.forEach((cookieId, at) => {
       let latest = this.latest.get(cookieId);
-      if (latest === undefined) this.latest.set(cookieId, (latest = []));
+      if (latest === undefined) this.latest.set(cookieId, (latest = this.earlier?.(cookieId) ?? []));
       if (isRepeatedHash(latest, hashes[at])) places.push(at);
     });
     this.count += places.length;

@@ -1,0 +1,119 @@
+// Adds a run's files to a state.
+import { stat } from 'node:fs/promises';
+import { fingerprint, listFiles } from '../../../input/files/inputs.js';
+import { decodeStoredProfile, encodeStoredProfile, type StoredProfile } from '../../../profiles/codec.js';
+import { addLogin, capProfile, emptyProfile, mergeProfile } from '../../../profiles/profile.js';
+import type { InputSettings } from '../../../settings/groups/input.js';
+import { counted } from '../../../wording.js';
+import type { ConsentFindings } from '../consents.js';
+import { type Earlier, type ProfileFiles, type ReadProfiles, readProfiles } from '../read-profiles.js';
+import type { State } from './state.js';
+
+export interface Absorbed extends Pick<ReadProfiles, 'events' | 'warnings'> {
+  /** The cookies that have new events or a new login. */
+  changed: Set<string>;
+}
+
+/** The files that the state has not read, which it then counts as read. */
+async function claimFiles(state: State, paths: string[], warnings: string[]): Promise<string[]> {
+  const unread: string[] = [];
+  for (const path of paths) {
+    if (path !== '-' && (await stat(path)).isFile()) {
+      const mark = await fingerprint(path);
+      if (state.files.has(mark)) continue;
+      state.files.add(mark);
+    } else
+      warnings.push(
+        'a pipe cannot be recognised again: if it is repeated, its events without an eventId count twice',
+      );
+    unread.push(path);
+  }
+  if (unread.length < paths.length)
+    warnings.push(
+      `left out ${counted(paths.length - unread.length, 'file')} that the state has read already`,
+    );
+  return unread;
+}
+
+function storedOf(state: State, cookieId: string): StoredProfile | undefined {
+  const held = state.cookies.get(cookieId);
+  return held && decodeStoredProfile(held.profile);
+}
+
+function earlierOf(state: State, paths: string[]): Earlier {
+  return {
+    paths,
+    knows: (cookieId) => state.cookies.has(cookieId) || state.isBarred(cookieId),
+    logins: state.shortlists().flatMap(({ login }) => login ?? []),
+    eventIdsOf: (cookieId) => storedOf(state, cookieId)?.eventIds,
+    consentOf: state.consents.size > 0 ? (cookieId) => state.consents.get(state.keyOf(cookieId)) : undefined,
+  };
+}
+
+function keepConsent(state: State, parts: ConsentFindings[], now: number): void {
+  state.forget(new Set(parts.flatMap(({ final }) => [...final])));
+  for (const [cookieId, times] of parts.flatMap((part) => [...part.times])) {
+    const key = state.keyOf(cookieId);
+    if (state.barred.has(key)) continue;
+    const { refusedAt, grantedAt } = state.consents.get(key) ?? times;
+    state.consents.set(key, {
+      refusedAt: Math.max(refusedAt, times.refusedAt),
+      grantedAt: Math.max(grantedAt, times.grantedAt),
+      arrivedAt: now,
+    });
+  }
+}
+
+export async function absorb(
+  state: State,
+  files: ProfileFiles,
+  settings: InputSettings,
+  now: number,
+  onProgress?: (events: number) => void,
+): Promise<Absorbed> {
+  state.requireSecret(settings.userKeySecret);
+  const warnings: string[] = [];
+  const paths = await claimFiles(state, await listFiles(files.events, files.labels), warnings);
+  const read = await readProfiles(files, settings, onProgress, earlierOf(state, paths));
+  state.erase(read.erased);
+  keepConsent(state, read.consents, now);
+
+  const changed = new Set<string>();
+  const open = (cookieId: string): StoredProfile =>
+    storedOf(state, cookieId) ?? {
+      profile: emptyProfile(cookieId),
+      createdAt: now,
+      arrivedAt: now,
+      offsets: new Map(),
+      eventIds: [],
+    };
+  const keep = (stored: StoredProfile): void => {
+    const { cookieId, events } = stored.profile;
+    capProfile(stored.profile);
+    state.cookies.set(cookieId, {
+      ...state.cookies.get(cookieId),
+      profile: encodeStoredProfile(stored),
+      events,
+    });
+    if (events > 0) changed.add(cookieId);
+  };
+  let barred = 0;
+  for (const profile of read.profiles) {
+    if (state.isBarred(profile.cookieId)) {
+      barred++;
+      continue;
+    }
+    const stored = open(profile.cookieId);
+    mergeProfile(stored.profile, profile);
+    keep({ ...stored, arrivedAt: now, eventIds: read.repeats.idsOf(profile.cookieId) ?? stored.eventIds });
+  }
+  for (const { cookieId, userKey } of read.loginsWithoutEvents) {
+    if (state.cookies.get(cookieId)?.shortlist?.login === userKey || state.isBarred(cookieId)) continue;
+    const stored = open(cookieId);
+    if (stored.profile.bags.login?.has(userKey)) continue;
+    addLogin(stored.profile, userKey);
+    keep(stored);
+  }
+  if (barred > 0) warnings.push(`left out ${counted(barred, 'cookie')}: erased for good in an earlier run`);
+  return { changed, events: read.events, warnings: [...warnings, ...read.warnings] };
+}
