@@ -9,16 +9,23 @@ function days(amount: number): string {
   return counted(Math.round(amount), 'day');
 }
 
-function viewText(view: View, measures: { cosine: number; holders: number }, poolSize: number): string {
-  if (measures.cosine === 0) return `${view.label}: not known for both`;
-  if (measures.cosine < 0) return `different ${view.label}`;
-  if (view.common) return `${measures.cosine > 0.9 ? 'same' : 'partly the same'} ${view.label}`;
-  return `same ${view.label}, shared by ${grouped(measures.holders)} of ${grouped(poolSize)} cookies`;
+/**
+ * A contribution is measured from the typical candidate, and among the pair's other signs. So a difference can
+ * speak for a match and a likeness against it, and the words then say so.
+ */
+function viewText(view: View, measures: { cosine: number; holders: number; contribution: number }, poolSize: number): string {
+  const { cosine, holders, contribution } = measures;
+  if (cosine === 0) return `no ${view.label} to compare${contribution > 0 ? ', so none that differs' : ''}`;
+  if (cosine < 0) return `different ${view.label}${contribution > 0 ? ', which is no bad sign in a pair like this' : ''}`;
+  const fact = view.common
+    ? `${cosine > 0.9 ? 'same' : 'partly the same'} ${view.label}`
+    : `same ${view.label}, shared by ${grouped(holders)} of ${grouped(poolSize)} cookies`;
+  return contribution < 0 ? `${fact}, which is too little for a pair like this` : fact;
 }
 
 function kindsText({ label }: View, odds: number): string {
-  if (odds === 0) return `${label}: nothing known of this combination`;
-  return `${label}: a combination that one person ${odds > 0 ? 'often' : 'seldom'} has`;
+  if (odds === 0) return `nothing is known of this pairing of ${label}`;
+  return `a pairing of ${label} that one person ${odds > 0 ? 'often' : 'seldom'} has`;
 }
 
 function traitText(group: string, value: (feature: string) => number, views: number): string {
@@ -28,20 +35,20 @@ function traitText(group: string, value: (feature: string) => number, views: num
     case 'siamese':
       return `${value('siamese.cosine') >= 0.5 ? 'alike' : 'not much alike'} in habits, by the Siamese network`;
     case 'activity':
-      return `${grouped(value('fewerEvents'))} and ${counted(value('moreEvents'), 'event')} to go on`;
+      return `one has ${counted(value('fewerEvents'), 'event')} and the other ${grouped(value('moreEvents'))}`;
     case 'searchLevel': {
       const steps = value('searchLevelDifference');
-      if (Number.isNaN(steps)) return 'depth of search: not known for both';
+      if (Number.isNaN(steps)) return 'no steps towards booking to compare';
       return steps < 0.5 ? 'go about as far towards booking' : 'stop at different steps of booking';
     }
     case 'leadDays': {
       const apart = value('leadDaysDifference');
-      if (Number.isNaN(apart)) return 'time from search to departure: not known for both';
+      if (Number.isNaN(apart)) return 'no time from search to departure to compare';
       return `time from search to departure differs by ${days(apart)}`;
     }
     case 'departure': {
       const apart = value('departureDistance');
-      if (Number.isNaN(value('leadDaysDifference'))) return 'departure dates: not known for both';
+      if (Number.isNaN(value('leadDaysDifference'))) return 'no departure dates to compare';
       return apart === 0 ? 'depart on the same day' : `nearest departures ${days(apart)} apart`;
     }
     default: {
@@ -88,18 +95,18 @@ export class Witness {
       .slice(0, most)
       .map((group) => ({
         feature: this.groups[group],
-        text: this.textOf(group, pair, row),
+        text: this.textOf(group, pair, row, sums[group]),
         contribution: sums[group],
       }));
   }
 
-  private textOf(group: number, pair: [Entry, Entry], row: Float32Array): string {
+  private textOf(group: number, pair: [Entry, Entry], row: Float32Array, contribution: number): string {
     const { pool, groups, columns } = this;
     const ofKinds = pool.views.find(({ name }) => groups[group] === `${name}.kinds`);
     if (ofKinds) return kindsText(ofKinds, row[columns.get(groups[group]) ?? -1]);
     if (group >= pool.views.length)
       return traitText(groups[group], (name) => row[columns.get(name) ?? -1], pool.views.length);
-    const measures = { cosine: cosineIn(row, group), holders: fewestHolders(pool, pair, group) };
+    const measures = { cosine: cosineIn(row, group), holders: fewestHolders(pool, pair, group), contribution };
     return viewText(pool.views[group], measures, pool.size);
   }
 }
