@@ -125,8 +125,17 @@ export const pairAnswer = z
     score: score.optional(),
     baseline: z.number().optional().describe('Log-odds before any evidence'),
     evidence: z
-      .array(z.object({ feature: z.string(), text: z.string(), contribution: z.number() }))
+      .array(z.object({ feature: z.string(), text: z.string(), contribution: z.number(), values: z.string().optional().describe('What the two share, or else what each has') }))
       .describe('Strongest first. The baseline and the contributions add up to the log-odds of the score'),
+    steps: z
+      .array(
+        z.object({
+          kind: z.enum(['score', 'shortlist', 'rivals', 'clustering', 'path', 'calibration', 'known', 'different_logins', 'published']),
+          text: z.string(),
+          probability: z.number().describe('After this step'),
+        }),
+      )
+      .describe('From the score to the probability, at which the last one ends'),
   })
   .meta({ id: 'Pair' });
 
@@ -204,6 +213,7 @@ export const statusAnswer = z.object({
   cookies: count,
   waiting: count.describe('Cookies that are yet to be matched'),
   model: z.object({ version: z.string(), verified: z.boolean(), threshold: z.number() }).optional(),
+  awaiting: z.string().optional().describe('While there is no model: what it waits for, and how far along that is'),
   synthetic: z.boolean().optional().describe('Whether the data is simulated'),
 });
 
@@ -218,6 +228,21 @@ export const feedAnswer = z.object({
       basis,
       ruling,
       decidedAt: time,
+    }),
+  ),
+});
+
+export const queueAnswer = z.object({
+  total: count.describe('How many travellers have a link that is not certain'),
+  links: z.array(
+    z.object({
+      cookieId: z.string(),
+      otherCookieId: z.string(),
+      probability: z.number(),
+      basis,
+      travellerId: z.string(),
+      cookies: count.describe('In the traveller'),
+      atStake: z.number().describe("How many of the traveller's pairs are expected to be wrong"),
     }),
   ),
 });
@@ -241,6 +266,7 @@ export type Receipt = z.output<typeof receipt>;
 export type AuditAnswer = z.output<typeof auditAnswer>;
 export type Reach = z.output<typeof reach>;
 export type PersonAnswer = z.output<typeof personAnswer>;
+export type QueueAnswer = z.output<typeof queueAnswer>;
 export type FeedAnswer = z.output<typeof feedAnswer>;
 export type SimilarAnswer = z.output<typeof similarAnswer>;
 export type ExportAnswer = z.output<typeof exportAnswer>;

@@ -15,6 +15,8 @@ export interface DirectoryStatus {
   waiting: number;
   /** Absent until the first model exists. */
   model?: { version: string; verified: boolean; threshold: number };
+  /** While there is no model: what it waits for, and how far along that is. */
+  awaiting?: string;
   /** Whether the data is simulated. */
   synthetic?: boolean;
 }
@@ -48,6 +50,8 @@ export interface Directory {
   membership(cookieId: string): Awaitable<Membership | undefined>;
   members(travellerId: string): Awaitable<readonly string[]>;
   pairsOf(cookieId: string): Awaitable<readonly Pair[]>;
+  /** Every link, once. */
+  links(): Iterable<Pair & { travellerId: string }>;
   /** Undefined until the first model exists. */
   verdict(cookieId: string, otherCookieId: string): Awaitable<Verdict | undefined>;
   explain(cookieId: string, otherCookieId: string): Awaitable<Explanation | undefined>;

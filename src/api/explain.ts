@@ -1,7 +1,10 @@
+import { percent } from '../wording.js';
 import type { PairAnswer } from './answers.js';
+import { withValues } from './compared-values.js';
 import type { Directory } from './directory.js';
 import { profilesOf } from './lookup.js';
 import { marksOf } from './marks.js';
+import { describeSteps } from './steps.js';
 
 const SUMMARIES: Record<PairAnswer['reason'], string> = {
   model: 'Their behaviour is alike enough to be that of one person.',
@@ -79,7 +82,10 @@ export async function describePair(
     threshold,
     score: explanation?.score,
     baseline: explanation?.baseline,
-    evidence: explanation?.evidence ?? [],
+    evidence: withValues(explanation?.evidence ?? [], await directory.profiles([cookieId, otherCookieId])),
+    steps: describeSteps(explanation?.score, verdict),
   };
-  return { ...pair, summary: summarise(pair) };
+  const wholes = linked ? undefined : verdict?.wholes;
+  const shortfall = wholes === undefined ? '' : ` As wholes, the two travellers reach only ${percent(wholes)}.`;
+  return { ...pair, summary: summarise(pair) + shortfall };
 }

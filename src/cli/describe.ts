@@ -91,8 +91,8 @@ export function describeSearch({ cookie, traveller }: SearchAnswer): string[] {
   ];
 }
 
-export function describeEvidence({ text, contribution }: PairAnswer['evidence'][number]): string {
-  return `${`${contribution < 0 ? '-' : '+'}${Math.abs(contribution).toFixed(2)}`.padStart(8)}  ${text}`;
+export function describeEvidence({ text, contribution, values: compared }: PairAnswer['evidence'][number]): string {
+  return `${`${contribution < 0 ? '-' : '+'}${Math.abs(contribution).toFixed(2)}`.padStart(8)}  ${text}${compared ? ` (${compared})` : ''}`;
 }
 
 function describeVerdict({ linked, summary, travellerId, ruling }: PairAnswer): string[] {
@@ -109,7 +109,7 @@ export function describeRuled(pair: RuledAnswer): string[] {
 }
 
 export function describePair(pair: PairAnswer): string[] {
-  const { probability, threshold, score, baseline, evidence } = pair;
+  const { probability, threshold, score, baseline, evidence, steps } = pair;
   const lines = describeVerdict(pair);
   if (probability !== undefined) {
     lines.push(
@@ -120,6 +120,10 @@ export function describePair(pair: PairAnswer): string[] {
     const start = { feature: 'baseline', text: 'A candidate, before any evidence', contribution: baseline };
     lines.push('', `The pair alone scores ${percent(score)}. Its evidence, in log-odds:`);
     lines.push(...[start, ...evidence].map(describeEvidence));
+  }
+  if (probability !== undefined) {
+    lines.push('', 'From the score to the probability:');
+    lines.push(...steps.map((step) => `${percent(step.probability).padStart(8)}  ${step.text}`));
   }
   return lines;
 }

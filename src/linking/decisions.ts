@@ -49,9 +49,18 @@ export type Refusal =
   | 'low_probability'
   | 'weak_link';
 
-export type Verdict =
+/** One step on the way from a pair's score to its probability, with the probability after it. */
+export type Step = { probability: number } & (
+  | { kind: 'shortlist' | 'calibration' | 'path' | 'known' | 'different_logins' | 'published' }
+  | { kind: 'rivals'; bestRival: number }
+  | { kind: 'clustering'; groups: [number, number] }
+);
+
+/** Where there is a probability, the steps end at it. A weak link has the probability of its two travellers as `wholes`. */
+export type Verdict = { steps?: Step[] } & (
   | { kind: 'linked'; travellerId: string; probability: number; source: MatchSource; basis: Basis }
-  | { kind: 'apart'; reason: Refusal; probability?: number };
+  | { kind: 'apart'; reason: Refusal; probability?: number; wholes?: number }
+);
 
 /** Depends only on the unordered pair. */
 export function matchId(cookieId: string, otherCookieId: string): string {

@@ -5,7 +5,7 @@ import type { LinkingSettings } from '../settings/groups/linking.js';
 import type { Screening } from './crowds/screen.js';
 import { Beliefs } from './rescoring/beliefs.js';
 import { type RulingChange, Rulings } from './clustering/rulings.js';
-import type { Changes, Membership, Pair, Verdict } from './decisions.js';
+import type { Changes, Membership, Pair, Step, Verdict } from './decisions.js';
 import { CandidateGraph, type Cookie } from './graph.js';
 import {
   type Group,
@@ -21,6 +21,7 @@ import { operatingPoint } from './operating-point.js';
 import { chancesByMerge, chancesByPair, type Merge, mergesWithin, pairsWithin } from './clustering/pairs.js';
 import { PublishedPairs } from './published-pairs.js';
 import { rank, type Ranked } from './rescoring/ranking.js';
+import { endingAt, type Knowledge, stepsApart, stepsToLink } from './steps.js';
 import { type PublishedMembership, Travellers } from './clustering/travellers.js';
 
 /** After a change of model, cookies that were one traveller stay so down to this share of the threshold. */
@@ -190,20 +191,20 @@ export class Linker {
         probability: pair.probability,
         source: pair.source,
         basis: pair.basis,
+        steps: endingAt(pair.probability, this.retrace(a, b)),
       };
     }
     const strength = this.beliefs.probability(a, b);
     const probability = strength && calibrated(this.calibration, strength);
     const [first, second] = [a, b].map(({ id }) => this.known(this.travellers.companions(id)));
     const guard = a.shortlist?.setAside ?? b.shortlist?.setAside ?? guardAgainst(first, second, this.rules);
-    if (guard !== undefined) return { kind: 'apart', reason: guard, probability };
+    const steps = stepsApart(a, b, [...first, ...second], this.knowledge);
+    if (guard !== undefined) return { kind: 'apart', reason: guard, probability, steps };
     if (a.crowd ?? b.crowd) return { kind: 'apart', reason: 'crowd' };
     if (strength === undefined) return { kind: 'apart', reason: 'not_a_candidate' };
-    return {
-      kind: 'apart',
-      reason: strength < this.rules.threshold ? 'low_probability' : 'weak_link',
-      probability,
-    };
+    if (strength < this.rules.threshold) return { kind: 'apart', reason: 'low_probability', probability, steps };
+    const wholes = calibrated(this.calibration, this.strengthOf(first, second, 'behaviour'));
+    return { kind: 'apart', reason: 'weak_link', probability, wholes, steps };
   }
 
   /** A cookie's candidates by their final probability, best first. */
@@ -211,6 +212,19 @@ export class Linker {
     const [cookie] = this.known([cookieId]);
     const companions = this.known(this.travellers.companions(cookieId));
     return cookie ? rank(cookie, companions, this.graph, this.beliefs, this.model) : [];
+  }
+
+  /** Merges are not kept, since grouping the same cookies again gives the same ones. */
+  private retrace(a: Cookie, b: Cookie): Step[] {
+    const { groups, merges } = this.groupAround(a, new Set(), this.rules);
+    const group = groups.find((cookies) => cookies.includes(a)) ?? [];
+    const isAsked = (id: string): boolean => id === a.id || id === b.id;
+    const pair = this.pairsIn(group, merges).find(({ cookieId, matchedCookieId }) => isAsked(cookieId) && isAsked(matchedCookieId));
+    return pair ? stepsToLink(pair, group, merges, this.knowledge) : [];
+  }
+
+  private get knowledge(): Knowledge {
+    return { graph: this.graph, beliefs: this.beliefs, calibration: this.model.calibration };
   }
 
   private replace(cookie: Cookie, shortlist: Shortlist | undefined): void {

@@ -1,7 +1,7 @@
 import type { Changes, Pair } from './decisions.js';
 
 /** A smaller move of a probability is not worth an event. */
-const NOTABLE_MOVE = 0.02;
+export const NOTABLE_MOVE = 0.02;
 
 /** The pairs that subscribers have been told of. */
 export class PublishedPairs {

@@ -7,6 +7,7 @@ import { exportSubject } from '../export.js';
 import { FEED_LENGTH, listDecisions } from '../feed.js';
 import { lookUpCookie, lookUpTraveller, search, type Subject } from '../lookup.js';
 import { forget, lookUpPerson } from '../person.js';
+import { reviewQueue } from '../queue.js';
 import type { PersonRequest } from '../reach.js';
 import { MOST_RESOLVED_EVENTS, resolve } from '../resolve.js';
 import { listRulings, rule, undo } from '../rulings.js';
@@ -137,6 +138,14 @@ export const OPERATIONS = {
       const { decisions } = await listDecisions(directory);
       return { decisions: decisions.filter((one) => one.type === 'retraction' || one.probability >= least) };
     },
+  }),
+  queue: operation({
+    method: 'GET',
+    summary: "The links most worth a look: each traveller's weakest, with the most pairs at stake first",
+    input: page.pick({ limit: true }),
+    output: answers.queueAnswer,
+    failures: [],
+    answer: (directory, { limit }) => reviewQueue(directory, limit),
   }),
   caller: operation({
     method: 'GET',

@@ -232,6 +232,15 @@ export class EmbeddedMatcher {
     return this.#linker.pairsOf(cookieId);
   }
 
+  /** Every link, once, with its traveller. */
+  *links(): Generator<Pair & { travellerId: string }> {
+    for (const cookieId of this.#held.keys()) {
+      const travellerId = this.membership(cookieId)?.travellerId;
+      if (travellerId === undefined) continue;
+      for (const pair of this.pairsOf(cookieId)) if (pair.cookieId === cookieId) yield { ...pair, travellerId };
+    }
+  }
+
   /** Whether two cookies are linked, and if not, why. */
   verdict(cookieId: string, otherCookieId: string): Verdict {
     return this.#linker.verdict(cookieId, otherCookieId);

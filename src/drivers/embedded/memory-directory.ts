@@ -35,6 +35,7 @@ export function createMemoryDirectory(
     cookiesOfLogin: (login) => matcher.cookiesOfLogin(login),
     members: (travellerId) => matcher.members(travellerId),
     heirsOf: (travellerId) => matcher.heirsOf(travellerId),
+    links: () => matcher.links(),
     verdict: (cookieId, otherCookieId) => matcher.verdict(cookieId, otherCookieId),
     explain: (cookieId, otherCookieId) => matcher.explain(cookieId, otherCookieId),
     candidates: (cookieId, count) => matcher.candidates(cookieId, count),

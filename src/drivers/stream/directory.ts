@@ -9,6 +9,7 @@ import { matchId, type Membership, type Pair, type Verdict } from '../../linking
 import type { RulingChange, SignedRuling, Undo } from '../../linking/clustering/rulings.js';
 import { travellerIdsFrom } from '../../linking/clustering/travellers.js';
 import { operatingPoint } from '../../linking/operating-point.js';
+import { endingAt } from '../../linking/steps.js';
 import type { Explanation } from '../../matching/scorer.js';
 import { profileVector } from '../../matching/scoring/vector.js';
 import { decodeProfile, decodeStoredProfile } from '../../profiles/codec.js';
@@ -22,6 +23,8 @@ import type { Replica } from './matcher/replica.js';
 /** How long an answer waits for the linker, which may be failing over. */
 const AGREEMENT_MS = 10_000;
 const AGREEMENT_POLL_MS = 20;
+/** A published link is an answer by itself, so it waits no longer than this for a busy linker's steps. */
+const STEPS_MS = 3000;
 const PROFILES_BETWEEN_PAUSES = 2000;
 
 function pairOf({ cookieId, matchedCookieId, probability, source, basis }: Pair): Pair {
@@ -45,6 +48,7 @@ export class StreamDirectory implements Directory {
     return {
       cookies: replica.pool.size,
       waiting: backlog.waiting.size,
+      awaiting: model ? undefined : indexing.awaiting,
       model: model && {
         version: model.version,
         verified: model.verified,
@@ -118,10 +122,17 @@ export class StreamDirectory implements Directory {
       .map(pairOf);
   }
 
+  *links(): Generator<Pair & { travellerId: string }> {
+    for (const pair of this.published.pairs.values()) {
+      const travellerId = this.membership(pair.cookieId)?.travellerId;
+      if (pair.type === 'match' && travellerId !== undefined && this.isKept(pair)) yield { ...pairOf(pair), travellerId };
+    }
+  }
+
   async verdict(cookieId: string, otherCookieId: string): Promise<Verdict | undefined> {
     if (this.isErased(cookieId) || this.isErased(otherCookieId))
       return { kind: 'apart', reason: 'unknown_cookie' };
-    const published = (): Verdict | undefined => {
+    const published = (steps?: Verdict['steps']): Verdict | undefined => {
       const pair = this.published.pairs.get(matchId(cookieId, otherCookieId));
       const travellerId = this.membership(cookieId)?.travellerId;
       if (pair?.type !== 'match' || travellerId === undefined) return undefined;
@@ -131,13 +142,17 @@ export class StreamDirectory implements Directory {
         probability: pair.probability,
         source: pair.source,
         basis: pair.basis,
+        steps: endingAt(pair.probability, steps),
       };
     };
-    const verdict = published() ?? (await this.matcher.linking.decider.verdict(cookieId, otherCookieId));
+    const { decider } = this.matcher.linking;
+    const decide = (): Promise<Verdict | undefined> => decider.verdict(cookieId, otherCookieId);
+    const decided = await (published() ? Promise.race([decide(), sleep(STEPS_MS, undefined, { ref: false })]) : decide());
+    const verdict = published(decided?.steps) ?? decided;
     if (verdict?.kind !== 'linked') return verdict;
     // A link counts once subscribers can see it. Until then, even its traveller's id is only this replica's guess.
     await this.awaitLinker(() => published() !== undefined);
-    const linked = published();
+    const linked = published(verdict.steps);
     if (linked) return linked;
     throw new TripstitchError(
       'TRIPSTITCH_NOT_READY',

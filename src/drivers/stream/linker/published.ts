@@ -69,8 +69,7 @@ export class Published {
   }
 
   private applyMatches(records: Batch['records']): void {
-    const news: PublishedPair[] = [];
-    for (const record of records) {
+        for (const record of records) {
       const event = unlessCorrupt(() => decodeMatch(record));
       if (event === undefined) continue;
       const matchId = String(record.key);
@@ -78,6 +77,7 @@ export class Published {
       if (before?.type === 'match') this.matches--;
       if (event === null) {
         this.pairs.delete(matchId);
+        this.feed.delete(matchId);
         for (const id of before ? [before.cookieId, before.matchedCookieId] : [])
           dropFrom(this.matchIdsByCookie, id, matchId);
         continue;
@@ -108,12 +108,8 @@ export class Published {
       this.pairs.set(matchId, pair);
       if (type === 'match') this.matches++;
       if (!before) for (const id of [cookieId, matchedCookieId]) addTo(this.matchIdsByCookie, id, matchId);
-      news.push(pair);
+      this.feed.put(matchId, { ...pair, decidedAt: record.timestamp });
     }
-    const standing = news.filter((pair) => this.pairs.get(pair.matchId) === pair);
-    const ofType = (wanted: string): PublishedPair[] => standing.filter(({ type }) => type === wanted);
-    const decidedAt = records.at(-1)?.timestamp ?? 0;
-    this.feed.add({ matches: ofType('match'), retractions: ofType('retraction'), removed: [] }, decidedAt);
   }
 
   private applyTravellers(records: Batch['records']): void {

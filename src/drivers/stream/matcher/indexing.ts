@@ -8,6 +8,7 @@ import type { MatcherSettings } from '../../../settings/groups/matcher.js';
 import type { RoleContext } from '../context.js';
 import { Loop } from '../loop.js';
 import { counter, gauge, gaugeBy, gauges } from '../../../metrics.js';
+import { counted } from '../../../wording.js';
 import { ModelSource } from './model-source.js';
 import { PoolIndex } from './pool-index.js';
 import type { Replica } from './replica.js';
@@ -50,6 +51,19 @@ export class Indexing extends EventEmitter<{ swap: [] }> {
   get detail(): string {
     if (this.index) return `matching with model ${this.index.model.version}`;
     return this.source.rejection ?? (this.lacking ? REASONS[this.lacking] : 'building the index');
+  }
+
+  /** For people: what the first index waits for, and how far along that is. */
+  get awaiting(): string {
+    const { lastRefit, rejection } = this.source;
+    const held = counted(this.replica.pool.size, 'cookie');
+    if (this.building) return `The model is trained, and the index of ${held} is being built.`;
+    if (rejection !== undefined || this.lacking !== 'no_model') return `The reason: ${this.detail}.`;
+    if (this.replica.pool.size === 0) return 'No event has arrived yet.';
+    if (lastRefit === undefined) return `The trainer has yet to finish its first try, on ${held}. If this lasts, check that one is running.`;
+    const { census, message } = lastRefit;
+    const tried = `${counted(census.labelled + census.anonymous, 'cookie')}, ${census.labelled} of them with a login`;
+    return `The trainer last tried with ${tried}, and found ${message}. It tries again as more arrive.`;
   }
 
   start(): void {

@@ -1,6 +1,6 @@
 import { TripstitchError } from '../../../errors.js';
 import { type Model, parseModel } from '../../../model/model.js';
-import { ModelStore } from '../redis/model-store.js';
+import { type Catalogue, ModelStore } from '../redis/model-store.js';
 import type { KafkaSettings } from '../../../settings/groups/kafka.js';
 import { withCurrent, withModel } from '../catalogue.js';
 import type { RoleContext } from '../context.js';
@@ -9,6 +9,8 @@ const RETRY_REJECTED_MS = 10_000;
 
 /** Follows the catalogue in Redis, and says which model a matcher should use. */
 export class ModelSource {
+  /** The trainer's last try, as of the last `wanted`. */
+  lastRefit: Catalogue['lastRefit'];
   private readonly store: ModelStore;
   private model: Model | undefined;
   private rejected: { version?: string; message: string; at: number } | undefined;
@@ -27,6 +29,7 @@ export class ModelSource {
     const catalogue = await this.unlessRejected(undefined, () => this.store.catalogue());
     if (catalogue === undefined) return this.model;
     const { current, earlier } = catalogue;
+    this.lastRefit = catalogue.lastRefit;
     if (current === undefined) await this.restore();
     if (current === undefined || current === this.model?.version) {
       this.rejected = undefined;
