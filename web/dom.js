@@ -36,3 +36,17 @@ export function counted(count, noun) {
 export function day(date) {
   return new Date(date).toLocaleDateString('en-GB', { dateStyle: 'medium', timeZone: 'UTC' });
 }
+
+/** In the reader's time zone, and with its date unless it is today. */
+export function moment(time) {
+  const date = new Date(time);
+  const isToday = date.toDateString() === new Date().toDateString();
+  return date.toLocaleString(
+    'en-GB',
+    isToday ? { timeStyle: 'medium' } : { dateStyle: 'medium', timeStyle: 'short' },
+  );
+}
+
+export function notice(...content) {
+  return element('p', { className: 'notice', role: 'alert' }, ...content);
+}

@@ -1,18 +1,26 @@
 import { get } from './api.js';
-import { address, counted, element } from './dom.js';
-import { markOpenPair, pairAddress, showFeed, startFeed } from './feed.js';
+import { address, element, notice } from './dom.js';
 import { pairView } from './pair.js';
-import { subjectView } from './subject.js';
+import { markOpenPair, openNeighbour, startSidebar, updateList } from './sidebar.js';
+import { showOutage, showStatus } from './status.js';
+import { loginView, subjectView } from './subject.js';
 
 const POLL_MS = 1000;
 const main = document.querySelector('main');
 const search = document.querySelector('#search');
 let latestView = 0;
+/** Whether the view was loaded before an outage, or failed in one. */
+let isViewStale = false;
+/** A login stays out of the address, which the browser's history keeps. */
+let login;
+let caller;
 
 function viewAt(hash) {
-  const { a, b, id } = Object.fromEntries(new URLSearchParams(hash.slice(1)));
+  const parameters = new URLSearchParams(hash.slice(1));
+  const { a, b, id } = Object.fromEntries(parameters);
   if (a && b) return pairView(a, b);
   if (id) return subjectView(id);
+  if (parameters.has('login') && login) return loginView(login);
   return [element('p', { className: 'notice' }, 'Choose a match, or search for a cookie or a traveller.')];
 }
 
@@ -22,61 +30,81 @@ async function showView() {
   // Until the new view arrives, the old one's buttons would rule on the wrong pair.
   const hadFocus = main.contains(document.activeElement);
   main.inert = true;
+  isViewStale = false;
   let content;
   try {
     content = await viewAt(location.hash);
   } catch (error) {
-    content = [
-      element('p', { className: 'notice problem', role: 'alert' }, `Cannot show this: ${error.message}`),
-    ];
+    if (view === latestView) isViewStale = error.unanswered || error.status > 500;
+    content = [notice(`Cannot show this: ${error.message}`)];
   }
   if (view !== latestView) return;
   main.replaceChildren(...content);
   main.inert = false;
-  if (hadFocus) Object.assign(main.firstElementChild, { tabIndex: -1 }).focus();
+  if (hadFocus) Object.assign(main.firstElementChild, { tabIndex: -1 }).focus({ preventScroll: true });
 }
 
-function statusChips({ cookies, waiting, model, synthetic }) {
-  const chip = (text, className = '') => element('span', { className }, text);
-  return [
-    synthetic && chip('Synthetic data', 'warning'),
-    chip(counted(cookies, 'cookie')),
-    waiting > 0 && chip(`${waiting.toLocaleString('en')} waiting`),
-    model ? chip(`Model ${model.version}`) : chip('No model yet', 'warning'),
-    model && !model.verified && chip('Not checked against logins', 'warning'),
-  ].filter(Boolean);
+/** On a desk the view scrolls by itself, and on a phone with the whole page. */
+async function navigate() {
+  await showView();
+  main.scrollTop = 0;
+  if (main.getBoundingClientRect().top < 0) main.scrollIntoView();
 }
 
 async function poll() {
-  const status = document.querySelector('#status');
   try {
-    status.replaceChildren(...statusChips(await get('status')));
-    const { decisions } = await get('feed');
-    showFeed(decisions);
-    const first = decisions.find(({ type, source }) => type === 'match' && source === 'model');
-    if (first && location.hash === '') {
-      history.replaceState(null, '', pairAddress(first));
-      await showView();
+    const status = await get('status');
+    const example = (await updateList()).find(({ isExample }) => isExample);
+    showStatus(status);
+    if (example && location.hash === '') {
+      history.replaceState(null, '', address({ a: example.a, b: example.b }));
+      isViewStale = true;
     }
+    if (isViewStale) await showView();
+    await offerLogins();
   } catch (error) {
-    status.replaceChildren(element('span', { className: 'warning' }, `Retrying: ${error.message}`));
+    showOutage(error);
+    isViewStale = true;
   }
   setTimeout(poll, POLL_MS);
 }
 
-search.addEventListener('submit', (event) => {
+async function offerLogins() {
+  caller ??= await get('caller');
+  search.elements.by.hidden = !caller.scopes.includes('privacy');
+}
+
+function onSearch(event) {
   event.preventDefault();
-  const target = address({ id: new FormData(search).get('id') });
-  if (location.hash === target) void showView();
+  const { by, id } = Object.fromEntries(new FormData(search));
+  if (by === 'login') login = id;
+  const target = by === 'login' ? '#login' : address({ id });
+  if (location.hash === target) void navigate();
   else location.hash = target;
-});
-document.addEventListener('keydown', (event) => {
-  if (event.key !== '/' || event.target.matches('input')) return;
+}
+
+/** A button's key is in its `aria-keyshortcuts`. */
+function onKey(event) {
+  const { key, target, ctrlKey, metaKey, altKey, repeat } = event;
+  if (ctrlKey || metaKey || altKey || target.matches('input, select')) return;
+  const owner = [...document.querySelectorAll('[aria-keyshortcuts]')].find(
+    (node) => node.ariaKeyShortcuts === key,
+  );
+  if (key === 'j' || key === 'k') openNeighbour(key === 'j' ? 1 : -1);
+  else if (key === '/') {
+    owner.select();
+    owner.focus();
+  } else if (owner && !repeat && !owner.closest('[inert], [hidden]')) owner.click();
+  else return;
   event.preventDefault();
-  search.querySelector('input').select();
-  search.querySelector('input').focus();
+}
+
+search.addEventListener('submit', onSearch);
+search.elements.by.addEventListener('change', ({ target }) => {
+  search.querySelector('input').placeholder = `${target.selectedOptions[0].title} (press /)`;
 });
-addEventListener('hashchange', showView);
-startFeed();
+document.addEventListener('keydown', onKey);
+addEventListener('hashchange', navigate);
+startSidebar();
 void showView();
 void poll();

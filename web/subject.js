@@ -1,6 +1,7 @@
 import { activityCard } from './activity.js';
-import { get } from './api.js';
-import { address, counted, element, idLink, idText, percent } from './dom.js';
+import { get, post } from './api.js';
+import { address, counted, element, idLink, idText, notice, percent } from './dom.js';
+import { rulingMark } from './ruling.js';
 
 function listCard(title, items, whenEmpty) {
   const content =
@@ -10,11 +11,15 @@ function listCard(title, items, whenEmpty) {
   return element('section', { className: 'card' }, element('h3', {}, title), content);
 }
 
-function item(parameters, id, note) {
+function matchNote({ probability, basis }) {
+  return `${percent(probability)} · ${basis}`;
+}
+
+function item(parameters, id, note, ruling) {
   return element(
     'li',
     {},
-    element('a', { href: address(parameters) }, idText(id), element('small', {}, note)),
+    element('a', { href: address(parameters) }, idText(id), rulingMark(ruling), element('small', {}, note)),
   );
 }
 
@@ -46,14 +51,18 @@ function layout(heading, note, extra, activity, lists) {
 
 function cookieView(cookie) {
   const { cookieId: a, travellerId } = cookie;
-  const matches = cookie.matches.map(({ cookieId: b, probability, source }) =>
-    item({ a, b }, b, `${percent(probability)} · ${source}`),
+  const matches = cookie.matches.map(({ cookieId: b, ...match }) =>
+    item({ a, b }, b, matchNote(match), match.ruling),
   );
-  const nearest = cookie.candidates.map(({ cookieId: b, score }) => item({ a, b }, b, percent(score)));
+  const nearest = cookie.candidates.map(({ cookieId: b, score, ruling }) =>
+    item({ a, b }, b, `scores ${percent(score)} alone`, ruling),
+  );
+  const rulings = cookie.rulings.map(({ cookieId: b, ...ruling }) => item({ a, b }, b, undefined, ruling));
   const note = travellerId ? ['Traveller ', idLink(travellerId)] : 'It waits to be matched.';
   return layout(['Cookie ', idText(a)], note, compareForm(a), cookie, [
     listCard('Matches', matches, 'It is linked to no other cookie.'),
     listCard('Nearest, but not linked', nearest, 'No other cookie is like it.'),
+    rulings.length > 0 && listCard('Rulings', rulings),
   ]);
 }
 
@@ -82,13 +91,18 @@ export async function subjectView(id) {
   const { cookie, traveller } = await get('search', { id });
   if (cookie) return cookieView(cookie);
   if (traveller) return travellerView(traveller);
-  return [
-    element(
-      'p',
-      { className: 'notice', role: 'alert' },
-      'No cookie or traveller has the id ',
-      idText(id),
-      '.',
-    ),
-  ];
+  return [notice('No cookie or traveller has the id ', idText(id), '.')];
+}
+
+export async function loginView(login) {
+  const person = await post('lookup', { login });
+  const cookies = (ids) => ids.map((id) => item({ id }, id));
+  const linked = person.linked.map(({ cookieId: id, ...match }) =>
+    item({ id }, id, matchNote(match), match.ruling),
+  );
+  return layout(['Login ', idText(login)], counted(person.cookieIds.length, 'cookie'), undefined, person, [
+    listCard('Cookies that signed in', cookies(person.cookieIds)),
+    listCard('Linked to them, without the login', linked, 'No other cookie is linked to them.'),
+    listCard('Travellers', cookies(person.travellerIds), 'They wait to be matched.'),
+  ]);
 }

@@ -125,12 +125,29 @@ export const pairAnswer = z
     score: score.optional(),
     baseline: z.number().optional().describe('Log-odds before any evidence'),
     evidence: z
-      .array(z.object({ feature: z.string(), text: z.string(), contribution: z.number(), values: z.string().optional().describe('What the two share, or else what each has') }))
+      .array(
+        z.object({
+          feature: z.string(),
+          text: z.string(),
+          contribution: z.number(),
+          values: z.string().optional().describe('What the two share, or else what each has'),
+        }),
+      )
       .describe('Strongest first. The baseline and the contributions add up to the log-odds of the score'),
     steps: z
       .array(
         z.object({
-          kind: z.enum(['score', 'shortlist', 'rivals', 'clustering', 'path', 'calibration', 'known', 'different_logins', 'published']),
+          kind: z.enum([
+            'score',
+            'shortlist',
+            'rivals',
+            'clustering',
+            'path',
+            'calibration',
+            'known',
+            'different_logins',
+            'published',
+          ]),
           text: z.string(),
           probability: z.number().describe('After this step'),
         }),
@@ -213,7 +230,10 @@ export const statusAnswer = z.object({
   cookies: count,
   waiting: count.describe('Cookies that are yet to be matched'),
   model: z.object({ version: z.string(), verified: z.boolean(), threshold: z.number() }).optional(),
-  awaiting: z.string().optional().describe('While there is no model: what it waits for, and how far along that is'),
+  awaiting: z
+    .string()
+    .optional()
+    .describe('While there is no model: what it waits for, and how far along that is'),
   synthetic: z.boolean().optional().describe('Whether the data is simulated'),
 });
 

@@ -42,8 +42,10 @@ const READABLE: Record<string, Values> = {
 function readerOf(feature: string, features: readonly string[]): Values | undefined {
   const viewOf = (token: string): string => ATTRIBUTE_PREFIX + attributeName(token);
   const attributes = bag('attribute');
-  if (feature === 'attributes') return (profile) => attributes(profile).filter((token) => !features.includes(viewOf(token)));
-  if (feature.startsWith(ATTRIBUTE_PREFIX)) return (profile) => attributes(profile).filter((token) => viewOf(token) === feature);
+  if (feature === 'attributes')
+    return (profile) => attributes(profile).filter((token) => !features.includes(viewOf(token)));
+  if (feature.startsWith(ATTRIBUTE_PREFIX))
+    return (profile) => attributes(profile).filter((token) => viewOf(token) === feature);
   return Object.hasOwn(READABLE, feature) ? READABLE[feature] : undefined;
 }
 
@@ -60,7 +62,10 @@ function compare(read: Values | undefined, pair: readonly Profile[]): { shared?:
 }
 
 /** Adds to each sign the values behind it: those that the two cookies share, or else those of each. */
-export function withValues(evidence: readonly Evidence[], pair: readonly Profile[]): (Evidence & { values?: string })[] {
+export function withValues(
+  evidence: readonly Evidence[],
+  pair: readonly Profile[],
+): (Evidence & { values?: string })[] {
   if (pair.length < 2) return [...evidence];
   const features = evidence.map(({ feature }) => feature);
   return evidence.map((sign) => {

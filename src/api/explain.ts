@@ -86,6 +86,7 @@ export async function describePair(
     steps: describeSteps(explanation?.score, verdict),
   };
   const wholes = linked ? undefined : verdict?.wholes;
-  const shortfall = wholes === undefined ? '' : ` As wholes, the two travellers reach only ${percent(wholes)}.`;
+  const shortfall =
+    wholes === undefined ? '' : ` As wholes, the two travellers reach only ${percent(wholes)}.`;
   return { ...pair, summary: summarise(pair) + shortfall };
 }

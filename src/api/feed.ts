@@ -14,7 +14,10 @@ export class Feed {
   #entries = new Map<string, FeedEntry>();
 
   add({ matches, retractions, removed }: Omit<Changes, 'memberships'>, decidedAt: number): void {
-    for (const [type, pairs] of [['retraction', retractions], ['match', matches]] as const) {
+    for (const [type, pairs] of [
+      ['retraction', retractions],
+      ['match', matches],
+    ] as const) {
       for (const pair of pairs.slice(-FEED_LENGTH))
         this.put(matchId(pair.cookieId, pair.matchedCookieId), { ...pair, type, decidedAt });
     }
@@ -37,7 +40,9 @@ export class Feed {
 
   /** Newest first. */
   recent(): FeedEntry[] {
-    return this.#latest().map(([, entry]) => entry).reverse();
+    return this.#latest()
+      .map(([, entry]) => entry)
+      .reverse();
   }
 
   #latest(): [string, FeedEntry][] {

@@ -7,7 +7,8 @@ import type { PairAnswer } from './answers.js';
 const NOTABLE_DRIFT = 0.01;
 
 function knownText(verdict: Verdict): string {
-  if (verdict.kind === 'apart' || verdict.basis === 'identifier') return 'Identifier: a shared one counts as proof, this surely';
+  if (verdict.kind === 'apart' || verdict.basis === 'identifier')
+    return 'Identifier: a shared one counts as proof, this surely';
   if (verdict.source === 'login') return 'Login: both have the same one, which outranks the model';
   if (verdict.source === 'manual') return 'Ruling: a reviewer confirmed the pair, which outranks the model';
   return 'Rulings and logins join them through other cookies, which outranks the model';
@@ -44,12 +45,14 @@ function textOf(step: Step, before: number | undefined, verdict: Verdict): strin
 
 /** The way from a pair's score to the probability of its verdict, in words. */
 export function describeSteps(score: number | undefined, verdict: Verdict | undefined): PairAnswer['steps'] {
-  const steps: PairAnswer['steps'] = score === undefined ? [] : [{ kind: 'score', text: 'The score of this pair alone', probability: score }];
+  const steps: PairAnswer['steps'] =
+    score === undefined ? [] : [{ kind: 'score', text: 'The score of this pair alone', probability: score }];
   if (verdict === undefined) return steps;
   for (const step of verdict.steps ?? []) {
     const { kind, probability } = step;
     const before = steps.at(-1)?.probability;
-    if (kind === 'shortlist' && before !== undefined && Math.abs(probability - before) < NOTABLE_DRIFT) continue;
+    if (kind === 'shortlist' && before !== undefined && Math.abs(probability - before) < NOTABLE_DRIFT)
+      continue;
     steps.push({ kind, text: textOf(step, before, verdict), probability });
   }
   return steps;

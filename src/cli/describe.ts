@@ -91,7 +91,11 @@ export function describeSearch({ cookie, traveller }: SearchAnswer): string[] {
   ];
 }
 
-export function describeEvidence({ text, contribution, values: compared }: PairAnswer['evidence'][number]): string {
+export function describeEvidence({
+  text,
+  contribution,
+  values: compared,
+}: PairAnswer['evidence'][number]): string {
   return `${`${contribution < 0 ? '-' : '+'}${Math.abs(contribution).toFixed(2)}`.padStart(8)}  ${text}${compared ? ` (${compared})` : ''}`;
 }
 

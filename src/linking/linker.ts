@@ -202,7 +202,8 @@ export class Linker {
     if (guard !== undefined) return { kind: 'apart', reason: guard, probability, steps };
     if (a.crowd ?? b.crowd) return { kind: 'apart', reason: 'crowd' };
     if (strength === undefined) return { kind: 'apart', reason: 'not_a_candidate' };
-    if (strength < this.rules.threshold) return { kind: 'apart', reason: 'low_probability', probability, steps };
+    if (strength < this.rules.threshold)
+      return { kind: 'apart', reason: 'low_probability', probability, steps };
     const wholes = calibrated(this.calibration, this.strengthOf(first, second, 'behaviour'));
     return { kind: 'apart', reason: 'weak_link', probability, wholes, steps };
   }
@@ -219,7 +220,9 @@ export class Linker {
     const { groups, merges } = this.groupAround(a, new Set(), this.rules);
     const group = groups.find((cookies) => cookies.includes(a)) ?? [];
     const isAsked = (id: string): boolean => id === a.id || id === b.id;
-    const pair = this.pairsIn(group, merges).find(({ cookieId, matchedCookieId }) => isAsked(cookieId) && isAsked(matchedCookieId));
+    const pair = this.pairsIn(group, merges).find(
+      ({ cookieId, matchedCookieId }) => isAsked(cookieId) && isAsked(matchedCookieId),
+    );
     return pair ? stepsToLink(pair, group, merges, this.knowledge) : [];
   }
 

@@ -14,13 +14,20 @@ export interface Knowledge {
 }
 
 /** What is believed of a pair before clustering. `companions` are their travellers' cookies, which are no rivals. */
-function beliefSteps(a: Cookie, b: Cookie, companions: readonly Cookie[], { graph, beliefs }: Knowledge): Step[] {
+function beliefSteps(
+  a: Cookie,
+  b: Cookie,
+  companions: readonly Cookie[],
+  { graph, beliefs }: Knowledge,
+): Step[] {
   const probability = beliefs.probability(a, b);
   if (probability === undefined) return [];
   if ([a, b].every((cookie) => graph.knownLogin(cookie) !== undefined))
     return probability === 0 ? [{ kind: 'different_logins', probability }] : [];
   const score = graph.edges(a).find(({ other }) => other === b)?.score;
-  const rivals = [a, b].flatMap((cookie) => graph.edges(cookie).filter(({ other }) => !companions.includes(other)));
+  const rivals = [a, b].flatMap((cookie) =>
+    graph.edges(cookie).filter(({ other }) => !companions.includes(other)),
+  );
   const bestRival = Math.max(0, ...rivals.map((rival) => rival.score));
   return [
     ...(score === undefined ? [] : [{ kind: 'shortlist' as const, probability: score }]),
@@ -28,7 +35,12 @@ function beliefSteps(a: Cookie, b: Cookie, companions: readonly Cookie[], { grap
   ];
 }
 
-export function stepsApart(a: Cookie, b: Cookie, companions: readonly Cookie[], knowledge: Knowledge): Step[] {
+export function stepsApart(
+  a: Cookie,
+  b: Cookie,
+  companions: readonly Cookie[],
+  knowledge: Knowledge,
+): Step[] {
   const steps = beliefSteps(a, b, companions, knowledge);
   const { calibration } = knowledge;
   const last = steps.at(-1);
@@ -38,7 +50,12 @@ export function stepsApart(a: Cookie, b: Cookie, companions: readonly Cookie[], 
 }
 
 /** `pair` is the link as the linker would publish it now, and `merges` are those that formed its `group`. */
-export function stepsToLink(pair: Pair, group: readonly Cookie[], merges: readonly Merge[], knowledge: Knowledge): Step[] {
+export function stepsToLink(
+  pair: Pair,
+  group: readonly Cookie[],
+  merges: readonly Merge[],
+  knowledge: Knowledge,
+): Step[] {
   const { probability, basis } = pair;
   const [a, b] = group.filter(({ id }) => id === pair.cookieId || id === pair.matchedCookieId);
   const steps = beliefSteps(a, b, group, knowledge);

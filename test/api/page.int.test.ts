@@ -2,11 +2,19 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { afterAll, describe, expect, it, onTestFinished } from 'vitest';
+import { explainPair } from '../../src/api/explain.js';
+import { reviewQueue } from '../../src/api/queue.js';
+import { rule } from '../../src/api/rulings.js';
 import { launchChromium, newPage } from '../support/chromium.js';
 import { createWorld, serve, visit } from '../support/world.js';
 
 const world = await createWorld();
 const { url } = await serve({ directory: world.directory });
+const httpTokens = [
+  { name: 'ana', scopes: ['read', 'review'], secret: 'ana-secret' },
+  { name: 'desk', scopes: ['read', 'privacy'], secret: 'desk-secret' },
+];
+const team = await serve({ directory: world.directory }, { httpTokens });
 const browser = await launchChromium();
 afterAll(() => browser.close());
 
@@ -28,6 +36,10 @@ async function open(address, options = {}) {
   return page;
 }
 
+function openAs(name, hash) {
+  return open(`${team.url}/${hash}`, { httpCredentials: { username: name, password: `${name}-secret` } });
+}
+
 describe('the review page', () => {
   it('shows a new match live, with both trips and the evidence, and takes rulings', async () => {
     const page = await open(url);
@@ -40,7 +52,7 @@ describe('the review page', () => {
     );
     expect(await page.locator('mark', { hasText: 'Town A' }).count()).toBe(2);
     const { evidence } = world.matcher.explain('phone', 'laptop')!;
-    expect(await page.locator('.waterfall .for th').first().textContent()).toBe(evidence[0].text);
+    expect(await page.locator('.waterfall .for th').first().textContent()).toContain(evidence[0].text);
     const step = (await page.locator('.waterfall .step').first().boundingBox())!;
     const start = (await page.locator('.waterfall .dot').first().boundingBox())!;
     expect(step.x).toBeCloseTo(start.x + start.width / 2, 0);
@@ -102,6 +114,106 @@ describe('the review page', () => {
     await page.getByRole('button', { name: 'Reject' }).click();
     await page.getByText('Rejected.').waitFor();
     expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(390);
+  });
+
+  it('leads from the evidence to the probability shown, for every link', async () => {
+    for (const { cookieId, matchedCookieId, probability } of world.matcher.links()) {
+      const { steps } = await explainPair(world.directory, cookieId, matchedCookieId);
+      expect([steps[0].kind, steps.at(-1)!.probability]).toEqual(['score', probability]);
+      expect(steps.at(-1)!.text).not.toContain('catching up');
+    }
+    const page = await open(`${url}/#a=newer-1&b=newer-2`);
+    const shown = await page.locator('.verdict .quiet').textContent();
+    const rows = page.locator('.waterfall .stage');
+    expect(shown).toContain(`Probability ${await rows.last().locator('.value').textContent()} `);
+    expect(shown).toContain('Basis: behaviour');
+    expect((await rows.locator('th').allTextContents()).join()).toMatch(
+      /alone,.*Rivals.*Clustering.*Calibration/,
+    );
+    expect(await page.locator('.waterfall small').allTextContents()).toContain(' Town C');
+  });
+
+  it('works through the queue by keyboard, and marks, lists and undoes rulings', async () => {
+    const [first, second] = (await reviewQueue(world.directory, 2)).links;
+    const page = await openAs('ana', '#id=nobody');
+    await page.keyboard.press('2');
+    await page.getByText('The weakest link of each traveller').waitFor();
+    for (const [{ cookieId, otherCookieId }, key, mark] of [
+      [first, 'r', 'Rejected'],
+      [second, 'c', 'Confirmed'],
+    ] as const) {
+      await page.keyboard.press('j');
+      await page
+        .locator('main:not([inert]) .sides', { hasText: cookieId })
+        .filter({ hasText: otherCookieId })
+        .waitFor();
+      await page.keyboard.press(key);
+      await page.locator('#feed [aria-current] .ruling', { hasText: `${mark} by ana, ` }).waitFor();
+    }
+    await page.keyboard.press('3');
+    await page.locator('#feed li:nth-child(2)', { hasText: 'Rejected by ana' }).waitFor();
+    await page.keyboard.press('u');
+    await page.getByText('Undone.').waitFor();
+    expect(world.matcher.rulings(second.cookieId)).toEqual([]);
+    await page.goto(`${team.url}/#id=${first.cookieId}`);
+    await page.locator('.rows .ruling', { hasText: 'Rejected by ana' }).first().waitFor();
+  });
+
+  it("warns before it replaces somebody else's ruling, even one made since the pair was opened", async () => {
+    const page = await openAs('ana', '#a=newer-1&b=newer-2');
+    await page.getByRole('button', { name: 'Reject' }).waitFor();
+    await rule(world.directory, { kind: 'link', cookieId: 'newer-1', otherCookieId: 'newer-2' }, 'bo');
+    await page.keyboard.press('r');
+    await page.getByText(/Confirmed by bo, .*Press again/).waitFor();
+    expect(world.matcher.rulings('newer-1')).toMatchObject([{ kind: 'link' }]);
+    await page.keyboard.press('r');
+    await page.getByText(/Rejected. This replaces: Confirmed by bo/).waitFor();
+    expect(await page.getByLabel('Search by').isVisible()).toBe(false);
+  });
+
+  it('searches by login for a token that may, and keeps the login out of the address', async () => {
+    world.add(visit(7, 'signed-in', { userKey: 'customer-7' }));
+    const page = await openAs('desk', '#a=newer-1&b=newer-2');
+    await page.getByText('Your token may read, but not rule.').waitFor();
+    await page.getByLabel('Search by').selectOption('login');
+    await page.getByRole('searchbox').fill('customer-7');
+    await page.keyboard.press('Enter');
+    await page.locator('.rows a', { hasText: 'signed-in' }).waitFor();
+    expect(page.url()).not.toContain('customer');
+  });
+
+  it('says what the first model waits for, and recovers from a service that hangs', async () => {
+    let status: any = () => ({ cookies: 9, waiting: 9, awaiting: '7 of 20 logins.' });
+    const page = await open((await serve({ directory: { ...world.directory, status: () => status() } })).url);
+    await page.getByText('until there is a model. 7 of 20 logins.').waitFor();
+    const hung: ((answer: unknown) => void)[] = [];
+    status = () => new Promise((resolve) => hung.push(resolve));
+    await page.getByText('Out of touch with the service.').waitFor();
+    status = () => world.directory.status();
+    for (const resolve of hung) resolve(status());
+    await page.locator('#banner').waitFor({ state: 'hidden' });
+    expect(await page.locator('#status').textContent()).toContain(world.model.version);
+  });
+
+  it('keeps the feed live after a tap, and opens each view at its top', async () => {
+    const page = await open(url, { viewport: { width: 390, height: 600 }, hasTouch: true, isMobile: true });
+    await page.locator('#feed a').nth(1).tap();
+    world.add([...visit(8, 'tapped-1'), ...visit(8, 'tapped-2')]);
+    await page.locator('#feed a', { hasText: 'tapped-1' }).tap();
+    await page.getByRole('heading', { name: 'tapped-1' }).waitFor();
+    for (const [width, id] of [
+      [390, 'tapped-1'],
+      [900, 'tapped-2'],
+    ] as const) {
+      await page.setViewportSize({ width, height: 400 });
+      await page
+        .locator('main .card')
+        .last()
+        .evaluate((card) => card.scrollIntoView(false));
+      await page.evaluate(`location.hash = 'id=${id}'`);
+      const heading = (await page.getByRole('heading', { name: `Cookie ${id}` }).boundingBox())!;
+      expect(heading.y).toBeGreaterThanOrEqual(Math.max(0, (await page.locator('main').boundingBox())!.y));
+    }
   });
 
   it('cannot be driven by a page of another origin', async () => {

@@ -4,7 +4,13 @@ import { Feed, FEED_LENGTH } from '../../src/api/feed.js';
 import { reviewQueue } from '../../src/api/queue.js';
 
 it('the queue ranks travellers by the pairs at stake, and offers the weakest scored link of each', async () => {
-  const link = (travellerId, [cookieId, matchedCookieId]: string, probability, source = 'model') => ({ travellerId, cookieId, matchedCookieId, probability, source });
+  const link = (travellerId, [cookieId, matchedCookieId]: string, probability, source = 'model') => ({
+    travellerId,
+    cookieId,
+    matchedCookieId,
+    probability,
+    source,
+  });
   const links = [
     link('sure', 'ba', 0.99),
     link('certain', 'dc', 1, 'login'),
@@ -38,6 +44,16 @@ it('each sign gets the values behind it', () => {
   });
   const features = ['country', 'attribute:tier', 'attributes', '(country+attribute:tier)', 'url', 'city'];
   const evidence = features.map((feature) => ({ feature, text: '', contribution: 1 }));
-  const pair = [profile('FR', 'tier=gold', 'seat=aisle', 'meal=fish'), profile('DE', 'tier=gold', 'seat=aisle')];
-  expect(withValues(evidence, pair).map(({ values }) => values)).toEqual(['FR versus DE', 'tier=gold', 'seat=aisle', 'FR versus DE', undefined, undefined]);
+  const pair = [
+    profile('FR', 'tier=gold', 'seat=aisle', 'meal=fish'),
+    profile('DE', 'tier=gold', 'seat=aisle'),
+  ];
+  expect(withValues(evidence, pair).map(({ values }) => values)).toEqual([
+    'FR versus DE',
+    'tier=gold',
+    'seat=aisle',
+    'FR versus DE',
+    undefined,
+    undefined,
+  ]);
 });

@@ -56,7 +56,16 @@ describe('guards', () => {
       shortlist('d'),
     ]);
     expect([groupOf(linker, 'a'), groupOf(linker, 'd')]).toEqual(['ab', 'cd']);
-    expect(linker.verdict('b', 'c')).toEqual({ kind: 'apart', reason: 'weak_link', probability: 0.8, wholes: 0.2, steps: [{ kind: 'shortlist', probability: 0.8 }, { kind: 'rivals', probability: 0.8, bestRival: 0 }] });
+    expect(linker.verdict('b', 'c')).toEqual({
+      kind: 'apart',
+      reason: 'weak_link',
+      probability: 0.8,
+      wholes: 0.2,
+      steps: [
+        { kind: 'shortlist', probability: 0.8 },
+        { kind: 'rivals', probability: 0.8, bestRival: 0 },
+      ],
+    });
   });
 
   test('a shared device links nobody', () => {

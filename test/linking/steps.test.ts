@@ -13,10 +13,24 @@ function shortlist(cookieId, scores = {}, rest = {}) {
 
 /** The traveller abc, in which a and c were never scored, a doubtful d, and cookies with logins. */
 function linkerOf(fields = {}) {
-  const model: any = { version: 'a', threshold: 0.4, trainedOn: { cookies: 0 }, quality: {}, curve: [], ...fields };
+  const model: any = {
+    version: 'a',
+    threshold: 0.4,
+    trainedOn: { cookies: 0 },
+    quality: {},
+    curve: [],
+    ...fields,
+  };
   const linker = new Linker(model, { maxTravellerCookies: 25 });
-  const scored = [shortlist('a', { b: 0.99 }), shortlist('b', { c: 0.9 }), shortlist('c', { d: 0.1 }), shortlist('d')];
-  const known = Object.entries({ x: 'one', y: 'one', z: 'two' }).map(([id, login]) => shortlist(id, {}, { login }));
+  const scored = [
+    shortlist('a', { b: 0.99 }),
+    shortlist('b', { c: 0.9 }),
+    shortlist('c', { d: 0.1 }),
+    shortlist('d'),
+  ];
+  const known = Object.entries({ x: 'one', y: 'one', z: 'two' }).map(([id, login]) =>
+    shortlist(id, {}, { login }),
+  );
   for (const one of [...scored, ...known, shortlist('w')]) linker.update(one);
   linker.rule({ kind: 'link', cookieId: 'w', otherCookieId: 'x' });
   linker.settle();

@@ -237,7 +237,8 @@ export class EmbeddedMatcher {
     for (const cookieId of this.#held.keys()) {
       const travellerId = this.membership(cookieId)?.travellerId;
       if (travellerId === undefined) continue;
-      for (const pair of this.pairsOf(cookieId)) if (pair.cookieId === cookieId) yield { ...pair, travellerId };
+      for (const pair of this.pairsOf(cookieId))
+        if (pair.cookieId === cookieId) yield { ...pair, travellerId };
     }
   }
 

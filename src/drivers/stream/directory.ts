@@ -125,7 +125,8 @@ export class StreamDirectory implements Directory {
   *links(): Generator<Pair & { travellerId: string }> {
     for (const pair of this.published.pairs.values()) {
       const travellerId = this.membership(pair.cookieId)?.travellerId;
-      if (pair.type === 'match' && travellerId !== undefined && this.isKept(pair)) yield { ...pairOf(pair), travellerId };
+      if (pair.type === 'match' && travellerId !== undefined && this.isKept(pair))
+        yield { ...pairOf(pair), travellerId };
     }
   }
 
@@ -147,7 +148,9 @@ export class StreamDirectory implements Directory {
     };
     const { decider } = this.matcher.linking;
     const decide = (): Promise<Verdict | undefined> => decider.verdict(cookieId, otherCookieId);
-    const decided = await (published() ? Promise.race([decide(), sleep(STEPS_MS, undefined, { ref: false })]) : decide());
+    const decided = await (published()
+      ? Promise.race([decide(), sleep(STEPS_MS, undefined, { ref: false })])
+      : decide());
     const verdict = published(decided?.steps) ?? decided;
     if (verdict?.kind !== 'linked') return verdict;
     // A link counts once subscribers can see it. Until then, even its traveller's id is only this replica's guess.

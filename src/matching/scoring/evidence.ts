@@ -13,10 +13,15 @@ function days(amount: number): string {
  * A contribution is measured from the typical candidate, and among the pair's other signs. So a difference can
  * speak for a match and a likeness against it, and the words then say so.
  */
-function viewText(view: View, measures: { cosine: number; holders: number; contribution: number }, poolSize: number): string {
+function viewText(
+  view: View,
+  measures: { cosine: number; holders: number; contribution: number },
+  poolSize: number,
+): string {
   const { cosine, holders, contribution } = measures;
   if (cosine === 0) return `no ${view.label} to compare${contribution > 0 ? ', so none that differs' : ''}`;
-  if (cosine < 0) return `different ${view.label}${contribution > 0 ? ', which is no bad sign in a pair like this' : ''}`;
+  if (cosine < 0)
+    return `different ${view.label}${contribution > 0 ? ', which is no bad sign in a pair like this' : ''}`;
   const fact = view.common
     ? `${cosine > 0.9 ? 'same' : 'partly the same'} ${view.label}`
     : `same ${view.label}, shared by ${grouped(holders)} of ${grouped(poolSize)} cookies`;
@@ -106,7 +111,11 @@ export class Witness {
     if (ofKinds) return kindsText(ofKinds, row[columns.get(groups[group]) ?? -1]);
     if (group >= pool.views.length)
       return traitText(groups[group], (name) => row[columns.get(name) ?? -1], pool.views.length);
-    const measures = { cosine: cosineIn(row, group), holders: fewestHolders(pool, pair, group), contribution };
+    const measures = {
+      cosine: cosineIn(row, group),
+      holders: fewestHolders(pool, pair, group),
+      contribution,
+    };
     return viewText(pool.views[group], measures, pool.size);
   }
 }

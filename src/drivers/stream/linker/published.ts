@@ -69,7 +69,7 @@ export class Published {
   }
 
   private applyMatches(records: Batch['records']): void {
-        for (const record of records) {
+    for (const record of records) {
       const event = unlessCorrupt(() => decodeMatch(record));
       if (event === undefined) continue;
       const matchId = String(record.key);

@@ -60,7 +60,8 @@ export class Indexing extends EventEmitter<{ swap: [] }> {
     if (this.building) return `The model is trained, and the index of ${held} is being built.`;
     if (rejection !== undefined || this.lacking !== 'no_model') return `The reason: ${this.detail}.`;
     if (this.replica.pool.size === 0) return 'No event has arrived yet.';
-    if (lastRefit === undefined) return `The trainer has yet to finish its first try, on ${held}. If this lasts, check that one is running.`;
+    if (lastRefit === undefined)
+      return `The trainer has yet to finish its first try, on ${held}. If this lasts, check that one is running.`;
     const { census, message } = lastRefit;
     const tried = `${counted(census.labelled + census.anonymous, 'cookie')}, ${census.labelled} of them with a login`;
     return `The trainer last tried with ${tried}, and found ${message}. It tries again as more arrive.`;
