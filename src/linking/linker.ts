@@ -178,6 +178,15 @@ export class Linker {
     return this.published.of(cookieId);
   }
 
+  /** Every link, once, with its traveller. */
+  *links(): Generator<Pair & { travellerId: string }> {
+    for (const { id } of this.graph.all()) {
+      const travellerId = this.membership(id)?.travellerId;
+      if (travellerId === undefined) continue;
+      for (const pair of this.pairsOf(id)) if (pair.cookieId === id) yield { ...pair, travellerId };
+    }
+  }
+
   /** Why two cookies are, or are not, one traveller, as of the last `settle`. */
   verdict(cookieId: string, otherCookieId: string): Verdict {
     const [a, b] = this.known([cookieId, otherCookieId]);

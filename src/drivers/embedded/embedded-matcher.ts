@@ -233,13 +233,8 @@ export class EmbeddedMatcher {
   }
 
   /** Every link, once, with its traveller. */
-  *links(): Generator<Pair & { travellerId: string }> {
-    for (const cookieId of this.#held.keys()) {
-      const travellerId = this.membership(cookieId)?.travellerId;
-      if (travellerId === undefined) continue;
-      for (const pair of this.pairsOf(cookieId))
-        if (pair.cookieId === cookieId) yield { ...pair, travellerId };
-    }
+  links(): Iterable<Pair & { travellerId: string }> {
+    return this.#linker.links();
   }
 
   /** Whether two cookies are linked, and if not, why. */

@@ -67,6 +67,7 @@ export function createStateDirectory(
     membership: (cookieId) => linker().membership(cookieId),
     members: (travellerId) => linker().members(travellerId),
     pairsOf: (cookieId) => linker().pairsOf(cookieId),
+    links: () => linker().links(),
     verdict: (cookieId, otherCookieId) => linker().verdict(cookieId, otherCookieId),
     explain: async (cookieId, otherCookieId) => (await scorer()).explain(cookieId, otherCookieId),
     candidates: async (cookieId, count) =>
