@@ -4,6 +4,8 @@ import { tripsOf } from '../../src/api/trips.js';
 import { EmbeddedMatcher } from '../../src/drivers/embedded/embedded-matcher.js';
 import { travellerIdsFrom } from '../../src/linking/clustering/travellers.js';
 import { addEvents, capProfile, emptyProfile, mergeProfile } from '../../src/profiles/profile.js';
+import { parseModel } from '../../src/model/model.js';
+import { fixture } from '../compatibility/fixture.js';
 import { createWorld, serve, visit } from '../support/world.js';
 import { caller } from './call.js';
 
@@ -104,6 +106,29 @@ describe('resolve', () => {
     }
     expect(answered).toBeGreaterThan(20);
   });
+});
+
+it.each(['siamese', 'paper'])(
+  'resolves under a released %s model, and leaves its pool as it was',
+  async (name) => {
+    const old = await EmbeddedMatcher.create(parseModel(fixture(`model-${name}`).text));
+    for (const event of [...world.events.slice(0, 600), ...visit(11, 'old', { userKey: 'olga' })])
+      old.add(event);
+    old.settle();
+    const before = old.candidates('old', 10);
+    const { matches } = await old.resolve(visit(11, 'new'), { minProbability: 0.05 });
+    expect(matches[0].cookieId).toBe('old');
+    expect(old.candidates('old', 10)).toEqual(before);
+  },
+);
+
+it('resolves by an identifier that is proof', async () => {
+  const own = await EmbeddedMatcher.create(world.model, { identifierTypes: ['email=proof'] });
+  const identifiers = { email: 'kim@mail.example' };
+  for (const event of visit(12, 'laptop', { identifiers })) own.add(event);
+  own.settle();
+  const { matches } = await own.resolve(visit(13, 'phone', { identifiers }));
+  expect(matches).toMatchObject([{ cookieId: 'laptop', probability: 1, basis: 'identifier' }]);
 });
 
 describe('trips', () => {
