@@ -92,6 +92,17 @@ test('a label reaches a cookie of an earlier day, and the merge is reported', as
   expect(reportChanges(state, new Map()).rows).toEqual([['b', retired, '', 'created']]);
 });
 
+test("a label that gave a source's user id meets that id's hash on a later day", async () => {
+  const labels = 'cookieId,userKey\na,ann\nb,bob\n';
+  const identify = { type: 'identify', anonymousId: 'c', userId: 'ann', timestamp: '2025-03-02T00:00:00Z' };
+  const { state } = await runDays([
+    { events: [event('a', 0), event('b', 0), event('c', 0)], labels },
+    { events: [identify], labels },
+  ]);
+  const [a, b, c] = state.shortlists().map(({ login }) => login);
+  expect([a, b]).toEqual([c, expect.stringMatching(/^u1_/)]);
+});
+
 test('everything is scored again only when the cookies have grown by a quarter', async () => {
   const some = (from, to) => Array.from({ length: to - from }, (_, at) => event(`c${from + at}`, from));
   const { notes, folder } = await runDays([some(0, 20), some(20, 23), some(23, 25)]);

@@ -1,5 +1,6 @@
 // Adds a run's files to a state.
 import { stat } from 'node:fs/promises';
+import { hashUserId, isHashedUserId } from '../../../input/events/user-key.js';
 import { fingerprint, listFiles } from '../../../input/files/inputs.js';
 import { decodeStoredProfile, encodeStoredProfile, type StoredProfile } from '../../../profiles/codec.js';
 import { addLogin, capProfile, emptyProfile, mergeProfile } from '../../../profiles/profile.js';
@@ -64,6 +65,23 @@ function keepConsent(state: State, parts: ConsentFindings[], now: number): void 
   }
 }
 
+/**
+ * Labels of an earlier run may have given a user id as it is, before any event showed that the source hashes it.
+ * Returns the cookies that have such a login, with its hash. Were both kept, one person would pass for two.
+ */
+function unhashedLogins(
+  state: State,
+  arrived: Set<string>,
+  secret: string | undefined,
+): [string, string, string][] {
+  if (![...arrived].some(isHashedUserId)) return [];
+  return state.shortlists().flatMap(({ cookieId, login }): [string, string, string][] => {
+    if (login === undefined || isHashedUserId(login)) return [];
+    const hash = hashUserId(login, secret);
+    return arrived.has(hash) ? [[cookieId, login, hash]] : [];
+  });
+}
+
 export async function absorb(
   state: State,
   files: ProfileFiles,
@@ -97,6 +115,7 @@ export async function absorb(
     });
     if (events > 0) changed.add(cookieId);
   };
+  const logins = new Set(read.loginsWithoutEvents.map(({ userKey }) => userKey));
   let barred = 0;
   for (const profile of read.profiles) {
     if (state.isBarred(profile.cookieId)) {
@@ -105,6 +124,7 @@ export async function absorb(
     }
     const stored = open(profile.cookieId);
     mergeProfile(stored.profile, profile);
+    for (const login of profile.bags.login?.keys() ?? []) logins.add(login);
     keep({ ...stored, arrivedAt: now, eventIds: read.repeats.idsOf(profile.cookieId) ?? stored.eventIds });
   }
   for (const { cookieId, userKey } of read.loginsWithoutEvents) {
@@ -112,6 +132,12 @@ export async function absorb(
     const stored = open(cookieId);
     if (stored.profile.bags.login?.has(userKey)) continue;
     addLogin(stored.profile, userKey);
+    keep(stored);
+  }
+  for (const [cookieId, login, hash] of unhashedLogins(state, logins, settings.userKeySecret)) {
+    const stored = open(cookieId);
+    stored.profile.bags.login?.delete(login);
+    addLogin(stored.profile, hash);
     keep(stored);
   }
   if (barred > 0) warnings.push(`left out ${counted(barred, 'cookie')}: erased for good in an earlier run`);

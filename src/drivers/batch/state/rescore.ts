@@ -75,7 +75,7 @@ export async function rescore(
     ({ shortlists } = result.scored);
   } else if (changed.size > 0) {
     const options = { only: toScore(changed, logins), onProgress: steps.onMatching() };
-    ({ shortlists } = await withThreads(profiles.length, (threads) =>
+    ({ shortlists } = await withThreads(options.only.size, (threads) =>
       scoreAll(profiles, state.model as Model, { ...options, threads }),
     ));
   }

@@ -10,8 +10,8 @@ export interface PeopleEstimate {
   high: number;
 }
 
-/** How far off the count of true pairs may be with any number of logins, as their people are not quite like the rest. */
-const LEAST_ERROR = 0.15;
+/** How far off the count of true pairs may be with any number of logins, as recall is measured on labelled cookies alone. */
+const LEAST_ERROR = 0.25;
 /** The normal quantile of a 90% interval. */
 const Z = 1.645;
 /** Below this recall, what was found says too little of what was missed. */
