@@ -40,7 +40,7 @@ function summarise({
     return 'This pair is below the threshold, but the cookies of its traveller, taken together, hold.';
   }
   if (reason === 'model' && score < threshold) {
-    return 'The pair alone is in doubt, but the cookies around it support the link, and no rival fits better.';
+    return 'The pair alone is in doubt, but the cookies around it support the link.';
   }
   if (reason === 'low_probability' && score >= threshold) {
     return 'The pair alone looks alike, but with the rival candidates weighed, its chance is below the threshold.';
