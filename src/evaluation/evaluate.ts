@@ -62,7 +62,7 @@ function protocolOf(trials: readonly TrialResult[]): Protocol {
 
 export function summarise(
   results: readonly JobResult[],
-  about: Pick<Evaluation, 'input' | 'settings' | 'data' | 'forecast'>,
+  about: Pick<Evaluation, 'input' | 'labels' | 'settings' | 'data' | 'forecast'>,
 ): Evaluation {
   const trials = results.filter((result) => result.kind !== 'replay');
   const protocols = (['time', 'person'] as const)

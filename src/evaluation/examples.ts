@@ -1,3 +1,4 @@
+import { withValues } from '../api/compared-values.js';
 import type { Scorer } from '../matching/scorer.js';
 import type { TextBagName } from '../profiles/bags.js';
 import type { Profile } from '../profiles/profile.js';
@@ -9,7 +10,6 @@ import type { CookieSummary, Example } from './results.js';
 import type { Trial } from './trial.js';
 
 const VALUES_SHOWN = 3;
-const REASONS_SHOWN = 4;
 
 interface Case {
   cookieId: string;
@@ -86,8 +86,9 @@ export function pickExamples({ pool, truth, queries }: Trial, answer: Answer, sc
       const [a, b] = [cookieId, matchedCookieId]
         .map((id) => profiles.get(id) as Profile)
         .sort((x, y) => x.firstSeen - y.firstSeen);
-      const evidence = scorer.explain(cookieId, matchedCookieId, REASONS_SHOWN)?.evidence ?? [];
-      return { outcome, probability, cookies: [summarise(a, b), summarise(b, a)], evidence };
+      const explanation = scorer.explain(cookieId, matchedCookieId);
+      const evidence = withValues(explanation?.evidence ?? [], [a, b]);
+      return { outcome, probability, cookies: [summarise(a, b), summarise(b, a)], ...explanation, evidence };
     }),
   );
 }

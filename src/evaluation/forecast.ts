@@ -20,6 +20,13 @@ export type ForecastSettings = MethodSettings &
   Pick<EvaluationSettings, 'thinLogins' | 'thinCookies'> &
   Pick<TrainOptions, 'onProgress'>;
 
+function periodOf(profiles: ProfileList): Forecast['period'] {
+  let [first, last] = [Infinity, -Infinity];
+  for (const { firstSeen, lastSeen } of profiles)
+    [first, last] = [Math.min(first, firstSeen), Math.max(last, lastSeen)];
+  return first <= last ? [new Date(first).toISOString(), new Date(last).toISOString()] : undefined;
+}
+
 /** Trains on the whole pool as `match` does, or measures a saved model on it by the same estimate. */
 export async function forecastMatch(
   given: ProfileList,
@@ -56,7 +63,9 @@ export async function forecastMatch(
     model: { version: model.version, method: model.method, saved: saved !== undefined },
     cookies: shortlists.length,
     labelledCookies: shortlists.filter(({ login }) => login !== undefined).length,
+    period: periodOf(profiles),
     loginShare,
+    importance: Object.entries(model.importance).map(([feature, share]) => ({ feature, share })),
     chosen: outcomeOf(settings),
     choices: [undefined, ...PRECISIONS].map((precision) => ({ precision, point: outcomeOf({ precision }) })),
     curve: curve ? thinCurve(curve, CURVE_POINTS) : model.curve,

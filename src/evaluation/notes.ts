@@ -39,7 +39,7 @@ export function notesOn({
     replay &&
       `The replay scores a cookie at its first event, whenever its events have grown by a factor of ${replay.growth}, ` +
         "and some time after it goes quiet. Times are event times, without the service's quiet period. Its model is never refitted.",
-    'The example matches in the page and the JSON show cookie ids, cities and trips. Share them as you would the events.',
+    'The example matches in the page and the JSON show cookie ids, cities, trips and attributes. Share them as you would the events.',
   ];
   return notes.filter((note) => typeof note === 'string');
 }

@@ -35,7 +35,7 @@ export interface MethodRow extends Row {
   /** Curve and calibration pool the pairs of all runs. */
   curve: CurvePoint[];
   calibration: CalibrationBin[];
-  /** Shares of the trees' gain, the mean over runs, largest first. */
+  /** Each feature's share, the mean over runs, largest first: see `importanceMeaning`. */
   importance: { feature: string; share: number }[];
 }
 
@@ -55,7 +55,10 @@ export interface Example {
   /** Absent for a pair that was never a candidate. */
   probability?: number;
   cookies: [CookieSummary, CookieSummary];
-  evidence: Evidence[];
+  /** Log-odds before any evidence. With all the contributions, it adds up to the log-odds of `score`. */
+  baseline?: number;
+  score?: number;
+  evidence: (Evidence & { values?: string })[];
 }
 
 export interface Protocol {
@@ -102,7 +105,10 @@ export interface Forecast {
   model: { version: string; method: string; saved: boolean };
   cookies: number;
   labelledCookies: number;
+  /** The times of the first event and of the last. */
+  period?: [string, string];
   loginShare: LoginShare;
+  importance: MethodRow['importance'];
   /** Under the settings given. */
   chosen: CurvePoint;
   /** Under other settings. `precision` is the one asked for, and is absent for the default threshold. */
@@ -123,6 +129,8 @@ export interface Evaluation {
   format: 'tripstitch-evaluation';
   version: 1;
   input: string;
+  /** The file of labels, if one was given. */
+  labels?: string;
   settings: Record<string, unknown>;
   data: SampleFacts;
   /** What was sampled, capped or left out. */

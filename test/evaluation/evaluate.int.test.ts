@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { simulate } from '../../src/evaluation/simulation/simulate.js';
+import { percent } from '../../src/wording.js';
 import { launchChromium } from '../support/chromium.js';
 import { runCli, tempFolder } from '../support/cli.js';
 
@@ -71,7 +72,9 @@ describe('a full evaluation', () => {
   test('tells the truth about its examples, and shows no login or URL', () => {
     const [{ examples }] = evaluation.protocols;
     expect(examples.length).toBeGreaterThan(4);
-    for (const { outcome, cookies } of examples) {
+    for (const { outcome, cookies, baseline, evidence, score } of examples) {
+      const logOdds = evidence.reduce((sum, { contribution }) => sum + contribution, baseline);
+      expect(1 / (1 + Math.exp(-logOdds))).toBeCloseTo(score, 3);
       expect(truth.get(cookies[0].cookieId) === truth.get(cookies[1].cookieId)).toBe(outcome !== 'wrong');
     }
     for (const name of ['evaluation.json', 'report.html']) {
@@ -89,7 +92,9 @@ describe('a full evaluation', () => {
       await page.goto(url);
       const charts = ['Precision and recall', 'Calibration', 'TopN', 'Feature importance'];
       expect(await page.locator('figure h3').allTextContents()).toEqual([
+        'What each threshold gives',
         'Precision and recall in the whole pool',
+        'What the model relies on',
         ...charts,
         ...charts,
         'Time to match',
@@ -99,6 +104,51 @@ describe('a full evaluation', () => {
       expect(await page.locator('img').count()).toBe(0);
       expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(380);
       expect(requests).toEqual([url]);
+
+      const { chosen, model } = evaluation.forecast;
+      expect(await page.locator('.headlines strong').allTextContents()).toEqual([
+        percent(chosen.precision),
+        percent(chosen.recall),
+        String(Math.round(1000 * (1 - chosen.precision))),
+        chosen.threshold.toFixed(3),
+      ]);
+      expect(await page.locator('.points tbody th').allTextContents()).toContain('--precision 0.95');
+      expect(await page.locator('section:has(.caveat) h2').allTextContents()).toEqual(
+        ['split by time', 'split by person', 'two sizes of pool', 'replay in event order'].map(
+          (name) => `Sample: ${name}`,
+        ),
+      );
+      const about = await page.locator('#about').textContent();
+      for (const name of [
+        'events.jsonl',
+        'labels.csv',
+        model.version,
+        '--repeats 2',
+        'Doc2Vec',
+        'Multi-level TF-IDF',
+      ])
+        expect(about).toContain(name);
+      for (const label of await page.locator('.bars span').allTextContents())
+        expect(label).not.toMatch(/[a-z][A-Z]|[.:(+]|cosine/);
+      expect(await page.locator('article li small').allTextContents()).toContainEqual(
+        expect.stringContaining(CITY),
+      );
+
+      const heights = await page
+        .locator('.plot text')
+        .evaluateAll((texts) => texts.map((text) => text.getBoundingClientRect().height));
+      expect(Math.min(...heights)).toBeGreaterThanOrEqual(12);
+      await page.emulateMedia({ media: 'print' });
+      const strokes = (selector) =>
+        page
+          .locator('#time figure')
+          .first()
+          .locator(selector)
+          .evaluateAll((lines) =>
+            lines.map((line) => line.ownerDocument.defaultView.getComputedStyle(line).stroke),
+          );
+      expect(await strokes('.legend polyline')).toEqual((await strokes('.plot polyline')).toReversed());
+      expect(new Set(await strokes('.legend polyline')).size).toBe(4);
     } finally {
       await browser.close();
     }

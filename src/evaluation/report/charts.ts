@@ -25,19 +25,23 @@ export interface Chart {
   series: Series[];
 }
 
-const SIZE = { width: 480, height: 320 };
-const PLOT = { left: 52, right: 458, top: 12, bottom: 276 };
 const SHARES = [0, 0.2, 0.4, 0.6, 0.8, 1];
 
-const across = (x: number): number => Number((PLOT.left + x * (PLOT.right - PLOT.left)).toFixed(1));
-const up = (y: number): number => Number((PLOT.bottom - y * (PLOT.bottom - PLOT.top)).toFixed(1));
+// Places are percentages of the plot, so that text keeps its size however narrow the chart is.
+const across = (x: number): number => Number((100 * x).toFixed(2));
+const up = (y: number): number => across(1 - y);
 const tick = (share: number): string => `${Math.round(100 * share)}%`;
 
 function draw({ id, line, dots }: Series): Markup {
   return markup`<g class="series ${id}">
-    <polyline points="${line.map(({ x, y }) => `${across(x)},${up(y)}`).join(' ')}"/>
-    ${dots.map(({ x, y, tip, radius = 3.5 }) => markup`<circle cx="${across(x)}" cy="${up(y)}" r="${radius}"><title>${tip}</title></circle>`)}
+    <svg viewBox="0 0 100 100" preserveAspectRatio="none"><polyline points="${line.map(({ x, y }) => `${across(x)},${up(y)}`).join(' ')}"/></svg>
+    ${dots.map(({ x, y, tip, radius = 3.5 }) => markup`<circle cx="${across(x)}%" cy="${up(y)}%" r="${radius}"><title>${tip}</title></circle>`)}
   </g>`;
+}
+
+/** Drawn with strokes, because a printer leaves out backgrounds. */
+function legendOf({ id, label }: Series): Markup {
+  return markup`<li><svg class="series ${id}" width="26" height="10" aria-hidden="true"><polyline points="0,5 26,5"/></svg>${label}</li>`;
 }
 
 export function lineChart(chart: Chart): Markup {
@@ -46,18 +50,18 @@ export function lineChart(chart: Chart): Markup {
   return markup`<figure>
     <h3>${title}</h3>
     <figcaption>${caption}</figcaption>
-    <svg viewBox="0 0 ${SIZE.width} ${SIZE.height}" role="img" aria-label="${title}">
+    <div class="plot"><svg role="img" aria-label="${title}">
       ${SHARES.map(
-        (y) => markup`<line x1="${PLOT.left}" x2="${PLOT.right}" y1="${up(y)}" y2="${up(y)}"/>
-          <text x="${PLOT.left - 8}" y="${up(y) + 4}" text-anchor="end">${tick(y)}</text>`,
+        (y) => markup`<line x2="100%" y1="${up(y)}%" y2="${up(y)}%"/>
+          <text x="-8" y="${up(y)}%" dy="4" text-anchor="end">${tick(y)}</text>`,
       )}
-      ${xTicks.map(({ x, label }) => markup`<text x="${across(x)}" y="${PLOT.bottom + 18}">${label}</text>`)}
-      <text x="${across(0.5)}" y="${SIZE.height - 6}">${xLabel}</text>
-      <text transform="translate(11 ${up(0.5)}) rotate(-90)">${yLabel}</text>
-      ${chart.diagonal && markup`<line class="ideal" x1="${across(0)}" y1="${up(0)}" x2="${across(1)}" y2="${up(1)}"/>`}
+      ${xTicks.map(({ x, label }) => markup`<text x="${across(x)}%" y="100%" dy="18">${label}</text>`)}
+      <text x="50%" y="100%" dy="36">${xLabel}</text>
+      <text x="-38" y="-16" text-anchor="start">${yLabel}</text>
+      ${chart.diagonal && markup`<line class="ideal" y1="100%" x2="100%"/>`}
       ${series.toReversed().map(draw)}
-    </svg>
-    <ul class="legend">${series.map(({ id, label }) => markup`<li class="${id}">${label}</li>`)}</ul>
+    </svg></div>
+    <ul class="legend">${series.map(legendOf)}</ul>
   </figure>`;
 }
 

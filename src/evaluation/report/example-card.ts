@@ -1,6 +1,9 @@
+import { sigmoid } from '../../ml/forest.js';
 import { counted, percent } from '../../wording.js';
 import type { CookieSummary, Example } from '../results.js';
 import { type Markup, markup } from './markup.js';
+
+const SIGNS_SHOWN = 7;
 
 const TITLES: Record<Example['outcome'], string> = {
   right: 'Right link',
@@ -30,14 +33,46 @@ function fieldRow(name: string, sides: string[][]): Markup | false {
   );
 }
 
-export function exampleCard({ outcome, probability, cookies, evidence }: Example): Markup {
-  const chance = probability === undefined ? 'never a candidate' : `probability ${percent(probability)}`;
+/** Behaviour is never certain, so rounding must not say that it is. */
+function chanceText(probability: number): string {
+  if (probability < 0.001) return '<0.1%';
+  return probability > 0.999 ? '>99.9%' : percent(probability);
+}
+
+function line(figure: string, text: string | Markup, kind: string = ''): Markup {
+  return markup`<li class="${kind}"><b>${figure}</b><span>${text}</span></li>`;
+}
+
+function signLine({ text, contribution, values }: Omit<Example['evidence'][number], 'feature'>): Markup {
+  const [side, sign] = contribution > 0 ? ['for', '+'] : ['against', '−'];
+  const words = markup`${text}${values !== undefined && markup` <small><bdi>${values}</bdi></small>`}`;
+  return line(`${sign}${Math.abs(contribution).toFixed(2)}`, words, side);
+}
+
+/** The weaker signs are summed, so that the lines still lead to the score. */
+function reasoning({ baseline, evidence, score, probability }: Example): Markup[] {
+  if (baseline === undefined || score === undefined) return [];
+  const rest = evidence.slice(SIGNS_SHOWN);
+  const contribution = rest.reduce((sum, sign) => sum + sign.contribution, 0);
+  return [
+    line(chanceText(sigmoid(baseline)), 'a typical candidate, before any evidence'),
+    ...evidence.slice(0, SIGNS_SHOWN).map(signLine),
+    ...(rest.length > 0
+      ? [signLine({ text: `the rest: ${counted(rest.length, 'weaker sign')}`, contribution })]
+      : []),
+    line(chanceText(score), 'the score of the pair alone'),
+    ...(probability === undefined
+      ? []
+      : [line(chanceText(probability), 'the final probability, with rivals and linked cookies weighed')]),
+  ];
+}
+
+export function exampleCard(example: Example): Markup {
+  const { outcome, probability, cookies } = example;
+  const chance = probability === undefined ? 'never a candidate' : `probability ${chanceText(probability)}`;
   return markup`<article class="${outcome}">
     <h3><span>${TITLES[outcome]}</span><small>${chance}</small></h3>
     <table>${Object.entries(FIELDS).map(([name, valuesOf]) => fieldRow(name, cookies.map(valuesOf)))}</table>
-    <ul>${evidence.map(({ text, contribution }) => {
-      const [side, sign] = contribution > 0 ? ['for', '+'] : ['against', '−'];
-      return markup`<li class="${side}"><b>${sign}${Math.abs(contribution).toFixed(2)}</b>${text}</li>`;
-    })}</ul>
+    <ul>${reasoning(example)}</ul>
   </article>`;
 }

@@ -2,8 +2,9 @@ import { counted, percent } from '../../wording.js';
 import { type MethodRow, type Protocol, RANKS, type Replay } from '../results.js';
 import { barChart, lineChart, type Series } from './charts.js';
 import type { Markup } from './markup.js';
+import { importanceBySignal } from './signal-names.js';
 
-const FEATURES_SHOWN = 7;
+const FEATURES_SHOWN = 6;
 /** The share of so few pairs is mostly noise. */
 const LEAST_PAIRS_IN_BIN = 10;
 
@@ -64,11 +65,11 @@ export function topNFigure({ methods, views }: Protocol): Markup {
   });
 }
 
-function inWords(feature: string): string {
-  return feature
-    .replace(/(?<=[a-z])[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`)
-    .replace(/\.(?=\w+$)/, ': ')
-    .replace(/^ond\b/, 'origin and destination');
+/** What a model's shares of importance are shares of. The two kinds of model measure it differently. */
+export function importanceMeaning(method: string): string {
+  return method === 'default'
+    ? "share of all that moves pairs' scores"
+    : "share of the trees' gain in training";
 }
 
 export function importanceFigure(methods: readonly MethodRow[]): Markup {
@@ -76,12 +77,14 @@ export function importanceFigure(methods: readonly MethodRow[]): Markup {
     .filter(({ id }) => id === 'default' || id === 'paper')
     .map(({ id, label, importance }) => ({
       id,
-      label,
-      bars: importance
-        .slice(0, FEATURES_SHOWN)
-        .map(({ feature, share }) => ({ label: inWords(feature), share })),
+      label: `${label}: ${importanceMeaning(id)}`,
+      bars: importanceBySignal(importance).slice(0, FEATURES_SHOWN),
     }));
-  return barChart('Feature importance', "The features with the largest shares of the trees' gain.", groups);
+  return barChart(
+    'Feature importance',
+    'The signals that count most. The two methods are measured differently.',
+    groups,
+  );
 }
 
 export function timeToMatchFigure({ matchedWithin }: Replay): Markup {

@@ -2,11 +2,14 @@ import type { CurvePoint } from '../../ml/quality.js';
 import { describeLoginShare, describeScreening } from '../../model/describe.js';
 import { counted, grouped, percent } from '../../wording.js';
 import type { Forecast } from '../results.js';
-import { lineChart } from './charts.js';
+import { barChart, lineChart, type Series } from './charts.js';
 import type { TextTable } from './contents.js';
+import { importanceMeaning } from './figures.js';
 import type { Markup } from './markup.js';
+import { importanceBySignal } from './signal-names.js';
 
 export const FORECAST_TITLE = 'What match will do';
+const SIGNALS_SHOWN = 10;
 
 export function forecastSummary(forecast: Forecast): string[] {
   const { model, cookies, labelledCookies, chosen, thinned } = forecast;
@@ -48,7 +51,58 @@ export function operatingPointsTable({ choices }: Forecast): TextTable {
   };
 }
 
-export function forecastFigure({ curve, chosen }: Forecast): Markup {
+/** Each is a name, a figure and what the figure means. */
+export function forecastHeadlines({ chosen }: Forecast): string[][] {
+  if (chosen.recall === 0) return [['Links by behaviour', 'None', 'with these settings']];
+  const [threshold, precision, recall, wrong] = cellsOf(chosen);
+  return [
+    ['Precision', precision, 'of links will be right'],
+    ['Recall', recall, 'of true pairs will be linked'],
+    ['Wrong links', wrong, 'in every 1,000 links'],
+    ['Threshold', threshold, 'is the least probability linked'],
+  ];
+}
+
+function thresholdFigure({ curve, chosen }: Forecast): Markup {
+  const seriesOf = (id: string, label: string, measure: 'precision' | 'recall'): Series => ({
+    id,
+    label,
+    line: curve.map((point) => ({ x: point.threshold, y: point[measure] })),
+    dots:
+      chosen.recall > 0
+        ? [
+            {
+              x: chosen.threshold,
+              y: chosen[measure],
+              tip: `${label} ${percent(chosen[measure])}`,
+              radius: 5.5,
+            },
+          ]
+        : [],
+  });
+  return lineChart({
+    title: 'What each threshold gives',
+    caption: 'To choose another, pass it as --threshold. The dots are your settings.',
+    xLabel: 'Threshold',
+    yLabel: 'Precision and recall',
+    xTicks: [0, 0.2, 0.4, 0.6, 0.8, 1].map((x) => ({ x, label: String(x) })),
+    series: [seriesOf('default', 'Precision', 'precision'), seriesOf('recall', 'Recall', 'recall')],
+  });
+}
+
+function signalsFigure({ model, importance }: Forecast): Markup {
+  const bars = importanceBySignal(importance).slice(0, SIGNALS_SHOWN);
+  const caption = `Each signal's ${importanceMeaning(model.method)}, before rivals are weighed.`;
+  return barChart('What the model relies on', caption, [
+    { id: 'default', label: `Model ${model.version}`, bars },
+  ]);
+}
+
+export function forecastFigures(forecast: Forecast): Markup[] {
+  return [thresholdFigure, curveFigure, signalsFigure].map((figure) => figure(forecast));
+}
+
+function curveFigure({ curve, chosen }: Forecast): Markup {
   const tip = `Precision ${percent(chosen.precision)}, recall ${percent(chosen.recall)}`;
   return lineChart({
     title: 'Precision and recall in the whole pool',
@@ -58,7 +112,7 @@ export function forecastFigure({ curve, chosen }: Forecast): Markup {
     series: [
       {
         id: 'default',
-        label: 'match',
+        label: 'What match will do',
         line: curve.map(({ recall, precision }) => ({ x: recall, y: precision })),
         dots: chosen.recall > 0 ? [{ x: chosen.recall, y: chosen.precision, tip, radius: 5.5 }] : [],
       },

@@ -1,5 +1,6 @@
-import { counted, percent } from '../../wording.js';
-import type { Evaluation, Forecast, Measure, Protocol, Replay } from '../results.js';
+import { counted } from '../../wording.js';
+import type { Evaluation, Forecast, Protocol, Replay } from '../results.js';
+import { factsOf, methodsOf } from './about.js';
 import { exampleCard } from './example-card.js';
 import {
   calibrationFigure,
@@ -8,7 +9,13 @@ import {
   timeToMatchFigure,
   topNFigure,
 } from './figures.js';
-import { FORECAST_TITLE, forecastFigure, forecastSummary, operatingPointsTable } from './forecast.js';
+import {
+  FORECAST_TITLE,
+  forecastFigures,
+  forecastHeadlines,
+  forecastSummary,
+  operatingPointsTable,
+} from './forecast.js';
 import { Markup, markup } from './markup.js';
 import { STYLE } from './style.js';
 import {
@@ -28,8 +35,6 @@ const TERMS = {
   F1: 'The harmonic mean of precision and recall.',
   AUCPR: 'The area under the precision-recall curve, which depends on no threshold.',
   TopN: "The mean share of a cookie's true matches among its N best candidates.",
-  Paper:
-    '“Multi-view user representation learning for user matching without personal information”, run on this data.',
 };
 
 function tableCard({ title, header, rows }: TextTable, kind: string = ''): Markup | false {
@@ -46,23 +51,28 @@ function tableCard({ title, header, rows }: TextTable, kind: string = ''): Marku
   );
 }
 
-function headlines(protocol: Protocol): Markup {
-  const share = (method: string, measure: Measure): string | undefined => {
-    const spread = protocol.methods.find(({ id }) => id === method)?.measures[measure];
-    return spread && percent(spread.mean);
-  };
-  const cards: [string, Measure, string][] = [
-    ['Precision', 'precision', 'of links are right'],
-    ['Recall', 'recall', 'of true pairs are linked'],
-    ['F1', 'f1', 'balances the two'],
-    ['Top5', 'top5', 'of matches rank in the top 5'],
-  ];
-  return markup`<div class="headlines">${cards.map(([name, measure, meaning]) => {
-    const paper = share('paper', measure);
-    return markup`<div class="card"><h3>${name}</h3><strong>${share('default', measure)}</strong>${meaning}
-      ${paper !== undefined && markup`<p>The paper's method: ${paper}</p>`}</div>`;
-  })}</div>`;
+function headlines(cards: readonly string[][]): Markup {
+  return markup`<div class="headlines">${cards.map(
+    ([name, figure, meaning]) =>
+      markup`<div class="card"><h3>${name}</h3><strong>${figure}</strong>${meaning}</div>`,
+  )}</div>`;
 }
+
+function definitions(terms: readonly [string, string][]): Markup {
+  return markup`<dl class="card">${terms.map(([term, meaning]) => markup`<dt>${term}</dt><dd>${meaning}</dd>`)}</dl>`;
+}
+
+function lead({ forecast }: Evaluation): Markup {
+  if (!forecast)
+    return markup`<p class="caveat">A pipe can be read only once, so there is no forecast of what <code>match</code> will do.
+      Every figure below is from a sample. Pass a file before you choose a threshold.</p>`;
+  return markup`<p>A forecast of what <code>match</code> will do on all ${counted(forecast.cookies, 'cookie')}, with model
+    ${forecast.model.version}. It is measured by hiding logins and linking those cookies among all the others.</p>
+    ${headlines(forecastHeadlines(forecast))}`;
+}
+
+const SAMPLE_CAVEAT = markup`<p class="caveat">These figures are from labelled cookies alone, which have fewer look-alikes than
+  the whole pool. Use them to compare methods, and not to choose a threshold.</p>`;
 
 interface Section {
   id: string;
@@ -71,69 +81,70 @@ interface Section {
 }
 
 function forecastSection(forecast: Forecast): Section {
-  const body = markup`<p>${forecastSummary(forecast).join(' ')}</p>
-    <div class="pair">${forecastFigure(forecast)}${tableCard(operatingPointsTable(forecast))}</div>`;
+  const [byThreshold, ...others] = forecastFigures(forecast);
+  const body = markup`<div class="pair">
+    <div class="stack">${tableCard(operatingPointsTable(forecast), 'points')}<p>${forecastSummary(forecast).join(' ')}</p></div>
+    ${byThreshold}${others}</div>`;
   return { id: 'forecast', title: FORECAST_TITLE, body };
+}
+
+function aboutSection(evaluation: Evaluation): Section {
+  const body = markup`${definitions(factsOf(evaluation))}${definitions(methodsOf(evaluation))}`;
+  return { id: 'about', title: 'Data, settings and methods', body };
+}
+
+function poolSizeSection(sample: Protocol, larger: Protocol): Section {
+  const body = markup`${SAMPLE_CAVEAT}${tableCard(poolSizeTable(sample, larger), 'methods')}`;
+  return { id: 'sizes', title: 'Sample: two sizes of pool', body };
 }
 
 function protocolSection(protocol: Protocol): Section {
   const { methods } = protocol;
   const tables = tablesOf(protocol);
-  const body = markup`<p>${protocolSummary(protocol)}</p>
+  const body = markup`${SAMPLE_CAVEAT}<p>${protocolSummary(protocol)}</p>
     ${tableCard(tables.methods, 'methods')}
     <div class="pair">
       ${precisionRecallFigure(methods)}${calibrationFigure(methods)}
       ${topNFigure(protocol)}${importanceFigure(methods)}
       ${tableCard(tables.views)}${tableCard(tables.fusion)}
     </div>`;
-  return { id: protocol.split, title: protocolTitle(protocol), body };
+  return { id: protocol.split, title: `Sample: ${protocolTitle(protocol).toLowerCase()}`, body };
 }
 
 function replaySection(replay: Replay): Section {
   const table = replayTable(replay);
-  const body = markup`<p>${replaySummary(replay)}</p>
+  const body = markup`${SAMPLE_CAVEAT}<p>${replaySummary(replay)}</p>
     <div class="pair">${timeToMatchFigure(replay)}${tableCard({ ...table, title: 'Outcome' })}</div>`;
-  return { id: 'replay', title: table.title, body };
+  return { id: 'replay', title: `Sample: ${table.title.toLowerCase()}`, body };
 }
 
 function examplesSection(protocol: Protocol): Section {
   const body = markup`<p>From the default method, ${protocolTitle(protocol).toLowerCase()}: right links and misses from
-    across the range of probabilities, and the most confident mistakes. What the two cookies share is marked. Reasons are
-    shares of the pair's own log-odds, before rivals are weighed.</p>
+    across the range of probabilities, and the most confident mistakes. What the two cookies share is marked. Each sign is
+    weighed against what a typical candidate shows, in log-odds: +0.69 doubles the odds.</p>
     ${protocol.examples.map(exampleCard)}`;
-  return { id: 'examples', title: 'Example matches', body };
+  return { id: 'examples', title: 'Sample: example matches', body };
 }
 
 function notesSection(notes: readonly string[]): Section {
   const body = markup`<ul class="card notes">${notes.map((note) => markup`<li>${note}</li>`)}</ul>
-    <dl class="card">${Object.entries(TERMS).map(([term, meaning]) => markup`<dt>${term}</dt><dd>${meaning}</dd>`)}</dl>`;
+    ${definitions(Object.entries(TERMS))}`;
   return { id: 'notes', title: 'Notes and terms', body };
 }
 
 /** One file, with no script and no request. */
-export function reportPage({
-  input,
-  data,
-  notes,
-  forecast,
-  protocols,
-  largerPool,
-  replay,
-}: Evaluation): string {
-  const first = largerPool ?? protocols[0];
-  const used = largerPool?.poolCookies ?? data.sampledCookies;
+export function reportPage(evaluation: Evaluation): string {
+  const { input, notes, forecast, protocols, largerPool, replay } = evaluation;
+  const largest = largerPool ?? protocols[0];
   const sections = [
     ...(forecast ? [forecastSection(forecast)] : []),
+    aboutSection(evaluation),
     ...protocols.map(protocolSection),
+    ...(largerPool ? [poolSizeSection(protocols[0], largerPool)] : []),
     ...(replay ? [replaySection(replay)] : []),
-    ...(first.examples.length > 0 ? [examplesSection(first)] : []),
+    ...(largest.examples.length > 0 ? [examplesSection(largest)] : []),
     notesSection(notes),
   ];
-  const cookies = counted(data.labelledCookies, 'labelled cookie');
-  const scope =
-    used < data.labelledCookies
-      ? `a sample of ${used.toLocaleString('en')} out of ${cookies}`
-      : `all ${cookies}`;
   return markup`<!doctype html>
 <html lang="en">
 <head>
@@ -146,11 +157,7 @@ export function reportPage({
 <body>
 <header>
   <h1>How well tripstitch matches ${input}</h1>
-  <p>The default method, ${protocolTitle(first).toLowerCase()}, on ${scope}. Matching among more cookies is harder:
-    see the <a href="#notes">notes</a>.</p>
-  ${headlines(first)}
-  ${largerPool && tableCard(poolSizeTable(protocols[0], largerPool), 'methods')}
-  ${largerPool && markup`<p>The paper's method is slower, so the comparisons below use the smaller pool.</p>`}
+  ${lead(evaluation)}
   <nav>${sections.map(({ id, title }) => markup`<a href="#${id}">${title}</a>`)}</nav>
 </header>
 <main>${sections.map(({ id, title, body }) => markup`<section id="${id}"><h2>${title}</h2>${body}</section>`)}</main>

@@ -23,9 +23,10 @@ a { color: var(--for); }
 nav { display: flex; flex-wrap: wrap; gap: .25rem 1.25rem; }
 p, figcaption, dt, small { color: var(--quiet); }
 figcaption { margin-bottom: .5rem; font-size: .87rem; }
-.pair, .headlines { display: grid; gap: 1rem; }
+.pair, .headlines, .stack { display: grid; gap: 1rem; }
+.stack { grid-template-columns: minmax(0, 1fr); align-content: start; }
 .pair { grid-template-columns: repeat(auto-fill, minmax(min(100%, 32rem), 1fr)); }
-.headlines { grid-template-columns: repeat(auto-fit, minmax(min(100%, 14rem), 1fr)); }
+.headlines { grid-template-columns: repeat(auto-fit, minmax(min(100%, 9.5rem), 1fr)); }
 figure, article, .card { min-width: 0; padding: 1rem 1.25rem; background: var(--card); border: 1px solid var(--line); border-radius: 8px; break-inside: avoid; }
 .headlines strong { display: block; font-size: 2rem; line-height: 1.3; color: var(--for); }
 
@@ -34,7 +35,9 @@ table { width: 100%; border-collapse: collapse; font-size: .87rem; }
 th, td { padding: .4rem .4rem; border-bottom: 1px solid var(--line); text-align: right; white-space: nowrap; }
 tr:last-child > td, tbody tr:last-child > th { border-bottom: 0; }
 th:first-child { padding-left: 0; text-align: left; white-space: normal; }
-thead th { color: var(--quiet); font-weight: 600; }
+thead th { color: var(--quiet); font-weight: 600; white-space: normal; vertical-align: bottom; }
+.points tbody th { font-family: ui-monospace, monospace; font-size: .95em; white-space: nowrap; }
+.caveat { padding-left: .75rem; border-left: 3px solid var(--against); }
 tbody th { font-weight: 400; }
 td small { font-size: .85em; }
 .methods tbody tr:first-child > * { font-weight: 650; }
@@ -45,18 +48,25 @@ td small { font-size: .85em; }
 .siamese { --series: light-dark(#a23fa8, #e19ae6); }
 .levels { --series: light-dark(#4b5563, #c3cad4); }
 .doc2vec { --series: light-dark(#a3abb6, #6f7a88); }
-svg { display: block; width: 100%; fill: var(--quiet); font-size: 11px; text-anchor: middle; }
+.recall { --series: light-dark(#3b63c9, #86a8ff); }
+.paper, .recall { --dashes: 7 3; }
+.reduced { --dashes: 2 3; }
+.siamese { --dashes: 9 3 2 3; }
+.doc2vec { --dashes: 4 4; }
+svg { overflow: visible; }
+.plot { padding: 30px 16px 42px 38px; }
+.plot > svg { display: block; width: 100%; height: 15rem; fill: var(--quiet); font-size: 12px; text-anchor: middle; }
 svg line { stroke: var(--line); }
 svg .ideal { stroke: var(--quiet); stroke-dasharray: 4 4; }
-.series polyline { fill: none; stroke: var(--series); stroke-width: 1.75; stroke-linejoin: round; }
+.series polyline { fill: none; stroke: var(--series); stroke-width: 1.75; stroke-dasharray: var(--dashes, none); stroke-linejoin: round; vector-effect: non-scaling-stroke; }
 .series.default polyline { stroke-width: 2.75; }
 .series circle { fill: var(--series); stroke: var(--card); stroke-width: 1.25; }
 .legend { display: flex; flex-wrap: wrap; justify-content: center; gap: 0 1rem; padding: .25rem 0 0; list-style: none; font-size: .87rem; }
-.legend li::before { content: ''; display: inline-block; width: .7em; height: .7em; margin-right: .4em; border-radius: 50%; background: var(--series); }
+.legend svg { margin-right: .4em; }
 .bars { display: grid; grid-template-columns: fit-content(55%) 1fr max-content; align-items: center; gap: .2rem .75rem; font-size: .87rem; }
 .bars h4 { grid-column: 1 / -1; margin-top: .5rem; }
 .bars span { overflow-wrap: anywhere; }
-.bars i { height: .8rem; border-radius: 2px; background: var(--series); }
+.bars i { border-top: .8rem solid var(--series); }
 .bars b { font-weight: 400; text-align: right; }
 
 article { display: flex; flex-wrap: wrap; align-items: start; gap: .4rem 1.5rem; font-size: .87rem; }
@@ -64,13 +74,36 @@ article h3 { display: flex; flex: 100%; flex-wrap: wrap; align-items: baseline; 
 .right h3 span, .for b { color: var(--for); }
 .wrong h3 span, .against b { color: var(--against); }
 article h3 small { font-weight: 400; font-size: .87rem; }
-article table { flex: 99 1 46rem; table-layout: fixed; font-size: inherit; }
+article table { flex: 1 1 30rem; table-layout: fixed; font-size: inherit; }
 article th:first-child { width: 4.5rem; color: var(--quiet); vertical-align: top; }
 article td { text-align: left; vertical-align: top; white-space: normal; overflow-wrap: anywhere; }
 article td div + div { margin-top: .2rem; }
-article ul { display: grid; flex: 1 1 19rem; gap: .3rem; padding: .4rem 0 0; list-style: none; }
-article li { display: grid; grid-template-columns: 3.4rem 1fr; }
+article ul { display: grid; flex: 1 1 30rem; gap: .3rem; padding: .4rem 0 0; list-style: none; }
+article li { display: grid; grid-template-columns: 4.2rem minmax(0, 1fr); overflow-wrap: anywhere; }
+article li small { font-size: inherit; }
 mark { padding: 0 .15em; border-radius: 3px; background: var(--tint); color: inherit; }
 .notes { display: grid; gap: .4rem; padding-left: 2.25rem; overflow-wrap: anywhere; }
-dl { display: grid; grid-template-columns: max-content 1fr; gap: .4rem 1.25rem; }
+dl { display: grid; grid-template-columns: max-content minmax(0, 1fr); gap: .4rem 1.25rem; overflow-wrap: anywhere; }
+
+@media screen and (width < 560px) {
+  figure, article, .card { padding: .75rem; }
+  th, td { padding-inline: .25rem; }
+  .points tr { display: grid; grid-template-columns: repeat(4, minmax(0, 1fr)); align-items: end; border-top: 1px solid var(--line); }
+  .points tr > * { border: 0; font-size: 12px; }
+  .points th:first-child { grid-column: 1 / -1; padding-bottom: 0; }
+  dl { display: block; }
+  dd + dt { margin-top: .5rem; }
+}
+@media print {
+  :root { color-scheme: light; font-size: 12px; print-color-adjust: exact; }
+  body { padding: 0; background: none; }
+  nav { display: none; }
+  header, section { display: block; }
+  :is(header, section) > * + * { margin-top: 1rem; }
+  p { break-inside: avoid; }
+  h2, h2 + p, .caveat { break-after: avoid; }
+  .pair { grid-template-columns: 1fr 1fr; }
+  .pair > .card, .stack, #replay figure { grid-column: 1 / -1; }
+  .scroll { overflow: visible; }
+}
 `;

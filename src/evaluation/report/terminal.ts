@@ -11,6 +11,7 @@ import {
 import { FORECAST_TITLE, forecastSummary, operatingPointsTable } from './forecast.js';
 
 const LINE_WIDTH = 100;
+const SAMPLE = ' (on a sample of labelled cookies, for comparison only)';
 
 function layOut({ header, rows }: TextTable): string {
   const widths = header.map((_, column) =>
@@ -29,7 +30,7 @@ function wrap(text: string, indent: string = ''): string {
 
 export function terminalReport({ forecast, protocols, largerPool, replay, notes }: Evaluation): string {
   const blocks = protocols.flatMap((protocol) => [
-    `${protocolTitle(protocol).toUpperCase()}\n${wrap(protocolSummary(protocol))}`,
+    `${protocolTitle(protocol).toUpperCase()}${SAMPLE}\n${wrap(protocolSummary(protocol))}`,
     ...Object.values(tablesOf(protocol))
       .filter(({ rows }) => rows.length > 0)
       .map(layOut),
@@ -40,11 +41,11 @@ export function terminalReport({ forecast, protocols, largerPool, replay, notes 
   }
   if (largerPool) {
     const table = poolSizeTable(protocols[0], largerPool);
-    blocks.push(`${table.title.toUpperCase()}\n${wrap(protocolSummary(largerPool))}`, layOut(table));
+    blocks.push(`${table.title.toUpperCase()}${SAMPLE}\n${wrap(protocolSummary(largerPool))}`, layOut(table));
   }
   if (replay) {
     const table = replayTable(replay);
-    blocks.push(`${table.title.toUpperCase()}\n${wrap(replaySummary(replay))}`, layOut(table));
+    blocks.push(`${table.title.toUpperCase()}${SAMPLE}\n${wrap(replaySummary(replay))}`, layOut(table));
   }
   blocks.push(['NOTES', ...notes.map((note) => `- ${wrap(note, '  ')}`)].join('\n'));
   return `${blocks.join('\n\n')}\n`;
