@@ -58,9 +58,19 @@ test('its model, profiles, traveller ids and rulings are all there', async () =>
     cookies: stored.exported.length,
     model: { version: stored.model },
   });
-  for (const { candidates: _, matches, ...held } of stored.exported) {
+  for (const { candidates: _, matches, trips, ...held } of stored.exported) {
     const [cookie] = (await call('export', { cookieId: held.cookieId })).cookies;
     expect(cookie).toMatchObject(held);
+    // That release listed trips by departure. They are the same trips, now with the latest search first.
+    expect(new Set(cookie.trips.map(({ lastSearchedAt: _at, cookieId: _by, ...trip }) => trip))).toEqual(
+      new Set(trips),
+    );
+    const times: string[] = [
+      cookie.lastSeen,
+      ...cookie.trips.map((trip) => trip.lastSearchedAt),
+      cookie.firstSeen,
+    ];
+    expect(times).toEqual(times.toSorted().toReversed());
     expect(cookie.matches.map(({ cookieId }) => cookieId).sort()).toEqual(
       matches.map(({ cookieId }) => cookieId).sort(),
     );
