@@ -16,6 +16,8 @@ const USUAL = [
   'synthetic-wild:default,precision-0.95,no-labels',
   'expedia:default,no-gaps',
   'browsing:default,no-gaps',
+  'bookings',
+  'deskdrop',
 ];
 
 const [root, ...wanted] = process.argv.slice(2);
