@@ -16,6 +16,7 @@ function sightings(share, anonymousKept = 1, seed = 1) {
     const kept = hasLogin || random() < anonymousKept;
     return kept
       ? {
+          cookieId: `cookie ${at}`,
           login: `login ${at}`,
           score,
           rate: rate / (rate + anonymousKept * (1 - rate)),
@@ -38,6 +39,23 @@ test("a sample that keeps few anonymous cookies still gives the site's share", (
     new Site(inPool, { labelled: 1, anonymous: 0.3 }),
   );
   expect(Math.abs(estimate - 0.1)).toBeLessThan(0.015);
+});
+
+test('people with several cookies, each of which sees the others, give the share without bias', () => {
+  const random = seededRandom(3);
+  const seen = Array.from({ length: 4000 }, (_, person) => {
+    const labelled = [0, 1, 2, 3].map(() => random() < 0.7);
+    return labelled.flatMap((hasLogin, own) =>
+      (hasLogin ? labelled.toSpliced(own, 1) : []).map((other) => ({
+        cookieId: `${person} ${own}`,
+        login: `${person}`,
+        score: 0.999,
+        rate: 0.14,
+        same: other || undefined,
+      })),
+    );
+  });
+  expect(Math.abs(estimateLoginShare(seen.flat(), new Site(0.14)).estimate - 0.2)).toBeLessThan(0.005);
 });
 
 test('with nothing to go on, the interval is wide', () => {

@@ -135,7 +135,9 @@ export class Rehearsal {
         const login = this.graph.knownLogin(other);
         if (other.shortlist === undefined || login !== other.login) return [];
         const same = login === undefined ? undefined : login === cookie.login;
-        return [{ login: cookie.login ?? '', score, rate: rates.of(other.shortlist), same }];
+        return [
+          { cookieId: cookie.id, login: cookie.login ?? '', score, rate: rates.of(other.shortlist), same },
+        ];
       }),
     );
   }

@@ -16,6 +16,7 @@ export const ALL_KEPT: Kept = { labelled: 1, anonymous: 1 };
 
 /** A candidate of a cookie that has a login. */
 export interface Sighting {
+  cookieId: string;
   /** The login of that cookie. Sightings of one person vary together. */
   login: string;
   /** The chance that the two are one person. It must not depend on whether the candidate has a login. */
@@ -66,12 +67,13 @@ export class Site {
   }
 }
 
-function sumByLogin(
+function sumBy(
+  key: 'cookieId' | 'login',
   sightings: readonly Sighting[],
   valueOf: (sighting: Sighting, at: number) => number,
 ): Map<string, number> {
   const sums = new Map<string, number>();
-  sightings.forEach((one, at) => sums.set(one.login, (sums.get(one.login) ?? 0) + valueOf(one, at)));
+  sightings.forEach((one, at) => sums.set(one[key], (sums.get(one[key]) ?? 0) + valueOf(one, at)));
   return sums;
 }
 
@@ -86,10 +88,11 @@ function measure(
   guess: number,
 ): { value: number; error: number } {
   const sureness = sightings.map(({ score }) => score / (score + (3 * (1 - score)) / guess));
-  // One person with many cookies, or two who look alike, must not outweigh the rest.
-  const totals = sumByLogin(sightings, (_, at) => sureness[at]);
+  // One person with many cookies, or two who look alike, must not outweigh the rest. The total is
+  // by cookie: one by login would grow with the login's cookies, and so count partners with logins for less.
+  const totals = sumBy('cookieId', sightings, (_, at) => sureness[at]);
   const weights = sightings.map(
-    (one, at) => (site.weightOf(one) * sureness[at]) / (2 + (totals.get(one.login) ?? 0)),
+    (one, at) => (site.weightOf(one) * sureness[at]) / (1 + (totals.get(one.cookieId) ?? 0)),
   );
   let [unexplained, partners] = [0, 1e-9];
   sightings.forEach(({ rate, same }, at) => {
@@ -97,7 +100,8 @@ function measure(
     partners += weights[at] * Number(same === true);
   });
   const value = unexplained / partners;
-  const residuals = sumByLogin(
+  const residuals = sumBy(
+    'login',
     sightings,
     ({ rate, same }, at) =>
       weights[at] * (site.rateOnSite(rate) - (same === undefined ? 0 : same ? value : 1)),

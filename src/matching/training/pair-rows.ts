@@ -82,7 +82,13 @@ export function collectSightings(
       const score = sigmoid(models[Math.max(fold, 0)].logOdds(row) + Math.log(rates.overall));
       const same = labels.same(entry, other);
       if (score >= SCORE_FLOOR && (same !== undefined || other.login === undefined))
-        sightings.push({ login: entry.login ?? '', score, rate: rates.of(other), same });
+        sightings.push({
+          cookieId: entry.cookieId,
+          login: entry.login ?? '',
+          score,
+          rate: rates.of(other),
+          same,
+        });
       return score;
     },
   });
