@@ -21,6 +21,8 @@ export interface DirectoryStatus {
   synthetic?: boolean;
 }
 
+export type Link = Pair & { travellerId: string };
+
 export interface FeedEntry extends Pair {
   type: 'match' | 'retraction';
   /** When it was decided, in milliseconds since the epoch. */
@@ -50,8 +52,8 @@ export interface Directory {
   membership(cookieId: string): Awaitable<Membership | undefined>;
   members(travellerId: string): Awaitable<readonly string[]>;
   pairsOf(cookieId: string): Awaitable<readonly Pair[]>;
-  /** Every link, once. */
-  links(): Iterable<Pair & { travellerId: string }>;
+  /** Every link, once. A pool that no process holds gives those of a bounded sample of travellers. */
+  links(): Iterable<Link> | AsyncIterable<Link>;
   /** Undefined until the first model exists. */
   verdict(cookieId: string, otherCookieId: string): Awaitable<Verdict | undefined>;
   explain(cookieId: string, otherCookieId: string): Awaitable<Explanation | undefined>;

@@ -28,7 +28,7 @@ function isWeaker(pair: Pair, other: Pair): boolean {
 export async function reviewQueue(directory: Directory, limit: number): Promise<QueueAnswer> {
   const doubts = new Map<string, Doubt>();
   let seen = 0;
-  for (const { travellerId, ...pair } of directory.links()) {
+  for await (const { travellerId, ...pair } of directory.links()) {
     if (++seen % LINKS_BETWEEN_PAUSES === 0) await yieldToOthers();
     if (pair.probability === 1) continue;
     const doubt = doubts.get(travellerId) ?? { weakest: pair, atStake: 0 };

@@ -11,7 +11,6 @@ function guestOf(shortlist: Shortlist, graph: CandidateGraph): Cookie {
   const siblings = [...graph.withLogin(guest.login ?? '')].filter(({ id }) => id !== guest.id);
   // Nobody has been judged against a login that is new to the pool, so behaviour decides, and the login only guards.
   if (siblings.length > 0) guest.siblings = new Set([...siblings, guest]);
-  guest.crowd = graph.screen.crowdOf(guest);
   return guest;
 }
 
@@ -20,9 +19,11 @@ export function withGuest<Result>(
   shortlist: Shortlist,
   graph: CandidateGraph,
   beliefs: Beliefs,
+  crowdOf: (guest: Cookie) => Cookie['crowd'],
   visit: (guest: Cookie) => Result,
 ): Result {
   const guest = guestOf(shortlist, graph);
+  guest.crowd = crowdOf(guest);
   const held = graph.get(guest.id);
   try {
     for (const candidate of shortlist.candidates) {

@@ -24,6 +24,10 @@ export class Identifiers {
     return counts;
   }
 
+  faultOf(token: string): IdentifierFault | undefined {
+    return this.faults.get(token);
+  }
+
   useLearnt(learnt: Readonly<Record<string, number>> = {}, touched: Set<Cookie>): void {
     this.learnt = learnt;
     for (const cookies of this.holders.values())

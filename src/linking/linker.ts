@@ -2,7 +2,7 @@ import type { LinkingModel } from './part.js';
 import { AS_IT_IS, type Calibration, calibrated, uncalibrated } from '../ml/calibration.js';
 import type { Shortlist } from '../matching/scorer.js';
 import type { LinkingSettings } from '../settings/groups/linking.js';
-import type { Screening } from './crowds/screen.js';
+import type { CrowdKind, Screening } from './crowds/screen.js';
 import { Beliefs } from './rescoring/beliefs.js';
 import { type RulingChange, Rulings } from './clustering/rulings.js';
 import type { Changes, Membership, Pair, Step, Verdict } from './decisions.js';
@@ -25,7 +25,12 @@ import { endingAt, type Knowledge, stepsApart, stepsToLink } from './steps.js';
 import { type PublishedMembership, Travellers } from './clustering/travellers.js';
 
 /** After a change of model, cookies that were one traveller stay so down to this share of the threshold. */
-const HYSTERESIS = 0.8;
+export const HYSTERESIS = 0.8;
+
+/** Only the default method lists all of a cookie's likely partners, so only it can find that a login has none. */
+export function recallOf(model: LinkingModel): number {
+  return model.rivals ? model.quality.recall : 0;
+}
 
 /** What subscribers already know. A pair that names another model than the linker's gets the benefit of the doubt. */
 export interface Published {
@@ -38,15 +43,15 @@ export interface Published {
  * groups depend only on the latest shortlists and rulings: a stream ends where a batch would.
  */
 export class Linker {
-  private readonly graph: CandidateGraph;
-  private readonly beliefs: Beliefs;
-  private readonly rulings = new Rulings();
-  private readonly identifiers: Identifiers;
-  private readonly travellers: Travellers;
-  private readonly published: PublishedPairs;
-  private readonly rules: GroupingRules;
+  protected readonly graph: CandidateGraph;
+  protected readonly beliefs: Beliefs;
+  protected readonly rulings = new Rulings();
+  protected readonly identifiers: Identifiers;
+  protected readonly travellers: Travellers;
+  protected readonly published: PublishedPairs;
+  protected readonly rules: GroupingRules;
   /** Each cookie's traveller when the model last changed, as a number: its id may stem from an erased cookie. */
-  private readonly earlier = new Map<string, number>();
+  protected readonly earlier = new Map<string, number>();
   private touched = new Set<Cookie>();
   private mostLift: number = Infinity;
 
@@ -147,9 +152,9 @@ export class Linker {
    * Nothing changes, and no later decision is different for it.
    */
   foresee(shortlist: Shortlist, minProbability: number = 1): Pair[] {
-    const { graph, beliefs } = this;
-    const threshold = Math.min(this.rules.threshold, uncalibrated(this.calibration, minProbability));
-    return withGuest(shortlist, graph, beliefs, (guest) => {
+    const { beliefs } = this;
+    const threshold = this.thresholdFor(minProbability);
+    return this.withGuest(shortlist, (guest) => {
       const reached = new Set(this.known([guest.id]));
       const { groups, merges } = this.groupAround(
         guest,
@@ -224,6 +229,18 @@ export class Linker {
     return cookie ? rank(cookie, companions, this.graph, this.beliefs, this.model) : [];
   }
 
+  protected withGuest<Result>(shortlist: Shortlist, visit: (guest: Cookie) => Result): Result {
+    return withGuest(shortlist, this.graph, this.beliefs, (guest) => this.crowdOf(guest), visit);
+  }
+
+  protected crowdOf(guest: Cookie): CrowdKind | undefined {
+    return this.graph.screen.crowdOf(guest);
+  }
+
+  protected thresholdFor(minProbability: number): number {
+    return Math.min(this.rules.threshold, uncalibrated(this.calibration, minProbability));
+  }
+
   /** Merges are not kept, since grouping the same cookies again gives the same ones. */
   private retrace(a: Cookie, b: Cookie): Step[] {
     const { groups, merges } = this.groupAround(a, new Set(), this.rules);
@@ -251,9 +268,8 @@ export class Linker {
     return Math.max(...first.flatMap((a) => second.map((b) => this.identifiers.certainty(a, b))));
   }
 
-  /** Only the default method lists all of a cookie's likely partners, so only it can find that a login has none. */
   private expectRecall(): void {
-    this.graph.screen.expectRecall(this.model.rivals ? this.model.quality.recall : 0);
+    this.graph.screen.expectRecall(recallOf(this.model));
   }
 
   /** An identifier that is right less often than the user asks for is mere evidence. */
@@ -322,7 +338,7 @@ export class Linker {
     return rules;
   }
 
-  private groupAround(
+  protected groupAround(
     seed: Cookie,
     reached: Set<Cookie>,
     rules: GroupingRules,
@@ -355,7 +371,7 @@ export class Linker {
     return cookies;
   }
 
-  private publish(group: Group, merges: Merge[], changes: Changes): void {
+  protected publish(group: Group, merges: Merge[], changes: Changes): void {
     const ids = group.map(({ id }) => id);
     for (const id of ids) this.published.retractOutside(id, ids, changes);
     for (const pair of this.pairsIn(group, merges)) this.published.affirm(pair, changes);

@@ -18,6 +18,11 @@ function idFrom(seed: string, attempt: number): string {
   return `t_${createHash('sha256').update(`${attempt} ${seed}`).digest('hex').slice(0, 24)}`;
 }
 
+/** The id that a traveller gets from its oldest cookie, unless it is taken. */
+export function firstTravellerIdFrom(cookieId: string): string {
+  return idFrom(cookieId, 0);
+}
+
 /** Every traveller id that can be made from a cookie's id. */
 export function travellerIdsFrom(cookieId: string): string[] {
   return Array.from({ length: IDS_FROM_A_COOKIE }, (_, attempt) => idFrom(cookieId, attempt));
@@ -33,13 +38,16 @@ export class Travellers {
   private readonly retired = new Set<string>();
 
   constructor(memberships: Iterable<PublishedMembership>) {
-    for (const { cookieId, travellerId, since, previousTravellerId } of memberships) {
-      if (previousTravellerId !== undefined) this.previous.set(cookieId, previousTravellerId);
-      const traveller = this.byId.get(travellerId) ?? { id: travellerId, since, cookieIds: [] };
-      traveller.cookieIds.push(cookieId);
-      this.byId.set(travellerId, traveller);
-      this.byCookie.set(cookieId, traveller);
-    }
+    for (const membership of memberships) this.recall(membership);
+  }
+
+  /** Takes in the membership of a cookie that has none here yet. */
+  recall({ cookieId, travellerId, since, previousTravellerId }: PublishedMembership): void {
+    if (previousTravellerId !== undefined) this.previous.set(cookieId, previousTravellerId);
+    const traveller = this.byId.get(travellerId) ?? { id: travellerId, since, cookieIds: [] };
+    traveller.cookieIds.push(cookieId);
+    this.byId.set(travellerId, traveller);
+    this.byCookie.set(cookieId, traveller);
   }
 
   membership(cookieId: string): Membership | undefined {
@@ -68,7 +76,10 @@ export class Travellers {
 
   /** Retires the ids that were made from an erased cookie's. Returns the cookies to regroup for a new one. */
   retire(cookieId: string): string[] {
-    const ids = travellerIdsFrom(cookieId);
+    return this.retireIds(travellerIdsFrom(cookieId));
+  }
+
+  retireIds(ids: readonly string[]): string[] {
     for (const id of ids) this.retired.add(id);
     return ids.flatMap((id) => this.members(id));
   }

@@ -14,19 +14,46 @@ export interface Arrival {
 }
 
 /** A window's number holds its length and its start. */
-function windowsAt(time: number): number[] {
+export function windowsAt(time: number): number[] {
   return WINDOWS_MS.flatMap((length, scale) => {
     const half = Math.floor((2 * time) / length);
     return [half - 1, half].map((start) => Math.abs(start) * WINDOWS_MS.length + scale);
   });
 }
 
-function count(counts: Map<number, number>, time: number, step: number): void {
+export function countArrival(counts: Map<number, number>, time: number, step: number): void {
   for (const window of windowsAt(time)) {
     const total = (counts.get(window) ?? 0) + step;
     if (total > 0) counts.set(window, total);
     else counts.delete(window);
   }
+}
+
+/** How many cookies have arrived, in all and in each window. */
+export interface Arrivals {
+  size: number;
+  counts: ReadonlyMap<number, number> | undefined;
+}
+
+/** Whether a look's arrivals in a window are more than `least` above the usual, given `all` arrivals. */
+export function isBurst(look: Arrivals, all: Arrivals, window: number, least: number): boolean {
+  const inside = look.counts?.get(window) ?? 0;
+  const othersInside = (all.counts?.get(window) ?? 0) - inside;
+  const othersOutside = all.size - look.size - othersInside;
+  if (othersOutside < LEAST_OTHERS) return false;
+  const usual = ((look.size - inside + 1) / othersOutside) * (othersInside + 1);
+  return inside >= SURGE * usual && inside - usual > least;
+}
+
+/** Whether a cookie came in a burst and has not outlived it. One that has may be told from the rest. */
+export function cameInBurst(
+  { firstSeen, lastSeen }: Arrival,
+  isBurstAt: (window: number) => boolean,
+): boolean {
+  const lasted = lastSeen - firstSeen;
+  return windowsAt(firstSeen).some(
+    (window) => lasted <= WINDOWS_MS[window % WINDOWS_MS.length] && isBurstAt(window),
+  );
 }
 
 interface Look<Member> {
@@ -53,11 +80,11 @@ export class Bursts<Member> {
     this.looks.set(key, look);
     look.members.set(member, firstSeen);
     this.size++;
-    count(this.counts, firstSeen, 1);
+    countArrival(this.counts, firstSeen, 1);
     if (look.counts === undefined && look.members.size <= this.least) return;
     const times = look.counts ? [firstSeen] : [...look.members.values()];
     const counts = (look.counts ??= new Map());
-    for (const time of times) count(counts, time, 1);
+    for (const time of times) countArrival(counts, time, 1);
     for (const window of times.flatMap(windowsAt)) {
       if ((counts.get(window) ?? 0) <= this.least || look.busy?.has(window)) continue;
       (look.busy ??= new Map()).set(window, false);
@@ -69,17 +96,18 @@ export class Bursts<Member> {
     const look = this.looks.get(key);
     if (!look?.members.delete(member)) return;
     this.size--;
-    count(this.counts, firstSeen, -1);
-    if (look.counts) count(look.counts, firstSeen, -1);
+    countArrival(this.counts, firstSeen, -1);
+    if (look.counts) countArrival(look.counts, firstSeen, -1);
     if (look.members.size === 0) this.looks.delete(key);
   }
 
   /** Brings the bursts up to date, and returns the members for whom `holds` may have changed. */
   revise(): Member[] {
     const changed: Look<Member>[] = [];
+    const all = { size: this.size, counts: this.counts };
     for (const look of this.busyLooks) {
       look.busy?.forEach((was, window, busy) => {
-        const is = this.isBurst(look, window);
+        const is = isBurst({ size: look.members.size, counts: look.counts }, all, window, this.least);
         if (is !== was && changed.at(-1) !== look) changed.push(look);
         if ((look.counts?.get(window) ?? 0) > this.least) busy.set(window, is);
         else busy.delete(window);
@@ -89,22 +117,9 @@ export class Bursts<Member> {
     return changed.flatMap(({ members }) => [...members.keys()]);
   }
 
-  /** Whether a cookie came in a burst and has not outlived it. One that has may be told from the rest. */
-  holds({ look = NaN, firstSeen, lastSeen }: Arrival): boolean {
-    const busy = this.looks.get(look)?.busy;
-    if (busy === undefined) return false;
-    const lasted = lastSeen - firstSeen;
-    return windowsAt(firstSeen).some(
-      (window) => busy.get(window) && lasted <= WINDOWS_MS[window % WINDOWS_MS.length],
-    );
-  }
-
-  private isBurst({ members, counts }: Look<Member>, window: number): boolean {
-    const inside = counts?.get(window) ?? 0;
-    const othersInside = (this.counts.get(window) ?? 0) - inside;
-    const othersOutside = this.size - members.size - othersInside;
-    if (othersOutside < LEAST_OTHERS) return false;
-    const usual = ((members.size - inside + 1) / othersOutside) * (othersInside + 1);
-    return inside >= SURGE * usual && inside - usual > this.least;
+  /** See `cameInBurst`. */
+  holds(arrival: Arrival): boolean {
+    const busy = this.looks.get(arrival.look ?? NaN)?.busy;
+    return busy !== undefined && cameInBurst(arrival, (window) => busy.get(window) === true);
   }
 }

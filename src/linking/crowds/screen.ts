@@ -36,31 +36,75 @@ export interface Screened {
   crowd: CrowdKind | undefined;
 }
 
-function sumOf(candidates: Iterable<{ score: number }>): number {
+export function sumOf(candidates: Iterable<{ score: number }>): number {
   let sum = 0;
   for (const { score } of candidates) sum += score;
   return sum;
+}
+
+/** The sizes from which cookies are a crowd and logins are doubted. */
+export class CrowdRules {
+  readonly least: number;
+  /** A login on more cookies than this may be an account. */
+  readonly mostOfNoAccount: number;
+  private strangersFrom = Infinity;
+
+  constructor(private readonly maxCookies: number) {
+    this.least = Math.max(LEAST_CROWD, maxCookies);
+    this.mostOfNoAccount = 2 * this.least;
+  }
+
+  /** The fewer true pairs a model finds, the more cookies it takes before finding none says anything. */
+  expectRecall(recall: number): void {
+    this.strangersFrom = Math.max(LEAST_DOUBTED_LOGIN, 4 / recall);
+  }
+
+  /** A login on most of the pool is a tracker's word for nobody, and its cookies are merely anonymous. */
+  isAccount(loginSize: number, poolSize: number): boolean {
+    return loginSize > this.mostOfNoAccount && loginSize <= poolSize / 2;
+  }
+
+  /** Whether `areStrangers` is to be asked of a login's cookies. */
+  isDoubted(loginSize: number): boolean {
+    return loginSize >= this.strangersFrom && loginSize <= this.maxCookies;
+  }
+
+  /**
+   * Takes the sums of a cookie's scores of others, and of theirs of it. The first of a crowd were scored before it
+   * came, so only the later ones' shortlists show it.
+   */
+  isKnot(own: number, theirs: number): boolean {
+    return Math.max(own, theirs) > this.least;
+  }
+}
+
+/** Whether the cookies of a login have nothing else in common. */
+export function areStrangers(shortlists: readonly Pick<Shortlist, 'cookieId' | 'candidates'>[]): boolean {
+  const ids = new Set(shortlists.map(({ cookieId }) => cookieId));
+  const akin = shortlists.filter(({ candidates }) =>
+    candidates.some(({ cookieId, score }) => score >= AKIN.score && ids.has(cookieId)),
+  );
+  return akin.length < AKIN.share * shortlists.length;
 }
 
 /** Finds crowds and logins that can't be trusted. What it finds depends only on the latest shortlists. */
 export class Screen<Cookie extends Screened> {
   /** The logins whose cookies have nothing else in common. */
   readonly strangers = new Set<string>();
-  private readonly least: number;
+  private readonly rules: CrowdRules;
   private readonly bursts: Bursts<Cookie>;
   /** The logins past the cap, and whether their cookies are a crowd. */
   private readonly large = new Map<string, boolean>();
   private readonly crowdCookies: Screening['crowdCookies'] = { knot: 0, burst: 0, account: 0 };
   private suspects = new Set<Cookie>();
   private readonly doubted = new Set<string>();
-  private strangersFrom = Infinity;
 
   constructor(
     private readonly maxCookies: number,
     private readonly byLogin: ReadonlyMap<string, ReadonlySet<Cookie>>,
   ) {
-    this.least = Math.max(LEAST_CROWD, maxCookies);
-    this.bursts = new Bursts(this.least);
+    this.rules = new CrowdRules(maxCookies);
+    this.bursts = new Bursts(this.rules.least);
   }
 
   get findings(): Omit<Screening, 'distrustedIdentifiers'> {
@@ -68,9 +112,8 @@ export class Screen<Cookie extends Screened> {
     return { crowdCookies: { ...this.crowdCookies }, distrustedLogins };
   }
 
-  /** The fewer true pairs a model finds, the more cookies it takes before finding none says anything. */
   expectRecall(recall: number): void {
-    this.strangersFrom = Math.max(LEAST_DOUBTED_LOGIN, 4 / recall);
+    this.rules.expectRecall(recall);
     for (const [login, { size }] of this.byLogin) if (size >= LEAST_DOUBTED_LOGIN) this.doubted.add(login);
   }
 
@@ -85,7 +128,8 @@ export class Screen<Cookie extends Screened> {
 
   /** Call it when a cookie is put on, or taken off, another's shortlist. */
   noteListing(cookie: Cookie): void {
-    if (cookie.crowd !== undefined || (cookie.listedBy?.size ?? 0) > this.least) this.suspects.add(cookie);
+    if (cookie.crowd !== undefined || (cookie.listedBy?.size ?? 0) > this.rules.least)
+      this.suspects.add(cookie);
   }
 
   /** Sets each cookie's `crowd`. Returns the cookies of which that, or the trust in their login, has changed. */
@@ -115,24 +159,17 @@ export class Screen<Cookie extends Screened> {
 
   private reviseLogin(login: string, cookies: ReadonlySet<Cookie>, poolSize: number): void {
     const { size } = cookies;
-    // A login on most of the pool is a tracker's word for nobody, and its cookies are merely anonymous.
-    if (size > this.maxCookies) this.large.set(login, size > 2 * this.least && size <= poolSize / 2);
+    if (size > this.maxCookies) this.large.set(login, this.rules.isAccount(size, poolSize));
     else this.large.delete(login);
     this.strangers.delete(login);
-    if (size < this.strangersFrom || size > this.maxCookies) return;
-    const ids = new Set([...cookies].map(({ id }) => id));
-    const akin = [...cookies].filter(({ shortlist }) =>
-      shortlist?.candidates.some(({ cookieId, score }) => score >= AKIN.score && ids.has(cookieId)),
-    );
-    if (akin.length < AKIN.share * size) this.strangers.add(login);
+    if (!this.rules.isDoubted(size)) return;
+    if (areStrangers([...cookies].flatMap(({ shortlist }) => shortlist ?? []))) this.strangers.add(login);
   }
 
   crowdOf({ shortlist, login, listedBy }: Cookie): CrowdKind | undefined {
     if (shortlist === undefined || shortlist.setAside !== undefined) return undefined;
     if (login !== undefined && this.large.get(login)) return 'account';
-    // The first of a crowd were scored before it came, so only the later ones' shortlists show it.
-    const partners = Math.max(sumOf(shortlist.candidates), sumOf(listedBy?.values() ?? []));
-    if (partners > this.least) return 'knot';
+    if (this.rules.isKnot(sumOf(shortlist.candidates), sumOf(listedBy?.values() ?? []))) return 'knot';
     return this.bursts.holds(shortlist) ? 'burst' : undefined;
   }
 }

@@ -14,7 +14,7 @@ import {
 } from './rivals.js';
 
 /** Two anonymous cookies are compared without an edge if both are this likely to belong to one login. */
-const CLAIM = 0.25;
+export const CLAIM = 0.25;
 
 export const ANONYMOUS_COLUMNS: Record<string, Column> = {
   logOdds: RAISES,
@@ -65,12 +65,18 @@ function sideOf(edges: readonly Edge[], other: Cookie, chances: LoginChances): S
 }
 
 /** The anonymous cookies that an anonymous cookie may share a person with. The relation is symmetric. */
-export function anonymousRivals(graph: CandidateGraph, cookie: Cookie, claims: Claims): Set<Cookie> {
+export function anonymousRivals(
+  graph: CandidateGraph,
+  cookie: Cookie,
+  claims: Claims,
+  leastScore: number = 0,
+): Set<Cookie> {
   const rivals = new Set<Cookie>();
   claims.of(cookie).forEach((chance, login) => {
     if (chance >= CLAIM) for (const other of claims.on(login, CLAIM)) rivals.add(other);
   });
   for (const { other, score } of graph.edges(cookie)) {
+    if (score < leastScore) break;
     if (graph.knownLogin(other) !== undefined) continue;
     rivals.add(other);
     if (score < STRONG) continue;

@@ -51,10 +51,18 @@ export function judgeLogins(
   return chances;
 }
 
+const compiled = new WeakMap<object, Committee>();
+
+function committeeOf(members: RivalsPart['login']): Committee {
+  const committee = compiled.get(members) ?? new Committee(members);
+  compiled.set(members, committee);
+  return committee;
+}
+
 export function rivalJudge(part: RivalsPart, poolLift: number = Infinity): Judge {
   const mostLift = Math.min(part.mostLift ?? Infinity, poolLift);
-  const login = new Committee(part.login);
-  const anonymous = new Committee(part.anonymous);
+  const login = committeeOf(part.login);
+  const anonymous = committeeOf(part.anonymous);
   return {
     loginChances: (graph, cookie) => judgeLogins(login, graph, cookie, mostLift),
     anonymousChances(graph, cookie, claims, wanted) {

@@ -1,5 +1,4 @@
 import { createOutputEncoder } from '../kafka/records/output.js';
-import { wrongLinksPerRefutation } from '../../../matching/training/coverage.js';
 import type { KafkaSettings } from '../../../settings/groups/kafka.js';
 import type { LinkingSettings } from '../../../settings/groups/linking.js';
 import type { MatcherSettings } from '../../../settings/groups/matcher.js';
@@ -8,7 +7,7 @@ import { Loop } from '../loop.js';
 import type { PoolIndex } from '../matcher/pool-index.js';
 import type { Replica } from '../matcher/replica.js';
 import { Decider } from './decider.js';
-import { type LinkerMetrics, linkerMetrics } from './metrics.js';
+import { countLive, type LinkerMetrics, linkerMetrics } from './metrics.js';
 import { type Outlet, shadowOutlet, TopicOutlet } from './outlet.js';
 import { Published } from './published.js';
 import { Publisher } from './publisher.js';
@@ -115,7 +114,20 @@ export class Linking {
     await outlet.claim();
     // The last writer may have known of inputs that this replica has yet to read.
     await replica.sync('control', 'profiles', 'shortlists');
-    this.publisher = new Publisher({ replica, published, outlet, encoder, metrics, index: host.index });
+    this.publisher = new Publisher({
+      topics: replica.topics,
+      published,
+      outlet,
+      encoder,
+      metrics,
+      model: () => host.index()?.model,
+      stampOf: (cookieId) => replica.shortlists.get(cookieId)?.stamp,
+      async explain(pairs, reasons) {
+        // Another matcher may have scored a profile that this one has yet to read.
+        if (pairs.flat().some((cookieId) => !replica.pool.get(cookieId))) await replica.sync('profiles');
+        return (await host.index()?.explain(pairs, reasons)) ?? [];
+      },
+    });
     [this.isWriter, this.isInStep] = [true, false];
     for (const cookieId of published.cookieIds()) if (this.isGone(cookieId)) this.leaving.add(cookieId);
     this.context.logger.info(
@@ -143,8 +155,7 @@ export class Linking {
     if (decisions === undefined || this.publisher === undefined) return;
     await this.publisher.erase(decisions.changes.removed);
     await this.publisher.publish(decisions, this.replica.control.forgotten);
-    for (const [outcome, pairs] of Object.entries(decisions.live)) this.metrics.live.inc({ outcome }, pairs);
-    this.metrics.liveWrong.inc(decisions.live.refuted * wrongLinksPerRefutation(model.loginShare?.estimate));
+    countLive(this.metrics, decisions.live, model);
   }
 
   /** For cookies whose removal did not come out of a decision, as when decisions are held or there is no model. */

@@ -3,6 +3,23 @@ import type { Pair } from '../../../linking/decisions.js';
 export const LIVE_OUTCOMES = ['confirmed', 'refuted', 'missed'] as const;
 export type LiveCounts = Record<(typeof LIVE_OUTCOMES)[number], number>;
 
+/** Counts an anonymous cookie's pairs as right or wrong, by a login that `others` cookies had already. */
+export function markSignIn(
+  counts: LiveCounts,
+  { cookieId, login, others }: { cookieId: string; login: string; others: number },
+  pairs: readonly Pair[],
+  loginOf: (cookieId: string) => string | undefined,
+): void {
+  let unfound = others;
+  for (const pair of pairs) {
+    const otherLogin = loginOf(pair.cookieId === cookieId ? pair.matchedCookieId : pair.cookieId);
+    if (otherLogin === login) unfound--;
+    if (otherLogin === undefined || pair.source === 'manual') continue;
+    counts[otherLogin === login ? 'confirmed' : 'refuted']++;
+  }
+  counts.missed += Math.max(0, unfound);
+}
+
 /** Marks the decisions that were made about an anonymous cookie, at the moment when it logs in. */
 export class LiveQuality {
   /** Null for a cookie that is known and anonymous. */
@@ -39,14 +56,8 @@ export class LiveQuality {
   }
 
   private mark(cookieId: string, login: string, pairs: Pair[]): void {
-    let unfound = this.cookiesByLogin.get(login) ?? 0;
-    if (unfound > this.maxCookies) return;
-    for (const pair of pairs) {
-      const otherLogin = this.logins.get(pair.cookieId === cookieId ? pair.matchedCookieId : pair.cookieId);
-      if (otherLogin === login) unfound--;
-      if (typeof otherLogin !== 'string' || pair.source === 'manual') continue;
-      this.counts[otherLogin === login ? 'confirmed' : 'refuted']++;
-    }
-    this.counts.missed += unfound;
+    const others = this.cookiesByLogin.get(login) ?? 0;
+    if (others <= this.maxCookies)
+      markSignIn(this.counts, { cookieId, login, others }, pairs, (id) => this.logins.get(id) ?? undefined);
   }
 }

@@ -2,8 +2,9 @@ import type { Counter, Histogram, Registry } from 'prom-client';
 import { CROWD_KINDS, DISTRUST_KINDS, type Screening } from '../../../linking/crowds/screen.js';
 import { IDENTIFIER_FAULTS } from '../../../linking/identifiers.js';
 import { counter, gauge, gaugeBy, histogram, SCORE_BUCKETS } from '../../../metrics.js';
-import { LIVE_OUTCOMES } from './live-quality.js';
-import type { Published } from './published.js';
+import { wrongLinksPerRefutation } from '../../../matching/training/coverage.js';
+import type { LinkingModel } from '../../../linking/part.js';
+import { LIVE_OUTCOMES, type LiveCounts } from './live-quality.js';
 
 const SOURCES = ['model', 'traveller', 'login', 'manual'];
 const SECONDS = [0.025, 0.05, 0.1, 0.2, 0.3, 0.5, 1, 2, 3, 5, 10, 30, 60, 300];
@@ -19,11 +20,17 @@ export interface LinkerMetrics {
   delay: Histogram;
 }
 
+export function countLive(metrics: LinkerMetrics, live: LiveCounts, model: LinkingModel): void {
+  for (const [outcome, pairs] of Object.entries(live)) metrics.live.inc({ outcome }, pairs);
+  metrics.liveWrong.inc(live.refuted * wrongLinksPerRefutation(model.loginShare?.estimate));
+}
+
 /** Gauges are zero on a replica that does not write, so that they can be summed over all. */
 export function linkerMetrics(
   registry: Registry,
   state: {
-    published: Published;
+    /** The pairs that stand, and how many travellers there are of each size. */
+    published: { readonly matches: number; readonly sizes: readonly number[] };
     maxCookies: number;
     isActive: () => boolean;
     rulings: () => number;
