@@ -4,7 +4,7 @@ import { Command } from 'commander';
 import { configureNativeLibraries } from '../matching/siamese/backends.js';
 import { TripstitchError } from '../errors.js';
 
-/** Each file in `commands` adds its own. It imports heavy modules inside its action, so start-up stays quick. */
+/** Each file in `commands` adds the command of its name, and imports heavy modules inside its action. */
 interface CommandModule {
   register(program: Command): void;
 }
@@ -14,7 +14,10 @@ async function createProgram(): Promise<Command> {
   const { version, description } = JSON.parse(manifest) as { version: string; description: string };
   const program = new Command('tripstitch').description(description).version(version);
   const folder = new URL('commands/', import.meta.url);
-  for (const file of (await readdir(folder)).filter((name) => name.endsWith('.js')).sort()) {
+  const files = (await readdir(folder)).filter((name) => name.endsWith('.js')).sort();
+  // Only help and the advice on a misspelt name need every command.
+  const named = `${process.argv[2]}.js`;
+  for (const file of files.includes(named) ? [named] : files) {
     const module = (await import(new URL(file, folder).href)) as CommandModule;
     module.register(program);
   }
