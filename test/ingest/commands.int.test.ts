@@ -83,6 +83,7 @@ test('tail prints Avro, JSON and tombstones', async () => {
       matchedCookieId: 'b',
       probability: 0.9,
       source: 'model',
+      basis: 'behaviour',
     },
     ...{ verified: true, revision: 1, modelVersion: 'v', eventTime: TIME },
     evidence: [{ feature: 'trip', text: 'The same trip', contribution: 2.5 }],
