@@ -5,9 +5,9 @@ import { Linker } from '../../src/linking/linker.js';
 import { createScorer } from '../../src/model/create-scorer.js';
 import { profilesOf, simulate } from '../../src/evaluation/simulation/simulate.js';
 import { createEventReader } from '../../src/input/sources/reader.js';
-import { trainModel } from '../../src/model/train.js';
 import type { ClickEvent } from '../../src/input/events/event.js';
 import { tempFolder } from '../support/cli.js';
+import { cachedModel } from '../support/models.js';
 import { pairKey } from './verifier.js';
 
 /** The profiles that ingest should make of these events. */
@@ -21,7 +21,7 @@ export async function createWorkload(seed: number, people: number) {
   const simulation = simulate({ seed, people, days: 30, loginShare: 0.7 });
   const events = simulation.events.map((event, at) => ({ ...event, eventId: `event-${at}` }));
   const all = expectedProfiles(events);
-  const model = await trainModel(all, { siameseBudgetMs: 0 });
+  const model = await cachedModel(`workload-${seed}-${people}`, all);
   const modelFolder = tempFolder();
   await writeModel(modelFolder, model);
 

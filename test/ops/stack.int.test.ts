@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { simulate } from '../../src/evaluation/simulation/simulate.js';
 import { CLI, output, ROOT, run, start } from '../support/cli.js';
-import { waitFor } from '../support/wait.js';
+import { TRAINING_MS, waitFor } from '../support/wait.js';
 import { startStack } from './stack.js';
 import { AUTOSCALED, CHART, composeServices, renderChart } from './tools.js';
 
@@ -19,7 +19,7 @@ async function values(query: string): Promise<number[]> {
   return result.map(({ value }) => Number(value[1])).filter(Number.isFinite);
 }
 
-const until = (query: string) => waitFor(query, async () => (await values(query)).length > 0, 280_000);
+const until = (query: string) => waitFor(query, async () => (await values(query)).length > 0, TRAINING_MS);
 
 function produce(events: object[]) {
   const input = events.map((event) => JSON.stringify(event)).join('\n');

@@ -12,7 +12,7 @@ import { createPipeline, type Pipeline } from '../faults/pipeline.js';
 import { history, inspect } from '../faults/verifier.js';
 import { createWorkload, type Workload } from '../faults/workload.js';
 import { tempFolder } from '../support/cli.js';
-import { waitFor } from '../support/wait.js';
+import { TRAINING_MS, waitFor } from '../support/wait.js';
 
 let workload: Workload;
 beforeAll(async () => {
@@ -166,7 +166,7 @@ test('a trainer that is killed in mid-publish leaves no trace, and the next one 
     await doomed.stop('SIGKILL');
     expect(await store.catalogue()).toEqual(before);
   }
-  await pipeline.start('trainer').until('refits_total{outcome="pinned"}');
+  await pipeline.start('trainer').until('refits_total{outcome="pinned"}', Boolean, TRAINING_MS);
   const after = await store.catalogue();
   expect([after.current, after.models.map(({ version }) => version)]).toEqual([
     'pinned',

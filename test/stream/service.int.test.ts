@@ -5,7 +5,7 @@ import { simulate } from '../../src/evaluation/simulation/simulate.js';
 import { createPipeline, type Node, type Pipeline } from '../faults/pipeline.js';
 import { history, inspect, pairKey } from '../faults/verifier.js';
 import { compacted, readTopic } from '../support/kafka.js';
-import { waitFor } from '../support/wait.js';
+import { TRAINING_MS, waitFor } from '../support/wait.js';
 
 const { events, truth, labels } = simulate({ seed: 5, people: 200, days: 30, loginShare: 0.7 });
 let pipeline: Pipeline;
@@ -39,11 +39,12 @@ test('with too few labels it keeps cookies waiting, and says why', async () => {
 
 test('it trains once labels arrive, and matches the cookies that waited', async () => {
   await pipeline.send(events.slice(100));
-  await main.until('model_loaded');
-  await main.until('training_sample_cookies', (cookies) => cookies > 0.9 * truth.size);
+  await main.until('model_loaded', Boolean, TRAINING_MS);
+  await main.until('training_sample_cookies', (cookies) => cookies > 0.9 * truth.size, TRAINING_MS);
   await waitFor(
     'the refit to end',
     async () => (await main.ask('/readyz')).body.trainer.detail !== 'refitting',
+    TRAINING_MS,
   );
   const { current } = JSON.parse((await pipeline.cli('models', 'list', '--json')).stdout);
   await main.until(`model_info{version="${current}"`);

@@ -92,7 +92,9 @@ export async function output(command: string, args: string[], options?: RunOptio
 
 /** Starts the built `tripstitch`. */
 export function startCli(args: string[], options?: RunOptions): Running {
-  return start(process.execPath, [CLI, ...args], options);
+  // Node parses these certificates at every start, and the servers of the tests need none of them.
+  const env = { NODE_EXTRA_CA_CERTS: undefined, ...options?.env };
+  return start(process.execPath, [CLI, ...args], { ...options, env });
 }
 
 /** Runs the built `tripstitch` to its end. */

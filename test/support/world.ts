@@ -6,7 +6,7 @@ import { createMemoryDirectory } from '../../src/drivers/embedded/memory-directo
 import type { ClickEvent } from '../../src/input/events/event.js';
 import { createHttpServer, type HttpDependencies, type HttpServer } from '../../src/api/http/server.js';
 import { profilesOf, simulate } from '../../src/evaluation/simulation/simulate.js';
-import { trainModel } from '../../src/model/train.js';
+import { cachedModel } from './models.js';
 
 const servers: HttpServer[] = [];
 afterAll(() => Promise.all(servers.map((server) => server.close())));
@@ -18,14 +18,14 @@ export function background() {
   return simulate(SIZE).events;
 }
 
-export function smallModel() {
-  return trainModel(profilesOf(background()), { siameseBudgetMs: 0 });
+export function smallModel(events = background()) {
+  return cachedModel('small', profilesOf(events));
 }
 
 /** A small simulated clickstream, matched in memory by a model trained on it. */
 export async function createWorld() {
   const simulation = simulate(SIZE);
-  const model = await smallModel();
+  const model = await smallModel(simulation.events);
   const matcher = await EmbeddedMatcher.create(model);
   const directory = createMemoryDirectory(matcher, { synthetic: true });
   function add(events: readonly unknown[]) {
