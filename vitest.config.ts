@@ -1,8 +1,37 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
-import type { Reporter } from 'vitest/node';
+import { BaseSequencer, type Reporter, type TestSpecification } from 'vitest/node';
 
 const integration = 'test/**/*.int.test.ts';
+
+/** These start first, in this order, so that none of them is left to run alone at the end. */
+const LONGEST = [
+  'faults/faults',
+  'ops/package',
+  'evaluation/evaluate',
+  'ops/stack',
+  'model/default-method',
+  'model/real-site',
+  'stream/models',
+  'batch/two-threads',
+  'stream/service',
+  'kafka/secured',
+  'cli/match',
+  'model/identifiers',
+  'cli/daily',
+  'simulation/commands',
+  'stream/travellers',
+];
+
+class LongestFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    const bySize = await super.sort(files);
+    const first = LONGEST.flatMap((name) =>
+      bySize.filter(({ moduleId }) => moduleId.includes(`/test/${name}.`)),
+    );
+    return [...new Set([...first, ...bySize])];
+  }
+}
 
 /** Ends the output with one plain line of counts, for CI systems to read. */
 const tally: Reporter = {
@@ -21,6 +50,7 @@ export default defineConfig({
   test: {
     // Integration tests mostly wait on the broker, so one more worker than cores keeps the cores busy.
     maxWorkers: Math.min(availableParallelism() + 1, 8),
+    sequence: { sequencer: LongestFirst },
     reporters: ['default', tally],
     projects: [
       {

@@ -11,14 +11,23 @@ fetch_kafka() {
   if command -v mvn >/dev/null; then node scripts/services.mjs fetch; fi
 }
 
-stage 'Installing and building'
+# The build checks the types. Lint needs nothing else, so it runs while the rest is downloading.
+build_and_lint() {
+  bash scripts/setup.sh || return
+  # This shares conda's package cache with the setup, so it follows it.
+  bash scripts/install-test-tools.sh conda &
+  local conda=$! status=0
+  if [[ $# == 0 ]]; then npm run --silent lint || status=$?; fi
+  wait $conda && return $status
+}
+
+stage 'Installing, building and linting'
 installs=()
 bash scripts/install-test-tools.sh debian &
 installs+=($!)
 fetch_kafka &
 installs+=($!)
-# These two share conda's package cache, so one follows the other. The build checks the types.
-{ bash scripts/setup.sh && bash scripts/install-test-tools.sh conda; } &
+build_and_lint "$@" &
 installs+=($!)
 installed=true
 for pid in "${installs[@]}"; do wait "$pid" || installed=false; done
@@ -26,11 +35,6 @@ $installed
 # Where Maven or the compiler has only just arrived, this does what had to be left out above.
 fetch_kafka
 if [[ -d .native ]]; then bash scripts/build-native.sh >/dev/null; fi
-
-if [[ $# == 0 ]]; then
-  stage 'Lint'
-  npm run --silent lint
-fi
 
 stage 'Starting Kafka and Redis'
 # Services that this checkout was already running stay up.

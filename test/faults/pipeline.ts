@@ -62,12 +62,18 @@ function startNode(flags: Flags) {
     const response = await request(path, body && post);
     return { status: response.status, body: await response.json() };
   }
-  async function until(name: string, test: (value: number) => boolean = (value) => value > 0, timeoutMs?: number) {
-    await waitFor(`the metric ${name}`, async () => !isRunning() || test(await metric(name)), timeoutMs).catch(
-      (cause) => {
-        throw new Error(`${cause.message}. The log ends:\n${program.stdout().slice(-3000)}`, { cause });
-      },
-    );
+  async function until(
+    name: string,
+    test: (value: number) => boolean = (value) => value > 0,
+    timeoutMs?: number,
+  ) {
+    await waitFor(
+      `the metric ${name}`,
+      async () => !isRunning() || test(await metric(name)),
+      timeoutMs,
+    ).catch((cause) => {
+      throw new Error(`${cause.message}. The log ends:\n${program.stdout().slice(-3000)}`, { cause });
+    });
     await url();
   }
   /**
