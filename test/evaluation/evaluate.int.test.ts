@@ -17,9 +17,10 @@ function write(name, lines) {
   return join(folder, name);
 }
 
+// Without their own logins, since a cookie with one of those and a label too would be a shared device.
 const eventsFile = write(
   'events.jsonl',
-  events.map((event) => JSON.stringify({ ...event, city: `${CITY} ${event.city}` })),
+  events.map((event) => JSON.stringify({ ...event, userKey: undefined, city: `${CITY} ${event.city}` })),
 );
 const labelsFile = write('labels.csv', [
   'cookieId,userKey',
@@ -31,9 +32,18 @@ describe('a full evaluation', () => {
   let evaluation;
   beforeAll(async () => {
     const options = ['--repeats', '2', '--siamese-budget-ms', '1', '--evaluate-cookies', '260'];
-    finished = await runCli(['evaluate', eventsFile, '--labels', labelsFile, '--out', out, ...options]);
+    const input = [eventsFile, '--labels', labelsFile, '--thin-logins', '0.6'];
+    finished = await runCli(['evaluate', ...input, '--out', out, ...options]);
     if (finished.code !== 0) throw new Error(finished.stderr);
     evaluation = JSON.parse(readFileSync(join(out, 'evaluation.json'), 'utf8'));
+  }, 900_000);
+
+  test('forecasts what match will do with a new model, where fewer log in', () => {
+    const { labelledCookies, loginShare, thinned, model } = evaluation.forecast;
+    expect(model.saved).toBe(false);
+    expect(labelledCookies / truth.size).toBeCloseTo(0.42, 1);
+    expect(Math.abs(loginShare.estimate - 0.6)).toBeLessThan(0.15);
+    expect(thinned.measured.f1).toBeGreaterThan(0.5);
   });
 
   test('measures every method, view and fusion under both protocols', () => {
@@ -155,47 +165,36 @@ describe('a full evaluation', () => {
   });
 });
 
-test('forecasts what match will do, for a new model, a saved one and fewer logins', async () => {
-  const input = [eventsFile, '--labels', labelsFile];
-  const forecastOf = async (...options) => {
-    const quick = [
-      '--split',
-      'time',
-      '--replay',
-      'false',
-      '--siamese-budget-ms',
-      '0',
-      '--out',
-      join(folder, 'forecast'),
-    ];
-    expect(await runCli(['evaluate', ...input, ...quick, ...options])).toMatchObject({ code: 0 });
-    return JSON.parse(readFileSync(join(folder, 'forecast', 'evaluation.json'), 'utf8')).forecast;
-  };
-  const model = join(folder, 'model');
-  const { stdout } = await runCli(['train', ...input, '--siamese-budget-ms', '0', '--out', model]);
-  const saved = await forecastOf('--model', model);
-  const [precision, recall] = [saved.chosen.precision, saved.chosen.recall].map((share) =>
-    (100 * share).toFixed(1),
-  );
-  expect(stdout).toContain(`Model ${saved.model.version}`);
-  expect(stdout).toContain(`precision ${precision}% and recall ${recall}%`);
+describe('a saved model, on events with logins and little else', () => {
+  const [model, report] = ['model', 'bare'].map((name) => join(folder, name));
+  let trained;
+  let finished;
+  beforeAll(async () => {
+    const lines = events.map(({ cookieId, timestamp, city, userAgent }) =>
+      JSON.stringify({ cookieId, timestamp, city, userAgent, userKey: `owner-${truth.get(cookieId)}` }),
+    );
+    const input = [write('bare.jsonl', lines), '--siamese-budget-ms', '0'];
+    trained = await runCli(['train', ...input, '--out', model]);
+    const options = ['--split', 'person', '--repeats', '1', '--model', model, '--out', report];
+    finished = await runCli(['evaluate', ...input, ...options]);
+  });
 
-  const thin = await forecastOf('--thin-logins', '0.6');
-  expect(thin.labelledCookies / saved.labelledCookies).toBeCloseTo(0.42, 1);
-  expect(Math.abs(thin.loginShare.estimate - 0.6)).toBeLessThan(0.15);
-  expect(thin.thinned.measured.f1).toBeGreaterThan(0.5);
-});
+  test('takes labels from the events, and says which methods the data cannot feed', () => {
+    expect(finished).toMatchObject({ code: 0 });
+    expect(finished.stdout).toContain('No event has a URL');
+    expect(finished.stdout).toContain('"Paper, reduced" is left out');
+    expect(finished.stdout).not.toMatch(/SPLIT BY TIME|REPLAY/);
+  });
 
-test('takes labels from the events, and says which methods the data cannot feed', async () => {
-  const lines = events.map(({ cookieId, timestamp, city, userAgent }) =>
-    JSON.stringify({ cookieId, timestamp, city, userAgent, userKey: `owner-${truth.get(cookieId)}` }),
-  );
-  const options = ['--split', 'person', '--repeats', '1', '--out', join(folder, 'bare')];
-  const { code, stdout } = await runCli(['evaluate', write('bare.jsonl', lines), ...options]);
-  expect(code).toBe(0);
-  expect(stdout).toContain('No event has a URL');
-  expect(stdout).toContain('"Paper, reduced" is left out');
-  expect(stdout).not.toMatch(/SPLIT BY TIME|REPLAY/);
+  test('forecasts the figures that training printed', () => {
+    const { forecast } = JSON.parse(readFileSync(join(report, 'evaluation.json'), 'utf8'));
+    const { precision, recall } = forecast.chosen;
+    expect([forecast.labelledCookies, recall > 0]).toEqual([truth.size, true]);
+    expect(trained.stdout).toContain(`Model ${forecast.model.version}`);
+    expect(trained.stdout).toContain(
+      `precision ${(100 * precision).toFixed(1)}% and recall ${(100 * recall).toFixed(1)}%`,
+    );
+  });
 });
 
 test.each([
