@@ -64,26 +64,9 @@ export class CandidateSearch {
 
   /** The best candidates, in tiers. Equals share a tier. */
   find(): Entry[][] {
-    const found = this.accumulate();
-    const { scores, touched, hitScores: hits, ranked } = this;
-    const { entries, signatures } = this.query.pool;
-    for (let at = 0; at < found; at++) {
-      hits[at] = scores[touched[at]];
-      scores[touched[at]] = 0;
-    }
-    if (found > TIERS[0]) {
-      const slots = touched.subarray(0, found);
-      signatures.addAgreement(this.query.entry.slot, this.agreementWeights(), slots, hits);
-      for (const [lane, byByte] of this.kindScores()) signatures.addByByte(lane, byByte, slots, hits);
-    }
-    const kept = this.keepBest(found, TIERS[TIERS.length - 1]);
-    ranked.set(hits.subarray(0, kept));
-    const cuts = TIERS.map(() => 0);
-    for (let tier = TIERS.length - 1, length = kept; tier >= 0; tier--) {
-      if (found > TIERS[tier]) cuts[tier] = nthLargest(ranked, length, TIERS[tier]);
-      length = Math.min(length, TIERS[tier]);
-    }
-
+    const { kept, cuts } = this.rank();
+    const { touched, hitScores: hits } = this;
+    const { entries } = this.query.pool;
     const tiers = TIERS.map((): Entry[] => []);
     let tied: Entry[] = [];
     const lastCut = cuts[cuts.length - 1];
@@ -113,6 +96,23 @@ export class CandidateSearch {
     return tiers;
   }
 
+  /** The slots whose entries `find` would read: those sure of a place, and those tied for the places left. */
+  contenders(): { sure: number[]; tied: number[] } {
+    const { kept, cuts } = this.rank();
+    const lastCut = cuts[cuts.length - 1];
+    const [sure, tied]: number[][] = [[], []];
+    for (let at = 0; at < kept; at++) {
+      if (this.hitScores[at] >= lastCut) (this.hitScores[at] > lastCut ? sure : tied).push(this.touched[at]);
+    }
+    return { sure, tied };
+  }
+
+  /** The keys whose lists a search would read. */
+  keysToRead(): number[] {
+    const { entry, pool } = this.query;
+    return Array.from(this.plan(), (packed) => entry.data[2 * pool.views.length + (packed & (MAX_KEYS - 1))]);
+  }
+
   /** Every cookie that shares a key which the search reads. */
   hits(): Entry[] {
     const slots = this.touched.subarray(0, this.accumulate());
@@ -134,6 +134,30 @@ export class CandidateSearch {
     );
     const ofKinds = this.kindScores().map(([lane, byByte]) => byByte[signatures.byteAt(slot, lane)]);
     return new Float32Array([...ofKeys, ...agreed, ...ofKinds].map((term) => term / SCALE));
+  }
+
+  /** Leaves `kept` hits in `touched`, with their scores in `hitScores`. `cuts` are the least scores of the tiers. */
+  private rank(): { kept: number; cuts: number[] } {
+    const found = this.accumulate();
+    const { scores, touched, hitScores: hits, ranked } = this;
+    const { signatures } = this.query.pool;
+    for (let at = 0; at < found; at++) {
+      hits[at] = scores[touched[at]];
+      scores[touched[at]] = 0;
+    }
+    if (found > TIERS[0]) {
+      const slots = touched.subarray(0, found);
+      signatures.addAgreement(this.query.entry.slot, this.agreementWeights(), slots, hits);
+      for (const [lane, byByte] of this.kindScores()) signatures.addByByte(lane, byByte, slots, hits);
+    }
+    const kept = this.keepBest(found, TIERS[TIERS.length - 1]);
+    ranked.set(hits.subarray(0, kept));
+    const cuts = TIERS.map(() => 0);
+    for (let tier = TIERS.length - 1, length = kept; tier >= 0; tier--) {
+      if (found > TIERS[tier]) cuts[tier] = nthLargest(ranked, length, TIERS[tier]);
+      length = Math.min(length, TIERS[tier]);
+    }
+    return { kept, cuts };
   }
 
   private factor(term: number): number {
@@ -179,14 +203,10 @@ export class CandidateSearch {
     });
   }
 
-  private accumulate(): number {
-    const { query, touched } = this;
+  /** Chooses the keys to read, rarest first, and weighs them. Each key's index is in the low bits of its number. */
+  private plan(): Float64Array {
+    const { query } = this;
     const { viewWeights, postingBudget, postingCap = FIRST_POSTING_CAP } = this.options;
-    const { postings, entries } = query.pool;
-    if (this.scores.length < entries.length) this.scores = new Int32Array(2 * entries.length);
-    const { scores } = this;
-    const { arena } = postings;
-
     const listedKeys = new Int32Array(viewWeights.length);
     let listed = 0;
     for (let index = 0; index < query.count; index++) {
@@ -196,21 +216,36 @@ export class CandidateSearch {
       listedKeys[query.view[index]]++;
     }
 
-    const own = query.entry.slot;
-    scores[own] = 1;
-    let found = 0;
+    let chosen = 0;
     let read = 0;
     let lastHolders = 0;
     for (const packed of this.order.subarray(0, listed).sort()) {
       const index = packed & (MAX_KEYS - 1);
       const holders = query.holders[index];
       // Keys of equal rarity stand or fall together, as their order in a bag is that of arrival.
-      if ((read >= postingBudget && holders > lastHolders) || read + holders > touched.length) break;
+      if ((read >= postingBudget && holders > lastHolders) || read + holders > this.touched.length) break;
       lastHolders = holders;
       read += holders;
       const view = query.view[index];
       this.keyWeights[index] = keyWeight(viewWeights[view], holders, listedKeys[view]);
-      const weight = Math.ceil(this.keyWeights[index] * this.factor(view)) | 0;
+      chosen++;
+    }
+    return this.order.subarray(0, chosen);
+  }
+
+  private accumulate(): number {
+    const { query, touched } = this;
+    const { postings, entries } = query.pool;
+    if (this.scores.length < entries.length) this.scores = new Int32Array(2 * entries.length);
+    const { scores } = this;
+    const { arena } = postings;
+    const own = query.entry.slot;
+    scores[own] = 1;
+    let found = 0;
+    for (const packed of this.plan()) {
+      const index = packed & (MAX_KEYS - 1);
+      const holders = query.holders[index];
+      const weight = Math.ceil(this.keyWeights[index] * this.factor(query.view[index])) | 0;
       for (let at = query.listAt[index], end = at + holders; at < end; at++) {
         const slot = arena[at];
         const before = scores[slot];

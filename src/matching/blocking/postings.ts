@@ -69,6 +69,29 @@ export class Postings {
     this.mask = cells.length / CELL - 1;
   }
 
+  clear(): void {
+    [this.cells, this.mask] = [new Int32Array(CELL * 1024), 1023];
+    this.keys = this.overflowed = this.arenaEnd = 0;
+    this.shrunk.clear();
+    this.released.clear();
+  }
+
+  /** Copies a key's count from an index that is stored elsewhere. No search may read its list before `fill`. */
+  copy(key: number, holders: number, listed: boolean): void {
+    const cell = this.find(key);
+    this.cells[cell + KEY] = key;
+    this.cells[cell + HOLDERS] = holders;
+    this.cells[cell + LIST] = listed ? 0 : NO_LIST;
+    if (++this.keys > this.mask * 0.6) this.growTable();
+  }
+
+  /** Makes room for the list of a copied key, and returns it to be filled in at once. */
+  fill(key: number): Int32Array {
+    const cell = this.find(key);
+    const list = (this.cells[cell + LIST] = this.allocate(this.holders(cell)));
+    return this.arena.subarray(list, list + this.holders(cell));
+  }
+
   /** Touches the cells of some keys in one sweep, so that their cache misses overlap instead of queueing. */
   preload(keys: Int32Array, start: number, end: number): void {
     const { cells, mask } = this;
@@ -169,7 +192,7 @@ export class Postings {
     const reused = this.released.get(capacity)?.pop();
     if (reused !== undefined) return reused;
     if (this.arenaEnd + capacity > this.arena.length) {
-      const grown = new Int32Array(this.arena.length * 2);
+      const grown = new Int32Array(2 * Math.max(this.arena.length, capacity));
       grown.set(this.arena);
       this.arena = grown;
     }

@@ -13,7 +13,7 @@ export class Signatures {
   /** The indexes of the steady views. */
   readonly views: number[];
   bytes: Int32Array = new Int32Array(0);
-  private readonly words: number;
+  readonly words: number;
   /** By the set of a word's bytes that agree: their summed weight. */
   private readonly sums = new Int32Array(16);
 
@@ -22,13 +22,16 @@ export class Signatures {
     this.words = Math.ceil(this.views.length / 4);
   }
 
-  sign({ data, slot }: Entry): void {
+  reserve(slot: number): void {
+    if (this.bytes.length >= (slot + 1) * this.words) return;
+    const grown = new Int32Array(2 * (slot + 1) * this.words);
+    grown.set(this.bytes);
+    this.bytes = grown;
+  }
+
+  sign({ data, slot }: Pick<Entry, 'data' | 'slot'>): void {
     const { words } = this;
-    if (this.bytes.length < (slot + 1) * words) {
-      const grown = new Int32Array(2 * (slot + 1) * words);
-      grown.set(this.bytes);
-      this.bytes = grown;
-    }
+    this.reserve(slot);
     this.bytes.fill(0, slot * words, (slot + 1) * words);
     const { length } = this.allViews;
     this.views.forEach((view, lane) => {

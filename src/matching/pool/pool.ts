@@ -9,7 +9,7 @@ import { type View, viewsNamed } from '../signals/views.js';
 /** Norms are stored as integers, beside the keys. */
 export const NORM_SCALE = 4096;
 /** An entry's norms are worked out again, when next needed, once this share of the pool has changed since. */
-const STALE_SHARE = 0.3;
+export const STALE_SHARE = 0.3;
 /** Keys that have become rare again get their lists back once this share of the pool has changed. */
 const RELIST_SHARE = 0.05;
 
@@ -156,7 +156,10 @@ export class Pool {
   weigh(entry: Entry): void {
     if (entry.weighedIn >= this.freshFrom) return;
     entry.weighedIn = this.changes;
-    const { data } = entry;
+    this.workOutNorms(entry);
+  }
+
+  protected workOutNorms({ data }: Entry): void {
     const { postings } = this;
     const views = this.views.length;
     const keysEnd = data[views - 1];
@@ -222,7 +225,7 @@ export class Pool {
     this.byLogin.set(login, (this.byLogin.get(login) ?? new Set<Entry>()).add(entry));
   }
 
-  private noteChange(): void {
+  protected noteChange(): void {
     const usualSize = this.background?.cookies ?? 0;
     this.logSize = coarseLog(1.05 * Math.max(this.size, usualSize) + 2);
     this.shortfall = this.size < usualSize ? 1 - this.size / usualSize : 0;

@@ -15,7 +15,7 @@ const SPARE_CELLS = 2;
  * their order, on the thread, or on whether FAISS is there.
  */
 export class EncodedPool {
-  private readonly encoder: Encoder;
+  protected readonly encoder: Encoder;
   private readonly faiss: Faiss | undefined = loadFaiss();
   private readonly centres: Cell<Int8Array>;
   private readonly cells: Cell<Int8Array>[] = [];
@@ -40,14 +40,7 @@ export class EncodedPool {
   }
 
   add(entry: Entry): void {
-    const end = (entry.slot + 1) * this.encoder.width;
-    if (this.vectors.length < end) {
-      const grown = new Int8Array(
-        Math.ceil(1.5 * Math.max(end, this.pool.entries.length * this.encoder.width)),
-      );
-      grown.set(this.vectors);
-      this.vectors = grown;
-    }
+    this.reserve(entry.slot);
     const vector = this.encoder.encode(entry, this.vectorAt(entry.slot));
     if (entry.setAside === undefined && vector.some(Boolean)) this.waiting.add(entry.slot);
   }
@@ -87,12 +80,9 @@ export class EncodedPool {
         visitors.map((at) => lists[at]),
       );
     }
-    return lists.map((list, at) => {
-      const others = list.ranked().filter(({ id }) => id !== entries[at].slot);
-      const bar = Math.max(others[neighbours]?.similarity ?? 0, 0);
-      const found = others.filter(({ similarity }) => similarity > bar);
-      return found.map(({ id }) => this.pool.entries[id] as Entry);
-    });
+    return lists.map((list, at) =>
+      this.neighboursIn(list, entries[at].slot).map((slot) => this.pool.entries[slot] as Entry),
+    );
   }
 
   stats(): { vectors: number; deadVectors: number } {
@@ -102,7 +92,22 @@ export class EncodedPool {
     };
   }
 
-  private vectorAt(slot: number): Int8Array {
+  /** The slots of the neighbours in a list of `part.neighbours + 2`. */
+  protected neighboursIn(list: TopList, own: number): number[] {
+    const others = list.ranked().filter(({ id }) => id !== own);
+    const bar = Math.max(others[this.part.neighbours]?.similarity ?? 0, 0);
+    return others.filter(({ similarity }) => similarity > bar).map(({ id }) => id);
+  }
+
+  protected reserve(slot: number): void {
+    const { width } = this.encoder;
+    if (this.vectors.length >= (slot + 1) * width) return;
+    const grown = new Int8Array(Math.ceil(1.5 * Math.max(slot + 1, this.pool.entries.length) * width));
+    grown.set(this.vectors);
+    this.vectors = grown;
+  }
+
+  protected vectorAt(slot: number): Int8Array {
     return this.vectors.subarray(slot * this.encoder.width, (slot + 1) * this.encoder.width);
   }
 
@@ -111,7 +116,7 @@ export class EncodedPool {
   }
 
   /** A member that learnt from a cookie's login would find its partners by heart. */
-  private queryOf({ slot, person }: Entry): Int8Array {
+  protected queryOf({ slot, person }: Entry): Int8Array {
     const stranger = this.strangerTo(person);
     const vector = this.vectorAt(slot);
     if (stranger < 0) return vector;
@@ -137,7 +142,7 @@ export class EncodedPool {
   }
 
   /** For each cell, the positions of the vectors that have it among their `probes` nearest. */
-  private route(vectors: readonly Int8Array[], probes: number): Map<number, number[]> {
+  protected route(vectors: readonly Int8Array[], probes: number): Map<number, number[]> {
     const lists = vectors.map(() => new TopList(probes + SPARE_CELLS));
     this.centres.search(vectors, probes + SPARE_CELLS, lists);
     const visitors = new Map<number, number[]>();

@@ -1,12 +1,11 @@
 import { ByteWriter } from '../../../bytes.js';
 import { hashText } from '../../../hash.js';
+import type { ListChange } from '../../../matching/stored/index.js';
 
 /** Every commit calls each shard, so they are as few as will still spread over a large Cluster. */
 export const SHARDS = 64;
 /** A list is stored in pages, so that a change to it costs the same however long it is. */
 export const PAGE_ITEMS = 32;
-/** An item of a list begins with its id. */
-export const ID_BYTES = 8;
 
 export const EDIT = { put: 1, delete: 2, add: 3, remove: 4, replaceIf: 5, deleteIf: 6, relist: 7, drop: 8 };
 
@@ -15,16 +14,6 @@ type Value = string | Uint8Array;
 export interface ShardEdits {
   tables: string[];
   bytes: Buffer;
-}
-
-export interface ListChange {
-  /** The length of an item, or 0 if the list is only counted. */
-  width: number;
-  /** How much its count changes. */
-  change: number;
-  /** The ids of the items that leave, and the items that come. */
-  gone: Uint8Array[];
-  added: Uint8Array[];
 }
 
 export function shardOf(field: string): number {

@@ -6,7 +6,8 @@
 //   A shard's register: the names of its tables' keys.
 // Redis does not roll a script back, so every check comes before the first write.
 import { LONGEST_LIST } from '../../../matching/blocking/postings.js';
-import { EDIT, ID_BYTES, PAGE_ITEMS } from './edits.js';
+import { ID_BYTES } from '../../../matching/stored/index.js';
+import { EDIT, PAGE_ITEMS } from './edits.js';
 
 const SAME_EPOCH = `
 if redis.call('HGET', KEYS[1], 'epoch') ~= ARGV[1] then return redis.error_reply('BEHIND') end

@@ -1,4 +1,5 @@
 import { messageOf, TripstitchError } from '../../../errors.js';
+import type { ListHead } from '../../../matching/stored/index.js';
 import { gatherWrites, type RedisClient, redisError } from '../redis/connect.js';
 import { memberPrefix, PAGE_ITEMS, shardOf, shardOfList, SHARDS } from './edits.js';
 import * as scripts from './ledger-scripts.js';
@@ -20,15 +21,6 @@ export interface Page {
   entries: [field: string, value: Buffer][];
   /** Where to go on. Undefined after the last page. */
   cursor: string | undefined;
-}
-
-/** What one read gives of a list. */
-export interface ListHead {
-  count: number;
-  /** False if it is only counted. */
-  listed: boolean;
-  /** The items that fill no page. */
-  rest: Buffer;
 }
 
 export function lostWrites(): TripstitchError {

@@ -1,0 +1,116 @@
+import type { Profile } from '../../profiles/profile.js';
+import { Signatures } from '../blocking/signatures.js';
+import type { PairPart } from '../part.js';
+import { type Entry, EntryPacker, SCALARS } from '../pool/entry.js';
+import { Pool } from '../pool/pool.js';
+import { type View, viewsNamed } from '../signals/views.js';
+import { bytesOf, decodeEntry, encodeEntry, NO_CELL, type StoredEntry } from './entry-codec.js';
+import { ID_BYTES, idOf, type ListChange, type ListKind } from './index.js';
+import { SIGNATURE_AT } from './partial-pool.js';
+import { PartialVectors } from './partial-vectors.js';
+
+const NO_VECTOR = new Int8Array(0);
+
+export interface Update {
+  cookieId: string;
+  /** The entry that the index has now. */
+  stored: Buffer | undefined;
+  /** Undefined if the cookie is to have no entry. */
+  profile: Profile | undefined;
+  version: number;
+}
+
+export type ListChanges = Record<ListKind, Map<number, ListChange>>;
+
+function changeOf(changes: Map<number, ListChange>, key: number, width: number): ListChange {
+  let change = changes.get(key);
+  if (change === undefined) changes.set(key, (change = { width, change: 0, gone: [], added: [] }));
+  // Where the keys of a listed and of a common view collide, the list would be short of holders.
+  if (width === 0) change.width = 0;
+  return change;
+}
+
+/** Works out how a stored index must change for new profiles. */
+export class Indexer {
+  private readonly views: View[];
+  private readonly packer: EntryPacker;
+  private readonly signatures: Signatures;
+  private readonly vectors: PartialVectors | undefined;
+
+  constructor(part: PairPart) {
+    this.views = viewsNamed(part.views);
+    this.packer = new EntryPacker(this.views);
+    this.signatures = new Signatures(this.views);
+    this.vectors = part.encoder && new PartialVectors(new Pool(this.views), part.encoder);
+  }
+
+  /** Adds to `lists`, and returns each cookie's new entry. A cookie may come once for one `lists`. */
+  update(updates: readonly Update[], lists: ListChanges): (Buffer | undefined)[] {
+    const entries = updates.map(({ profile, version }): StoredEntry | undefined => {
+      const entry = profile && this.packer.pack(profile);
+      return entry && { entry, version, vector: this.vectors?.encode(entry) ?? NO_VECTOR, cell: NO_CELL };
+    });
+    const linkable = entries.flatMap((next) => (next && next.entry.setAside === undefined ? next : []));
+    this.vectors?.homesOf(linkable.map(({ vector }) => vector)).forEach((cell, at) => (linkable[at].cell = cell));
+    return updates.map(({ cookieId, stored }, at) => {
+      const [id, before, after] = [idOf(cookieId), stored && decodeEntry(stored), entries[at]];
+      this.moveKeys(lists.keys, id, before?.entry, after?.entry);
+      for (const [held, step] of [[before, -1] as const, [after, 1] as const]) {
+        if (held === undefined || held.cell === NO_CELL) continue;
+        const cell = changeOf(lists.cells, held.cell, ID_BYTES + held.vector.length);
+        cell.change += step;
+        if (step < 0) cell.gone.push(id);
+        else cell.added.push(Buffer.concat([id, bytesOf(held.vector)]));
+      }
+      return after && encodeEntry(after);
+    });
+  }
+
+  /** A new event changes few of a cookie's keys. The others stay, unless what their lists say of it has changed. */
+  private moveKeys(changes: Map<number, ListChange>, id: Buffer, before?: Entry, after?: Entry): void {
+    const [old, item] = [before, after].map((entry) => entry && this.itemOf(id, entry));
+    const [leaving, coming] = [this.keysOf(before), this.keysOf(after)];
+    const isSame = old !== undefined && item?.equals(old);
+    const width = SIGNATURE_AT + 4 * this.signatures.words;
+    for (const [key, times] of coming) {
+      if (leaving.get(key) === times && (isSame || times < 0)) {
+        leaving.delete(key);
+        continue;
+      }
+      const change = changeOf(changes, key, times < 0 ? 0 : width);
+      change.change += Math.abs(times);
+      for (let time = 0; time < times; time++) change.added.push(item as Buffer);
+    }
+    for (const [key, times] of leaving) {
+      const change = changeOf(changes, key, times < 0 ? 0 : width);
+      change.change -= Math.abs(times);
+      for (let time = 0; time < times; time++) change.gone.push(id);
+    }
+  }
+
+  /** How often the entry holds each key, which is twice where two views' hashes collide. Negative if only counted. */
+  private keysOf(entry: Entry | undefined): Map<number, number> {
+    const keys = new Map<number, number>();
+    if (entry === undefined || entry.setAside !== undefined) return keys;
+    const { views } = this;
+    const { data } = entry;
+    for (let view = 0, at = 2 * views.length; view < views.length; view++) {
+      for (; at < data[view]; at++) {
+        const before = keys.get(data[at]) ?? 0;
+        keys.set(data[at], (Math.abs(before) + 1) * (before < 0 || views[view].common ? -1 : 1));
+      }
+    }
+    return keys;
+  }
+
+  private itemOf(id: Buffer, { data }: Entry): Buffer {
+    const { signatures } = this;
+    signatures.sign({ data, slot: 0 });
+    const item = Buffer.allocUnsafe(SIGNATURE_AT + 4 * signatures.words);
+    item.set(id);
+    item.writeInt32BE(data[data.length - SCALARS.firstMinute], ID_BYTES);
+    for (let word = 0; word < signatures.words; word++)
+      item.writeInt32BE(signatures.bytes[word], SIGNATURE_AT + 4 * word);
+    return item;
+  }
+}
