@@ -25,9 +25,12 @@ export function bytesOf({ buffer, byteOffset, byteLength }: ArrayBufferView): Ui
 export function encodeEntry({ entry, version, vector, cell }: StoredEntry): Buffer {
   const { login, setAside, identifiers } = entry;
   for (const whole of [version, cell, entry.look, entry.departuresAt]) writer.int32(whole);
-  for (const number of [entry.weighedIn, entry.events, entry.firstSeen, entry.lastSeen]) writer.double(number);
+  for (const number of [entry.weighedIn, entry.events, entry.firstSeen, entry.lastSeen])
+    writer.double(number);
   writer.text(entry.cookieId);
-  writer.text((login ?? setAside ?? identifiers) === undefined ? '' : JSON.stringify({ login, setAside, identifiers }));
+  writer.text(
+    (login ?? setAside ?? identifiers) === undefined ? '' : JSON.stringify({ login, setAside, identifiers }),
+  );
   writer.varint(vector.length);
   writer.bytes(bytesOf(vector));
   writer.bytes(bytesOf(entry.data));
@@ -37,8 +40,18 @@ export function encodeEntry({ entry, version, vector, cell }: StoredEntry): Buff
 /** The entry has no slot. */
 export function decodeEntry(bytes: Buffer): StoredEntry {
   const reader = new ByteReader(bytes);
-  const [version, cell, look, departuresAt] = [reader.int32(), reader.int32(), reader.int32(), reader.int32()];
-  const [weighedIn, events, firstSeen, lastSeen] = [reader.double(), reader.double(), reader.double(), reader.double()];
+  const [version, cell, look, departuresAt] = [
+    reader.int32(),
+    reader.int32(),
+    reader.int32(),
+    reader.int32(),
+  ];
+  const [weighedIn, events, firstSeen, lastSeen] = [
+    reader.double(),
+    reader.double(),
+    reader.double(),
+    reader.double(),
+  ];
   const [cookieId, extras] = [reader.text(), reader.text()];
   const { login, setAside, identifiers } = (extras === '' ? {} : JSON.parse(extras)) as Extras;
   const width = reader.varint();

@@ -51,7 +51,9 @@ export class Indexer {
       return entry && { entry, version, vector: this.vectors?.encode(entry) ?? NO_VECTOR, cell: NO_CELL };
     });
     const linkable = entries.flatMap((next) => (next && next.entry.setAside === undefined ? next : []));
-    this.vectors?.homesOf(linkable.map(({ vector }) => vector)).forEach((cell, at) => (linkable[at].cell = cell));
+    this.vectors
+      ?.homesOf(linkable.map(({ vector }) => vector))
+      .forEach((cell, at) => (linkable[at].cell = cell));
     return updates.map(({ cookieId, stored }, at) => {
       const [id, before, after] = [idOf(cookieId), stored && decodeEntry(stored), entries[at]];
       this.moveKeys(lists.keys, id, before?.entry, after?.entry);

@@ -72,8 +72,13 @@ export class Loader {
   /** Reads the lists of keys that have been counted. */
   async lists(keys: readonly number[]): Promise<void> {
     const heads = keys.map((key) => this.heads.get(key) as ListHead);
-    const pages = await this.index.pages('keys', keys.map((key, at) => [key, heads[at].count]));
-    keys.forEach((key, at) => this.pool.list(key, [...pages[at], heads[at].rest], this.guest?.slot ?? NOBODY));
+    const pages = await this.index.pages(
+      'keys',
+      keys.map((key, at) => [key, heads[at].count]),
+    );
+    keys.forEach((key, at) =>
+      this.pool.list(key, [...pages[at], heads[at].rest], this.guest?.slot ?? NOBODY),
+    );
   }
 
   /** The items of each cell. Like a key, a cell that has grown past the cap finds nobody. */
@@ -81,7 +86,10 @@ export class Loader {
     const heads = (await this.index.heads('cells', cells)).map((head) =>
       head?.listed && head.count <= POSTING_CAP ? head : undefined,
     );
-    const pages = await this.index.pages('cells', cells.map((cell, at) => [cell, heads[at]?.count ?? 0]));
+    const pages = await this.index.pages(
+      'cells',
+      cells.map((cell, at) => [cell, heads[at]?.count ?? 0]),
+    );
     return heads.map((head, at) => (head ? [...pages[at], head.rest] : []));
   }
 
@@ -94,7 +102,10 @@ export class Loader {
     await this.entries(slots.flat());
     logins.forEach((login, at) => {
       const entries = slots[at].flatMap((slot) => this.loaded.get(slot)?.entry ?? []);
-      pool.siblings.set(login, new Set(entries.filter((one) => one.login === login && one.setAside === undefined)));
+      pool.siblings.set(
+        login,
+        new Set(entries.filter((one) => one.login === login && one.setAside === undefined)),
+      );
     });
   }
 
@@ -103,7 +114,8 @@ export class Loader {
     const { size, changes, exactly } = this.state;
     const freshFrom = exactly ? changes : Math.max(0, changes - STALE_SHARE * size);
     const stale: StoredEntry[] = [];
-    for (const stored of this.loaded.values()) if (stored && stored.entry.weighedIn < freshFrom) stale.push(stored);
+    for (const stored of this.loaded.values())
+      if (stored && stored.entry.weighedIn < freshFrom) stale.push(stored);
     await this.count(stale.map(({ entry }) => entry));
     for (const stored of stale) {
       this.pool.reweigh(stored.entry, changes);

@@ -36,7 +36,11 @@ export class PartialVectors extends EncodedPool {
   }
 
   /** The slots of each entry's neighbours, among the cells' items. */
-  search(pool: PartialPool, entries: readonly Entry[], cells: [visitors: number[], parts: Buffer[]][]): number[][] {
+  search(
+    pool: PartialPool,
+    entries: readonly Entry[],
+    cells: [visitors: number[], parts: Buffer[]][],
+  ): number[][] {
     const { width } = this.encoder;
     const queries = entries.map((entry) => this.queryOf(entry));
     const lists = entries.map(() => new TopList(this.part.neighbours + 2));

@@ -65,7 +65,12 @@ export class StoredScorer {
   async preview(profile: Profile, state: PoolState): Promise<Shortlist> {
     const loader = new Loader(this.index, state, this.pool, this.vectors);
     const entry = this.packer.pack({ ...profile, cookieId: GUEST });
-    loader.host({ entry, version: 0, vector: this.vectors?.encode(entry) ?? new Int8Array(0), cell: NO_CELL });
+    loader.host({
+      entry,
+      version: 0,
+      vector: this.vectors?.encode(entry) ?? new Int8Array(0),
+      cell: NO_CELL,
+    });
     return (await this.score([entry], loader, 0))[0];
   }
 
@@ -77,7 +82,10 @@ export class StoredScorer {
     const loader = await this.loaderWith(pairs.flat(), state);
     await loader.count(this.held(pairs.map(([cookieId]) => cookieId)));
     await loader.weigh();
-    return { results: pairs.map((pair) => this.scorer.explain(...pair, reasons)), reweighed: loader.reweighed };
+    return {
+      results: pairs.map((pair) => this.scorer.explain(...pair, reasons)),
+      reweighed: loader.reweighed,
+    };
   }
 
   private async loaderWith(cookieIds: readonly string[], state: PoolState): Promise<Loader> {
@@ -105,8 +113,11 @@ export class StoredScorer {
     await loader.siblings([...new Set(firsts.flatMap(({ logins }) => logins))]);
     await loader.weigh();
     return firsts.map(({ shortlist, logins }, at) => {
-      const isNew = (other: Entry): boolean => !shortlist.candidates.some((one) => one.cookieId === other.cookieId);
-      const hasNew = logins.some((login) => [...pool.withLogin(login)].some((one) => one !== entries[at] && isNew(one)));
+      const isNew = (other: Entry): boolean =>
+        !shortlist.candidates.some((one) => one.cookieId === other.cookieId);
+      const hasNew = logins.some((login) =>
+        [...pool.withLogin(login)].some((one) => one !== entries[at] && isNew(one)),
+      );
       return hasNew ? shortlistOf(entries[at]) : shortlist;
     });
   }
@@ -120,9 +131,19 @@ export class StoredScorer {
       return search.keysToRead();
     });
     await loader.lists([...new Set(keys)]);
-    const neighbours = vectors?.search(pool, entries, visits.map(([, visitors], at) => [visitors, cells[at]])) ?? [];
+    const neighbours =
+      vectors?.search(
+        pool,
+        entries,
+        visits.map(([, visitors], at) => [visitors, cells[at]]),
+      ) ?? [];
     await loader.entries([...entries.flatMap((entry) => this.contendersOf(entry)), ...neighbours.flat()]);
-    neighbours.forEach((slots, at) => vectors?.found.set(entries[at], slots.flatMap((slot) => pool.entries[slot] ?? [])));
+    neighbours.forEach((slots, at) =>
+      vectors?.found.set(
+        entries[at],
+        slots.flatMap((slot) => pool.entries[slot] ?? []),
+      ),
+    );
     await loader.weigh();
   }
 

@@ -3,24 +3,10 @@ import type { Position } from '../kafka/kafka.js';
 import type { MatcherSettings } from '../../../settings/groups/matcher.js';
 import type { Replica } from './replica.js';
 import { parseList, type ShortlistRecord } from './shortlist-record.js';
+import { shortfallOf, type StaleReason, type Standard } from './standard.js';
 import { WaitingCookies } from './waiting.js';
 
-export const STALE_REASONS = ['model', 'growth', 'erasure', 'settling'] as const;
-export type StaleReason = (typeof STALE_REASONS)[number];
-
-/** Scores weigh rarity by the pool, so they go stale when it has grown this many times over. */
-const GROWTH = 2;
 const SURVEY_SLICE_COOKIES = 2000;
-
-export interface Standard {
-  model: string;
-  /** Whether every shortlist should come from exactly the present pool. */
-  settling: boolean;
-  /** Whether any may name a cookie that has left it. Finding out means parsing them. */
-  erasures: boolean;
-  /** Whether one from a much smaller pool falls short. */
-  growth: boolean;
-}
 
 /**
  * The work that a matcher owes on its own partitions. It is the difference between the profiles and the
@@ -67,7 +53,17 @@ export class Backlog {
     }
   }
 
-  judge(cookieId: string, record: ShortlistRecord, standard: Standard): void {
+  judgeArrival(cookieId: string, standard: Omit<Standard, 'erasures'> | undefined): void {
+    const { shortlists, pool, control } = this.replica;
+    const record = shortlists.get(cookieId);
+    if (record && standard)
+      this.judge(cookieId, record, {
+        ...standard,
+        erasures: pool.removals > 0 || control.forgotten.size > 0,
+      });
+  }
+
+  private judge(cookieId: string, record: ShortlistRecord, standard: Standard): void {
     if (!this.owns(record.stamp.partition) || this.waiting.has(cookieId) || this.orphans.has(cookieId))
       return;
     const reason = this.staleReason(record, standard);
@@ -105,9 +101,7 @@ export class Backlog {
     if (standard.erasures && parseList(list)?.candidates.some(({ cookieId }) => !pool.get(cookieId))) {
       return 'erasure';
     }
-    if (stamp.model !== standard.model) return 'model';
-    if (standard.growth && pool.size > GROWTH * stamp.poolSize) return 'growth';
-    return standard.settling && stamp.poolDigest !== pool.digest ? 'settling' : undefined;
+    return shortfallOf(stamp, standard, pool);
   }
 
   private review(cookieId: string, profileChanged: boolean): void {

@@ -9,7 +9,7 @@ import {
   supersedes,
 } from '../../../profiles/codec.js';
 import { unlessCorrupt } from '../control-state.js';
-import type { ProfileCopies } from './profile-copies.js';
+import type { ProfileCopy } from './profile-copies.js';
 
 const TOMBSTONES_KEPT = 50_000;
 
@@ -38,7 +38,7 @@ export class LateWrites {
   });
 
   constructor(
-    private readonly pool: ProfileCopies,
+    private readonly pool: { get(cookieId: string): Pick<ProfileCopy, 'bytes'> | undefined },
     private readonly forgotten: ReadonlySet<string>,
   ) {}
 

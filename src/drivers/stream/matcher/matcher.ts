@@ -12,8 +12,9 @@ import { Loop } from '../loop.js';
 import { Backlog } from './backlog.js';
 import { Indexing } from './indexing.js';
 import { Janitor } from './janitor.js';
-import { registerMatcherGauges } from './metrics.js';
+import { type MatcherGauges, registerMatcherGauges } from './metrics.js';
 import { Replica } from './replica.js';
+import { scoreBatch } from './score-batch.js';
 import { Scoring } from './scoring.js';
 import { Surveyor } from './surveyor.js';
 
@@ -52,8 +53,10 @@ export class Matcher implements Role {
     const { settings } = context;
     const replica = (this.replica = new Replica(context));
     const backlog = (this.backlog = new Backlog(replica, settings));
-    this.surveyor = new Surveyor(replica, backlog, settings);
-    this.scoring = new Scoring(replica, backlog, context);
+    this.surveyor = new Surveyor(replica.pool, backlog, settings);
+    // A write that was under way during a survey, or one from a former owner, may be stale on arrival.
+    replica.on('shortlist', (cookieId) => backlog.judgeArrival(cookieId, this.surveyor.standard));
+    this.scoring = new Scoring(backlog, context);
     this.janitor = new Janitor(replica, backlog, context);
     this.indexing = new Indexing(replica, fixedModel, context);
     const host = {
@@ -71,7 +74,7 @@ export class Matcher implements Role {
       this.scoreLoop.wake();
       this.linking.wake();
     });
-    registerMatcherGauges(this);
+    registerMatcherGauges(context, () => this.gauges());
     this.start().catch((error: unknown) => this.isStopping || context.fail(error));
   }
 
@@ -101,6 +104,26 @@ export class Matcher implements Role {
     }
     await this.group?.stop();
     await Promise.all([this.linking.stop(), this.indexing.stop(), this.replica.stop()]);
+  }
+
+  private gauges(): MatcherGauges {
+    const { replica, backlog, linking } = this;
+    const { pool, followers, topics } = replica;
+    const { waiting, stale, orphans } = backlog;
+    const lags = [...followers].map(([name, follower]) => [name, follower.lag(topics[name])] as const);
+    return {
+      pool: { size: pool.size, bytes: pool.bytes, limit: this.context.settings.maxPoolCookies },
+      forgotten: replica.control.forgotten.size,
+      waiting: waiting.size,
+      oldestChange: waiting.oldestChange(),
+      stale: stale.size,
+      undecided: linking.pending,
+      partitions: backlog.owned().length,
+      isScored: this.surveyor.isSettled && orphans.size === 0,
+      lags: { ...Object.fromEntries(lags), output: linking.outlet.lag() },
+      lacking: this.indexing.index ? undefined : this.indexing.lacking,
+      isHeld: this.isHeld,
+    };
   }
 
   private async start(): Promise<void> {
@@ -153,7 +176,8 @@ export class Matcher implements Role {
 
   private async score(): Promise<number> {
     const { index } = this.indexing;
-    return index === undefined || this.isLoading ? IDLE_MS : this.scoring.step(index);
+    if (index === undefined || this.isLoading) return IDLE_MS;
+    return this.scoring.step((batch) => scoreBatch(batch, index, this), await index.catchUp());
   }
 
   private async watch(): Promise<number> {

@@ -1,60 +1,62 @@
 import type { MatcherSettings } from '../../../settings/groups/matcher.js';
 import type { RoleContext } from '../context.js';
-import type { Linking } from '../linker/linking.js';
 import { gauge, gaugeBy } from '../../../metrics.js';
-import type { Backlog } from './backlog.js';
-import type { Indexing } from './indexing.js';
-import type { Replica } from './replica.js';
-import type { Surveyor } from './surveyor.js';
+import type { Lack } from './model-keeper.js';
 
-interface Parts {
-  context: RoleContext<MatcherSettings>;
-  replica: Replica;
-  backlog: Backlog;
-  indexing: Indexing;
-  linking: Linking;
-  surveyor: Surveyor;
+/** A matcher's state, whichever pool it has. */
+export interface MatcherGauges {
+  pool: { size: number; bytes: number; limit: number };
+  forgotten: number;
+  waiting: number;
+  /** By the monotonic clock. */
+  oldestChange: number | undefined;
+  stale: number;
+  undecided: number;
+  partitions: number;
+  /** Whether all that settling asks for is done, or counted above. */
+  isScored: boolean;
+  lags: Record<string, number>;
+  /** Why no model is in use. */
+  lacking: Lack | undefined;
   isHeld: boolean;
 }
 
-export function registerMatcherGauges(parts: Parts): void {
-  const { context, replica, backlog, indexing, linking, surveyor } = parts;
-  const { registry, settings } = context;
-  const { pool, followers, topics, control } = replica;
-  const { waiting, stale, orphans } = backlog;
-  gauge(registry, 'pool_cookies', 'Cookies that this matcher holds.', () => pool.size);
-  gauge(registry, 'pool_limit_cookies', 'Most cookies that it may hold.', () => settings.maxPoolCookies);
-  gauge(registry, 'pool_bytes', 'Size of their encoded profiles.', () => pool.bytes);
-  gauge(registry, 'forgotten_cookies', 'Cookie ids that are barred for good.', () => control.forgotten.size);
-  gauge(registry, 'waiting_cookies', 'Changed cookies that are yet to be scored.', () => waiting.size);
-  gauge(registry, 'waiting_oldest_seconds', 'How long the first of them has waited.', () => {
-    const now = performance.now();
-    return (now - (waiting.oldestChange() ?? now)) / 1000;
-  });
-  gauge(registry, 'stale_cookies', 'Unchanged cookies that await a rescoring.', () => stale.size);
-  gauge(registry, 'linker_pending', 'Shortlists and rulings that await a decision.', () => linking.pending);
-  gauge(
-    registry,
-    'matcher_partitions',
-    'Partitions whose cookies this matcher scores.',
-    () => backlog.owned().length,
+export function registerMatcherGauges(
+  { registry, settings }: RoleContext<MatcherSettings>,
+  read: () => MatcherGauges,
+): void {
+  const add = (name: string, help: string, pick: (state: MatcherGauges) => number | boolean): void =>
+    gauge(registry, name, help, () => pick(read()));
+  add('pool_cookies', 'Cookies in the pool.', ({ pool }) => pool.size);
+  add('pool_limit_cookies', 'Most cookies that it may hold.', ({ pool }) => pool.limit);
+  add('pool_bytes', 'Size of their encoded profiles.', ({ pool }) => pool.bytes);
+  add('forgotten_cookies', 'Cookie ids that are barred for good.', ({ forgotten }) => forgotten);
+  add('waiting_cookies', 'Changed cookies that are yet to be scored.', ({ waiting }) => waiting);
+  add('waiting_oldest_seconds', 'How long the first of them has waited.', ({ oldestChange }) =>
+    oldestChange === undefined ? 0 : (performance.now() - oldestChange) / 1000,
   );
-  gauge(
-    registry,
+  add('stale_cookies', 'Unchanged cookies that await a rescoring.', ({ stale }) => stale);
+  add('linker_pending', 'Shortlists and rulings that await a decision.', ({ undecided }) => undecided);
+  add('matcher_partitions', 'Partitions whose cookies this matcher scores.', ({ partitions }) => partitions);
+  add(
     'matcher_settled',
     'Whether all cookies are scored against the present pool, and decided.',
-    () => {
-      return surveyor.isSettled && waiting.size + stale.size + orphans.size + linking.pending === 0;
-    },
+    ({ isScored, waiting, stale, undecided }) => isScored && waiting + stale + undecided === 0,
   );
-  gaugeBy(registry, 'matcher_lag_records', 'Records not yet read, as of the last fetch.', 'topic', () => ({
-    ...Object.fromEntries([...followers].map(([name, follower]) => [name, follower.lag(topics[name])])),
-    output: linking.outlet.lag(),
-  }));
-  gaugeBy(registry, 'publishing_held', 'Whether matches are being held back, by why.', 'reason', () => ({
-    no_model: !indexing.index && indexing.lacking === 'no_model',
-    unverified: !indexing.index && indexing.lacking === 'unverified',
-    backfill: parts.isHeld,
-    shadow: settings.shadow,
-  }));
+  gaugeBy(
+    registry,
+    'matcher_lag_records',
+    'Records not yet read, as of the last fetch.',
+    'topic',
+    () => read().lags,
+  );
+  gaugeBy(registry, 'publishing_held', 'Whether matches are being held back, by why.', 'reason', () => {
+    const { lacking, isHeld } = read();
+    return {
+      no_model: lacking === 'no_model',
+      unverified: lacking === 'unverified',
+      backfill: isHeld,
+      shadow: settings.shadow,
+    };
+  });
 }

@@ -8,7 +8,8 @@ import type { RoleContext } from '../context.js';
 import { startThread, type Thread } from '../../../thread.js';
 import type { ProfileCopies } from './profile-copies.js';
 import type { Replica } from './replica.js';
-import type { Scored, ScorerApi } from './scorer-worker.js';
+import type { Scored } from './scored.js';
+import type { ScorerApi } from './scorer-worker.js';
 import type { Stamp } from './shortlist-record.js';
 import { WaitingCookies } from './waiting.js';
 

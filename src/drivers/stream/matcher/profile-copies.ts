@@ -14,6 +14,10 @@ export interface ProfileCopy {
   changedAt: number;
 }
 
+export function versionOf(cookieId: string, profile: Buffer): number {
+  return hashPair(hashText(cookieId), crc32(profile));
+}
+
 /** The latest profile of every cookie, kept undecoded so that an index can be built for any new model. */
 export class ProfileCopies {
   private readonly entries = new Map<string, ProfileCopy>();
@@ -49,7 +53,7 @@ export class ProfileCopies {
       return wasHeld;
     }
     this.refusals.delete(cookieId);
-    const version = hashPair(hashText(cookieId), crc32(value));
+    const version = versionOf(cookieId, value);
     const before = this.entries.get(cookieId);
     if (before?.version === version) return false;
     const [offset, changedAt] = [Number(record.offset), record.timestamp];

@@ -3,23 +3,15 @@ import { setImmediate as yieldToMessages } from 'node:timers/promises';
 import { succeedScorer } from '../../../model/create-scorer.js';
 import { createLiveScorer, previewShortlist } from '../../../model/live-scorer.js';
 import type { Model } from '../../../model/model.js';
-import type { Explanation, Scorer, SetAsideReason, Shortlist } from '../../../matching/scorer.js';
+import type { Explanation, Scorer, Shortlist } from '../../../matching/scorer.js';
 import { decodeProfile } from '../../../profiles/codec.js';
 import type { Profile } from '../../../profiles/profile.js';
 import { unlessCorrupt } from '../control-state.js';
 import { serve } from '../../../thread.js';
+import { type Scored, scoredOf } from './scored.js';
 
 /** Between slices the linker's requests for evidence get their turn. */
 const SLICE_COOKIES = 16;
-
-export interface Scored {
-  cookieId: string;
-  /** The shortlist, as JSON. */
-  list: string;
-  lastSeen?: number;
-  bestScore?: number;
-  setAside?: SetAsideReason;
-}
 
 let scorer: Scorer;
 
@@ -52,16 +44,7 @@ const api = {
     const scored: Scored[] = [];
     for (let at = 0; at < cookieIds.length; at += SLICE_COOKIES) {
       if (at > 0) await yieldToMessages();
-      for (const shortlist of scorer.shortlist(cookieIds.slice(at, at + SLICE_COOKIES))) {
-        const { cookieId, lastSeen, candidates, setAside } = shortlist;
-        scored.push({
-          cookieId,
-          list: JSON.stringify(shortlist),
-          lastSeen,
-          bestScore: candidates[0]?.score ?? 0,
-          setAside,
-        });
-      }
+      scored.push(...scorer.shortlist(cookieIds.slice(at, at + SLICE_COOKIES)).map(scoredOf));
     }
     return scored;
   },

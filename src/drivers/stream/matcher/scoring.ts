@@ -2,11 +2,10 @@ import type { Counter, Histogram } from 'prom-client';
 import type { MatcherSettings } from '../../../settings/groups/matcher.js';
 import type { RoleContext } from '../context.js';
 import { counter, gauge, histogram, SCORE_BUCKETS } from '../../../metrics.js';
-import { type Backlog, STALE_REASONS } from './backlog.js';
 import { ScoreDrift } from './drift.js';
-import type { PoolIndex, Stamped } from './pool-index.js';
-import type { Replica } from './replica.js';
-import { encodeShortlist } from './shortlist-record.js';
+import type { Scored } from './scored.js';
+import { STALE_REASONS } from './standard.js';
+import type { WaitingCookies } from './waiting.js';
 
 const BATCH_COOKIES = 1000;
 /** While changed cookies are this late, rescoring stands back, but for a batch now and then. */
@@ -25,6 +24,13 @@ function rescoringPace(waiting: number): { cookies: number; duty: number } {
   return waiting < 200 ? { cookies: 60, duty: 0.2 } : { cookies: 12, duty: 0.08 };
 }
 
+export interface Batch {
+  /** Changed cookies, and when each fell due by the monotonic clock. */
+  due: Map<string, number>;
+  /** Stale cookies, and why. */
+  rescored: Map<string, string>;
+}
+
 /** Works off the backlog: changed cookies as they fall due, and stale ones at a bounded rate. */
 export class Scoring {
   private readonly scored: Counter;
@@ -35,8 +41,7 @@ export class Scoring {
   private rescoreAt = 0;
 
   constructor(
-    private readonly replica: Replica,
-    private readonly backlog: Backlog,
+    private readonly backlog: { waiting: WaitingCookies; stale: ReadonlyMap<string, string> },
     private readonly context: RoleContext<MatcherSettings>,
   ) {
     const { registry } = context;
@@ -57,15 +62,18 @@ export class Scoring {
     this.drift = new ScoreDrift();
   }
 
-  /** Scores one batch, and returns the time until the next is due. */
-  async step(index: PoolIndex): Promise<number> {
+  /** Has one batch scored and taken off the backlog, and returns the time until the next is due, or until `wakeAt`. */
+  async step(score: (batch: Batch) => Promise<Scored[]>, wakeAt: number = Infinity): Promise<number> {
     const { waiting, stale } = this.backlog;
-    const nextIndexing = await index.catchUp();
     const began = performance.now();
     const due = waiting.due(began, BATCH_COOKIES);
     const deferralMs = began - waiting.nextDueAt() > LATE_MS ? MOST_DEFERRAL_MS : 0;
     const rescored = this.takeStale(due.size < BATCH_COOKIES && began >= this.rescoreAt + deferralMs);
-    if (due.size + rescored.size > 0) await this.score(index, due, rescored);
+    if (due.size + rescored.size > 0) {
+      const endTimer = this.seconds.startTimer();
+      this.count(await score({ due, rescored }), due, rescored);
+      endTimer();
+    }
     if (rescored.size > 0) {
       const spentMs = ((performance.now() - began) * rescored.size) / (due.size + rescored.size);
       const byRateMs = (1000 * rescored.size) / this.context.settings.rescorePerSecond;
@@ -73,7 +81,7 @@ export class Scoring {
     }
 
     const nextRescore = stale.size > 0 ? this.rescoreAt : Infinity;
-    const next = Math.min(waiting.nextDueAt(), nextIndexing, nextRescore);
+    const next = Math.min(waiting.nextDueAt(), wakeAt, nextRescore);
     const now = performance.now();
     return Math.min(Math.max(next, began + GATHER_MS) - now, IDLE_MS);
   }
@@ -90,38 +98,7 @@ export class Scoring {
     return taken;
   }
 
-  /** A cookie leaves the backlog only once Kafka has its shortlist, so a failure at any step loses none. */
-  private async score(
-    index: PoolIndex,
-    due: Map<string, number>,
-    rescored: Map<string, string>,
-  ): Promise<void> {
-    const { pool, shortlists } = this.replica;
-    const entries = new Map([...due.keys()].map((cookieId) => [cookieId, pool.get(cookieId)]));
-    const cookieIds = [...due.keys(), ...rescored.keys()];
-    const records = new Map(cookieIds.map((cookieId) => [cookieId, shortlists.get(cookieId)]));
-    const endTimer = this.seconds.startTimer();
-    const results = await index.score(cookieIds);
-    endTimer();
-
-    const epoch = Date.now() - performance.now();
-    const encode = ({ cookieId, stamp, list }: Stamped): [string, Buffer] => {
-      const dueAt = due.has(cookieId) ? Math.round(epoch + (due.get(cookieId) ?? 0)) : undefined;
-      const changedAt = entries.get(cookieId)?.changedAt;
-      return [cookieId, encodeShortlist({ stamp: { ...stamp, changedAt, dueAt }, list })];
-    };
-    await this.replica.writeShortlists(results.filter(({ cookieId }) => pool.get(cookieId)).map(encode));
-
-    for (const [cookieId, record] of records) {
-      // A shortlist that was read meanwhile, this one or a former owner's after it, has had a verdict of its own.
-      if (shortlists.get(cookieId) !== record) continue;
-      if (!due.has(cookieId)) this.backlog.stale.delete(cookieId);
-      else if (pool.get(cookieId) === entries.get(cookieId)) this.backlog.waiting.delete(cookieId);
-    }
-    this.count(results, due, rescored);
-  }
-
-  private count(results: Stamped[], due: Map<string, number>, rescored: Map<string, string>): void {
+  private count(results: Scored[], due: Map<string, number>, rescored: Map<string, string>): void {
     this.scored.inc({ reason: 'changed' }, due.size);
     for (const reason of rescored.values()) this.scored.inc({ reason });
     for (const { cookieId, bestScore, setAside } of results) {

@@ -18,6 +18,8 @@ export interface Stamp {
   /** When the profile changed and when its quiet period ended, since the epoch. Absent in a rescoring. */
   changedAt?: number;
   dueAt?: number;
+  /** When the scoring began, since the epoch. Only a shared pool gives it, to notice a shortlist that comes late. */
+  scoredAt?: number;
 }
 
 /** A value on the shortlists topic is two lines of JSON, so that the stamp can be read without the list. */
@@ -25,6 +27,11 @@ export interface ShortlistRecord {
   stamp: Stamp;
   /** A `Shortlist`, as JSON. Empty if the profile holds nothing to score. */
   list: string;
+}
+
+/** A time of the monotonic clock, as a stamp gives it. */
+export function sinceEpoch(time: number | undefined): number | undefined {
+  return time === undefined ? undefined : Math.round(Date.now() - performance.now() + time);
 }
 
 export function encodeShortlist({ stamp, list }: ShortlistRecord): Buffer {

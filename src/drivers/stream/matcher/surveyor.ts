@@ -1,6 +1,6 @@
 import type { MatcherSettings } from '../../../settings/groups/matcher.js';
-import type { Backlog } from './backlog.js';
-import type { Replica } from './replica.js';
+import type { ProfileCopies } from './profile-copies.js';
+import type { Standard } from './standard.js';
 
 /** A survey may take up this share of the time. */
 const DUTY = 0.05;
@@ -28,23 +28,20 @@ export class Surveyor {
   private grown = { size: 0, at: -Infinity, isSurveyed: true };
 
   constructor(
-    private readonly replica: Replica,
-    private readonly backlog: Backlog,
+    private readonly pool: Readonly<Pick<ProfileCopies, 'size' | 'removals' | 'changes' | 'changedAt'>>,
+    private readonly backlog: { survey(standard: Standard): Promise<void> | void },
     private readonly settings: MatcherSettings,
-  ) {
-    // A write that was under way during a survey, or one from a former owner, may be stale on arrival.
-    replica.on('shortlist', (cookieId) => {
-      const record = replica.shortlists.get(cookieId);
-      if (!record || !this.surveyed) return;
-      const erasures = replica.pool.removals > 0 || replica.control.forgotten.size > 0;
-      const settling = this.settledAt === replica.pool.changes;
-      backlog.judge(cookieId, record, { model: this.surveyed.model, settling, erasures, growth: false });
-    });
+  ) {}
+
+  /** What a shortlist that arrives now must meet. Undefined before the first survey. */
+  get standard(): Omit<Standard, 'erasures'> | undefined {
+    const { surveyed, settledAt, pool } = this;
+    return surveyed && { model: surveyed.model, settling: settledAt === pool.changes, growth: false };
   }
 
   /** Whether all that settling asks for is done or in the backlog. */
   get isSettled(): boolean {
-    return this.settledAt === this.replica.pool.changes && !this.isSurveying;
+    return this.settledAt === this.pool.changes && !this.isSurveying;
   }
 
   /** For a new set of partitions. */
@@ -57,7 +54,7 @@ export class Surveyor {
 
   /** Returns whether it looked. */
   async surveyIfDue(model: string): Promise<boolean> {
-    const { size, removals, changes } = this.replica.pool;
+    const { size, removals, changes } = this.pool;
     const began = performance.now();
     const settling = !this.isSettled && this.isSilent(began);
     const erasures = removals !== this.surveyed?.removals;
@@ -78,7 +75,7 @@ export class Surveyor {
   }
 
   private isSilent(now: number): boolean {
-    const { size, changes, changedAt } = this.replica.pool;
+    const { size, changes, changedAt } = this.pool;
     const isPrompt = changes - this.settledAt >= PROMPT_SHARE * size;
     const neededMs = Math.max(
       LEAST_SILENCE_MS,
