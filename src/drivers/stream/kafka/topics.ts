@@ -44,13 +44,15 @@ export function linkerId(prefix: string): string {
   return `${prefix}.linker`;
 }
 
+/** A reader that is away for longer than this may miss a tombstone. */
+export const TOMBSTONES_KEPT_MS = 7 * DAY_MS;
+
 /** Without the two limits, Kafka may never compact a quiet partition, and erased data would stay in it. */
 const COMPACTED = {
   'cleanup.policy': 'compact',
   'max.compaction.lag.ms': String(DAY_MS),
   'segment.ms': String(DAY_MS),
-  // A reader that is away for longer than this may miss a tombstone.
-  'delete.retention.ms': String(7 * DAY_MS),
+  'delete.retention.ms': String(TOMBSTONES_KEPT_MS),
 };
 
 /** The topics that tripstitch owns. Input topics of other names belong to whoever writes them. */
