@@ -22,13 +22,12 @@ function asGuest(scorer: Scorer, profile: Profile): Shortlist {
   }
 }
 
+/** A guest's shortlist as that of the cookie which it stood for. */
+export function previewed(shortlist: Shortlist, cookieId: string): Shortlist {
+  return { ...shortlist, cookieId, candidates: shortlist.candidates.filter((one) => one.cookieId !== cookieId) };
+}
+
 /** The shortlist that a profile would get. The pool is left as it was, with any earlier profile of the cookie. */
 export function previewShortlist(scorer: Scorer, profile: Profile): Shortlist {
-  const { cookieId } = profile;
-  const shortlist = scorer.preview?.(profile) ?? asGuest(scorer, profile);
-  return {
-    ...shortlist,
-    cookieId,
-    candidates: shortlist.candidates.filter((one) => one.cookieId !== cookieId),
-  };
+  return previewed(scorer.preview?.(profile) ?? asGuest(scorer, profile), profile.cookieId);
 }

@@ -1,6 +1,9 @@
 import { readFile } from 'node:fs/promises';
 import type { Logger } from 'pino';
 import { collectDefaultMetrics, Registry } from 'prom-client';
+import type { Directory } from '../../api/directory.js';
+import { TripstitchError } from '../../errors.js';
+import type { Model } from '../../model/model.js';
 import { readModel } from '../../model/folder.js';
 import { createHttpServer, type Health } from '../../api/http/server.js';
 import { createEventReader } from '../../input/sources/reader.js';
@@ -11,11 +14,15 @@ import { enrichRights, roleRights } from './kafka/rights.js';
 import { topicSpecs } from './kafka/topics.js';
 import { operatingPoint } from '../../linking/operating-point.js';
 import { connectRedis } from './redis/connect.js';
-import type { Role } from './context.js';
+import type { Role, RoleContext } from './context.js';
 import { StreamDirectory } from './directory.js';
 import { Matcher } from './matcher/matcher.js';
 import { counter, gauge, gauges } from '../../metrics.js';
 import type { RunSettings } from './settings.js';
+import { watchForAbandoned } from './shared/abandoned.js';
+import { SharedDirectory } from './shared/directory.js';
+import { requireDefaultMethod } from './shared/indexes.js';
+import { SharedMatcher } from './shared/matcher.js';
 import { Trainer } from './trainer/trainer.js';
 
 export interface Service {
@@ -37,6 +44,22 @@ async function createRegistry(role: string): Promise<Registry> {
   return registry;
 }
 
+function checkSharedPool({ shadow, method }: RunSettings, fixed: Model | undefined): void {
+  requireDefaultMethod(fixed?.method ?? method);
+  if (shadow)
+    throw new TripstitchError('TRIPSTITCH_SETTINGS', 'a shadow writes nothing, so it cannot share a pool: use --pool memory');
+}
+
+function startMatcher(context: RoleContext<RunSettings>, fixed?: Model): { matcher?: Role; directory?: Directory } {
+  const reader = createEventReader(context.settings);
+  if (context.settings.pool === 'shared') {
+    const matcher = new SharedMatcher(context, fixed);
+    return { matcher, directory: new SharedDirectory(matcher, reader) };
+  }
+  const matcher = new Matcher(context, fixed);
+  return { matcher, directory: new StreamDirectory(matcher, reader) };
+}
+
 /** Connects, creates missing topics, and starts the roles asked for with their HTTP server. */
 export async function startService(settings: RunSettings, logger: Logger): Promise<Service> {
   const has = (role: RunSettings['role']): boolean => settings.role === 'all' || settings.role === role;
@@ -46,6 +69,7 @@ export async function startService(settings: RunSettings, logger: Logger): Promi
     { threshold: 0, quality: { precision: 0, recall: 0, f1: 0, averagePrecision: 0 }, curve: [] },
     settings,
   );
+  if (settings.pool === 'shared') checkSharedPool(settings, model);
 
   const registry = await createRegistry(settings.role);
   const redis = await connectRedis(settings, logger);
@@ -75,8 +99,9 @@ export async function startService(settings: RunSettings, logger: Logger): Promi
   }
   // A fixed model makes refits pointless, unless they are all that this process is for.
   if (has('trainer') && model === undefined) roles.set('trainer', new Trainer(context));
-  const matcher = has('matcher') ? new Matcher(context, model) : undefined;
+  const { matcher, directory } = has('matcher') ? startMatcher(context, model) : {};
   if (matcher) roles.set('matcher', matcher);
+  const tidying = matcher && settings.pool === 'memory' && !settings.shadow ? watchForAbandoned(context) : undefined;
 
   let isStopping = false;
   const ready = (): Health => {
@@ -87,14 +112,13 @@ export async function startService(settings: RunSettings, logger: Logger): Promi
     };
   };
   gauge(registry, 'ready', 'Whether /readyz answers 200.', () => ready().ok);
-  const directory = matcher && new StreamDirectory(matcher, createEventReader(settings));
   const http = createHttpServer({ settings, registry, logger, live: () => ({ ok: true }), ready, directory });
 
   async function stop(): Promise<void> {
     isStopping = true;
     // In the order of the flow, so that each role sees the last writes of the one before.
     for (const role of roles.values()) await role.stop();
-    await Promise.all([http.close(), kafka.close()]);
+    await Promise.all([http.close(), kafka.close(), tidying?.stop()]);
     redis.disconnect();
   }
 

@@ -8,6 +8,10 @@ export const matcherSettings = {
     .min(1)
     .optional()
     .describe('Folder of a model from `train`, used in place of the models that the trainer publishes'),
+  pool: z
+    .enum(['memory', 'shared'])
+    .default('memory')
+    .describe('Where the pool is: in the memory of every matcher, or shared in Redis, where no process holds it'),
   quietMs: integer(0, 3_600_000)
     .default(2000)
     .describe('Match a cookie once it has had no event for this long'),
@@ -21,7 +25,7 @@ export const matcherSettings = {
     ),
   maxPoolCookies: integer(1, 16_000_000)
     .default(5_000_000)
-    .describe('Most cookies in the pool. A matcher stops with a message rather than take in more'),
+    .describe('Most cookies in a pool in memory. A matcher stops with a message rather than take in more'),
   publishUnverified: toggle
     .default(false)
     .describe('Publish the matches of a model that was trained without logins'),

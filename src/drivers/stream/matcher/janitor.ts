@@ -1,9 +1,9 @@
 import type { Counter } from 'prom-client';
-import { counter } from '../../../metrics.js';
 import type { MatcherSettings } from '../../../settings/groups/matcher.js';
 import type { RoleContext } from '../context.js';
 import { Loop } from '../loop.js';
 import type { Backlog } from './backlog.js';
+import { correctionsCounter } from './metrics.js';
 import type { Replica } from './replica.js';
 
 const BUSY_MS = 250;
@@ -24,8 +24,7 @@ export class Janitor {
     private readonly backlog: Backlog,
     private readonly context: RoleContext<MatcherSettings>,
   ) {
-    const help = 'Late records on the profiles topic that this matcher has corrected.';
-    this.corrected = counter(context.registry, 'profiles_corrected_total', help);
+    this.corrected = correctionsCounter(context.registry);
     this.loop = new Loop('clean_up', context, async () => {
       this.isIdle = backlog.orphans.size === 0;
       await this.deleteShortlists();

@@ -1,6 +1,7 @@
+import type { Counter, Registry } from 'prom-client';
 import type { MatcherSettings } from '../../../settings/groups/matcher.js';
 import type { RoleContext } from '../context.js';
-import { gauge, gaugeBy } from '../../../metrics.js';
+import { counter, gauge, gaugeBy } from '../../../metrics.js';
 import type { Lack } from './model-keeper.js';
 
 /** A matcher's state, whichever pool it has. */
@@ -19,6 +20,11 @@ export interface MatcherGauges {
   /** Why no model is in use. */
   lacking: Lack | undefined;
   isHeld: boolean;
+}
+
+export function correctionsCounter(registry: Registry): Counter {
+  const help = 'Late records on the profiles topic that this matcher has corrected.';
+  return counter(registry, 'profiles_corrected_total', help);
 }
 
 export function registerMatcherGauges(

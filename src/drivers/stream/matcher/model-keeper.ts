@@ -1,5 +1,6 @@
 import { EventEmitter } from 'node:events';
 import type { Counter } from 'prom-client';
+import type { DirectoryStatus } from '../../../api/directory.js';
 import { operatingPoint } from '../../../linking/operating-point.js';
 import type { Model } from '../../../model/model.js';
 import type { KafkaSettings } from '../../../settings/groups/kafka.js';
@@ -57,6 +58,13 @@ export abstract class ModelKeeper extends EventEmitter<{ swap: [] }> {
   get detail(): string {
     if (this.model) return `matching with model ${this.model.version}`;
     return this.source.rejection ?? (this.lacking ? REASONS[this.lacking] : 'building the index');
+  }
+
+  get status(): Pick<DirectoryStatus, 'model' | 'awaiting'> {
+    const { model } = this;
+    if (model === undefined) return { awaiting: this.awaiting };
+    const { version, verified } = model;
+    return { model: { version, verified, threshold: operatingPoint(model, this.context.settings).threshold } };
   }
 
   /** For people: what the first index waits for, and how far along that is. */

@@ -59,7 +59,7 @@ local reply, most = {}, tonumber(ARGV[1])
 for at = 2, #ARGV do
   local from, to = '[' .. ARGV[at], '(' .. ARGV[at] .. '\\255'
   local members = redis.call('ZRANGEBYLEX', KEYS[1], from, to, 'LIMIT', 0, most)
-  reply[at - 1] = { #members < most and #members or redis.call('ZLEXCOUNT', KEYS[1], from, to), members }
+  reply[at - 1] = { #members ~= most and #members or redis.call('ZLEXCOUNT', KEYS[1], from, to), members }
 end
 return reply
 `;

@@ -93,22 +93,27 @@ export class Tables {
 
   /** A page, which may be empty. A field that is there throughout comes at least once. */
   async scan(table: string, cursor: string = '0 0'): Promise<Page> {
-    const entries: Page['entries'] = [];
     const [first, place] = cursor.split(' ');
-    for (let shard = Number(first), from = place; shard < SHARDS; shard++, from = '0') {
-      if (entries.length >= SCAN_FIELDS) return { entries, cursor: `${shard} 0` };
-      const key = this.tableKey(shard, table);
-      const [next, found] = await guarded(this.client.hscanBuffer(key, from, 'COUNT', SCAN_FIELDS));
+    const start = Number(first);
+    // Small shards are read together.
+    let end = start + 1;
+    const sizes = place === '0' ? await this.sizes(table) : [];
+    for (let total = sizes[start]; end < SHARDS && total + sizes[end] <= SCAN_FIELDS; end++) total += sizes[end];
+    const pages = await this.eachShard(async (shard) => {
+      if (shard < start || shard >= end || sizes[shard] === 0) return undefined;
+      return this.client.hscanBuffer(this.tableKey(shard, table), place, 'COUNT', SCAN_FIELDS + 1);
+    });
+    const entries: Page['entries'] = [];
+    for (const [shard, [next, found] = ['0', []]] of pages.entries()) {
       for (let at = 0; at < found.length; at += 2) entries.push([found[at].toString(), found[at + 1]]);
       if (String(next) !== '0') return { entries, cursor: `${shard} ${String(next)}` };
     }
-    return { entries, cursor: undefined };
+    return { entries, cursor: end < SHARDS ? `${end} 0` : undefined };
   }
 
   /** How many fields a table has. */
   async size(table: string): Promise<number> {
-    const sizes = await this.eachShard((shard) => this.client.hlen(this.tableKey(shard, table)));
-    return sizes.reduce((sum, size) => sum + size, 0);
+    return (await this.sizes(table)).reduce((sum, size) => sum + size, 0);
   }
 
   /** The names of all tables that have been written to, and not dropped. */
@@ -136,6 +141,10 @@ export class Tables {
   protected eachShard<Reply>(call: (shard: number) => Promise<Reply>): Promise<Reply[]> {
     gatherWrites(this.client);
     return guarded(Promise.all(Array.from({ length: SHARDS }, (_, shard) => call(shard))));
+  }
+
+  private sizes(table: string): Promise<number[]> {
+    return this.eachShard((shard) => this.client.hlen(this.tableKey(shard, table)));
   }
 
   private fields(
