@@ -17,7 +17,7 @@ import { SharedBacklog } from './backlog.js';
 import { BulkHold } from './bulk-hold.js';
 import { ControlFollower } from './control-follower.js';
 import { SharedIndexes } from './indexes.js';
-import { SharedLinking } from './linker/shared-linking.js';
+import { type LinkerHost, SharedLinking } from './linker/shared-linking.js';
 import { Ownership } from './ownership.js';
 import { TABLE } from './pool-tables.js';
 import { PoolView } from './pool-view.js';
@@ -174,7 +174,7 @@ export class SharedMatcher implements Role {
   private createLinking(): SharedLinking {
     const { control, view } = this;
     const asker = new Asker(view, this.context);
-    const explain: Scorer['explain'] = async (pairs, reasons) => {
+    const explain: LinkerHost['explain'] = async (pairs, reasons) => {
       const explanations = [];
       for (let at = 0; at < pairs.length; at += EXPLAINED_AT_ONCE)
         explanations.push(...(await this.scorer.call.explain(pairs.slice(at, at + EXPLAINED_AT_ONCE), reasons)));
