@@ -10,6 +10,8 @@ image:
 settings:
   kafkaBrokers: kafka:9092
   redisUrl: redis://redis:6379
+  # With `shared` the pool is in Redis, and a matcher's memory does not depend on it: see docs/shared-pool.md.
+  pool: memory
   httpPort: 8080
   shutdownTimeoutMs: 25000
 
@@ -59,7 +61,7 @@ roles:
     disruptionBudget: { enabled: false, maxUnavailable: 1 }
   matcher:
     replicas: 2
-    # Every matcher holds the whole pool, and two copies of it during a model swap.
+    # With `pool: memory`, every matcher holds the whole pool, and two indexes of it during a model swap.
     resources:
       requests: { cpu: '1', memory: 4Gi }
       limits: { memory: 4Gi }

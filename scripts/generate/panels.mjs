@@ -65,6 +65,7 @@ export const ROWS = {
         'matcher: {{topic}}': 'max by (topic) (tripstitch_matcher_lag_records)',
         'waiting cookies': 'sum(tripstitch_waiting_cookies)',
         'cookies to rescore': 'sum(tripstitch_stale_cookies)',
+        'linker input': 'max(tripstitch_linker_pending)',
       }),
       chart('Time to match', "From a profile's change to its match event, quiet period included", 's', {
         median: quantile(0.5, 'time_to_match_seconds'),
@@ -171,9 +172,15 @@ export const ROWS = {
   ],
   'Does it have room?': [
     [
-      chart('Pool size', 'Cookies held by each matcher', 'short', {
+      chart('Pool size', 'Cookies in the pool, as each matcher sees it', 'short', {
         '{{instance}}': 'tripstitch_pool_cookies',
       }),
+      chart(
+        'Shared pool',
+        "Its partitions. While fewer than all are copied, nothing is matched. While fewer are indexed, a new model waits. All are 0 with a pool in memory",
+        'short',
+        { '{{state}}': 'max by (state) (tripstitch_shared_partitions)' },
+      ),
       chart('Memory', 'Resident, by process', 'bytes', { '{{instance}}': 'process_resident_memory_bytes' }),
       chart('CPU', 'Cores in use, by process', 'short', {
         '{{instance}}': 'rate(process_cpu_seconds_total[$__rate_interval])',

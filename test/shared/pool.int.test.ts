@@ -77,18 +77,16 @@ test.for(['kept', 'built'])('the index that was %s gives the very scores of a po
   expect((await scorer.explain(pairs, state)).results).toEqual(pairs.map((pair) => inMemory.explain(...pair)));
 });
 
-test('a guest gets the same candidates, and all but the same scores', async () => {
+test('so does a guest, which leaves no trace', async () => {
+  // Neither has norms yet, so both work them out with the guest counted.
+  const unweighed = await createLiveScorer(model);
+  for (const profile of stayers) unweighed.upsert(profile);
   const scorer = new StoredScorer(model.pairs, storedIndex(ledger, 'kept'));
-  let candidates = 0;
-  for (const guest of [...guests, ...stayers.slice(0, 10)]) {
-    const ours = previewed(await scorer.preview(guest, state), guest.cookieId).candidates;
-    // In memory, a candidate's norms take in the guest only if they were out of date.
-    for (const { cookieId, score } of previewShortlist(inMemory, guest).candidates.filter((one) => one.score > 0.2)) {
-      expect(ours.find((one) => one.cookieId === cookieId)?.score).toBeCloseTo(score, 1);
-      candidates++;
-    }
-  }
-  expect(candidates).toBeGreaterThan(5);
+  const visitors = [...guests, ...stayers.slice(0, 10)];
+  const shortlists = [];
+  for (const guest of visitors) shortlists.push(previewed(await scorer.preview(guest, state), guest.cookieId));
+  expect(shortlists).toEqual(visitors.map((guest) => previewShortlist(unweighed, guest)));
+  expect(shortlists.flatMap(({ candidates }) => candidates).length).toBeGreaterThan(5);
 });
 
 test('once every cookie has left, no list, count or login remains', async () => {

@@ -21,7 +21,7 @@ spec:
   maxReplicaCount: {{ $values.autoscaling.maxReplicas }}
   advanced:
     horizontalPodAutoscalerConfig:
-      # Every change costs a rebalance, and a new matcher must first read the whole pool.
+      # Every change costs a rebalance, and a new matcher must first read a pool in memory.
       behavior:
         scaleUp: { stabilizationWindowSeconds: 120 }
         scaleDown: { stabilizationWindowSeconds: 900 }

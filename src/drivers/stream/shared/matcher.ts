@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { gaugeBy } from '../../../metrics.js';
 import type { Model } from '../../../model/model.js';
 import type { RedisSettings } from '../../../settings/groups/redis.js';
 import { startThread, type Thread } from '../../../thread.js';
@@ -257,13 +256,8 @@ export class SharedMatcher implements Role {
         lags: { control: control.lag, profiles: ownership.copier?.lag ?? 0, shortlists: linking.lag(), output: 0 },
         lacking: indexes.model ? undefined : indexes.lacking,
         isHeld: this.isHeld,
+        shared: view.progress,
       }),
     );
-    const help = "Partitions of the shared pool: all, those copied to Redis, and those in the newest model's index.";
-    gaugeBy(this.context.registry, 'shared_partitions', help, 'state', () => ({
-      all: Number.isFinite(view.partitions) && view.partitions,
-      copied: view.census.count(({ isCopied }) => isCopied),
-      indexed: view.census.count(({ indexes: built }) => built[view.census.live.at(-1)?.id ?? ''] === true),
-    }));
   }
 }

@@ -43,6 +43,17 @@ export class PoolView {
     return this.census.count(({ settled }) => settled === state) >= this.partitions;
   }
 
+  /** How many partitions there are, how many are copied, and how many are in the newest model's index. */
+  get progress(): Record<'all' | 'copied' | 'indexed', number> {
+    const { census, partitions } = this;
+    const newest = census.live.at(-1)?.id ?? '';
+    return {
+      all: Number.isFinite(partitions) ? partitions : 0,
+      copied: census.count(({ isCopied }) => isCopied),
+      indexed: census.count(({ indexes }) => indexes[newest] === true),
+    };
+  }
+
   hasCopied(ends: readonly Position[]): boolean {
     return ends.every(({ partition, offset }) => (this.census.partitions.get(partition)?.offset ?? 0) >= offset);
   }
