@@ -177,7 +177,7 @@ export const ROWS = {
       }),
       chart(
         'Shared pool',
-        "Its partitions. While fewer than all are copied, nothing is matched. While fewer are indexed, a new model waits. All are 0 with a pool in memory",
+        'Its partitions. While fewer than all are copied, nothing is matched. While fewer are indexed, a new model waits. All are 0 with a pool in memory',
         'short',
         { '{{state}}': 'max by (state) (tripstitch_shared_partitions)' },
       ),

@@ -24,7 +24,11 @@ function asGuest(scorer: Scorer, profile: Profile): Shortlist {
 
 /** A guest's shortlist as that of the cookie which it stood for. */
 export function previewed(shortlist: Shortlist, cookieId: string): Shortlist {
-  return { ...shortlist, cookieId, candidates: shortlist.candidates.filter((one) => one.cookieId !== cookieId) };
+  return {
+    ...shortlist,
+    cookieId,
+    candidates: shortlist.candidates.filter((one) => one.cookieId !== cookieId),
+  };
 }
 
 /** The shortlist that a profile would get. The pool is left as it was, with any earlier profile of the cookie. */

@@ -9,7 +9,7 @@ import { persist } from '../../src/drivers/stream/kafka/retry.js';
 import { topicSpecs, topicsOf } from '../../src/drivers/stream/kafka/topics.js';
 import { envName } from '../../src/settings/load.js';
 import { runCli, startCli } from '../support/cli.js';
-import { connectionSettings, eventRecord } from '../support/kafka.js';
+import { connectionSettings, eventRecord, POOL } from '../support/kafka.js';
 import { waitFor, within } from '../support/wait.js';
 
 type Flags = Record<string, string | number | boolean | undefined>;
@@ -17,6 +17,7 @@ type Flags = Record<string, string | number | boolean | undefined>;
 const QUICK = {
   outputFormat: 'json',
   httpPort: 0,
+  pool: POOL,
   ingestThreads: 1,
   quietMs: 200,
   kafkaSessionTimeoutMs: 3000,

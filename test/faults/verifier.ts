@@ -4,6 +4,7 @@ import { connectRedis } from '../../src/drivers/stream/redis/connect.js';
 import { ProfileStore } from '../../src/drivers/stream/redis/profile-store.js';
 import { output } from '../support/cli.js';
 import { profilesInRedis, profilesOnTopic } from '../support/profiles.js';
+import { keysNaming } from '../support/redis.js';
 import type { Pipeline } from './pipeline.js';
 
 /** A published probability is within 0.02 of the final one, on either side in each of two runs. */
@@ -115,6 +116,8 @@ export async function inspect(pipeline: Pipeline) {
     forgotten.filter((cookieId) => left.includes(cookieId) || profiles.has(cookieId)),
     'forgotten cookies',
   ).toEqual([]);
+  for (const cookieId of forgotten)
+    expect(await keysNaming(cookieId, pipeline.settings), 'traces in Redis').toEqual([]);
   return { profiles, pairs, ids, records: matches.length + travellers.length };
 }
 

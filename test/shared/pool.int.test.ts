@@ -27,7 +27,13 @@ afterAll(() => ledger.destroy().finally(() => redis.disconnect()));
 let offset = 0n;
 function copy(records: { cookieId: string; profile?: (typeof profiles)[number] }[]) {
   const arrivals = records.map(({ cookieId, profile }) => {
-    const stored = profile && { profile, createdAt: 1, arrivedAt: Number(++offset), offsets: new Map(), eventIds: [] };
+    const stored = profile && {
+      profile,
+      createdAt: 1,
+      arrivedAt: Number(++offset),
+      offsets: new Map(),
+      eventIds: [],
+    };
     const value = stored ? encodeStoredProfile(stored) : null;
     return { partition: 0, record: { offset, key: Buffer.from(cookieId), value, timestamp: 0 } };
   });
@@ -74,7 +80,9 @@ test.for(['kept', 'built'])('the index that was %s gives the very scores of a po
     expect(results.map(({ shortlist }) => shortlist)).toEqual(inMemory.shortlist(some, 64));
   }
   const pairs = cookieIds.slice(0, 20).map((cookieId, at): [string, string] => [cookieId, cookieIds[at + 1]]);
-  expect((await scorer.explain(pairs, state)).results).toEqual(pairs.map((pair) => inMemory.explain(...pair)));
+  expect((await scorer.explain(pairs, state)).results).toEqual(
+    pairs.map((pair) => inMemory.explain(...pair)),
+  );
 });
 
 test('so does a guest, which leaves no trace', async () => {
@@ -84,7 +92,8 @@ test('so does a guest, which leaves no trace', async () => {
   const scorer = new StoredScorer(model.pairs, storedIndex(ledger, 'kept'));
   const visitors = [...guests, ...stayers.slice(0, 10)];
   const shortlists = [];
-  for (const guest of visitors) shortlists.push(previewed(await scorer.preview(guest, state), guest.cookieId));
+  for (const guest of visitors)
+    shortlists.push(previewed(await scorer.preview(guest, state), guest.cookieId));
   expect(shortlists).toEqual(visitors.map((guest) => previewShortlist(unweighed, guest)));
   expect(shortlists.flatMap(({ candidates }) => candidates).length).toBeGreaterThan(5);
 });
@@ -93,7 +102,12 @@ test('once every cookie has left, no list, count or login remains', async () => 
   await copy(cookieIds.map((cookieId) => ({ cookieId })));
   const tables = (await redis.keys(`${settings.prefix}:*:table:*`)).map((key) => key.split(':table:')[1]);
   expect(new Set(tables)).toEqual(new Set([TABLE.models, TABLE.asked]));
-  expect(new Census(await ledger.heads()).totals).toMatchObject({ cookies: 0, indexed: 0, bytes: 0, digest: 0 });
+  expect(new Census(await ledger.heads()).totals).toMatchObject({
+    cookies: 0,
+    indexed: 0,
+    bytes: 0,
+    digest: 0,
+  });
 });
 
 test('matchers with a pool in memory delete a shared one, but only once it is out of use', async () => {

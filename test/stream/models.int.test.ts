@@ -101,7 +101,7 @@ test('nothing is published by a shadow, by an unverified model unless asked, or 
   await pipeline.send(workload.events);
   const [cautious, shadow] = [
     pipeline.start('all', { model: unverified }),
-    pipeline.start('matcher', { model: workload.modelFolder, shadow: true }),
+    pipeline.start('matcher', { model: workload.modelFolder, shadow: true, pool: 'memory' }),
   ];
   await shadow.until('published_pairs', (pairs) => pairs === workload.unruled.pairs.size);
   await cautious.until('waiting_cookies', (cookies) => cookies === workload.unruled.profiles.size);

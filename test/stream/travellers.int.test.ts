@@ -11,7 +11,8 @@ import { travellerIdsFrom } from '../../src/linking/clustering/travellers.js';
 import { matchId } from '../../src/linking/decisions.js';
 import { launchChromium, newPage } from '../support/chromium.js';
 import { output, ROOT, runCli, startCli, tempFolder } from '../support/cli.js';
-import { compacted, connectionSettings, readTopic, eventRecord } from '../support/kafka.js';
+import { compacted, connectionSettings, POOL, readTopic, eventRecord } from '../support/kafka.js';
+import { keysNaming } from '../support/redis.js';
 import { startRedis } from '../support/services.js';
 import { waitFor } from '../support/wait.js';
 import { background, smallModel, visit } from '../support/world.js';
@@ -25,7 +26,7 @@ const model = join(tempFolder(), 'model');
 await writeModel(model, await smallModel());
 
 async function startService() {
-  const flags = `--prefix ${settings.prefix} --partitions 2 --redis-url ${redis.url} --http-port 0 --quiet-ms 100 --enrich --user-key-secret a-secret-for-this-test`;
+  const flags = `--prefix ${settings.prefix} --partitions 2 --pool ${POOL} --redis-url ${redis.url} --http-port 0 --quiet-ms 100 --enrich --user-key-secret a-secret-for-this-test`;
   const program = startCli(['run', '--model', model, ...flags.split(' ')]);
   const url = await waitFor('the service', () => /"url":"([^"]+)"/.exec(program.stdout())?.[1]);
   await waitFor('readiness', async () => (await fetch(`${url}/readyz`)).ok);
@@ -77,10 +78,7 @@ async function tracesOf(text) {
       if (!key.startsWith('forget:') && (key.includes(text) || value!.includes(text))) traces.push(topic);
     }
   }
-  for (const key of (await redis.call('KEYS', '*')) as string[]) {
-    const members = key.endsWith(':arrivals') ? await redis.call('ZRANGE', key, 0, -1) : [];
-    if (String([key, members]).includes(text)) traces.push('redis');
-  }
+  if ((await keysNaming(text, { ...settings, redisUrl: redis.url })).length > 0) traces.push('redis');
   if (JSON.stringify(await service.api('feed', {})).includes(text)) traces.push('feed');
   return traces;
 }

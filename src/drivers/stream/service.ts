@@ -47,10 +47,16 @@ async function createRegistry(role: string): Promise<Registry> {
 function checkSharedPool({ shadow, method }: RunSettings, fixed: Model | undefined): void {
   requireDefaultMethod(fixed?.method ?? method);
   if (shadow)
-    throw new TripstitchError('TRIPSTITCH_SETTINGS', 'a shadow writes nothing, so it cannot share a pool: use --pool memory');
+    throw new TripstitchError(
+      'TRIPSTITCH_SETTINGS',
+      'a shadow writes nothing, so it cannot share a pool: use --pool memory',
+    );
 }
 
-function startMatcher(context: RoleContext<RunSettings>, fixed?: Model): { matcher?: Role; directory?: Directory } {
+function startMatcher(
+  context: RoleContext<RunSettings>,
+  fixed?: Model,
+): { matcher?: Role; directory?: Directory } {
   const reader = createEventReader(context.settings);
   if (context.settings.pool === 'shared') {
     const matcher = new SharedMatcher(context, fixed);
@@ -101,7 +107,8 @@ export async function startService(settings: RunSettings, logger: Logger): Promi
   if (has('trainer') && model === undefined) roles.set('trainer', new Trainer(context));
   const { matcher, directory } = has('matcher') ? startMatcher(context, model) : {};
   if (matcher) roles.set('matcher', matcher);
-  const tidying = matcher && settings.pool === 'memory' && !settings.shadow ? watchForAbandoned(context) : undefined;
+  const tidying =
+    matcher && settings.pool === 'memory' && !settings.shadow ? watchForAbandoned(context) : undefined;
 
   let isStopping = false;
   const ready = (): Health => {

@@ -9,18 +9,19 @@ export const SCORE_UNITS = 1e9;
 /** A shortlist, less its id and its candidates. */
 export type Facts = Omit<Shortlist, 'cookieId' | 'candidates'>;
 
-/** As much of a shortlist's stamp as publishing needs. */
+/** As much of a shortlist's stamp as publishing and reviewing need. */
 export interface Origin {
   verified: boolean;
   lastSeen?: number;
   changedAt?: number;
   dueAt?: number;
+  scoredAt?: number;
 }
 
 type Nullable<Values extends unknown[]> = { [At in keyof Values]: Values[At] | null };
 type FactsLine = [number, number, number, ...Nullable<[string, SetAsideReason, string[], number]>];
 type HeadLine = [FactsLine | null, number, number, number, CrowdKind | null, number];
-type ListLine = [[string, number, number][], ...Nullable<[number, number, number, number]>];
+type ListLine = [[string, number, number][], ...Nullable<[number, number, number, number, number]>];
 
 /** A lister as a member of a roster: who lists the cookie, and what it says of it. */
 export function listerText(listerId: string, { score, events }: Candidate): string {
@@ -94,12 +95,13 @@ export class CookieRow implements Roster {
 
   get list(): { candidates: Candidate[]; origin?: Origin } {
     if (this.parsedList) return this.parsedList;
-    const [listed, verified, lastSeen, changedAt, dueAt] = JSON.parse(this.lines[1]) as ListLine;
+    const [listed, verified, lastSeen, changedAt, dueAt, scoredAt] = JSON.parse(this.lines[1]) as ListLine;
     const candidates = listed.map(([cookieId, events, score]) => ({ cookieId, events, score }));
     const times = {
       lastSeen: lastSeen ?? undefined,
       changedAt: changedAt ?? undefined,
       dueAt: dueAt ?? undefined,
+      scoredAt: scoredAt ?? undefined,
     };
     return (this.parsedList = { candidates, origin: this.facts && { verified: verified === 1, ...times } });
   }
@@ -107,7 +109,9 @@ export class CookieRow implements Roster {
   set list(list: { candidates: Candidate[]; origin?: Origin }) {
     const { candidates, origin } = (this.parsedList = list);
     const listed = candidates.map(({ cookieId, events, score }) => [cookieId, events, score]);
-    const rest = origin ? [Number(origin.verified), origin.lastSeen, origin.changedAt, origin.dueAt] : [];
+    const rest = origin
+      ? [Number(origin.verified), origin.lastSeen, origin.changedAt, origin.dueAt, origin.scoredAt]
+      : [];
     this.lines[1] = JSON.stringify([listed, ...rest]);
   }
 

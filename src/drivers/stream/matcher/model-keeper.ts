@@ -64,7 +64,9 @@ export abstract class ModelKeeper extends EventEmitter<{ swap: [] }> {
     const { model } = this;
     if (model === undefined) return { awaiting: this.awaiting };
     const { version, verified } = model;
-    return { model: { version, verified, threshold: operatingPoint(model, this.context.settings).threshold } };
+    return {
+      model: { version, verified, threshold: operatingPoint(model, this.context.settings).threshold },
+    };
   }
 
   /** For people: what the first index waits for, and how far along that is. */

@@ -9,7 +9,11 @@ import { POOL_LEDGER } from './pool-tables.js';
 const MISSED_HEARTBEATS = 5;
 
 /** A shared pool that nobody writes to would keep erased cookies, so matchers with a pool in memory delete it. */
-export async function dropIfAbandoned({ redis, settings, logger }: RoleContext<KafkaSettings>): Promise<void> {
+export async function dropIfAbandoned({
+  redis,
+  settings,
+  logger,
+}: RoleContext<KafkaSettings>): Promise<void> {
   const pool = new Ledger(redis, settings.prefix, POOL_LEDGER);
   const census = new Census(await pool.heads());
   const inUse = census.count(({ at }) => Date.now() - at < MISSED_HEARTBEATS * HEARTBEAT_MS) > 0;

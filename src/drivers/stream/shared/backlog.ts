@@ -93,7 +93,8 @@ export class SharedBacklog {
   /** Reads a page of each table that has work, as far as there is room. Returns whether it read any. */
   async refill(): Promise<boolean> {
     const { sweeps, unread, stale } = this;
-    if (unread.asked && !sweeps.asked) [sweeps.asked, unread.asked] = [this.sweepOf(() => TABLE.asked, [0]), false];
+    if (unread.asked && !sweeps.asked)
+      [sweeps.asked, unread.asked] = [this.sweepOf(() => TABLE.asked, [0]), false];
     if (unread.owed && !sweeps.owed) [sweeps.owed, unread.owed] = [this.sweepOf(TABLE.owed), false];
     const read = [
       await this.advance('asked', this.view.isCopied, (entries) => this.takeAsks(entries)),
@@ -108,7 +109,11 @@ export class SharedBacklog {
   }
 
   /** Call it once Kafka has the shortlists. A cookie that has changed since, or been asked for again, stays owed. */
-  async finish(taken: Taken, scored: Map<string, Scoring & { partition: number; profile: number }>, epoch: string): Promise<void> {
+  async finish(
+    taken: Taken,
+    scored: Map<string, Scoring & { partition: number; profile: number }>,
+    epoch: string,
+  ): Promise<void> {
     const edits = new Edits();
     for (const [cookieId, { partition, profile, model, poolSize, poolDigest }] of scored) {
       const ask = taken.get(cookieId)?.ask;
@@ -130,7 +135,10 @@ export class SharedBacklog {
     const lowest = new Map<number, number>();
     for (const { partition, offset = 0 } of this.changes.values())
       lowest.set(partition, Math.min(offset, lowest.get(partition) ?? Infinity));
-    return copied.map((position) => ({ ...position, offset: BigInt(lowest.get(position.partition) ?? position.offset) }));
+    return copied.map((position) => ({
+      ...position,
+      offset: BigInt(lowest.get(position.partition) ?? position.offset),
+    }));
   }
 
   private sweepOf(tableOf: (partition: number) => string, partitions = this.partitions): Sweep | undefined {
@@ -171,7 +179,10 @@ export class SharedBacklog {
     const { kafka, settings } = this.context;
     const { ledger, census } = this.view;
     const own = entries.filter(([, ask]) => this.partitions.includes(parseInt(ask.toString())));
-    const copies = await readCopies(ledger, own.map(([cookieId]) => cookieId));
+    const copies = await readCopies(
+      ledger,
+      own.map(([cookieId]) => cookieId),
+    );
     const gone = own.filter((_, at) => !inPool(copies[at]));
     const edits = new Edits();
     for (const [cookieId, ask] of gone) edits.deleteIf(TABLE.asked, cookieId, ask);

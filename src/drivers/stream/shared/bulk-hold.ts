@@ -37,8 +37,13 @@ export class BulkHold {
       this.stage = 'copying';
       logger.info('the bulk load has ended');
     }
-    if (this.stage === 'copying' && view.hasCopied(this.ends)) [this.stage, this.copiedAt] = ['scoring', performance.now()];
-    if (this.stage === 'scoring' && !backlog.isBehind && (backlog.waiting.oldestChange() ?? Infinity) > this.copiedAt)
+    if (this.stage === 'copying' && view.hasCopied(this.ends))
+      [this.stage, this.copiedAt] = ['scoring', performance.now()];
+    if (
+      this.stage === 'scoring' &&
+      !backlog.isBehind &&
+      (backlog.waiting.oldestChange() ?? Infinity) > this.copiedAt
+    )
       this.stage = 'none';
   }
 }

@@ -7,7 +7,10 @@ import type { Follower } from '../kafka/kafka.js';
 import { topicsOf } from '../kafka/topics.js';
 
 /** Follows the control topic, for a matcher that follows no other topic whole. */
-export class ControlFollower extends EventEmitter<{ forget: [cookieId: string]; ruling: [change: RulingChange] }> {
+export class ControlFollower extends EventEmitter<{
+  forget: [cookieId: string];
+  ruling: [change: RulingChange];
+}> {
   readonly state: ControlState = new ControlState();
   private readonly topic: string;
   private readonly follower: Follower;

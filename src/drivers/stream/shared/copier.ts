@@ -51,7 +51,11 @@ export class Copier {
   /** How far each partition has been copied. */
   get positions(): Position[] {
     const { topic } = this;
-    return Array.from(this.writer.heads, ([partition, { offset }]) => ({ topic, partition, offset: BigInt(offset) }));
+    return Array.from(this.writer.heads, ([partition, { offset }]) => ({
+      topic,
+      partition,
+      offset: BigInt(offset),
+    }));
   }
 
   /** Records not yet copied, as of the last fetch. */
@@ -106,7 +110,9 @@ export class Copier {
   private async read(signal: AbortSignal): Promise<void> {
     for await (const batches of this.context.kafka.read(this.positions, signal, GATHER_MS)) {
       for (const { partition, end } of batches) this.ends.set(partition, Number(end));
-      const arrivals = batches.flatMap(({ partition, records }) => records.map((record) => ({ partition, record })));
+      const arrivals = batches.flatMap(({ partition, records }) =>
+        records.map((record) => ({ partition, record })),
+      );
       for (let at = 0; at === 0 || at < arrivals.length; at += COMMIT_RECORDS) {
         if (signal.aborted) return;
         const isLast = at + COMMIT_RECORDS >= arrivals.length;
@@ -119,7 +125,8 @@ export class Copier {
     const moves = new Map<number, Partial<PartitionHead>>();
     for (const { partition, record } of arrivals) moves.set(partition, { offset: Number(record.offset) + 1 });
     for (const { partition, offset } of finished) {
-      if (Number(offset) !== this.writer.heads.get(partition)?.offset) moves.set(partition, { offset: Number(offset) });
+      if (Number(offset) !== this.writer.heads.get(partition)?.offset)
+        moves.set(partition, { offset: Number(offset) });
     }
     if (moves.size > 0) this.host.written(await this.writer.copy(arrivals, moves));
   }
@@ -157,7 +164,8 @@ export class Copier {
   private news(firstEnds: ReadonlyMap<number, number>): Map<number, Partial<PartitionHead>> {
     const moves = new Map<number, Partial<PartitionHead>>();
     for (const [partition, head] of this.writer.heads) {
-      const isCopied = head.isCopied || (head.offset >= (firstEnds.get(partition) ?? 0) && this.unerased.length === 0);
+      const isCopied =
+        head.isCopied || (head.offset >= (firstEnds.get(partition) ?? 0) && this.unerased.length === 0);
       const settled = this.host.settled() ?? head.settled;
       if (isCopied !== head.isCopied || settled !== head.settled || Date.now() - head.at > HEARTBEAT_MS)
         moves.set(partition, { isCopied, settled });

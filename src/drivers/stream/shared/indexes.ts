@@ -45,7 +45,9 @@ export class SharedIndexes extends ModelKeeper {
   /** Whether the census calls for a step that should not wait. */
   get isBehind(): boolean {
     const { current, next } = this.view.census.indexes;
-    return current?.id !== this.held?.id || (next !== undefined && this.leads() && this.view.hasBuilt(next.id));
+    return (
+      current?.id !== this.held?.id || (next !== undefined && this.leads() && this.view.hasBuilt(next.id))
+    );
   }
 
   wake(): void {
@@ -91,7 +93,10 @@ export class SharedIndexes extends ModelKeeper {
     const { current, next } = census.indexes;
     if (wanted && wanted.version !== (next ?? current)?.model) {
       if (wanted.version === current?.model) return { current };
-      return { current, next: { id: randomBytes(6).toString('hex'), model: wanted.version, since: Date.now() } };
+      return {
+        current,
+        next: { id: randomBytes(6).toString('hex'), model: wanted.version, since: Date.now() },
+      };
     }
     return next && this.view.hasBuilt(next.id, census) ? { current: next } : undefined;
   }
@@ -101,7 +106,8 @@ export class SharedIndexes extends ModelKeeper {
     if (head.next) edits.put(TABLE.models, head.next.id, JSON.stringify(wanted));
     for (const { id } of live) if (id !== head.current?.id) edits.delete(TABLE.models, id);
     await this.ledger.commit(edits, { [INDEXES_HEAD]: head });
-    if (head.current && head.current.id !== this.held?.id) this.buildSeconds = (Date.now() - head.current.since) / 1000;
+    if (head.current && head.current.id !== this.held?.id)
+      this.buildSeconds = (Date.now() - head.current.since) / 1000;
     this.tidiedAt = -Infinity;
   }
 
@@ -114,7 +120,8 @@ export class SharedIndexes extends ModelKeeper {
       const id = indexOfTable(table);
       if (id !== undefined && !live.some((index) => index.id === id)) edits.drop(table);
     }
-    if (!edits.isEmpty) await this.ledger.open().then(() => this.ledger.commit(edits, { tidied: Date.now() }));
+    if (!edits.isEmpty)
+      await this.ledger.open().then(() => this.ledger.commit(edits, { tidied: Date.now() }));
     this.tidiedAt = performance.now();
   }
 }

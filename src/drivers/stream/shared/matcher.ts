@@ -96,7 +96,10 @@ export class SharedMatcher implements Role {
     if (!view.isCopied) return { ready, detail: `copying the pool to Redis: ${view.size} cookies so far` };
     if (!this.hasLinks) return { ready, detail: 'copying the links to Redis' };
     const isHolding = this.indexes.model && this.isHeld;
-    return { ready, detail: isHolding ? 'holding decisions while profiles are loaded in bulk' : this.indexes.detail };
+    return {
+      ready,
+      detail: isHolding ? 'holding decisions while profiles are loaded in bulk' : this.indexes.detail,
+    };
   }
 
   /** Undefined while there is no model. */
@@ -176,7 +179,9 @@ export class SharedMatcher implements Role {
     const explain: LinkerHost['explain'] = async (pairs, reasons) => {
       const explanations = [];
       for (let at = 0; at < pairs.length; at += EXPLAINED_AT_ONCE)
-        explanations.push(...(await this.scorer.call.explain(pairs.slice(at, at + EXPLAINED_AT_ONCE), reasons)));
+        explanations.push(
+          ...(await this.scorer.call.explain(pairs.slice(at, at + EXPLAINED_AT_ONCE), reasons)),
+        );
       return explanations;
     };
     return new SharedLinking(
@@ -208,7 +213,13 @@ export class SharedMatcher implements Role {
     const { view, backlog, scorer, context } = this;
     const hasRead = await backlog.refill();
     if (this.indexes.model === undefined || this.hold.holdsScoring) return hasRead ? 0 : IDLE_MS;
-    const parts = { view, backlog, scorer, kafka: context.kafka, topic: topicsOf(context.settings).shortlists };
+    const parts = {
+      view,
+      backlog,
+      scorer,
+      kafka: context.kafka,
+      topic: topicsOf(context.settings).shortlists,
+    };
     const pauseMs = await this.scoring.step((batch) => scoreBatch(batch, parts));
     return hasRead && backlog.stale.size === 0 ? 0 : pauseMs;
   }
@@ -242,22 +253,24 @@ export class SharedMatcher implements Role {
 
   private registerGauges(): void {
     const { view, backlog, ownership, indexes, linking, control } = this;
-    registerMatcherGauges(
-      this.context,
-      (): MatcherGauges => ({
-        pool: { size: view.size, bytes: view.census.totals.bytes, limit: Infinity },
-        forgotten: control.state.forgotten.size,
-        waiting: this.waitingCookies,
-        oldestChange: backlog.waiting.oldestChange(),
-        stale: backlog.stale.size,
-        undecided: linking.pending,
-        partitions: ownership.partitions.length,
-        isScored: this.isScored && view.isSettled,
-        lags: { control: control.lag, profiles: ownership.copier?.lag ?? 0, shortlists: linking.lag(), output: 0 },
-        lacking: indexes.model ? undefined : indexes.lacking,
-        isHeld: this.isHeld,
-        shared: view.progress,
-      }),
-    );
+    registerMatcherGauges(this.context, (): MatcherGauges => ({
+      pool: { size: view.size, bytes: view.census.totals.bytes, limit: Infinity },
+      forgotten: control.state.forgotten.size,
+      waiting: this.waitingCookies,
+      oldestChange: backlog.waiting.oldestChange(),
+      stale: backlog.stale.size,
+      undecided: linking.pending,
+      partitions: ownership.partitions.length,
+      isScored: this.isScored && view.isSettled,
+      lags: {
+        control: control.lag,
+        profiles: ownership.copier?.lag ?? 0,
+        shortlists: linking.lag(),
+        output: 0,
+      },
+      lacking: indexes.model ? undefined : indexes.lacking,
+      isHeld: this.isHeld,
+      shared: view.progress,
+    }));
   }
 }

@@ -69,7 +69,10 @@ export function inPool(copy: Copy | undefined): Copy | undefined {
   return copy?.kind === 'refused' ? undefined : copy;
 }
 
-export async function readCopies(tables: Tables, cookieIds: readonly string[]): Promise<(Copy | undefined)[]> {
+export async function readCopies(
+  tables: Tables,
+  cookieIds: readonly string[],
+): Promise<(Copy | undefined)[]> {
   return (await tables.get(TABLE.copies, cookieIds)).map((bytes) => bytes && decodeCopy(bytes));
 }
 

@@ -55,7 +55,9 @@ export class PoolView {
   }
 
   hasCopied(ends: readonly Position[]): boolean {
-    return ends.every(({ partition, offset }) => (this.census.partitions.get(partition)?.offset ?? 0) >= offset);
+    return ends.every(
+      ({ partition, offset }) => (this.census.partitions.get(partition)?.offset ?? 0) >= offset,
+    );
   }
 
   hasBuilt(id: string, census: Census = this.census): boolean {

@@ -4,7 +4,14 @@ import { unlessCorrupt } from '../control-state.js';
 import type { KafkaRecord, OutgoingRecord } from '../kafka/kafka.js';
 import { LateWrites } from '../matcher/late-writes.js';
 import { versionOf } from '../matcher/profile-copies.js';
-import { addTotals, type Census, NO_TOTALS, type PartitionHead, partitionHead, type Totals } from './census.js';
+import {
+  addTotals,
+  type Census,
+  NO_TOTALS,
+  type PartitionHead,
+  partitionHead,
+  type Totals,
+} from './census.js';
 import { IndexWriter } from './index-writer.js';
 import { Edits, type Ledger } from './ledger.js';
 import { type Copy, encodeCopy, inPool, readCopies, TABLE } from './pool-tables.js';
@@ -67,7 +74,7 @@ export class PoolWriter {
     const empty = { ...NO_TOTALS, offset: 0, isCopied: false, indexes: {}, at: 0 };
     for (const partition of partitions) this.heads.set(partition, census.partitions.get(partition) ?? empty);
     await this.keepIndexes(census);
-    for (const sweep = new Sweep(this.ledger, TABLE.late, partitions); !sweep.isDone; ) {
+    for (const sweep = new Sweep(this.ledger, TABLE.late, partitions); !sweep.isDone;) {
       const { partition, entries } = await sweep.next();
       for (const [cookieId] of entries) this.lateWrites.uncorrected.set(cookieId, partition);
     }
@@ -76,13 +83,16 @@ export class PoolWriter {
   /** From now on it maintains the live indexes of this census. */
   async keepIndexes({ live }: Census): Promise<void> {
     const indexes = new Map<string, IndexWriter>();
-    for (const { id } of live) indexes.set(id, this.indexes.get(id) ?? (await IndexWriter.open(this.ledger, id)));
+    for (const { id } of live)
+      indexes.set(id, this.indexes.get(id) ?? (await IndexWriter.open(this.ledger, id)));
     this.indexes = indexes;
   }
 
   /** `moves` say how far each partition has then been read. */
   async copy(arrivals: readonly Arrival[], moves: Map<number, Partial<PartitionHead>>): Promise<Written> {
-    const keyed = arrivals.flatMap((one) => (one.record.key ? { ...one, cookieId: String(one.record.key) } : []));
+    const keyed = arrivals.flatMap((one) =>
+      one.record.key ? { ...one, cookieId: String(one.record.key) } : [],
+    );
     const before = await this.read(keyed.map(({ cookieId }) => cookieId));
     const { copies, lateWrites } = this;
     const edits = new Edits();
@@ -91,7 +101,8 @@ export class PoolWriter {
       const { cookieId, partition, record } = arrival;
       const [held, wasLate] = [copies.get(cookieId), lateWrites.uncorrected.has(cookieId)];
       // A refusal may have been copied by an earlier owner, and it makes older profiles late.
-      if (held?.kind === 'refused') lateWrites.isLate(cookieId, partition, { ...record, value: held.profile });
+      if (held?.kind === 'refused')
+        lateWrites.isLate(cookieId, partition, { ...record, value: held.profile });
       const isLate = lateWrites.isLate(cookieId, partition, record);
       if (isLate && !wasLate) edits.put(TABLE.late(partition), cookieId, '');
       if (wasLate && !isLate) edits.delete(TABLE.late(partition), cookieId);
@@ -105,13 +116,16 @@ export class PoolWriter {
   /** Removes those of the forgotten cookies that these partitions hold. */
   async erase(cookieIds: readonly string[]): Promise<Written> {
     const before = await this.read(cookieIds);
-    for (const [cookieId, copy] of before) if (!copy || !this.heads.has(copy.partition)) before.delete(cookieId);
+    for (const [cookieId, copy] of before)
+      if (!copy || !this.heads.has(copy.partition)) before.delete(cookieId);
     return this.store(before, new Map(), new Edits(), new Map());
   }
 
   /** The records that mend the late writes in those partitions which have been read to their end. */
   async corrections(topic: string, isAtEnd: (partition: number) => boolean): Promise<OutgoingRecord[]> {
-    const cookieIds = [...this.lateWrites.uncorrected].flatMap(([id, partition]) => (isAtEnd(partition) ? id : []));
+    const cookieIds = [...this.lateWrites.uncorrected].flatMap(([id, partition]) =>
+      isAtEnd(partition) ? id : [],
+    );
     await this.read(cookieIds);
     return cookieIds.map((cookieId) => this.lateWrites.correction(topic, cookieId));
   }
@@ -187,8 +201,10 @@ export class PoolWriter {
     if (copies[1]) edits.put(TABLE.copies, cookieId, encodeCopy(copies[1]));
     else edits.delete(TABLE.copies, cookieId);
     const [old, copy] = copies.map(inPool);
-    for (const login of old?.logins ?? []) if (!copy?.logins.includes(login)) edits.remove(TABLE.logins, login, cookieId);
-    for (const login of copy?.logins ?? []) if (!old?.logins.includes(login)) edits.add(TABLE.logins, login, cookieId);
+    for (const login of old?.logins ?? [])
+      if (!copy?.logins.includes(login)) edits.remove(TABLE.logins, login, cookieId);
+    for (const login of copy?.logins ?? [])
+      if (!old?.logins.includes(login)) edits.add(TABLE.logins, login, cookieId);
     if (old) addTotals(totals, totalsOf(old, Number(!copy)), -1);
     if (old && old.partition !== copy?.partition) {
       edits.delete(TABLE.cookies(old.partition), cookieId);

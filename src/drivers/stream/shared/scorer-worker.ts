@@ -30,7 +30,9 @@ export interface ScoredBatch {
 let ledger: Ledger;
 
 function noIndex(): TripstitchError {
-  return new TripstitchError('TRIPSTITCH_BUSY', 'the index is being replaced: try again', { retryable: true });
+  return new TripstitchError('TRIPSTITCH_BUSY', 'the index is being replaced: try again', {
+    retryable: true,
+  });
 }
 
 /** A scorer takes one call at a time. Requests have a lane of their own, so that they wait for no batch. */
@@ -123,7 +125,8 @@ const api = {
   },
 
   async explain(pairs: [string, string][], reasons?: number): Promise<(Explanation | undefined)[]> {
-    return (await requests.run(pairs, (scorer, slice, state) => scorer.explain(slice, state, reasons))).results;
+    return (await requests.run(pairs, (scorer, slice, state) => scorer.explain(slice, state, reasons)))
+      .results;
   },
 };
 

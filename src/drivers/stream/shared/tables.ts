@@ -98,7 +98,8 @@ export class Tables {
     // Small shards are read together.
     let end = start + 1;
     const sizes = place === '0' ? await this.sizes(table) : [];
-    for (let total = sizes[start]; end < SHARDS && total + sizes[end] <= SCAN_FIELDS; end++) total += sizes[end];
+    for (let total = sizes[start]; end < SHARDS && total + sizes[end] <= SCAN_FIELDS; end++)
+      total += sizes[end];
     const pages = await this.eachShard(async (shard) => {
       if (shard < start || shard >= end || sizes[shard] === 0) return undefined;
       return this.client.hscanBuffer(this.tableKey(shard, table), place, 'COUNT', SCAN_FIELDS + 1);

@@ -9,6 +9,9 @@ import type { Stamp } from '../../matcher/shortlist-record.js';
 
 export type LinkerContext = RoleContext<KafkaSettings & LinkingSettings>;
 
+/** A cookie's last shortlist, whose stamp is missing in a tombstone, and the latest `scoredAt` of any so far. */
+export type Reviewed = [cookieId: string, stamp: Stamp | undefined, newest: number];
+
 /** What the shared pool's linker needs of the matcher that it lives in. */
 export interface LinkerHost {
   model(): LinkingModel | undefined;
@@ -26,8 +29,8 @@ export interface LinkerHost {
   /** Resolves once `control` has all that its topic held at the time of the call. */
   syncControl(): Promise<void>;
   explain(pairs: [string, string][], reasons: number): Promise<(Explanation | undefined)[]>;
-  /** Hears of all that is read from the shortlists topic, before its offsets are stored. A tombstone has no stamp. */
-  review(records: [cookieId: string, stamp: Stamp | undefined][]): Promise<void>;
+  /** Hears of all that is read from the shortlists topic, before its offsets are stored. */
+  review(records: Reviewed[]): Promise<void>;
   /** Hears of the cookies whose shortlist on the topic names one that has left or been erased, at the same point. */
   rescore(cookieIds: string[]): Promise<void>;
 }

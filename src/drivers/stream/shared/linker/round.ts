@@ -111,9 +111,19 @@ export class Round {
 
   async takeShortlists(records: readonly InputRecord[]): Promise<void> {
     const latest = new Map<string, ShortlistRecord | undefined>();
-    for (const { key, value } of records)
-      if (key !== null) latest.set(key.toString(), value ? decodeShortlist(value) : undefined);
+    const newest = new Map<string, number>();
+    const noteTime = (cookieId: string, time: number = 0): unknown =>
+      newest.set(cookieId, Math.max(time, newest.get(cookieId) ?? 0));
+    for (const { key, value } of records) {
+      if (key === null) continue;
+      const [cookieId, record] = [key.toString(), value ? decodeShortlist(value) : undefined];
+      latest.set(cookieId, record);
+      noteTime(cookieId, record?.stamp.scoredAt);
+    }
     if (latest.size === 0) return;
+    const { cookies } = this.draft;
+    await cookies.load(latest.keys());
+    for (const cookieId of latest.keys()) noteTime(cookieId, cookies.get(cookieId).list.origin?.scoredAt);
     const arrivals = new Map<string, Arrival>();
     for (const [cookieId, record] of latest) {
       const shortlist = record && parseList(record.list);
@@ -121,7 +131,9 @@ export class Round {
       this.updated.add(cookieId);
     }
     await Promise.all([
-      this.deps.host.review(Array.from(latest, ([cookieId, record]) => [cookieId, record?.stamp])),
+      this.deps.host.review(
+        Array.from(latest, ([cookieId, record]) => [cookieId, record?.stamp, newest.get(cookieId) ?? 0]),
+      ),
       this.intake.store(arrivals),
     ]);
     this.noteChange();
