@@ -10,7 +10,7 @@ import { createScorer } from '../dist/model/create-scorer.js';
 import { decodeProfile, encodeStoredProfile } from '../dist/profiles/codec.js';
 import { shadowOutlet } from '../dist/drivers/stream/linker/outlet.js';
 import { Published } from '../dist/drivers/stream/linker/published.js';
-import { Pool } from '../dist/drivers/stream/matcher/profile-copies.js';
+import { ProfileCopies } from '../dist/drivers/stream/matcher/profile-copies.js';
 import {
   decodeShortlist,
   encodeShortlist,
@@ -32,7 +32,7 @@ async function readEncoded() {
 
 const [model, encoded] = [await readModel(values.model), await readEncoded()];
 const settings = { prefix: 'bench', outputFormat: 'avro', maxTravellerCookies: 25 };
-const [pool, scorer, shortlists] = [new Pool(), await createScorer(model), new Map()];
+const [pool, scorer, shortlists] = [new ProfileCopies(), await createScorer(model), new Map()];
 const [linker, published] = [new Linker(model, settings), new Published(topicsOf(settings))];
 const rows = {};
 

@@ -77,6 +77,8 @@ async function startNode(cli, env) {
     });
   });
   return {
+    url,
+    pid: child.pid,
     /** Returns a function that sums the series whose text starts so, without the `tripstitch_`. */
     async scrape() {
       const text = await (await fetch(`${url}/metrics`)).text();

@@ -1,11 +1,12 @@
+import type { BagName } from '../profiles/bags.js';
 import { emptyProfile, mergeProfile, type Profile } from '../profiles/profile.js';
 import type { Activity, Tally } from './answers.js';
-import { tripsOf } from './trips.js';
+import { TRIP_BAGS, tripsOf } from './trips.js';
 
 export function tally(bag: Iterable<[string | number, number]> = []): Tally {
-  return Array.from(bag, ([token, events]) => ({ value: String(token), events })).sort(
-    (a, b) => b.events - a.events || (a.value < b.value ? -1 : 1),
-  );
+  const counts: Tally = [];
+  for (const [token, events] of bag) counts.push({ value: String(token), events });
+  return counts.sort((a, b) => b.events - a.events || (a.value < b.value ? -1 : 1));
 }
 
 /** A cookie that is known only by its login has no times. */
@@ -13,10 +14,20 @@ function isoTime(time: number): string | undefined {
   return Number.isFinite(time) ? new Date(time).toISOString() : undefined;
 }
 
+const HABIT_BAGS = ['login', 'site', 'city', 'browser', 'os', 'device', 'language'] as const;
+/** All that `activityOf` reads. */
+export const ACTIVITY_BAGS: ReadonlySet<BagName> = new Set([
+  ...TRIP_BAGS, ...HABIT_BAGS]);
+
+function together(profiles: readonly Profile[]): Profile {
+  const pooled = emptyProfile('');
+  for (const profile of profiles) mergeProfile(pooled, profile, HABIT_BAGS);
+  return pooled;
+}
+
 /** What one cookie, or several together, have been doing. */
 export function activityOf(profiles: readonly Profile[]): Activity {
-  const pooled = emptyProfile('');
-  for (const profile of profiles) mergeProfile(pooled, profile);
+  const pooled = profiles.length === 1 ? profiles[0] : together(profiles);
   const { bags } = pooled;
   return {
     events: pooled.events,

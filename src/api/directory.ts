@@ -2,6 +2,7 @@ import type { Outcome } from '../input/sources/outcome.js';
 import type { RulingChange, SignedRuling } from '../linking/clustering/rulings.js';
 import type { Membership, Pair, Verdict } from '../linking/decisions.js';
 import type { Explanation } from '../matching/scorer.js';
+import type { BagName } from '../profiles/bags.js';
 import type { ConsentTimes } from '../profiles/consent.js';
 import type { Profile } from '../profiles/profile.js';
 import type { AuditEntry } from './audit.js';
@@ -36,8 +37,8 @@ export interface FeedEntry extends Pair {
  */
 export interface Directory {
   status(): Awaitable<DirectoryStatus>;
-  /** The profiles of those cookies that are held. Callers leave them unchanged. */
-  profiles(cookieIds: readonly string[]): Awaitable<Profile[]>;
+  /** The profiles of those cookies that are held. Callers leave them unchanged. Bags that are not `wanted` may be missing. */
+  profiles(cookieIds: readonly string[], wanted?: ReadonlySet<BagName>): Awaitable<Profile[]>;
   /** The cookies that have shown a login, which may be a source's user id or a `userKey`: see `loginKeys`. */
   cookiesOfLogin(login: string): Awaitable<readonly string[]>;
   isErased(cookieId: string): Awaitable<boolean>;

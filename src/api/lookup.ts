@@ -1,10 +1,11 @@
 import { TripstitchError } from '../errors.js';
 import type { Pair } from '../linking/decisions.js';
+import type { BagName } from '../profiles/bags.js';
 import type { Profile } from '../profiles/profile.js';
-import { activityOf } from './activity.js';
-import type { CookieAnswer, ResolveAnswer, SearchAnswer, TravellerAnswer } from './answers.js';
+import { ACTIVITY_BAGS, activityOf } from './activity.js';
+import type { CookieAnswer, ResolveAnswer, RulingMark, SearchAnswer, TravellerAnswer } from './answers.js';
 import type { Directory } from './directory.js';
-import { marked, marksOf } from './marks.js';
+import { marked, marksOf, withMarks } from './marks.js';
 
 /** One cookie, or one traveller. */
 export type Subject = { cookieId: string } | { travellerId: string };
@@ -38,9 +39,9 @@ export async function survivorOf(directory: Directory, travellerId: string): Pro
 }
 
 /** The subject's profiles, oldest first. Throws if there are none. */
-export async function profilesOf(directory: Directory, subject: Subject): Promise<Profile[]> {
+export async function profilesOf(directory: Directory, subject: Subject, wanted?: ReadonlySet<BagName>): Promise<Profile[]> {
   const cookieIds = 'cookieId' in subject ? [subject.cookieId] : await directory.members(subject.travellerId);
-  const profiles = await directory.profiles(cookieIds);
+  const profiles = await directory.profiles(cookieIds, wanted);
   if (profiles.length === 0) throw notFound(subject);
   return profiles.toSorted((a, b) => a.firstSeen - b.firstSeen);
 }
@@ -83,8 +84,12 @@ export async function matchesOf(
   );
 }
 
+function listed(marks: ReadonlyMap<string, RulingMark>): CookieAnswer['rulings'] {
+  return [...marks].map(([cookieId, mark]) => ({ cookieId, ...mark }));
+}
+
 export async function rulingsOf(directory: Directory, cookieId: string): Promise<CookieAnswer['rulings']> {
-  return Array.from(await marksOf(directory, cookieId), ([other, mark]) => ({ cookieId: other, ...mark }));
+  return listed(await marksOf(directory, cookieId));
 }
 
 export async function lookUpCookie(
@@ -92,22 +97,20 @@ export async function lookUpCookie(
   cookieId: string,
   minProbability: number = 0,
 ): Promise<CookieAnswer> {
-  const profiles = await profilesOf(directory, { cookieId });
-  const matches = await matchesOf(directory, cookieId);
-  const linked = new Set(matches.map((match) => match.cookieId));
-  const nearest = await marked(
-    directory,
+  const profiles = await profilesOf(directory, { cookieId }, ACTIVITY_BAGS);
+  const matches = matchesAmong(await directory.pairsOf(cookieId), cookieId);
+  const membership = await directory.membership(cookieId);
+  const marks = await marksOf(directory, cookieId);
+  const activity = activityOf(profiles);
+  const nearest = await directory.candidates(cookieId, matches.length + CANDIDATES_SHOWN);
+  const unlinked = nearest.filter((one) => !matches.some((match) => match.cookieId === one.cookieId));
+  return Object.assign(activity, {
     cookieId,
-    await directory.candidates(cookieId, linked.size + CANDIDATES_SHOWN),
-  );
-  return {
-    cookieId,
-    travellerId: (await directory.membership(cookieId))?.travellerId,
-    ...activityOf(profiles),
-    matches: matches.filter(({ probability }) => probability >= minProbability),
-    candidates: nearest.filter((candidate) => !linked.has(candidate.cookieId)).slice(0, CANDIDATES_SHOWN),
-    rulings: await rulingsOf(directory, cookieId),
-  };
+    travellerId: membership?.travellerId,
+    matches: withMarks(matches.filter(({ probability }) => probability >= minProbability), marks),
+    candidates: withMarks(unlinked.slice(0, CANDIDATES_SHOWN), marks),
+    rulings: listed(marks),
+  });
 }
 
 /** `minProbability` is counted from the cookie that was named or, for a traveller's id, from the oldest that had it. */
@@ -117,7 +120,7 @@ export async function lookUpTraveller(
   minProbability?: number,
 ): Promise<TravellerAnswer> {
   const travellerId = await travellerIdOf(directory, subject);
-  let profiles = await profilesOf(directory, { travellerId });
+  let profiles = await profilesOf(directory, { travellerId }, ACTIVITY_BAGS);
   if (minProbability) {
     const named = 'cookieId' in subject ? subject.cookieId : await heirOf(directory, subject.travellerId);
     const anchor = named ?? profiles[0].cookieId;
@@ -125,7 +128,7 @@ export async function lookUpTraveller(
     const kept = new Set([anchor, ...matches.map(({ cookieId }) => cookieId)]);
     profiles = profiles.filter(({ cookieId }) => kept.has(cookieId));
   }
-  return { travellerId, cookieIds: profiles.map(({ cookieId }) => cookieId), ...activityOf(profiles) };
+  return Object.assign(activityOf(profiles), { travellerId, cookieIds: profiles.map(({ cookieId }) => cookieId) });
 }
 
 function unlessNotFound(error: unknown): undefined {

@@ -13,12 +13,18 @@ export async function marksOf(directory: Directory, cookieId: string): Promise<M
   return new Map(rulings.map((ruling) => [otherCookieOf(ruling, cookieId), markOf(ruling)]));
 }
 
-/** Marks a list of the cookies that one cookie is paired with. */
+/** Marks a list of the cookies that one cookie is paired with, given that cookie's marks. */
+export function withMarks<Other extends { cookieId: string }>(
+  others: readonly Other[],
+  marks: ReadonlyMap<string, RulingMark>,
+): (Other & { ruling?: RulingMark })[] {
+  return others.map((other) => (marks.has(other.cookieId) ? { ...other, ruling: marks.get(other.cookieId) } : other));
+}
+
 export async function marked<Other extends { cookieId: string }>(
   directory: Directory,
   cookieId: string,
   others: readonly Other[],
 ): Promise<(Other & { ruling?: RulingMark })[]> {
-  const marks = await marksOf(directory, cookieId);
-  return others.map((other) => ({ ...other, ruling: marks.get(other.cookieId) }));
+  return withMarks(others, await marksOf(directory, cookieId));
 }

@@ -4,6 +4,9 @@ import { HOUR_MS, type Profile } from '../profiles/profile.js';
 import { DAY_MS, tripOf } from '../profiles/trip.js';
 import type { Activity } from './answers.js';
 
+/** All that `tripsOf` reads. */
+export const TRIP_BAGS = ['trip', 'tripTime', 'hour', 'sighting'] as const;
+
 /** A profile of release 0.1.0 knows only the days of its searches, and its active hours. */
 function estimatedTime(token: string, { bags, firstSeen, lastSeen }: Profile): number {
   const hours = [...(bags.hour?.keys() ?? [])].map((hour) => hour * HOUR_MS);
@@ -18,16 +21,11 @@ export function tripsOf(profiles: readonly Profile[]): Activity['trips'] {
     for (const [token, events] of profile.bags.trip ?? []) {
       const time = profile.bags.tripTime?.get(hashText(token)) ?? estimatedTime(token, profile);
       const before = trips.get(token);
-      const latest = before && before.time >= time ? before : { time, cookieId: profile.cookieId };
-      trips.set(token, { ...latest, events: events + (before?.events ?? 0) });
+      const cookieId = before && before.time >= time ? before.cookieId : profile.cookieId;
+      trips.set(token, { events: events + (before?.events ?? 0), time: Math.max(time, before?.time ?? time), cookieId });
     }
   }
   return [...trips]
     .sort(([a, first], [b, second]) => second.time - first.time || (a < b ? -1 : 1))
-    .map(([token, { events, time, cookieId }]) => ({
-      ...tripOf(token),
-      events,
-      lastSearchedAt: new Date(time).toISOString(),
-      cookieId,
-    }));
+    .map(([token, { events, time, cookieId }]) => Object.assign(tripOf(token), { events, lastSearchedAt: new Date(time).toISOString(), cookieId }));
 }

@@ -1,6 +1,6 @@
 import { ByteReader, ByteWriter } from '../bytes.js';
 import { TripstitchError } from '../errors.js';
-import { type AnyBags, BAG_NAMES, BAGS } from './bags.js';
+import { type AnyBags, BAG_NAMES, type BagName, BAGS } from './bags.js';
 import { type ConsentTimes, isRefused } from './consent.js';
 import { emptyProfile, type Profile } from './profile.js';
 
@@ -64,6 +64,7 @@ export function encodeStoredProfile(stored: StoredProfile): Buffer {
 interface TokenCodec {
   write(this: void, count: number, token: string | number): void;
   read(reader: ByteReader): string | number;
+  skip(reader: ByteReader): unknown;
 }
 
 const BY_KIND = {
@@ -73,6 +74,7 @@ const BY_KIND = {
       writer.varint(count);
     },
     read: (reader) => reader.text(),
+    skip: (reader) => reader.skip(reader.varint()),
   },
   smallNumber: {
     write(count: number, token: number) {
@@ -80,6 +82,7 @@ const BY_KIND = {
       writer.varint(count);
     },
     read: (reader) => reader.zigzag(),
+    skip: (reader) => reader.varint(),
   },
   hash: {
     write(count: number, token: number) {
@@ -87,6 +90,7 @@ const BY_KIND = {
       writer.varint(count);
     },
     read: (reader) => reader.int32(),
+    skip: (reader) => reader.skip(4),
   },
 } satisfies Record<string, TokenCodec>;
 const CODECS: TokenCodec[] = BAG_NAMES.map((name) => BY_KIND[BAGS[name].of]);
@@ -99,11 +103,18 @@ function readBag(reader: ByteReader, codec: TokenCodec): Map<string | number, nu
   return bag;
 }
 
+function skipBag(reader: ByteReader, codec: TokenCodec): undefined {
+  for (let left = reader.varint(); left > 0; left--) {
+    codec.skip(reader);
+    reader.varint();
+  }
+}
+
 function readConsent(reader: ByteReader): ConsentTimes {
   return { refusedAt: reader.double(), grantedAt: reader.double() };
 }
 
-function read(reader: ByteReader, version: number): StoredProfile {
+function read(reader: ByteReader, version: number, wanted?: ReadonlySet<BagName>): StoredProfile {
   const arrivedAt = reader.double();
   reader.skip(8);
   const consent = version >= 3 ? readConsent(reader) : undefined;
@@ -119,7 +130,11 @@ function read(reader: ByteReader, version: number): StoredProfile {
   profile.firstSeen = reader.double();
   profile.lastSeen = reader.double();
   const stores = version === 1 ? FIRST_BAGS : reader.varint();
-  for (let at = 0; at < stores; at++) bags[BAG_NAMES[at]] = readBag(reader, CODECS[at]);
+  for (let at = 0; at < stores; at++) {
+    const name = BAG_NAMES[at];
+    const bag = wanted?.has(name) === false ? skipBag(reader, CODECS[at]) : readBag(reader, CODECS[at]);
+    if (bag) bags[name] = bag;
+  }
   if (reader.remaining > 0) throw new RangeError('bytes are left over');
   return { profile, createdAt, arrivedAt, offsets, eventIds, consent };
 }
@@ -128,7 +143,8 @@ function isKnown(version: number): boolean {
   return version >= 1 && version <= VERSION;
 }
 
-export function decodeStoredProfile(bytes: Buffer): StoredProfile {
+/** The bags that are not `wanted` are left empty, which saves most of the time. */
+export function decodeStoredProfile(bytes: Buffer, wanted?: ReadonlySet<BagName>): StoredProfile {
   // From 32 on it is a character, so the bytes are someone else's text and not a version of ours.
   if (bytes[0] > VERSION && bytes[0] < 32) {
     const message = `a stored profile has format ${bytes[0]}, and this release reads up to ${VERSION}: upgrade tripstitch`;
@@ -136,7 +152,7 @@ export function decodeStoredProfile(bytes: Buffer): StoredProfile {
   }
   try {
     if (!isKnown(bytes[0])) throw new RangeError('the version is unknown');
-    return read(new ByteReader(bytes, 1), bytes[0]);
+    return read(new ByteReader(bytes, 1), bytes[0], wanted);
   } catch (cause) {
     const message = 'a stored profile is corrupt: check that nothing else writes under this prefix';
     throw new TripstitchError('TRIPSTITCH_RECORD_CORRUPT', message, { cause });
@@ -144,8 +160,8 @@ export function decodeStoredProfile(bytes: Buffer): StoredProfile {
 }
 
 /** Reads the value of a record on the profiles topic. */
-export function decodeProfile(bytes: Buffer): Profile {
-  return decodeStoredProfile(bytes).profile;
+export function decodeProfile(bytes: Buffer, wanted?: ReadonlySet<BagName>): Profile {
+  return decodeStoredProfile(bytes, wanted).profile;
 }
 
 /** The `arrivedAt` of a stored profile, from its stamp alone. NaN for bytes that are of no known version. */

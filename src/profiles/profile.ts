@@ -1,6 +1,6 @@
 import { type ClickEvent, valuesOf } from '../input/events/event.js';
 import { avalanche, hashText } from '../hash.js';
-import { type AnyBags, BAG_NAMES, type BagRow, BAGS, type Bags, sighting } from './bags.js';
+import { type AnyBags, BAG_NAMES, type BagName, type BagRow, BAGS, type Bags, sighting } from './bags.js';
 import { DAY_MS, dayNumber, isSameTrip, tripToken } from './trip.js';
 import { countWords } from './words.js';
 
@@ -193,15 +193,14 @@ export function capProfile({ bags }: Profile): number {
 }
 
 /** Adds the counts of `other` to `profile`. Call `capProfile` afterwards, as after `addEvents`. */
-export function mergeProfile(profile: Profile, other: Profile): void {
+export function mergeProfile(profile: Profile, other: Profile, names: readonly BagName[] = BAG_NAMES): void {
   const bags: AnyBags = profile.bags;
   profile.events += other.events;
   profile.firstSeen = Math.min(profile.firstSeen, other.firstSeen);
   profile.lastSeen = Math.max(profile.lastSeen, other.lastSeen);
-  other.bags.tripTime?.forEach((time, hash) => noteTripTime(profile.bags, hash, time));
-  for (const name of BAG_NAMES) {
-    if (name === 'tripTime') continue;
-    for (const [token, times] of other.bags[name] ?? [])
+  for (const name of names) {
+    if (name === 'tripTime') other.bags.tripTime?.forEach((time, hash) => noteTripTime(profile.bags, hash, time));
+    else for (const [token, times] of other.bags[name] ?? [])
       bags[name] = count(bags[name], token, BAGS[name].cap, times);
   }
 }

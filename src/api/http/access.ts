@@ -1,7 +1,8 @@
-import { createHash, timingSafeEqual } from 'node:crypto';
+import { hash, timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import { BlockList, isIP } from 'node:net';
 import { TripstitchError } from '../../errors.js';
+import { memoise } from '../../memo.js';
 import type { HttpSettings } from '../../settings/groups/http.js';
 import { type Scope, SCOPES } from '../../settings/tokens.js';
 
@@ -11,7 +12,8 @@ export interface Caller {
   scopes: Scope[];
 }
 
-export function isLoopback(host: string): boolean {
+/** Every request asks this of its host, and the answer takes longer than a lookup does. */
+export const isLoopback: (host: string) => boolean = memoise(64, (host: string) => {
   const address = host.replace(/^\[(.*)\]$/, '$1');
   const family = isIP(address);
   if (family === 0) return address.toLowerCase() === 'localhost';
@@ -19,7 +21,9 @@ export function isLoopback(host: string): boolean {
   loopback.addSubnet('127.0.0.0', 8);
   loopback.addAddress('::1', 'ipv6');
   return loopback.check(address, family === 4 ? 'ipv4' : 'ipv6');
-}
+});
+
+const isLocalName = memoise(64, (host: string) => isLoopback(URL.parse(`http://${host}`)?.hostname ?? ''));
 
 /** A program sends a bearer token. A browser sends it as the password that it asked its user for. */
 function offeredToken(authorization: string = ''): string {
@@ -32,7 +36,7 @@ function offeredToken(authorization: string = ''): string {
 }
 
 function digest(text: string): Buffer {
-  return createHash('sha256').update(text).digest();
+  return hash('sha256', text, 'buffer');
 }
 
 /** A named token comes first, so one whose secret is also the shared token's keeps its name and its limits. */
@@ -41,26 +45,30 @@ export function tokensOf({ httpToken, httpTokens = [] }: HttpSettings): (Caller 
   return [...httpTokens, { name: '(shared token)', scopes: [...SCOPES], secret: httpToken }];
 }
 
-/** Throws unless the request may see personal data. */
-export function identifyCaller(headers: IncomingHttpHeaders, settings: HttpSettings): Caller {
-  const tokens = tokensOf(settings);
+/** The function that it returns throws unless a request may see personal data. */
+export function createIdentifier(settings: HttpSettings): (headers: IncomingHttpHeaders) => Caller {
+  const tokens = tokensOf(settings).map(({ secret, ...caller }) => ({ caller, digest: digest(secret) }));
+  return (headers) => identifyCaller(headers, tokens, settings.httpHost);
+}
+
+function identifyCaller(headers: IncomingHttpHeaders, tokens: { caller: Caller; digest: Buffer }[], httpHost: string): Caller {
   if (tokens.length > 0) {
     const offered = digest(offeredToken(headers.authorization));
-    const token = tokens.find(({ secret }) => timingSafeEqual(offered, digest(secret)));
-    if (token) return { name: token.name, scopes: token.scopes };
+    const token = tokens.find((one) => timingSafeEqual(offered, one.digest));
+    if (token) return token.caller;
     throw new TripstitchError(
       'TRIPSTITCH_UNAUTHORIZED',
       'the token is missing or wrong: send TRIPSTITCH_HTTP_TOKEN as a bearer token, or as the password in a browser',
     );
   }
-  if (!isLoopback(settings.httpHost)) {
+  if (!isLoopback(httpHost)) {
     throw new TripstitchError(
       'TRIPSTITCH_UNAUTHORIZED',
       'the API is closed because it is not on loopback and has no token: start it with TRIPSTITCH_HTTP_TOKEN',
     );
   }
   // Any site can point its own name at 127.0.0.1 (DNS rebinding), but its requests then carry that name.
-  if (!isLoopback(URL.parse(`http://${headers.host}`)?.hostname ?? '')) {
+  if (!isLocalName(headers.host ?? '')) {
     throw new TripstitchError(
       'TRIPSTITCH_FORBIDDEN',
       'without a token the API answers only to localhost: use that name, or set TRIPSTITCH_HTTP_TOKEN',

@@ -1,4 +1,4 @@
-import swagger from '@fastify/swagger';
+import swagger, { type SwaggerTransform } from '@fastify/swagger';
 import type { FastifyInstance } from 'fastify';
 import { createJsonSchemaTransform, createJsonSchemaTransformObject } from 'fastify-type-provider-zod';
 
@@ -14,6 +14,20 @@ const options: Options = {
   },
 };
 
+const RETRY_HEADERS = {
+  'Retry-After': { type: 'integer', description: 'Seconds to wait before trying again' },
+};
+
+/** The transform from zod keeps no headers of a response. */
+function withRetryAfter(transform: SwaggerTransform): SwaggerTransform {
+  return (route) => {
+    const described = transform(route);
+    const busy = (described.schema?.response as Record<number, object> | undefined)?.[503];
+    if (busy && route.url.startsWith('/v1/')) Object.assign(busy, { headers: RETRY_HEADERS });
+    return described;
+  };
+}
+
 /** Describes the routes of the plugins that are registered after this call, from their schemas. */
 export function addOpenApi(app: FastifyInstance): void {
   app.register(swagger, {
@@ -24,7 +38,7 @@ export function addOpenApi(app: FastifyInstance): void {
       servers: [{ url: '/' }],
       components: { securitySchemes: { token: { type: 'http', scheme: 'bearer' } } },
     },
-    transform: createJsonSchemaTransform(options),
+    transform: withRetryAfter(createJsonSchemaTransform(options)),
     transformObject: createJsonSchemaTransformObject(options),
   });
   app.get('/openapi.json', async () => app.swagger());

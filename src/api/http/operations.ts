@@ -30,6 +30,8 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
   output: Output;
   /** The most bytes of its body, where that is not the server's usual limit. */
   bodyLimit?: number;
+  /** How many of its requests may be under way at once, where each is so costly that the usual number is too many. */
+  places?: number;
   /** Statuses of failure beyond those that any route may give. */
   failures: (404 | 409)[];
   answer(directory: Directory, input: z.output<Input>, caller: Caller): Awaitable<z.output<Output>>;
@@ -144,6 +146,7 @@ export const OPERATIONS = {
     summary: "The links most worth a look: each traveller's weakest, with the most pairs at stake first",
     input: page.pick({ limit: true }),
     output: answers.queueAnswer,
+    places: 2,
     failures: [],
     answer: (directory, { limit }) => reviewQueue(directory, limit),
   }),
@@ -170,6 +173,7 @@ export const OPERATIONS = {
     }),
     output: answers.resolveAnswer,
     bodyLimit: LIMITS.recordLength,
+    places: 8,
     failures: [],
     answer: resolve,
   }),
@@ -212,6 +216,7 @@ export const OPERATIONS = {
       limit: z.coerce.number({ error: 'expected a number' }).int().min(1).max(MOST_SIMILAR).default(10),
     }),
     output: answers.similarAnswer,
+    places: 2,
     failures: [404],
     answer: (directory, input) => similarTravellers(directory, subjectOf(input), input.limit),
   }),

@@ -1,11 +1,15 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { extname } from 'node:path';
 import type { FastifyInstance } from 'fastify';
-import type { z } from 'zod';
+import { z } from 'zod';
 import { errorAnswer } from '../answers.js';
 import type { Directory } from '../directory.js';
 import { type Caller, checkOrigin, checkScope } from './access.js';
+import type { Admission } from './admission.js';
 import { type Operation, OPERATIONS } from './operations.js';
+
+/** Enough to hide the round trips to a thread or to Redis, and few enough that their answers hold nothing up. */
+const USUAL_PLACES = 32;
 
 const FAILURES = {
   400: 'The input is malformed',
@@ -13,7 +17,7 @@ const FAILURES = {
   403: 'The token lacks the scope, or the request came from a page of another origin or under a foreign host name',
   404: 'The cookie, traveller, login or ruling is unknown',
   409: 'A guard forbids the link',
-  503: 'The service cannot answer for now: try again',
+  503: 'The service is overloaded (TRIPSTITCH_OVERLOADED), or cannot answer for now: try again',
 };
 
 const MEDIA_TYPES: Record<string, string> = {
@@ -28,16 +32,24 @@ export function responseOf(description: string, schema: z.ZodType, mediaType = '
   return { description, content: { [mediaType]: { schema } } };
 }
 
-export function addApi(app: FastifyInstance, directory: Directory): void {
+/** Checks an answer against its schema, which is compiled when it is first needed. */
+export function serializerOf({ schema }: { schema: z.ZodType }): (answer: unknown) => string {
+  let compiled: z.ZodType | undefined;
+  return (answer) => JSON.stringify((compiled ??= z.compile(schema)).parse(answer));
+}
+
+export function addApi(app: FastifyInstance, directory: Directory, admission: Admission): void {
   for (const [name, operation] of Object.entries<Operation>(OPERATIONS)) {
     const { method, path = name, scope = 'read', summary, input, output } = operation;
     const failures = ([400, 401, 403, ...operation.failures, 503] as const).map((status) => [
       status,
       responseOf(FAILURES[status], errorAnswer),
     ]);
+    const url = `/v1/${path}`;
+    const admit = admission.lane(url, operation.places ?? USUAL_PLACES);
     app.route({
       method,
-      url: `/v1/${path}`,
+      url,
       bodyLimit: operation.bodyLimit,
       schema: {
         operationId: name,
@@ -48,13 +60,14 @@ export function addApi(app: FastifyInstance, directory: Directory): void {
         [method === 'GET' ? 'querystring' : 'body']: input,
         response: { 200: responseOf('Success', output), ...Object.fromEntries(failures) },
       },
-      async onRequest(request) {
+      onRequest(request, _reply, done) {
         checkOrigin(request.headers);
         checkScope(request.getDecorator<Caller>('caller'), scope);
+        done();
       },
-      async handler(request) {
+      handler(request) {
         const given = (method === 'GET' ? request.query : request.body) as Record<string, unknown>;
-        return operation.answer(directory, given, request.getDecorator<Caller>('caller'));
+        return admit(() => operation.answer(directory, given, request.getDecorator<Caller>('caller')));
       },
     });
   }

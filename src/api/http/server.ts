@@ -1,5 +1,5 @@
 import { fastify, type FastifyError, type FastifyInstance } from 'fastify';
-import { serializerCompiler, validatorCompiler } from 'fastify-type-provider-zod';
+import { validatorCompiler } from 'fastify-type-provider-zod';
 import type { Logger } from 'pino';
 import { Counter, type Registry } from 'prom-client';
 import { z } from 'zod';
@@ -7,9 +7,10 @@ import { NO_SUCH_ROUTE } from '../answers.js';
 import type { Awaitable, Directory } from '../directory.js';
 import { type ErrorCode, messageOf, TripstitchError } from '../../errors.js';
 import type { HttpSettings } from '../../settings/groups/http.js';
-import { identifyCaller, isLoopback, tokensOf } from './access.js';
+import { createIdentifier, isLoopback, tokensOf } from './access.js';
+import { Admission } from './admission.js';
 import { addOpenApi } from './openapi.js';
-import { addApi, addReviewPage, responseOf } from './routes.js';
+import { addApi, addReviewPage, responseOf, serializerOf } from './routes.js';
 
 /** The answer to a health check. It is served as JSON to anybody, so it holds no secret and no id. */
 export interface Health {
@@ -34,6 +35,7 @@ export interface HttpServer {
 }
 
 const BODY_LIMIT_BYTES = 64 * 1024;
+const RETRY_AFTER_SECONDS = 1;
 
 const STATUS: Partial<Record<ErrorCode, number>> = {
   TRIPSTITCH_BAD_REQUEST: 400,
@@ -58,6 +60,7 @@ function answerErrors(app: FastifyInstance, { logger, directory }: HttpDependenc
       const status = STATUS[error.code] ?? (error.retryable ? 503 : 500);
       if (status === 401)
         reply.header('www-authenticate', 'Basic realm="tripstitch", Bearer realm="tripstitch"');
+      if (status === 503) reply.header('retry-after', RETRY_AFTER_SECONDS);
       return reply.code(status).send({ code: error.code, message: error.message });
     }
     if (error.statusCode !== undefined && error.statusCode < 500) {
@@ -121,22 +124,25 @@ export function createHttpServer(dependencies: HttpDependencies): HttpServer {
     registers: [registry],
   });
 
-  app.setValidatorCompiler(validatorCompiler).setSerializerCompiler(serializerCompiler);
+  app.setValidatorCompiler(validatorCompiler).setSerializerCompiler(serializerOf);
   app.decorateRequest('caller');
   app.removeContentTypeParser('text/plain');
-  app.addHook('onRequest', async (request, reply) => {
+  const identify = createIdentifier(settings);
+  app.addHook('onRequest', (request, reply, done) => {
     reply.headers(HEADERS);
-    if (request.routeOptions.schema?.tags?.includes('open')) return;
-    request.setDecorator('caller', identifyCaller(request.headers, settings));
+    if (!request.routeOptions.schema?.tags?.includes('open'))
+      request.setDecorator('caller', identify(request.headers));
+    done();
   });
-  app.addHook('onResponse', async (request, reply) => {
+  app.addHook('onResponse', (request, reply, done) => {
     requests.inc({ route: request.routeOptions.url ?? 'unknown', status: reply.statusCode });
+    done();
   });
   answerErrors(app, dependencies);
 
   if (directory) {
     addOpenApi(app);
-    app.register(async (scope) => addApi(scope, directory));
+    app.register(async (scope) => addApi(scope, directory, new Admission(registry)));
     app.register(addReviewPage);
   }
   app.register(async (scope) => addProbes(scope, dependencies));

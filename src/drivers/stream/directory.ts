@@ -13,6 +13,7 @@ import { endingAt } from '../../linking/steps.js';
 import type { Explanation } from '../../matching/scorer.js';
 import { profileVector } from '../../matching/scoring/vector.js';
 import { decodeProfile, decodeStoredProfile } from '../../profiles/codec.js';
+import type { BagName } from '../../profiles/bags.js';
 import type { ConsentTimes } from '../../profiles/consent.js';
 import { hasLogin, loginKeys } from '../../profiles/logins.js';
 import type { Profile } from '../../profiles/profile.js';
@@ -31,8 +32,8 @@ function pairOf({ cookieId, matchedCookieId, probability, source, basis }: Pair)
   return { cookieId, matchedCookieId, probability, source, basis };
 }
 
-function decodeCopy(bytes: string): Profile {
-  return decodeProfile(Buffer.from(bytes, 'latin1'));
+function decodeCopy(bytes: string, wanted?: ReadonlySet<BagName>): Profile {
+  return decodeProfile(Buffer.from(bytes, 'latin1'), wanted);
 }
 
 /** Answers from the topics that every matcher follows, so all replicas agree with each other and with subscribers. */
@@ -57,9 +58,9 @@ export class StreamDirectory implements Directory {
     };
   }
 
-  profiles(cookieIds: readonly string[]): Profile[] {
+  profiles(cookieIds: readonly string[], wanted?: ReadonlySet<BagName>): Profile[] {
     const entries = cookieIds.flatMap((cookieId) => this.replica.pool.get(cookieId) ?? []);
-    return entries.map(({ bytes }) => decodeCopy(bytes));
+    return entries.map(({ bytes }) => decodeCopy(bytes, wanted));
   }
 
   /** Such requests are rare, so they search the pool, and no index of logins takes up memory. */
@@ -169,7 +170,7 @@ export class StreamDirectory implements Directory {
   }
 
   async candidates(cookieId: string, count: number): Promise<{ cookieId: string; score: number }[]> {
-    return (await this.matcher.indexing.index?.shortlist(cookieId, count))?.candidates.slice(0, count) ?? [];
+    return (await this.matcher.indexing.index?.nearest(cookieId, count)) ?? [];
   }
 
   vector(profiles: Profile[]): Float32Array {
@@ -220,8 +221,8 @@ export class StreamDirectory implements Directory {
 
   /** Half of the pool would give wrong answers, such as that a traveller to forget has fewer cookies. */
   private get replica(): Replica {
-    const { ready, detail } = this.matcher.status();
-    if (ready) return this.matcher.replica;
+    if (this.matcher.isReady) return this.matcher.replica;
+    const { detail } = this.matcher.status();
     throw new TripstitchError('TRIPSTITCH_NOT_READY', `this matcher is not ready (${detail}): try again`, {
       retryable: true,
     });

@@ -83,13 +83,16 @@ export class Matcher implements Role {
     return this.isLoading || (this.backlog.waiting.oldestChange() ?? Infinity) <= this.loadedAt;
   }
 
+  get isReady(): boolean {
+    return this.isStarted && (this.indexing.index !== undefined || this.indexing.lacking !== undefined);
+  }
+
   status(): { ready: boolean; detail: string } {
     if (!this.isStarted)
       return { ready: false, detail: `reading the pool: ${this.replica.pool.size} cookies so far` };
-    const { index, lacking, detail } = this.indexing;
-    const ready = index !== undefined || lacking !== undefined;
+    const { index, detail } = this.indexing;
     return {
-      ready,
+      ready: this.isReady,
       detail: index && this.isHeld ? 'holding decisions while profiles are loaded in bulk' : detail,
     };
   }
@@ -135,7 +138,7 @@ export class Matcher implements Role {
     for (const part of [this.indexing, this.watchLoop, this.scoreLoop, this.janitor.loop]) part.start();
     if (settings.shadow) return this.assign('all', { isCurrent: () => true });
     // Joining sooner would take partitions from a matcher that can serve them.
-    while (!this.status().ready && !this.isStopping) await sleep(READY_POLL_MS);
+    while (!this.isReady && !this.isStopping) await sleep(READY_POLL_MS);
     if (this.isStopping) return;
     const topics = [this.replica.topics.profiles];
     this.group = kafka.joinGroup({

@@ -1,7 +1,7 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { sharesIndex } from '../../../model/create-scorer.js';
 import type { Model } from '../../../model/model.js';
-import type { Explanation, Shortlist } from '../../../matching/scorer.js';
+import type { Candidate, Explanation, Shortlist } from '../../../matching/scorer.js';
 import type { Profile } from '../../../profiles/profile.js';
 import type { MatcherSettings } from '../../../settings/groups/matcher.js';
 import type { RoleContext } from '../context.js';
@@ -36,6 +36,9 @@ export class PoolIndex {
     if (this.pool.get(cookieId)) this.behind.touch(cookieId, performance.now());
     else this.removed.add(cookieId);
   };
+  /** The cookies whose nearest are wanted and have yet to be sent for, and how many of each. */
+  private asked = new Map<string, number>();
+  private answered: Promise<Map<string, string>> | undefined;
   /** As of the last `refreshStats`. */
   stats: Record<string, number> = {};
 
@@ -117,12 +120,11 @@ export class PoolIndex {
     return explanations;
   }
 
-  async shortlist(cookieId: string, atLeast: number): Promise<Shortlist | undefined> {
-    const [, shortlist] = await Promise.all([
-      this.bringIn([cookieId]),
-      this.thread.call.shortlist(cookieId, atLeast),
-    ]);
-    return shortlist;
+  /** A cookie's best candidates, hopeful or not. The requests of one turn of the event loop share a call to the thread. */
+  async nearest(cookieId: string, count: number): Promise<Candidate[]> {
+    this.asked.set(cookieId, Math.max(count, this.asked.get(cookieId) ?? 0));
+    const lists = await (this.answered ??= this.answerAsked());
+    return (JSON.parse(lists.get(cookieId) ?? '[]') as Candidate[]).slice(0, count);
   }
 
   /** The shortlist that a profile would get. The index is left as it was. */
@@ -136,6 +138,7 @@ export class PoolIndex {
 
   /** Stops once the calls under way have their answers. */
   async retire(): Promise<void> {
+    await Promise.allSettled([this.answered]);
     await this.thread.idle();
     await this.stop();
   }
@@ -143,6 +146,14 @@ export class PoolIndex {
   stop(): Promise<void> {
     this.replica.off('profile', this.onProfile);
     return this.thread.stop();
+  }
+
+  private async answerAsked(): Promise<Map<string, string>> {
+    await nextTurn();
+    const { asked } = this;
+    [this.asked, this.answered] = [new Map(), undefined];
+    const [, lists] = await Promise.all([this.bringIn([...asked.keys()]), this.thread.call.nearest(asked)]);
+    return lists;
   }
 
   private bringIn(cookieIds: string[]): Promise<void> {

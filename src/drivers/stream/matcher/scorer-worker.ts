@@ -49,8 +49,16 @@ const api = {
     return scored;
   },
 
-  shortlist: (cookieId: string, atLeast: number): Shortlist | undefined =>
-    scorer.shortlist([cookieId], atLeast)[0],
+  /** So many of each cookie's best candidates, hopeful or not. It is JSON, which passes between threads fastest. */
+  nearest(counts: Map<string, number>): Map<string, string> {
+    const shortlists = scorer.shortlist([...counts.keys()], Math.max(...counts.values()));
+    return new Map(
+      shortlists.map(({ cookieId, candidates }) => [
+        cookieId,
+        JSON.stringify(candidates.slice(0, counts.get(cookieId))),
+      ]),
+    );
+  },
 
   preview: (profile: Profile): Shortlist => previewShortlist(scorer, profile),
 

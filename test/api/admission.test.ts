@@ -1,0 +1,80 @@
+import { setImmediate as turn } from 'node:timers/promises';
+import { Registry } from 'prom-client';
+import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { Admission, MOST_WAIT_MS, MOST_WAITING } from '../../src/api/http/admission.js';
+import { createApiClient } from '../../src/api/http/typed-client.js';
+import { serve } from '../support/world.js';
+
+// The tests move the clock, so nothing depends on the machine's speed.
+let now = 0;
+beforeEach(() => void vi.spyOn(performance, 'now').mockImplementation(() => now));
+afterEach(() => void vi.restoreAllMocks());
+
+const never = () => new Promise<never>(() => {});
+const times = <Item>(count: number, make: (at: number) => Item) => Array.from({ length: count }, (_, at) => make(at));
+
+test('a turn of the event loop starts only as many requests as fit in its slice, and the routes take turns', async () => {
+  const admission = new Admission(new Registry());
+  const started: string[] = [];
+  const ask = (admit, name: string) =>
+    admit(async () => {
+      await Promise.resolve();
+      started.push(name);
+      now += 1;
+    });
+  const [flooded, other] = [admission.lane('a', 32), admission.lane('b', 32)];
+  const answers = [...times(20, (at) => ask(flooded, `a${at}`)), ask(other, 'b')];
+  await turn();
+  expect(started).toEqual(['a0', 'b']);
+  await Promise.all(answers);
+  expect(started.slice(2)).toEqual(times(19, (at) => `a${at + 1}`));
+});
+
+test('a request that fails frees its place', async () => {
+  const admit = new Admission(new Registry()).lane('a', 1);
+  const failing = admit(() => JSON.parse('{'));
+  const next = admit(() => 'done');
+  await expect(failing).rejects.toThrow(SyntaxError);
+  expect(await next).toBe('done');
+});
+
+test('a pause of the process refuses no request that had a place', async () => {
+  const answer = new Admission(new Registry()).lane('a', 1)(() => 'done');
+  now += 10 * MOST_WAIT_MS;
+  expect(await answer).toBe('done');
+});
+
+test('the number of waiting requests is bounded', async () => {
+  const admit = new Admission(new Registry()).lane('a', 1);
+  const waiting = Promise.all(times(MOST_WAITING, (at) => admit(() => at)));
+  await expect(admit(never)).rejects.toMatchObject({ code: 'TRIPSTITCH_OVERLOADED' });
+  expect(await waiting).toHaveLength(MOST_WAITING);
+});
+
+test('past its capacity a route sheds load, while probes and other routes answer', async () => {
+  let release = () => {};
+  const stuck = new Promise<[]>((resolve) => (release = () => resolve([])));
+  const profiles = vi.fn(() => stuck);
+  const { url } = await serve({ directory: { profiles, status: () => ({ cookies: 7, waiting: 0 }) } as never });
+  const metrics = async () => (await fetch(`${url}/metrics`)).text();
+  const patiently = { timeout: 30_000, interval: 10 };
+  const running = times(32, () => fetch(`${url}/v1/cookie?cookieId=a`));
+  await vi.waitUntil(() => profiles.mock.calls.length === 32, patiently);
+  const client = createApiClient({ url });
+  const surplus = fetch(`${url}/v1/cookie?cookieId=b`);
+  const failure = client.cookie({ cookieId: 'c' }).catch((error) => error);
+  await vi.waitUntil(async () => (await metrics()).includes('http_waiting_requests 2\n'), patiently);
+  expect((await fetch(`${url}/healthz`)).status).toBe(200);
+  expect(await client.status()).toMatchObject({ cookies: 7 });
+
+  now += MOST_WAIT_MS;
+  const { status, headers } = await surplus;
+  expect([status, headers.get('retry-after')]).toEqual([503, '1']);
+  expect(await failure).toMatchObject({ code: 'TRIPSTITCH_OVERLOADED', retryable: true });
+  expect(await metrics()).toContain('tripstitch_http_shed_total{route="/v1/cookie"} 2\n');
+
+  release();
+  expect((await Promise.all(running)).map((answer) => answer.status)).toEqual(times(32, () => 404));
+  expect(profiles).toHaveBeenCalledTimes(32);
+  expect((await fetch(`${url}/v1/cookie?cookieId=b`)).status).toBe(404);
+});
