@@ -1,4 +1,6 @@
+import { fork } from 'node:child_process';
 import { createInterface } from 'node:readline';
+import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parentPort, Worker } from 'node:worker_threads';
 import { type BirpcReturn, createBirpc } from 'birpc';
@@ -24,6 +26,52 @@ export interface ThreadOptions<Listener extends object> {
   /** Takes the lines that the worker writes to stderr, which otherwise go to this process's. */
   onStderr?(this: void, line: string): void;
   youngHeapMb?: number;
+  /**
+   * For large work that ends. What a thread frees stays with the process's allocator, and so do the native libraries
+   * that it loaded. Only the end of a process gives all of that back to the system.
+   */
+  ownProcess?: boolean;
+}
+
+interface Launch {
+  module: URL;
+  youngHeapMb: number;
+  takesStderr: boolean;
+  onMessage(this: void, message: unknown): void;
+  onDeath(this: void, error: Error): void;
+}
+
+interface Running {
+  stderr: Readable | null;
+  post(message: object): void;
+  end(): Promise<unknown>;
+}
+
+function inThisProcess({ module, youngHeapMb, takesStderr, onMessage, onDeath }: Launch): Running {
+  const worker = new Worker(module, { resourceLimits: { maxYoungGenerationSizeMb: youngHeapMb }, stderr: takesStderr })
+    .on('message', onMessage)
+    .on('error', onDeath)
+    .on('exit', (code) => onDeath(new Error(`a worker thread exited with code ${code}`)));
+  return { stderr: worker.stderr, post: (message) => worker.postMessage(message), end: () => worker.terminate() };
+}
+
+function inOwnProcess({ module, youngHeapMb, takesStderr, onMessage, onDeath }: Launch): Running {
+  const child = fork(new URL('thread-host.js', import.meta.url), [module.href, String(youngHeapMb)], {
+    serialization: 'advanced',
+    stdio: ['ignore', 'inherit', takesStderr ? 'pipe' : 'inherit', 'ipc'],
+  })
+    .on('message', ({ message, error }: { message?: unknown; error?: Error }) => error ? onDeath(error) : onMessage(message))
+    .on('error', onDeath)
+    .on('exit', (code, signal) => onDeath(new Error(`a worker process ended with ${signal ?? `code ${code}`}`)));
+  const closed = new Promise((resolve) => child.on('close', resolve));
+  return {
+    stderr: child.stderr,
+    post: (message) => child.send(message),
+    end() {
+      child.kill('SIGKILL');
+      return closed;
+    },
+  };
 }
 
 /** An error loses its class and its own fields on the way between threads, so a coded one travels as data. */
@@ -45,18 +93,22 @@ function deserialize({ coded, ...reply }: Reply): Reply {
 /** Starts a module that calls `serve`. */
 export function startThread<Api extends object, Listener extends object = object>(
   module: URL,
-  { onCrash, listener, onStderr, youngHeapMb = YOUNG_HEAP_MB }: ThreadOptions<Listener> = {},
+  { onCrash, listener, onStderr, youngHeapMb = YOUNG_HEAP_MB, ownProcess }: ThreadOptions<Listener> = {},
 ): Thread<Api> {
-  const worker = new Worker(module, {
-    resourceLimits: { maxYoungGenerationSizeMb: youngHeapMb },
-    stderr: onStderr !== undefined,
+  let receive: (message: unknown) => void;
+  const worker = (ownProcess ? inOwnProcess : inThisProcess)({
+    module,
+    youngHeapMb,
+    takesStderr: onStderr !== undefined,
+    onMessage: (message) => receive(message),
+    onDeath: (error) => crash(error),
   });
-  if (onStderr) createInterface(worker.stderr).on('line', onStderr);
+  if (onStderr && worker.stderr) createInterface(worker.stderr).on('line', onStderr);
   let ended: Error | undefined;
   let unanswered = 0;
   const call = createBirpc<Api, object>(listener ?? {}, {
-    post: (data) => worker.postMessage(data),
-    on: (receive) => void worker.on('message', receive),
+    post: (data: object) => worker.post(data),
+    on: (handler) => void (receive = handler),
     onRequest(request, send) {
       if (ended) throw ended;
       unanswered++;
@@ -75,9 +127,6 @@ export function startThread<Api extends object, Listener extends object = object
     end(error);
     onCrash?.(error);
   };
-  worker
-    .on('error', crash)
-    .on('exit', (code) => crash(new Error(`a worker thread exited with code ${code}`)));
   return {
     call,
     async idle() {
@@ -87,7 +136,7 @@ export function startThread<Api extends object, Listener extends object = object
       end(
         new TripstitchError('TRIPSTITCH_BUSY', 'a worker is being replaced: try again', { retryable: true }),
       );
-      await worker.terminate();
+      await worker.end();
     },
   };
 }

@@ -1,4 +1,4 @@
-// One refit, from reading Redis to judging the result. The thread ends with it, and takes its memory along.
+// One refit, from reading Redis to judging the result. Its process ends with it, and takes its memory along.
 import { TripstitchError } from '../../../errors.js';
 import type { Ruling } from '../../../matching/ruling.js';
 import { ALL_KEPT } from '../../../matching/training/login-share.js';
