@@ -3,7 +3,9 @@
 import { Worker } from 'node:worker_threads';
 
 const [module, youngHeapMb] = process.argv.slice(2);
-const worker = new Worker(new URL(module), { resourceLimits: { maxYoungGenerationSizeMb: Number(youngHeapMb) } });
+const worker = new Worker(new URL(module), {
+  resourceLimits: { maxYoungGenerationSizeMb: Number(youngHeapMb) },
+});
 
 process.on('message', (message) => worker.postMessage(message));
 worker.on('message', (message: unknown) => process.send?.({ message }));

@@ -48,11 +48,18 @@ interface Running {
 }
 
 function inThisProcess({ module, youngHeapMb, takesStderr, onMessage, onDeath }: Launch): Running {
-  const worker = new Worker(module, { resourceLimits: { maxYoungGenerationSizeMb: youngHeapMb }, stderr: takesStderr })
+  const worker = new Worker(module, {
+    resourceLimits: { maxYoungGenerationSizeMb: youngHeapMb },
+    stderr: takesStderr,
+  })
     .on('message', onMessage)
     .on('error', onDeath)
     .on('exit', (code) => onDeath(new Error(`a worker thread exited with code ${code}`)));
-  return { stderr: worker.stderr, post: (message) => worker.postMessage(message), end: () => worker.terminate() };
+  return {
+    stderr: worker.stderr,
+    post: (message) => worker.postMessage(message),
+    end: () => worker.terminate(),
+  };
 }
 
 function inOwnProcess({ module, youngHeapMb, takesStderr, onMessage, onDeath }: Launch): Running {
@@ -60,9 +67,13 @@ function inOwnProcess({ module, youngHeapMb, takesStderr, onMessage, onDeath }: 
     serialization: 'advanced',
     stdio: ['ignore', 'inherit', takesStderr ? 'pipe' : 'inherit', 'ipc'],
   })
-    .on('message', ({ message, error }: { message?: unknown; error?: Error }) => error ? onDeath(error) : onMessage(message))
+    .on('message', ({ message, error }: { message?: unknown; error?: Error }) =>
+      error ? onDeath(error) : onMessage(message),
+    )
     .on('error', onDeath)
-    .on('exit', (code, signal) => onDeath(new Error(`a worker process ended with ${signal ?? `code ${code}`}`)));
+    .on('exit', (code, signal) =>
+      onDeath(new Error(`a worker process ended with ${signal ?? `code ${code}`}`)),
+    );
   const closed = new Promise((resolve) => child.on('close', resolve));
   return {
     stderr: child.stderr,

@@ -16,8 +16,7 @@ function isoTime(time: number): string | undefined {
 
 const HABIT_BAGS = ['login', 'site', 'city', 'browser', 'os', 'device', 'language'] as const;
 /** All that `activityOf` reads. */
-export const ACTIVITY_BAGS: ReadonlySet<BagName> = new Set([
-  ...TRIP_BAGS, ...HABIT_BAGS]);
+export const ACTIVITY_BAGS: ReadonlySet<BagName> = new Set([...TRIP_BAGS, ...HABIT_BAGS]);
 
 function together(profiles: readonly Profile[]): Profile {
   const pooled = emptyProfile('');

@@ -39,7 +39,11 @@ export async function survivorOf(directory: Directory, travellerId: string): Pro
 }
 
 /** The subject's profiles, oldest first. Throws if there are none. */
-export async function profilesOf(directory: Directory, subject: Subject, wanted?: ReadonlySet<BagName>): Promise<Profile[]> {
+export async function profilesOf(
+  directory: Directory,
+  subject: Subject,
+  wanted?: ReadonlySet<BagName>,
+): Promise<Profile[]> {
   const cookieIds = 'cookieId' in subject ? [subject.cookieId] : await directory.members(subject.travellerId);
   const profiles = await directory.profiles(cookieIds, wanted);
   if (profiles.length === 0) throw notFound(subject);
@@ -107,7 +111,10 @@ export async function lookUpCookie(
   return Object.assign(activity, {
     cookieId,
     travellerId: membership?.travellerId,
-    matches: withMarks(matches.filter(({ probability }) => probability >= minProbability), marks),
+    matches: withMarks(
+      matches.filter(({ probability }) => probability >= minProbability),
+      marks,
+    ),
     candidates: withMarks(unlinked.slice(0, CANDIDATES_SHOWN), marks),
     rulings: listed(marks),
   });
@@ -128,7 +135,10 @@ export async function lookUpTraveller(
     const kept = new Set([anchor, ...matches.map(({ cookieId }) => cookieId)]);
     profiles = profiles.filter(({ cookieId }) => kept.has(cookieId));
   }
-  return Object.assign(activityOf(profiles), { travellerId, cookieIds: profiles.map(({ cookieId }) => cookieId) });
+  return Object.assign(activityOf(profiles), {
+    travellerId,
+    cookieIds: profiles.map(({ cookieId }) => cookieId),
+  });
 }
 
 function unlessNotFound(error: unknown): undefined {

@@ -18,7 +18,9 @@ export function withMarks<Other extends { cookieId: string }>(
   others: readonly Other[],
   marks: ReadonlyMap<string, RulingMark>,
 ): (Other & { ruling?: RulingMark })[] {
-  return others.map((other) => (marks.has(other.cookieId) ? { ...other, ruling: marks.get(other.cookieId) } : other));
+  return others.map((other) =>
+    marks.has(other.cookieId) ? { ...other, ruling: marks.get(other.cookieId) } : other,
+  );
 }
 
 export async function marked<Other extends { cookieId: string }>(

@@ -22,10 +22,16 @@ export function tripsOf(profiles: readonly Profile[]): Activity['trips'] {
       const time = profile.bags.tripTime?.get(hashText(token)) ?? estimatedTime(token, profile);
       const before = trips.get(token);
       const cookieId = before && before.time >= time ? before.cookieId : profile.cookieId;
-      trips.set(token, { events: events + (before?.events ?? 0), time: Math.max(time, before?.time ?? time), cookieId });
+      trips.set(token, {
+        events: events + (before?.events ?? 0),
+        time: Math.max(time, before?.time ?? time),
+        cookieId,
+      });
     }
   }
   return [...trips]
     .sort(([a, first], [b, second]) => second.time - first.time || (a < b ? -1 : 1))
-    .map(([token, { events, time, cookieId }]) => Object.assign(tripOf(token), { events, lastSearchedAt: new Date(time).toISOString(), cookieId }));
+    .map(([token, { events, time, cookieId }]) =>
+      Object.assign(tripOf(token), { events, lastSearchedAt: new Date(time).toISOString(), cookieId }),
+    );
 }

@@ -199,9 +199,11 @@ export function mergeProfile(profile: Profile, other: Profile, names: readonly B
   profile.firstSeen = Math.min(profile.firstSeen, other.firstSeen);
   profile.lastSeen = Math.max(profile.lastSeen, other.lastSeen);
   for (const name of names) {
-    if (name === 'tripTime') other.bags.tripTime?.forEach((time, hash) => noteTripTime(profile.bags, hash, time));
-    else for (const [token, times] of other.bags[name] ?? [])
-      bags[name] = count(bags[name], token, BAGS[name].cap, times);
+    if (name === 'tripTime')
+      other.bags.tripTime?.forEach((time, hash) => noteTripTime(profile.bags, hash, time));
+    else
+      for (const [token, times] of other.bags[name] ?? [])
+        bags[name] = count(bags[name], token, BAGS[name].cap, times);
   }
 }
 

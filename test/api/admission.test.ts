@@ -11,7 +11,8 @@ beforeEach(() => void vi.spyOn(performance, 'now').mockImplementation(() => now)
 afterEach(() => void vi.restoreAllMocks());
 
 const never = () => new Promise<never>(() => {});
-const times = <Item>(count: number, make: (at: number) => Item) => Array.from({ length: count }, (_, at) => make(at));
+const times = <Item>(count: number, make: (at: number) => Item) =>
+  Array.from({ length: count }, (_, at) => make(at));
 
 test('a turn of the event loop starts only as many requests as fit in its slice, and the routes take turns', async () => {
   const admission = new Admission(new Registry());
@@ -54,8 +55,10 @@ test('the number of waiting requests is bounded', async () => {
 test('past its capacity a route sheds load, while probes and other routes answer', async () => {
   let release = () => {};
   const stuck = new Promise<[]>((resolve) => (release = () => resolve([])));
-  const profiles = vi.fn(() => stuck);
-  const { url } = await serve({ directory: { profiles, status: () => ({ cookies: 7, waiting: 0 }) } as never });
+  const profiles = vi.fn<() => typeof stuck>(() => stuck);
+  const { url } = await serve({
+    directory: { profiles, status: () => ({ cookies: 7, waiting: 0 }) } as never,
+  });
   const metrics = async () => (await fetch(`${url}/metrics`)).text();
   const patiently = { timeout: 30_000, interval: 10 };
   const running = times(32, () => fetch(`${url}/v1/cookie?cookieId=a`));

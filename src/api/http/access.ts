@@ -51,7 +51,11 @@ export function createIdentifier(settings: HttpSettings): (headers: IncomingHttp
   return (headers) => identifyCaller(headers, tokens, settings.httpHost);
 }
 
-function identifyCaller(headers: IncomingHttpHeaders, tokens: { caller: Caller; digest: Buffer }[], httpHost: string): Caller {
+function identifyCaller(
+  headers: IncomingHttpHeaders,
+  tokens: { caller: Caller; digest: Buffer }[],
+  httpHost: string,
+): Caller {
   if (tokens.length > 0) {
     const offered = digest(offeredToken(headers.authorization));
     const token = tokens.find((one) => timingSafeEqual(offered, one.digest));

@@ -40,9 +40,9 @@ export class Admission {
   );
   private waiting = 0;
   private nextLane = 0;
-  private isScheduled = false;
+  private stepsAhead = 0;
   private sliceEnd: number | undefined;
-  private watch: NodeJS.Timeout | undefined;
+  private isWatching = false;
 
   constructor(registry: Registry) {
     this.shed = counter(registry, 'http_shed_total', 'Requests refused for want of time, by route.', {
@@ -66,7 +66,11 @@ export class Admission {
         if (lane.waiting.length >= MOST_WAITING) return refuse();
         // One that finds a place free is late only if the process pauses, which is no overload.
         const hasPlace = lane.running + lane.waiting.length < places;
-        lane.waiting.push({ refuseAt: hasPlace ? Infinity : performance.now() + MOST_WAIT_MS, start, refuse });
+        lane.waiting.push({
+          refuseAt: hasPlace ? Infinity : performance.now() + MOST_WAIT_MS,
+          start,
+          refuse,
+        });
         this.waiting++;
         this.schedule();
       });
@@ -84,20 +88,21 @@ export class Admission {
 
   /** A request has an immediate of its own, so that all it does without waiting is done before the clock is read again. */
   private schedule(): void {
-    if (this.isScheduled || this.waiting === 0) return;
-    this.isScheduled = true;
-    const steps = Math.min(this.waiting, MOST_IN_A_SLICE);
-    for (let step = 1; step <= steps; step++) setImmediate(() => this.step(step === steps));
+    if (this.sliceEnd !== undefined) return;
+    for (; this.stepsAhead < Math.min(this.waiting, MOST_IN_A_SLICE); this.stepsAhead++)
+      setImmediate(() => this.step());
   }
 
-  private step(isLast: boolean): void {
+  private step(): void {
     const now = performance.now();
     const isStuck = now < (this.sliceEnd ??= now + SLICE_MS) && !this.serveOne(now);
-    if (!isLast) return;
-    [this.isScheduled, this.sliceEnd] = [false, undefined];
+    if (--this.stepsAhead > 0) return;
+    this.sliceEnd = undefined;
     if (!isStuck) return this.schedule();
-    this.watch ??= setTimeout(() => {
-      this.watch = undefined;
+    if (this.isWatching) return;
+    this.isWatching = true;
+    setTimeout(() => {
+      this.isWatching = false;
       this.schedule();
     }, WATCH_MS);
   }

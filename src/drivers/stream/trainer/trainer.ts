@@ -116,7 +116,9 @@ export class Trainer implements Role {
     const rulings = await this.readRulings();
     if (this.isStopping) return;
     const began = performance.now();
-    const thread = (this.thread = startThread<RefitApi>(new URL('refit-worker.js', import.meta.url), { ownProcess: true }));
+    const thread = (this.thread = startThread<RefitApi>(new URL('refit-worker.js', import.meta.url), {
+      ownProcess: true,
+    }));
     try {
       const sample = await thread.call.gather(settings, rulings, current);
       this.countAgainAt = began + (performance.now() - began) / DUTY;
