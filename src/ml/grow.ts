@@ -35,7 +35,7 @@ interface Leaf {
   /** Bounds on its value that keep the splits above it monotone. */
   low: number;
   high: number;
-  /** Sums of both derivatives, by sampled feature and bin. */
+  /** Sums of the packed derivatives, by sampled feature and bin. */
   histogram: Float64Array;
   split?: Split;
 }
@@ -51,10 +51,22 @@ interface Split {
 
 /** A step of Newton's method overshoots where nearly all rows have one label. */
 const LARGEST_STEP = 8;
+/**
+ * A row's two derivatives are rounded to whole numbers and packed into one double, so that one addition sums both.
+ * Over a sample, each kind adds up to `QUANTA`, and the gradient lies `SHIFT` times higher.
+ */
+const QUANTA = 2 ** 25;
+const SHIFT = 2 ** 27;
+/** So many features a pass share the reading of a row, and their additions overlap. */
+const LANES = 4;
 
 /** Grows trees leaf by leaf, always splitting where the loss falls most. */
 export class TreeGrower {
   private readonly histograms: Float64Array[] = [];
+  /** By row. */
+  private packed: Float64Array = new Float64Array(0);
+  private gradientUnit: number = 1;
+  private hessianUnit: number = 1;
 
   constructor(
     private readonly table: BinnedTable,
@@ -83,15 +95,34 @@ export class TreeGrower {
     return tree;
   }
 
+  private pack({ rows, gradient, hessian }: Sample): void {
+    if (this.packed.length < gradient.length) this.packed = new Float64Array(gradient.length);
+    const { packed } = this;
+    let gradients = 1e-9;
+    let hessians = 1e-9;
+    for (let at = 0; at < rows.length; at++) {
+      gradients += Math.abs(gradient[rows[at]]);
+      hessians += hessian[rows[at]];
+    }
+    const perGradient = QUANTA / gradients;
+    const perHessian = QUANTA / hessians;
+    for (let at = 0; at < rows.length; at++) {
+      const row = rows[at];
+      packed[row] =
+        Math.floor(gradient[row] * perGradient + 0.5) * SHIFT + Math.floor(hessian[row] * perHessian + 0.5);
+    }
+    this.gradientUnit = 1 / perGradient;
+    this.hessianUnit = 1 / perHessian;
+  }
+
   private root(sample: Sample): Leaf {
+    this.pack(sample);
     const end = sample.rows.length;
     const histogram = this.histogramOf(sample, 0, end, 0);
-    let gradient = 0;
-    let hessian = 0;
-    for (let bin = 0; bin < BINS; bin++) {
-      gradient += histogram[2 * bin];
-      hessian += histogram[2 * bin + 1];
-    }
+    let sum = 0;
+    for (let bin = 0; bin < BINS; bin++) sum += histogram[bin];
+    const gradient = Math.floor(sum / SHIFT) * this.gradientUnit;
+    const hessian = (sum - Math.floor(sum / SHIFT) * SHIFT) * this.hessianUnit;
     return {
       node: 0,
       depth: 0,
@@ -119,26 +150,29 @@ export class TreeGrower {
     return Math.min(high, Math.max(low, -gradient / (hessian + this.options.lambda)));
   }
 
-  private histogramOf(sample: Sample, start: number, end: number, slot: number): Float64Array {
+  private histogramOf({ rows, features }: Sample, start: number, end: number, slot: number): Float64Array {
+    const { packed } = this;
     const { columns } = this.table;
-    const { rows, features, gradient, hessian } = sample;
-    const histogram = (this.histograms[slot] ??= new Float64Array((columns.length + 1) * BINS * 2));
-    histogram.fill(0, 0, features.length * BINS * 2);
-    // Two features a pass share the reading of the row. An odd one out is paired with a spare.
-    for (let index = 0; index < features.length; index += 2) {
+    const histogram = (this.histograms[slot] ??= new Float64Array((columns.length + LANES) * BINS));
+    histogram.fill(0, 0, features.length * BINS);
+    // Spare lanes repeat the last feature, into cells that are never read.
+    const last = features.length - 1;
+    for (let index = 0; index <= last; index += LANES) {
       const first = columns[features[index]];
-      const second = columns[features[Math.min(index + 1, features.length - 1)]];
-      const base = index * BINS * 2;
+      const second = columns[features[Math.min(index + 1, last)]];
+      const third = columns[features[Math.min(index + 2, last)]];
+      const fourth = columns[features[Math.min(index + 3, last)]];
+      const a = (index * BINS) | 0;
+      const b = (a + BINS) | 0;
+      const c = (b + BINS) | 0;
+      const d = (c + BINS) | 0;
       for (let at = start; at < end; at++) {
         const row = rows[at];
-        const a = (base + (first[row] << 1)) | 0;
-        const b = (base + BINS * 2 + (second[row] << 1)) | 0;
-        const g = gradient[row];
-        const h = hessian[row];
-        histogram[a] += g;
-        histogram[a + 1] += h;
-        histogram[b] += g;
-        histogram[b + 1] += h;
+        const both = packed[row];
+        histogram[(a + first[row]) | 0] += both;
+        histogram[(b + second[row]) | 0] += both;
+        histogram[(c + third[row]) | 0] += both;
+        histogram[(d + fourth[row]) | 0] += both;
       }
     }
     return histogram;
@@ -146,29 +180,34 @@ export class TreeGrower {
 
   private bestSplit(leaf: Leaf, features: Int32Array): Split | undefined {
     const { lambda, minHessian, monotone } = this.options;
-    const { histogram } = leaf;
-    if (leaf.hessian < 2 * minHessian || leaf.depth >= this.options.maxDepth) return undefined;
-    const unsplit = leaf.gradient ** 2 / (leaf.hessian + lambda);
+    const { gradientUnit, hessianUnit } = this;
+    const { histogram, gradient: allGradient, hessian: allHessian } = leaf;
+    if (allHessian < 2 * minHessian || leaf.depth >= this.options.maxDepth) return undefined;
+    const unsplit = allGradient ** 2 / (allHessian + lambda);
     let best: Split | undefined;
-    let bestGain = this.options.minGain ?? 1e-6;
+    let bar = unsplit + (this.options.minGain ?? 1e-6);
     for (let index = 0; index < features.length; index++) {
       const feature = features[index];
       const direction = monotone?.[feature] ?? 0;
-      const edges = this.table.edges[feature].length;
-      let gradient = 0;
-      let hessian = 0;
-      for (let bin = 0; bin < edges; bin++) {
-        gradient += histogram[(index * BINS + bin) << 1];
-        hessian += histogram[((index * BINS + bin) << 1) + 1];
+      const start = index * BINS;
+      const end = start + this.table.edges[feature].length;
+      let sum = 0;
+      for (let cell = start; cell < end; cell++) {
+        sum += histogram[cell];
+        const high = Math.floor(sum * (1 / SHIFT));
+        const hessian = (sum - high * SHIFT) * hessianUnit;
         if (hessian < minHessian) continue;
-        if (leaf.hessian - hessian < minHessian) break;
-        const rest = leaf.gradient - gradient;
-        const below = gradient / (hessian + lambda);
-        const above = rest / (leaf.hessian - hessian + lambda);
-        const gain = gradient * below + rest * above - unsplit;
-        if (gain > bestGain && direction * (below - above) >= 0) {
-          bestGain = gain;
-          best = { gain, feature, bin, gradient, hessian };
+        if (allHessian - hessian < minHessian) break;
+        const gradient = high * gradientUnit;
+        const rest = allGradient - gradient;
+        // Both sides' steps over one denominator, which spares nearly every division.
+        const below = gradient * (allHessian - hessian + lambda);
+        const above = rest * (hessian + lambda);
+        const denominator = (hessian + lambda) * (allHessian - hessian + lambda);
+        const fit = gradient * below + rest * above;
+        if (fit > bar * denominator && direction * (below - above) >= 0) {
+          bar = fit / denominator;
+          best = { gain: bar - unsplit, feature, bin: cell - start, gradient, hessian };
         }
       }
     }
@@ -201,7 +240,7 @@ export class TreeGrower {
     const smaller = middle - parent.start < parent.end - middle ? below : above;
     const own = (smaller.histogram = this.histogramOf(sample, smaller.start, smaller.end, slot));
     const other = parent.histogram;
-    for (let cell = sample.features.length * BINS * 2 - 1; cell >= 0; cell--) other[cell] -= own[cell];
+    for (let cell = sample.features.length * BINS - 1; cell >= 0; cell--) other[cell] -= own[cell];
 
     return [below, above];
   }

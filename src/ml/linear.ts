@@ -24,6 +24,8 @@ export interface LinearOptions {
   lambda: number;
   /** The weights of the first columns towards which the penalty pulls, where not 0. */
   prior?: readonly number[];
+  /** A model of much the same rows. Starting from it saves most of the steps, and ends at the same place. */
+  start?: Linear;
 }
 
 /** Only squeezed columns may have missing values. */
@@ -85,10 +87,11 @@ export function meanLinear(models: readonly Linear[]): Linear {
 /** The columns squeezed and centred, with a last one of ones for the bias. */
 function design(
   { rows, width, labels, weights }: Table,
-  halfway: readonly number[],
+  given: readonly number[],
 ): { inputs: Float32Array; means: number[]; variances: number[] } {
   const size = width + 1;
-  const inputs = new Float32Array(labels.length * size).fill(1);
+  const halfway = Float64Array.from(given);
+  const inputs = new Float32Array(labels.length * size);
   const sums = new Float64Array(width);
   const squares = new Float64Array(width);
   let total = 1e-9;
@@ -101,55 +104,83 @@ function design(
       squares[column] += weight * value * value;
     }
   }
-  const means = Array.from(sums, (sum) => sum / total);
-  for (let row = 0; row < labels.length; row++) {
-    for (let column = 0; column < width; column++) inputs[row * size + column] -= means[column];
+  const means = sums.map((sum) => sum / total);
+  for (let start = 0; start < inputs.length; start += size) {
+    for (let column = 0; column < width; column++) inputs[start + column] -= means[column];
+    inputs[start + width] = 1;
   }
-  return { inputs, means, variances: means.map((mean, column) => squares[column] / total - mean * mean) };
+  const variances = Array.from(means, (mean, column) => squares[column] / total - mean * mean);
+  return { inputs, means: [...means], variances };
 }
 
-const NEWTON_STEPS = 10;
+/** The share of each of Newton's steps that is taken. Early ones would overshoot. */
+const PACES = [0.3, 0.45, 0.6, 0.75, 0.8, 0.8, 0.8, 0.8, 0.8, 0.8];
+const PACES_FROM_A_START = [0.8, 0.8, 0.8, 0.8];
 const SWEEPS = 60;
 /** Curvature is summed over about this many rows: it sets the pace, and the exact gradient sets the answer. */
 const CURVATURE_ROWS = 3000;
 
-/** The loss's gradient at `weights`, and the lower triangle of its matrix of second derivatives. */
+/** The loss's gradient at `weights`, and each row's second derivative. */
 function derivatives(
   table: Table,
   inputs: Float32Array,
   weights: Float64Array,
-): { gradient: Float64Array; curvature: Float64Array } {
+): { gradient: Float64Array; hessians: Float64Array } {
   const size = weights.length;
   const gradient = new Float64Array(size);
   const hessians = new Float64Array(table.labels.length);
-  table.labels.forEach((_, row) => {
+  const used = Int32Array.from(weights.keys()).filter((column) => weights[column] !== 0);
+  for (let row = 0, start = 0; row < hessians.length; row++, start += size) {
     let logOdds = 0;
-    for (let column = 0; column < size; column++) logOdds += weights[column] * inputs[row * size + column];
+    for (let at = 0; at < used.length; at++) logOdds += weights[used[at]] * inputs[(start + used[at]) | 0];
     const probability = sigmoid(logOdds);
     const label = expected(labelAt(table, row), logOdds);
     const weight = table.weights?.[row] ?? 1;
     // The floor keeps a step from overshooting where the model is sure and wrong.
     hessians[row] = weight * Math.max(curvatureAt(probability, label), 0.2 * Math.abs(probability - label));
-    for (let column = 0; column < size; column++)
-      gradient[column] += weight * (probability - label) * inputs[row * size + column];
-  });
+    const miss = weight * (probability - label);
+    for (let column = 0; column < size; column++) gradient[column] += miss * inputs[(start + column) | 0];
+  }
+  return { gradient, hessians };
+}
 
+/** The matrix of second derivatives. Rows are added four at a time, since writing to it is what takes long. */
+function curvatureOf(inputs: Float32Array, hessians: Float64Array, size: number): Float64Array {
   const curvature = new Float64Array(size * size);
   const quantum = hessians.reduce((sum, hessian) => sum + hessian, 0) / CURVATURE_ROWS;
-  let owed = 0;
-  hessians.forEach((hessian, row) => {
-    if ((owed += hessian) < quantum) return;
-    for (let a = 0; a < size; a++) {
-      const scaled = owed * inputs[row * size + a];
-      for (let b = 0; b <= a; b++) curvature[a * size + b] += scaled * inputs[row * size + b];
-    }
+  const four = new Float64Array(4 * size);
+  let [owed, held] = [0, 0];
+  for (let row = 0; row < hessians.length; row++) {
+    if ((owed += hessians[row]) < quantum) continue;
+    const root = Math.sqrt(owed);
+    for (let column = 0; column < size; column++) four[4 * column + held] = root * inputs[row * size + column];
     owed = 0;
-  });
-  return { gradient, curvature };
+    held = (held + 1) % 4;
+    if (held === 0) moveProducts(four, curvature, size);
+  }
+  moveProducts(four, curvature, size);
+  for (let a = 0; a < size; a++) for (let b = 0; b < a; b++) curvature[b * size + a] = curvature[a * size + b];
+  return curvature;
+}
+
+/** Adds the products of four interleaved rows to the lower triangle, and clears them. */
+function moveProducts(four: Float64Array, curvature: Float64Array, size: number): void {
+  for (let a = 0; a < size; a++) {
+    const p = four[4 * a];
+    const q = four[4 * a + 1];
+    const r = four[4 * a + 2];
+    const s = four[4 * a + 3];
+    for (let at = 0, cell = a * size; at <= 4 * a; at += 4, cell++)
+      curvature[cell] += p * four[at] + q * four[at + 1] + r * four[at + 2] + s * four[at + 3];
+  }
+  four.fill(0);
 }
 
 /** Newton's method, each step solved column by column so that signs can be held. */
-export function trainLinear(table: Table, { monotone, halfway, lambda, prior = [] }: LinearOptions): Linear {
+export function trainLinear(
+  table: Table,
+  { monotone, halfway, lambda, prior = [], start }: LinearOptions,
+): Linear {
   const { width, labels } = table;
   const size = width + 1;
   const { inputs, means, variances } = design(table, halfway);
@@ -157,10 +188,17 @@ export function trainLinear(table: Table, { monotone, halfway, lambda, prior = [
   const totals = [0.5, 0.5];
   labels.forEach((label, row) => (totals[label] += table.weights?.[row] ?? 1));
   const weights = new Float64Array(size);
-  weights[width] = logit(totals[1] / (totals[0] + totals[1]));
+  weights.set(start?.weights ?? []);
+  weights[width] = start
+    ? means.reduce((bias, mean, column) => bias + weights[column] * mean, start.bias)
+    : logit(totals[1] / (totals[0] + totals[1]));
 
-  for (let step = 0; step < NEWTON_STEPS; step++) {
-    const { gradient, curvature } = derivatives(table, inputs, weights);
+  const paces = start ? PACES_FROM_A_START : PACES;
+  let curvature: Float64Array = new Float64Array(0);
+  for (const [step, pace] of paces.entries()) {
+    const { gradient, hessians } = derivatives(table, inputs, weights);
+    // It hardly changes over the last steps.
+    if (step < paces.length - 2) curvature = curvatureOf(inputs, hessians, size);
     const aim = weights.slice();
     for (let turn = 0; turn < SWEEPS * size; turn++) {
       const a = turn % size;
@@ -170,10 +208,12 @@ export function trainLinear(table: Table, { monotone, halfway, lambda, prior = [
       const move = (free * (monotone[a] ?? 0) < 0 ? 0 : free) - aim[a];
       if (move === 0) continue;
       aim[a] += move;
-      for (let b = 0; b < size; b++) gradient[b] += move * curvature[b <= a ? a * size + b : b * size + a];
+      for (let b = 0; b < size; b++) gradient[b] += move * curvature[a * size + b];
     }
-    const pace = Math.min(0.8, 0.3 + 0.15 * step);
-    for (let column = 0; column < size; column++) weights[column] += pace * (aim[column] - weights[column]);
+    // A weight that its sign holds at 0 goes all the way there at the end, so that scoring can skip it.
+    for (let column = 0; column < size; column++)
+      weights[column] +=
+        (aim[column] === 0 && step >= paces.length - 3 ? 1 : pace) * (aim[column] - weights[column]);
   }
   const rounded = (value: number): number => Number(value.toPrecision(5)) + 0;
   return {

@@ -61,15 +61,18 @@ export class TableBuilder<Tag> {
   }
 
   table(keep: (tag: Tag) => boolean = () => true): Table {
-    const kept = [...this.tags.keys()].filter((index) => keep(this.tags[index]));
-    const rows = new Float32Array(kept.length * this.width);
-    kept.forEach((index, at) => rows.set(this.row(index), at * this.width));
-    return {
-      rows,
-      width: this.width,
-      labels: Uint8Array.from(kept, (index) => this.labels[index]),
-      hints: Float32Array.from(kept, (index) => this.hints[index]),
-      weights: Float32Array.from(kept, (index) => this.weights[index]),
-    };
+    const { width } = this;
+    const kept: number[] = [];
+    this.tags.forEach((tag, index) => keep(tag) && kept.push(index));
+    const rows = new Float32Array(kept.length * width);
+    const labels = new Uint8Array(kept.length);
+    const [hints, weights] = [new Float32Array(kept.length), new Float32Array(kept.length)];
+    kept.forEach((index, at) => {
+      rows.set(this.row(index), at * width);
+      labels[at] = this.labels[index];
+      hints[at] = this.hints[index];
+      weights[at] = this.weights[index];
+    });
+    return { rows, width, labels, hints, weights };
   }
 }

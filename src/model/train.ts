@@ -7,7 +7,7 @@ import { Pool } from '../matching/pool/pool.js';
 import type { Scorer, Shortlist } from '../matching/scorer.js';
 import type { View } from '../matching/signals/views.js';
 import { trainPaper } from '../paper/train.js';
-import { PackedProfiles, type ProfileList } from '../profiles/packed.js';
+import { PackedProfiles, type ProfileList, withBags } from '../profiles/packed.js';
 import { loginOf, type Profile } from '../profiles/profile.js';
 import { linkingSettings } from '../settings/groups/linking.js';
 import { type TrainingSettings, trainingSettings } from '../settings/groups/training.js';
@@ -57,7 +57,7 @@ function census(logins: readonly (string | undefined)[]): Model['trainedOn'] {
 }
 
 function hasLogin(profiles: ProfileList): boolean {
-  for (const profile of profiles) if (loginOf(profile) !== undefined) return true;
+  for (const profile of withBags(profiles, ['login'])) if (loginOf(profile) !== undefined) return true;
   return false;
 }
 

@@ -1,6 +1,5 @@
 import { unitHash } from '../../hash.js';
 import { Committee, type Members } from '../../ml/committee.js';
-import { trainLinear } from '../../ml/linear.js';
 import { logit } from '../../ml/forest.js';
 import { expected, TableBuilder } from '../../ml/table.js';
 import { ANONYMOUS_COLUMNS, anonymousRivals, anonymousRow } from '../rescoring/anonymous-rivals.js';
@@ -11,7 +10,7 @@ import { type Column, isTaken } from '../rescoring/rivals.js';
 import type { RivalsPart } from '../part.js';
 import { SCORE_FLOOR } from '../../matching/scorer.js';
 import type { Coverage } from '../../matching/training/coverage.js';
-import { type People, type Plan, trainCommittee } from '../../matching/training/folds.js';
+import { type People, type Plan, trainCommittee, trainLinears } from '../../matching/training/folds.js';
 import type { Rehearsal } from './rehearsal.js';
 
 const NO_JUDGE: Judge = { loginChances: () => NO_CHANCES, anonymousChances: () => new Map() };
@@ -30,8 +29,7 @@ function fit(
   return trainCommittee(
     rows,
     plan.rivalFolds,
-    (table) =>
-      trainLinear(table, { monotone, halfway, ...(isSparse ? { lambda: 10, prior: [1] } : { lambda: 3 }) }),
+      trainLinears(rows, plan.rivalFolds, { monotone, halfway, ...(isSparse ? { lambda: 10, prior: [1] } : { lambda: 3 }) }),
     {
       trees: 32,
       maxDepth: 4,

@@ -24,8 +24,8 @@ export interface Visitor {
   visit(entry: Entry, other: Entry, row: Float32Array): number;
   /** Read every tier, hope or none. */
   exhaustive?: boolean;
-  /** Pass over the candidates without a login. */
-  labelledOnly?: boolean;
+  /** Asked once of each candidate, before the work of describing it. */
+  passesOver?(entry: Entry, other: Entry): boolean;
   /** Treat a cookie with a login as one without, so that its partners with logins are no easier to find than the rest. */
   loginBlind?: boolean;
 }
@@ -118,9 +118,9 @@ export class Comparer {
     const read = (others: Iterable<Entry>, mayRepeat: boolean): boolean => {
       let surplus = 0;
       for (const other of others) {
-        if ((visitor.labelledOnly && other.login === undefined) || (mayRepeat && seen.includes(other)))
-          continue;
+        if (mayRepeat && seen.includes(other)) continue;
         seen.push(other);
+        if (visitor.passesOver?.(entry, other)) continue;
         const score = visitor.visit(entry, other, this.describer.describe(other));
         surplus += Number(score >= SCORE_FLOOR) - HOPEFUL_SHARE;
         if (score >= PROMISING && other.login !== undefined) logins.add(other.login);

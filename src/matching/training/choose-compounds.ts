@@ -20,6 +20,9 @@ const LEAST_PART_KEPT = 0.05;
 const LEAST_TIME_KEPT = 0.002;
 /** So many of the best compounds of two parts are tried with a third. */
 const EXTENDED = 6;
+/** Of many people, only so many try every compound. The rest try the most promising, of each number of parts. */
+const SCREENING_PEOPLE = 200;
+const PROMISING = 24;
 /** A compound must bring this share of the true pairs within reach. */
 const LEAST_GAIN = 0.002;
 /** A new choice must reach this share of the true pairs beyond the one in use, whose index can then not be kept. */
@@ -29,16 +32,16 @@ const WORTH_A_CHANGE = 0.03;
 function samplePeople(profiles: ProfileList): Profile[][] {
   const byLogin = new Map<string, number[]>();
   for (let at = 0, pairs = 0; at < profiles.length && pairs < MOST_PAIRS; at++) {
-    const profile = profiles.at(at) as Profile;
-    const login = loginOf(profile);
-    if (login === undefined || within(unitHash(login), HELD_OUT) || setAsideReason(profile)) continue;
+    const login = loginOf(profiles.at(at, ['login']) as Profile);
+    if (login === undefined || within(unitHash(login), HELD_OUT)) continue;
     const known = byLogin.get(login);
     if (known === undefined) byLogin.set(login, [at]);
     else if (known.length < MOST_COOKIES_A_PERSON) pairs += Math.sign(known.push(at));
   }
   return [...byLogin.values()]
     .filter(({ length }) => length > 1)
-    .map((places) => places.map((at) => profiles.at(at) as Profile));
+    .map((places) => places.map((at) => profiles.at(at) as Profile).filter((one) => !setAsideReason(one)))
+    .filter(({ length }) => length > 1);
 }
 
 /** A cookie's keys, derived once, since hundreds of compounds are tried on it. */
@@ -88,6 +91,22 @@ function chooseGreedily(options: Tried[], before: Float32Array, most: number): T
   return chosen;
 }
 
+/** Several choices in turn, each from what the others left, so that they are not all variants of the best. */
+function mostPromising(options: Tried[], before: Float32Array): Compound[] {
+  const taken: Tried[] = [];
+  while (taken.length < PROMISING) {
+    const left = options.filter((option) => !taken.includes(option));
+    const more = chooseGreedily(left, before, MOST_COMPOUNDS);
+    if (more.length === 0) break;
+    taken.push(...more);
+  }
+  return taken.map(({ view }) => view);
+}
+
+function pairsAmong(people: readonly Sampled[][]): number {
+  return people.reduce((sum, { length }) => sum + length - 1, 0);
+}
+
 /**
  * Adds to the views those pairs and triples of them whose keys bring most true pairs together among fewest strangers,
  * as blocking schemes are learned in record linkage. `inUse` names the views of the model that this one will follow.
@@ -109,37 +128,45 @@ export function withCompounds(
         kept >= (inUse.includes(view.name) ? LEAST_TIME_KEPT / 2 : LEAST_TIME_KEPT),
     );
   const views = plain.map(({ view }) => view);
-  const pairs = people.reduce((sum, { length }) => sum + length - 1, 0);
   const reached = together(
     plain.filter(({ view }) => !view.common),
-    new Float32Array(pairs),
+    new Float32Array(pairsAmong(people)),
   );
   const parts = views.filter(
     (_, at) => plain[at].keysEach <= MOST_PART_KEYS && plain[at].kept >= LEAST_PART_KEPT,
   );
 
   const keys = new KeyCounts();
-  const measure = (view: Compound): Tried => ({
+  const measure = (view: Compound, among: Sampled[][] = people): Tried => ({
     view,
-    ...reachOf(people, profiles.length, (one) => {
+    ...reachOf(among, profiles.length, (one) => {
       keys.clear();
       view.keys(one, keys);
       return keys;
     }),
   });
-  const tried = new Map<string, Tried>();
-  const tryOut = (...wanted: View[]): void => {
-    const view = compoundOf(parts.filter((part) => wanted.includes(part)));
-    if (view.parts.length === wanted.length && !tried.has(view.name)) tried.set(view.name, measure(view));
+  const few = people.slice(0, SCREENING_PEOPLE);
+  /** The compounds of one of the `stems` and one more part. */
+  const tryOut = (stems: (readonly View[])[]): Tried[] => {
+    const grown = stems.flatMap((stem) =>
+      parts
+        .filter((added) => !stem.includes(added))
+        .map((added) => compoundOf(parts.filter((part) => part === added || stem.includes(part)))),
+    );
+    let wanted = [...new Map(grown.map((view) => [view.name, view])).values()];
+    if (people.length > 2 * SCREENING_PEOPLE) {
+      const screened = wanted.map((view) => measure(view, few));
+      wanted = mostPromising(screened, reached.subarray(0, pairsAmong(few)));
+    }
+    return wanted.map((view) => measure(view));
   };
-  for (const first of parts) for (const second of parts) tryOut(first, second);
-  for (const { view } of chooseGreedily([...tried.values()], reached, EXTENDED))
-    for (const third of parts) tryOut(...view.parts, third);
-  const chosen = chooseGreedily([...tried.values()], reached, MOST_COMPOUNDS);
+  const twos = tryOut(parts.map((part) => [part]));
+  const threes = tryOut(chooseGreedily(twos, reached, EXTENDED).map(({ view }) => view.parts));
+  const chosen = chooseGreedily([...twos, ...threes], reached, MOST_COMPOUNDS);
 
   const keepsIndex = views.every(({ name }, at) => name === inUse[at]);
   const old = viewsNamed(inUse.slice(views.length)).filter((view): view is Compound => 'parts' in view);
-  const gain = mean(together(chosen, reached)) - mean(together(old.map(measure), reached));
+  const gain = mean(together(chosen, reached)) - mean(together(old.map((view) => measure(view)), reached));
   const stays = keepsIndex && views.length + old.length === inUse.length && gain < WORTH_A_CHANGE;
   return [...views, ...(stays ? old : chosen.map(({ view }) => view))];
 }

@@ -1,4 +1,4 @@
-import type { ProfileList } from '../../profiles/packed.js';
+import type { Profile } from '../../profiles/profile.js';
 import { type Random, shuffle } from '../../random.js';
 import { LEAST_HOLDERS } from '../pool/background.js';
 import { type Entry, EntryPacker } from '../pool/entry.js';
@@ -14,8 +14,7 @@ const MOST_KEYS = 4096;
 const LEAST_TIME_WEIGHT = 0.03;
 /** About the weight of a fairly rare key. */
 const TIME_WEIGHT = 3;
-const VOCABULARY_COOKIES = 10_000;
-const HALVED_COOKIES = 8000;
+const VOCABULARY_COOKIES = 4000;
 const LABELLED_COOKIES = 9000;
 /** The share of a cookie's keys that is dropped each time it is shown. */
 const DROPOUT = 0.2;
@@ -42,7 +41,10 @@ export function vocabularyOf(pool: Pool, viewWeights: readonly number[]): Vocabu
           viewOf.set(data[at], view);
     }
   }
-  const keys = [...viewOf.keys()].sort((a, b) => holders(b) - holders(a) || a - b).slice(0, MOST_KEYS);
+  const keys = Array.from(viewOf.keys(), (key) => ({ key, held: holders(key) }))
+    .sort((a, b) => b.held - a.held || a.key - b.key)
+    .slice(0, MOST_KEYS)
+    .map(({ key }) => key);
   const timed = [...views.keys()].filter(
     (view) => views[view].timed && !('parts' in views[view]) && viewWeights[view] >= LEAST_TIME_WEIGHT,
   );
@@ -70,10 +72,10 @@ export interface Lesson {
  * Two halves of one cookie are a true pair that needs no login. They share a device and much else that two cookies
  * seldom do, so each view is hidden as often as it takes to make it as telling as `viewWeights` say it really is.
  */
-export function halfLessons(pool: Pool, profiles: ProfileList, viewWeights: readonly number[]): Lesson[] {
+export function halfLessons(pool: Pool, profiles: readonly Profile[], viewWeights: readonly number[]): Lesson[] {
   // Halves never share their time, which says nothing of real pairs.
   const packer = new EntryPacker(pool.views, ({ timed }) => !timed);
-  const lessons = evenSample(profiles, HALVED_COOKIES).flatMap((profile, person) => {
+  const lessons = profiles.flatMap((profile, person) => {
     const entry = pool.get(profile.cookieId) as Entry;
     const halves = entry.setAside === undefined ? halvesOf(profile) : undefined;
     return halves ? [{ entry, person, cookies: halves.map((half) => packer.pack(half)) }] : [];

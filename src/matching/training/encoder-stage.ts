@@ -29,10 +29,32 @@ const MOST_CELLS = 2048;
 const COOKIES_A_CENTRE = 2 * LEAST_HOLDERS;
 /** Where the inverted index misses this share of true pairs, the encoder is worth more time and memory. */
 const MUCH_MISSED = 0.25;
-const WIDE = { memberWidth: 64, probes: 8, neighbours: 48 };
-const NARROW = { memberWidth: 16, probes: 2, neighbours: 6 };
 const CHECKED_COOKIES = 400;
-const MOST_ROUNDS = 8;
+
+interface Effort {
+  size: Pick<EncoderPart, 'memberWidth' | 'probes' | 'neighbours'>;
+  /** How many cookies are looked at for halves, and the most steps that are taken on them. */
+  halvedCookies: number;
+  halfSteps: number;
+  /** For each member: the most steps in a round on logins, and the most rounds. */
+  roundSteps: number;
+  rounds: number;
+}
+
+const WIDE: Effort = {
+  size: { memberWidth: 64, probes: 8, neighbours: 48 },
+  halvedCookies: 8000,
+  halfSteps: 150,
+  roundSteps: 16,
+  rounds: 8,
+};
+const NARROW: Effort = {
+  size: { memberWidth: 16, probes: 2, neighbours: 6 },
+  halvedCookies: 1500,
+  halfSteps: 20,
+  roundSteps: 6,
+  rounds: 2,
+};
 
 export interface EncoderOptions {
   seed: number;
@@ -55,7 +77,7 @@ async function trainMembers(
   { pool, profiles, viewWeights, comparer }: EncoderData,
   vocabulary: Vocabulary,
   lessons: Lesson[],
-  width: number,
+  { size, halvedCookies, halfSteps, roundSteps, rounds }: Effort,
   { seed, siameseBudgetMs = DEFAULT_BUDGET_MS, onProgress }: EncoderOptions,
 ): Promise<Weights[]> {
   const tf = await loadTensorFlow();
@@ -80,10 +102,11 @@ async function trainMembers(
 
   // Random rows make a start at which the cosine is roughly that of TF-IDF.
   const trunk = new Learner(tf, vocabulary.views, {
-    table: new Float32Array(vocabulary.keys.length * width).map(() => 0.3 * (random() - 0.5)),
+    table: new Float32Array(vocabulary.keys.length * size.memberWidth).map(() => 0.3 * (random() - 0.5)),
     gains: Float32Array.from(viewWeights, (weight) => Math.sqrt(weight + 0.05)),
   });
-  await learn(trunk, batches.of(halfLessons(pool, profiles, viewWeights), 5, 150), 'all', 1);
+  const halves = halfLessons(pool, evenSample(profiles, halvedCookies), viewWeights);
+  await learn(trunk, batches.of(halves, 5, halfSteps), 'all', 1);
 
   const members: Weights[] = [];
   for (const [member, range] of THIRDS.entries()) {
@@ -92,7 +115,7 @@ async function trainMembers(
       ...batches.of(
         lessons.filter(({ person }) => within(person, range)),
         2,
-        4,
+        Math.ceil(roundSteps / 4),
       ),
     ];
     const learner = new Learner(tf, vocabulary.views, trunk.snapshot(), vocabulary.learnt);
@@ -101,10 +124,10 @@ async function trainMembers(
       weights: learner.snapshot(),
     });
     // A few hundred logins can set the views' gains, but rows would only learn them by heart.
-    await learn(learner, batches.of(own, 3, 16), 'gains', member + 2);
+    await learn(learner, batches.of(own, 3, roundSteps), 'gains', member + 2);
     let best = measure();
-    for (let round = 0; round < MOST_ROUNDS; round++) {
-      await learn(learner, batches.of(own, 1.5, 16), 'all', member + 2);
+    for (let round = 0; round < rounds; round++) {
+      await learn(learner, batches.of(own, 1.5, roundSteps), 'all', member + 2);
       const next = measure();
       if (next.loss >= best.loss) break;
       best = next;
@@ -121,17 +144,17 @@ function packRows(
   width: number,
 ): Pick<EncoderPart, 'scales' | 'table'> {
   const table = new Int8Array(keys.length * members.length * width);
+  const values = new Float64Array(members.length * width);
   const peaks = keys.map((_, row) => {
-    const values = members.flatMap((member) =>
-      [...member.table.subarray(row * width, (row + 1) * width)].map(
-        (value) => value * member.gains[views[row]] * weights[row],
-      ),
-    );
-    const peak = Math.max(1e-9, ...values.map(Math.abs));
-    table.set(
-      values.map((value) => Math.round((UNIT * value) / peak)),
-      row * values.length,
-    );
+    let peak = 1e-9;
+    members.forEach((member, place) => {
+      const factor = member.gains[views[row]] * weights[row];
+      for (let unit = 0; unit < width; unit++) {
+        const value = (values[place * width + unit] = member.table[row * width + unit] * factor);
+        peak = Math.max(peak, Math.abs(value));
+      }
+    });
+    values.forEach((value, at) => (table[row * values.length + at] = Math.round((UNIT * value) / peak)));
     return peak;
   });
   const highest = Math.max(...peaks);
@@ -171,8 +194,9 @@ export async function trainEncoder(
   if (vocabulary.learnt === 0) return undefined;
   options.onProgress(STAGE);
   const lessons = loginLessons(pool, labelled);
-  const size = shareMissed(lessons, comparer) >= MUCH_MISSED ? WIDE : NARROW;
-  const members = await trainMembers(data, vocabulary, lessons, size.memberWidth, options);
+  const effort = shareMissed(lessons, comparer) >= MUCH_MISSED ? WIDE : NARROW;
+  const { size } = effort;
+  const members = await trainMembers(data, vocabulary, lessons, effort, options);
   const network = {
     heldOut: THIRDS,
     ...size,

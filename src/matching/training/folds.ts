@@ -1,6 +1,6 @@
 import { type BoostOptions, trainForest } from '../../ml/boosting.js';
 import { type Members, type Range, within } from '../../ml/committee.js';
-import { CompiledLinear, type Linear } from '../../ml/linear.js';
+import { CompiledLinear, type Linear, type LinearOptions, trainLinear } from '../../ml/linear.js';
 import { labelAt, type Table, type TableBuilder } from '../../ml/table.js';
 
 /**
@@ -29,10 +29,6 @@ export interface Plan {
   /** Pairs less likely than this skip the trees. A large pool can afford fewer of them, and a shorter search. */
   pruneBelow: number;
   postingBudget: number;
-  /** For the pair stage. Its pace and the rows that each tree sees follow from this. */
-  trees: number;
-  /** The most cookies that the linear model learns from. */
-  linearCookies: number;
   pairFolds: Range[];
   rivalFolds: Range[];
   /** The people whose pair scores are out of sample, and so fit to teach the second stage. */
@@ -47,8 +43,6 @@ export function planFor(labelledCookies: number): Plan {
     return {
       pruneBelow: 0.0005,
       postingBudget: 3200,
-      trees: 140,
-      linearCookies: 20_000,
       pairFolds: folds,
       rivalFolds: folds,
       rivalPeople: [0, 1],
@@ -60,8 +54,6 @@ export function planFor(labelledCookies: number): Plan {
   return {
     pruneBelow: 0.004,
     postingBudget: 1600,
-    trees: 80,
-    linearCookies: 8000,
     pairFolds: [[share, 1]],
     rivalFolds: [[judged, 1]],
     rivalPeople: [1 - rivalShare, 1],
@@ -73,7 +65,7 @@ export function planFor(labelledCookies: number): Plan {
 export type People = readonly [number, number];
 
 /** A fold's rows. */
-export function foldTable(rows: TableBuilder<People>, folds: Range[], fold: number): Table {
+function foldTable(rows: TableBuilder<People>, folds: Range[], fold: number): Table {
   const range = folds[fold];
   // A lone fold leaves out most people, so a row stays for its first person alone.
   if (folds.length === 1) return rows.table(([first]) => !within(first, range));
@@ -86,16 +78,22 @@ export function foldTable(rows: TableBuilder<People>, folds: Range[], fold: numb
   };
 }
 
+/** Fits each fold's linear model. The folds share most rows, so each starts from the one before. */
+export function trainLinears(rows: TableBuilder<People>, folds: Range[], options: LinearOptions): Linear[] {
+  let start: Linear | undefined;
+  return folds.map((_, fold) => (start = trainLinear(foldTable(rows, folds, fold), { ...options, start })));
+}
+
 /** Fits each fold's trees to what its linear model leaves unexplained. */
 export function trainCommittee(
   rows: TableBuilder<People>,
   folds: Range[],
-  linearFor: (table: Table, fold: number) => Linear,
+  linears: Linear[],
   options: Partial<BoostOptions>,
 ): Members {
   return folds.map((heldOut, fold) => {
     const table = foldTable(rows, folds, fold);
-    const linear = linearFor(table, fold);
+    const linear = linears[fold];
     const compiled = new CompiledLinear(linear);
     const offsets = new Float32Array(table.labels.length).map((_, row) =>
       compiled.logOdds(table.rows, row * table.width),

@@ -61,6 +61,11 @@ export function learnRanking(
   const teachers = labelled.filter(
     ({ person, login = '' }) => !within(person, HELD_OUT) && pool.withLogin(login).size > 1,
   );
+  /** In order of slot, since the order of hits depends on that of the tokens in bags. */
+  const sampleOf = (found: Entry[]): Entry[] => {
+    const slots = new Int32Array(found.map(({ slot }) => slot)).sort();
+    return evenSample(slots, STRANGERS).map((slot) => pool.entries[slot] as Entry);
+  };
   const contests: Contest[] = [];
   let width = 0;
   for (const entry of evenSample(teachers, MOST_QUERIES)) {
@@ -69,15 +74,9 @@ export function learnRanking(
     const partners = hits.filter(({ login }) => login === entry.login);
     if (partners.length === 0) continue;
     const strangers = [hits, search.find().flat()].flatMap((found) =>
-      evenSample(
-        found.filter(({ login }) => login !== entry.login).sort((a, b) => a.slot - b.slot),
-        STRANGERS,
-      ),
+      sampleOf(found.filter(({ login }) => login !== entry.login)),
     );
-    const rights = evenSample(
-      partners.sort((a, b) => a.slot - b.slot),
-      STRANGERS,
-    ).map((other) => search.termsOf(other));
+    const rights = sampleOf(partners).map((other) => search.termsOf(other));
     strangers.forEach((other, at) =>
       contests.push(contestOf(rights[at % rights.length], search.termsOf(other))),
     );

@@ -1,5 +1,5 @@
 import { within } from '../../ml/committee.js';
-import { logit, sigmoid } from '../../ml/forest.js';
+import { sigmoid } from '../../ml/forest.js';
 import { CompiledLinear, type Linear } from '../../ml/linear.js';
 import { TableBuilder } from '../../ml/table.js';
 import type { Entry } from '../pool/entry.js';
@@ -11,8 +11,12 @@ import type { Labels } from './labels.js';
 import type { LoginRates } from './login-rates.js';
 import type { Sighting } from './login-share.js';
 
+/** Before any model can tell them apart, negatives are so many that one in this many tells as much. */
 const NEGATIVE_STRIDE = 6;
-/** Of the pairs that a rough model gives up, one in this many is kept to keep a better one honest. */
+/** A negative that a rough model gives less than this chance is kept the more seldom, and weighs the more. */
+const EASY = 0.02;
+/** The most pairs that one stands for: where it has some hope, and where the rough model gives it up. */
+const MOST_EASY_STRIDE = 8;
 const HOPELESS_STRIDE = 30;
 
 export interface RowSource {
@@ -20,14 +24,37 @@ export interface RowSource {
   labels: Labels;
   width: number;
   plan: Plan;
-  /** Without it, only pairs of two labelled cookies are read, as they come. */
-  coverage?: Coverage;
 }
 
-function lessonOf({ labels, coverage }: RowSource, entry: Entry, other: Entry): Lesson | undefined {
-  if (other.login === undefined) return coverage?.anonymous(other);
+function lessonOf(labels: Labels, coverage: Coverage, entry: Entry, other: Entry): Lesson | undefined {
+  if (other.login === undefined) return coverage.anonymous(other);
   const same = labels.same(entry, other);
-  return same === undefined ? undefined : (coverage?.labelled(same) ?? { label: same, weight: 1 });
+  return same === undefined ? undefined : coverage.labelled(same);
+}
+
+function withRulings(rows: TableBuilder<People>, { labels, comparer }: RowSource): TableBuilder<People> {
+  for (const [entry, other] of labels.ruledApart) rows.add(comparer.describe(entry, other), false, [NaN, NaN]);
+  return rows;
+}
+
+/** The rows for a first, rough model: the queries' labelled partners, and a sample of their labelled strangers. */
+export function collectFirstRows(source: RowSource, queries: Entry[]): TableBuilder<People> {
+  const { comparer, labels, width } = source;
+  const rows = new TableBuilder<People>(width);
+  let strangers = 0;
+  comparer.compare(queries, {
+    exhaustive: true,
+    passesOver(entry, other) {
+      const same = labels.same(entry, other);
+      return same === undefined || (!same && ++strangers % NEGATIVE_STRIDE !== 0);
+    },
+    visit(entry, other, row) {
+      const same = entry.login === other.login;
+      rows.add(row, same, [entry.person, other.person], same ? 1 : NEGATIVE_STRIDE);
+      return 0;
+    },
+  });
+  return withRulings(rows, source);
 }
 
 /**
@@ -36,33 +63,33 @@ function lessonOf({ labels, coverage }: RowSource, entry: Entry, other: Entry): 
  */
 export function collectRows(
   source: RowSource,
+  coverage: Coverage,
   queries: Entry[],
-  pruner?: Linear,
+  pruner: Linear,
   hopeless: 'left out' | 'thinned' = 'left out',
 ): TableBuilder<People> {
-  const rows = new TableBuilder<People>(source.width);
-  const pruneBelow = logit(source.plan.pruneBelow);
-  const rough = pruner && new CompiledLinear(pruner);
-  let skippable = 0;
-  source.comparer.compare(queries, {
-    labelledOnly: source.coverage?.isSparse !== true,
-    loginBlind: source.coverage?.isSparse,
-    exhaustive: rough === undefined,
+  const { comparer, labels, width, plan } = source;
+  const rows = new TableBuilder<People>(width);
+  const rough = new CompiledLinear(pruner);
+  const strideAt = (chance: number): number =>
+    chance < plan.pruneBelow ? HOPELESS_STRIDE : Math.max(1, Math.min(MOST_EASY_STRIDE, EASY / chance));
+  let owed = 0;
+  comparer.compare(queries, {
+    passesOver: (_, other) => other.login === undefined && !coverage.isSparse,
+    loginBlind: coverage.isSparse,
     visit(entry, other, row) {
-      const logOdds = rough?.logOdds(row) ?? pruneBelow;
-      const isHopeless = logOdds < pruneBelow;
-      const lesson = isHopeless && hopeless === 'left out' ? undefined : lessonOf(source, entry, other);
-      if (lesson === undefined) return sigmoid(logOdds);
-      // Before any pruning, negatives are so many that a sample of them tells as much.
-      const stride = lesson.label === true ? 1 : !rough ? NEGATIVE_STRIDE : isHopeless ? HOPELESS_STRIDE : 1;
-      if (stride === 1 || ++skippable % stride === 0)
-        rows.add(row, lesson.label, [entry.person, other.person], stride * lesson.weight);
-      return sigmoid(logOdds);
+      const chance = sigmoid(rough.logOdds(row));
+      if (chance < plan.pruneBelow && hopeless === 'left out') return chance;
+      const lesson = lessonOf(labels, coverage, entry, other);
+      if (lesson === undefined) return chance;
+      const stride = lesson.label === true ? 1 : strideAt(chance);
+      if ((owed += 1 / stride) < 1) return chance;
+      owed--;
+      rows.add(row, lesson.label, [entry.person, other.person], stride * lesson.weight);
+      return chance;
     },
   });
-  for (const [entry, other] of source.labels.ruledApart)
-    rows.add(source.comparer.describe(entry, other), false, [NaN, NaN]);
-  return rows;
+  return withRulings(rows, source);
 }
 
 /** The queries' candidates, with or without logins, each scored by the fold's model that never saw the query. */

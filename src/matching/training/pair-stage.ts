@@ -1,6 +1,6 @@
 import { Committee, type Members, within } from '../../ml/committee.js';
 import { logit } from '../../ml/forest.js';
-import { type Linear, meanLinear, trainLinear } from '../../ml/linear.js';
+import { type Linear, meanLinear } from '../../ml/linear.js';
 import type { TableBuilder } from '../../ml/table.js';
 import { LEAST_HOLDERS, packBackground } from '../pool/background.js';
 import { CandidateMemo } from '../blocking/candidate-memo.js';
@@ -18,13 +18,15 @@ import { type EncoderOptions, trainEncoder } from './encoder-stage.js';
 import { EncodedPool } from '../siamese/encoded-pool.js';
 import type { ProfileList } from '../../profiles/packed.js';
 import { learnSearch } from './search-stage.js';
-import { foldTable, type People, type Plan, trainCommittee } from './folds.js';
+import { type People, type Plan, trainCommittee, trainLinears } from './folds.js';
 import { Coverage } from './coverage.js';
 import type { Labels } from './labels.js';
 import { LoginRates } from './login-rates.js';
 import { estimateLoginShare, type Kept, Site } from './login-share.js';
-import { collectRows, collectSightings, type RowSource } from './pair-rows.js';
+import { collectFirstRows, collectRows, collectSightings, type RowSource } from './pair-rows.js';
 
+/** The most cookies that the linear model learns from. */
+const LINEAR_COOKIES = 7000;
 const SIGHTING_COOKIES = 3000;
 const IMPORTANCE_ROWS = 1000;
 
@@ -75,7 +77,7 @@ export async function trainPairStage(
   const queries = labels.entries.filter(({ person }) => plan.pairFolds.some((fold) => !within(person, fold)));
   const search = learnSearch(pool, queries, plan.postingBudget, !options.leaveOut('kinds'));
   const order = neighbourly(pool.all(), pool.views);
-  const [few, many] = [evenSample(queries, plan.linearCookies), queries].map((entries) => {
+  const [few, many] = [evenSample(queries, LINEAR_COOKIES), queries].map((entries) => {
     const wanted = new Set(entries);
     return order.filter((entry) => wanted.has(entry));
   });
@@ -94,35 +96,33 @@ export async function trainPairStage(
   const source: RowSource = { comparer, labels, width: features.length, plan };
   const halfway = features.map((feature) => feature.halfway ?? 0);
   const fitLinears = (sample: TableBuilder<People>): Linear[] =>
-    plan.pairFolds.map((_, fold) =>
-      trainLinear(foldTable(sample, plan.pairFolds, fold), { monotone, halfway, lambda: 30 }),
-    );
-  let linears = fitLinears(collectRows(source, few));
+    trainLinears(sample, plan.pairFolds, { monotone, halfway, lambda: 30 });
+  let linears = fitLinears(collectFirstRows(source, few));
 
   // Where few people log in, labelled pairs alone give odds that are too high, and show too few strangers.
   const rates = new LoginRates(labels.entries, labels.anonymous);
   const site = new Site(rates.overall, options.kept);
   const sightings = collectSightings(source, evenSample(few, SIGHTING_COOKIES), linears, rates);
   const { estimate } = estimateLoginShare(sightings, site, options.loginShare);
-  source.coverage = new Coverage(rates, site, estimate);
-  if (source.coverage.isSparse) {
+  const coverage = new Coverage(rates, site, estimate);
+  if (coverage.isSparse) {
     const rough = meanLinear(linears);
     rough.bias += Math.log(site.shareInPool(estimate));
-    linears = fitLinears(collectRows(source, few, rough, 'thinned'));
+    linears = fitLinears(collectRows(source, coverage, few, rough, 'thinned'));
   }
 
-  const rows = collectRows(source, many, meanLinear(linears));
+  const rows = collectRows(source, coverage, many, meanLinear(linears));
   const positives = rows.labels.reduce((sum, label) => sum + label, 0);
-  const classifier = trainCommittee(rows, plan.pairFolds, (_, fold) => linears[fold], {
-    trees: plan.trees,
+  const classifier = trainCommittee(rows, plan.pairFolds, linears, {
+    trees: 80,
     // More examples bear more detail.
     leaves: Math.round(Math.min(24, Math.max(12, Math.sqrt(positives) / 7))),
-    learningRate: Math.sqrt(0.8 / plan.trees),
+    learningRate: 0.115,
     maxDepth: 6,
     lambda: 10,
     minHessian: 0.3,
     featureShare: 0.3,
-    sampleRows: Math.min(30_000, 1000 + (plan.trees / 40) * positives),
+    sampleRows: Math.min(20_000, 1500 + 1.5 * positives),
     seed,
   });
   const views = pool.views.map(({ name }) => name);
@@ -137,7 +137,7 @@ export async function trainPairStage(
     pruneBelow,
     classifier,
     encoder,
-    learntFromAnonymous: source.coverage.isSparse,
+    learntFromAnonymous: coverage.isSparse,
   };
   return {
     part,

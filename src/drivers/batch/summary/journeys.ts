@@ -1,6 +1,7 @@
 // What travellers did across their cookies and devices.
 import type { Membership } from '../../../linking/decisions.js';
 import { type Conversion, conversionOf } from '../../../profiles/conversions.js';
+import { type ProfileList, withBags } from '../../../profiles/packed.js';
 import { HOUR_MS, type Profile } from '../../../profiles/profile.js';
 import { DAY_MS } from '../../../profiles/trip.js';
 
@@ -63,10 +64,10 @@ function addBookings(bookings: Bookings, booker: Visitor, traveller: Visitor[]):
   }
 }
 
-export function journeysOf(profiles: Iterable<Profile>, memberships: readonly Membership[]): Journeys {
+export function journeysOf(profiles: ProfileList, memberships: readonly Membership[]): Journeys {
   const travellerOf = new Map(memberships.map(({ cookieId, travellerId }) => [cookieId, travellerId]));
   const byTraveller = new Map<string | undefined, Visitor[]>();
-  for (const profile of profiles) {
+  for (const profile of withBags(profiles, ['device', 'os', 'hour', 'conversion'])) {
     const [travellerId, visitor] = [travellerOf.get(profile.cookieId), visitorOf(profile)];
     if (!byTraveller.get(travellerId)?.push(visitor)) byTraveller.set(travellerId, [visitor]);
   }

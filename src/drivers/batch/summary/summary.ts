@@ -3,7 +3,7 @@ import { BASES, type Basis } from '../../../linking/decisions.js';
 import { operatingPoint } from '../../../linking/operating-point.js';
 import type { SetAsideReason } from '../../../matching/scorer.js';
 import type { Model } from '../../../model/model.js';
-import type { Profile } from '../../../profiles/profile.js';
+import type { ProfileList } from '../../../profiles/packed.js';
 import type { LinkingSettings } from '../../../settings/groups/linking.js';
 import type { Linked } from '../match-all.js';
 import { type Journeys, journeysOf } from './journeys.js';
@@ -27,7 +27,7 @@ export interface Summary extends Journeys, Screening {
 }
 
 export function summarise(
-  profiles: Iterable<Profile>,
+  profiles: ProfileList,
   linked: Linked,
   model: Model,
   settings: LinkingSettings,
