@@ -100,7 +100,7 @@ async function trainDefaultModel(
   requireEnough(labels, verified);
   // Both halves of a cookie are always labelled, so they say nothing of how many people log in.
   const loginShare = verified ? options.loginShare : 1;
-  const plan = planFor(labels.entries.length);
+  const plan = planFor(labels.entries.length, pool.size);
 
   const {
     part: pairs,

@@ -29,11 +29,11 @@ let model;
 beforeAll(async () => void (model = await trainModel(above, { siameseBudgetMs: 0 })));
 
 test('training changes from several folds to one just above the boundary', () => {
-  expect(planFor(BOUNDARY).pairFolds.length).toBeGreaterThan(1);
+  expect(planFor(BOUNDARY, BOUNDARY).pairFolds.length).toBeGreaterThan(1);
   expect(model.trainedOn.labelledCookies).toBe(BOUNDARY + 1);
   expect(model.pairs.classifier).toHaveLength(1);
   // Each stage is taught and judged by people whom the stage before has not seen.
-  const { pairFolds, rivalPeople, rivalFolds, judgedPeople } = planFor(BOUNDARY + 1);
+  const { pairFolds, rivalPeople, rivalFolds, judgedPeople } = planFor(BOUNDARY + 1, BOUNDARY + 1);
   expect(model.pairs.classifier[0].heldOut).toEqual(pairFolds[0]);
   expect(rivalPeople[0]).toBeGreaterThanOrEqual(pairFolds[0][0]);
   expect(judgedPeople[0]).toBeGreaterThanOrEqual(rivalFolds[0][0]);

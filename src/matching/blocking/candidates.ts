@@ -113,11 +113,11 @@ export class CandidateSearch {
     return Array.from(this.plan(), (packed) => entry.data[2 * pool.views.length + (packed & (MAX_KEYS - 1))]);
   }
 
-  /** Every cookie that shares a key which the search reads. */
-  hits(): Entry[] {
-    const slots = this.touched.subarray(0, this.accumulate());
-    for (const slot of slots) this.scores[slot] = 0;
-    return Array.from(slots, (slot) => this.query.pool.entries[slot] as Entry);
+  /** The slot of every cookie that shares a key which the search reads. */
+  hits(): Int32Array {
+    const slots = this.touched.slice(0, this.accumulate());
+    for (let at = 0; at < slots.length; at++) this.scores[slots[at]] = 0;
+    return slots;
   }
 
   /** The terms of a hit's score in the last search, in the order of `ranking`. It is slow, and meant for training. */

@@ -23,8 +23,10 @@ const EXTENDED = 6;
 /** Of many people, only so many try every compound. The rest try the most promising, of each number of parts. */
 const SCREENING_PEOPLE = 200;
 const PROMISING = 24;
-/** A compound must bring this share of the true pairs within reach. */
-const LEAST_GAIN = 0.002;
+/** A compound must bring so many of the sampled pairs within reach. Among hundreds, some bring a few by chance. */
+const LEAST_PAIRS_GAINED = 8;
+/** One that brings so many is worth a closer look. */
+const LEAST_PAIRS_PROMISED = 1;
 /** A new choice must reach this share of the true pairs beyond the one in use, whose index can then not be kept. */
 const WORTH_A_CHANGE = 0.03;
 
@@ -79,13 +81,13 @@ function gainOf({ chances, keysEach }: Reach, reached: Float32Array): number {
 }
 
 /** Takes the best, one at a time, each for what it adds to those before. */
-function chooseGreedily(options: Tried[], before: Float32Array, most: number): Tried[] {
+function chooseGreedily(options: Tried[], before: Float32Array, most: number, leastPairs: number = LEAST_PAIRS_GAINED): Tried[] {
   const chosen: Tried[] = [];
   while (chosen.length < most) {
     const reached = together(chosen, before);
     const gains = options.map((option) => gainOf(option, reached));
     const best = Math.max(...gains);
-    if (best < Math.max(LEAST_GAIN, 1 / before.length)) break;
+    if (best * before.length < leastPairs) break;
     chosen.push(options[gains.indexOf(best)]);
   }
   return chosen;
@@ -96,7 +98,7 @@ function mostPromising(options: Tried[], before: Float32Array): Compound[] {
   const taken: Tried[] = [];
   while (taken.length < PROMISING) {
     const left = options.filter((option) => !taken.includes(option));
-    const more = chooseGreedily(left, before, MOST_COMPOUNDS);
+    const more = chooseGreedily(left, before, MOST_COMPOUNDS, LEAST_PAIRS_PROMISED);
     if (more.length === 0) break;
     taken.push(...more);
   }
@@ -161,7 +163,7 @@ export function withCompounds(
     return wanted.map((view) => measure(view));
   };
   const twos = tryOut(parts.map((part) => [part]));
-  const threes = tryOut(chooseGreedily(twos, reached, EXTENDED).map(({ view }) => view.parts));
+  const threes = tryOut(chooseGreedily(twos, reached, EXTENDED, LEAST_PAIRS_PROMISED).map(({ view }) => view.parts));
   const chosen = chooseGreedily([...twos, ...threes], reached, MOST_COMPOUNDS);
 
   const keepsIndex = views.every(({ name }, at) => name === inUse[at]);

@@ -20,6 +20,7 @@ const FIFTHS: Range[] = [[0, 0.2], [0.2, 0.4], [0.4, 0.6], [0.6, 0.8], HELD_OUT]
 const FEW = 1500;
 /** With more labelled cookies than this, people are plentiful enough to serve one purpose each. */
 export const PLENTY = 30_000;
+const LARGE_POOL = 20_000;
 /** The most labelled cookies that each of the two stages learns from. */
 const MOST_PAIR_COOKIES = 30_000;
 const MOST_RIVAL_COOKIES = 16_000;
@@ -37,12 +38,12 @@ export interface Plan {
   judgedPeople: Range;
 }
 
-export function planFor(labelledCookies: number): Plan {
+export function planFor(labelledCookies: number, cookies: number): Plan {
   const folds = labelledCookies < FEW ? FIFTHS : THIRDS;
   if (labelledCookies <= PLENTY)
     return {
-      pruneBelow: 0.0005,
-      postingBudget: 3200,
+      pruneBelow: cookies > LARGE_POOL ? 0.002 : 0.0005,
+      postingBudget: cookies > LARGE_POOL ? 1600 : 3200,
       pairFolds: folds,
       rivalFolds: folds,
       rivalPeople: [0, 1],

@@ -62,20 +62,19 @@ export function learnRanking(
     ({ person, login = '' }) => !within(person, HELD_OUT) && pool.withLogin(login).size > 1,
   );
   /** In order of slot, since the order of hits depends on that of the tokens in bags. */
-  const sampleOf = (found: Entry[]): Entry[] => {
-    const slots = new Int32Array(found.map(({ slot }) => slot)).sort();
-    return evenSample(slots, STRANGERS).map((slot) => pool.entries[slot] as Entry);
-  };
+  const sampleOf = (slots: Int32Array): Entry[] =>
+    evenSample(slots.sort(), STRANGERS).map((slot) => pool.entries[slot] as Entry);
+  const slotsOf = (entries: Iterable<Entry>): Int32Array => Int32Array.from(entries, ({ slot }) => slot);
   const contests: Contest[] = [];
   let width = 0;
   for (const entry of evenSample(teachers, MOST_QUERIES)) {
     query.load(entry);
     const hits = search.hits();
-    const partners = hits.filter(({ login }) => login === entry.login);
+    const partners = slotsOf(pool.withLogin(entry.login ?? '')).filter((slot) => hits.includes(slot));
     if (partners.length === 0) continue;
-    const strangers = [hits, search.find().flat()].flatMap((found) =>
-      sampleOf(found.filter(({ login }) => login !== entry.login)),
-    );
+    const best = search.find().flat();
+    const isStranger = ({ login }: Entry): boolean => login !== entry.login;
+    const strangers = [...sampleOf(hits).filter(isStranger), ...sampleOf(slotsOf(best.filter(isStranger)))];
     const rights = sampleOf(partners).map((other) => search.termsOf(other));
     strangers.forEach((other, at) =>
       contests.push(contestOf(rights[at % rights.length], search.termsOf(other))),
