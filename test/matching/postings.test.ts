@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { LONGEST_LIST, POSTING_CAP, Postings } from '../../src/matching/blocking/postings.js';
+import { packBackground, UsualHolders } from '../../src/matching/pool/background.js';
 import { profilesOf } from '../../src/evaluation/simulation/simulate.js';
 import { Pool } from '../../src/matching/pool/pool.js';
 import { viewsNamed } from '../../src/matching/signals/views.js';
@@ -53,4 +54,13 @@ test('a key that outgrows its list is still counted, and is listed again once it
   const listed = listOf(postings, key).map((slot) => pool.entries[slot].cookieId);
   expect(listed.sort()).toEqual(Array.from({ length: POSTING_CAP }, (_, id) => `c${id}`).sort());
   expect([postings.overflowed, postings.shrunk.size]).toEqual([0, 0]);
+});
+
+test('a key too rare for the background counts as held by as many as such keys usually are', () => {
+  const rare = Array.from({ length: 50 }, (_, key): [number, number] => [key + 1, 6]);
+  const background = packBackground(1000, [[99, 40], ...rare]);
+  expect(Buffer.from(background.holders, 'base64')).toHaveLength(8);
+  const usual = new UsualHolders(background);
+  expect([usual.of(99), usual.of(1), usual.of(12_345)]).toEqual([40, 4, 4]);
+  expect(new UsualHolders({ ...background, unlisted: undefined }).of(1)).toBe(0);
 });

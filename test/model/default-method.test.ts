@@ -1,6 +1,7 @@
 import { beforeAll, describe, expect, test } from 'vitest';
 import { linkAll, matchAll, scoreAll } from '../../src/drivers/batch/match-all.js';
 import { unitHash } from '../../src/hash.js';
+import { calibrated } from '../../src/ml/calibration.js';
 import { logit } from '../../src/ml/forest.js';
 import { Linker } from '../../src/linking/linker.js';
 import { createScorer, sharesIndex, succeedScorer } from '../../src/model/create-scorer.js';
@@ -149,7 +150,8 @@ describe('scores', () => {
       const { pairs } = await matchAll(strangers.slice(start, start + 10).map(withoutLogin), model, SETTINGS);
       // Some strangers do look alike. Neither rarity nor a lack of rivals may make them look more so.
       for (const { cookieId, matchedCookieId, probability } of pairs) {
-        expect(probability).toBeLessThan(scored.scorer.explain(cookieId, matchedCookieId).score + 0.1);
+        const { score } = scored.scorer.explain(cookieId, matchedCookieId);
+        expect(probability).toBeLessThan(calibrated(model.calibration, score) + 0.1);
         linked++;
       }
     }
