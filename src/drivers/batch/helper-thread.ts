@@ -8,12 +8,15 @@ import { type EntryColumns, toColumns } from '../../matching/pool/entry-columns.
 import type { PairPart } from '../../matching/part.js';
 import { denseIndexOf, MultiViewScorer } from '../../matching/scoring/multi-view-scorer.js';
 import { Pool, type SharedPool } from '../../matching/pool/pool.js';
+import { EncodedPool } from '../../matching/siamese/encoded-pool.js';
+import type { EncoderPart } from '../../matching/siamese/encoder.js';
 import { viewsNamed } from '../../matching/signals/views.js';
 import { PackedProfiles, type Portion } from '../../profiles/packed.js';
 import { serve } from '../../thread.js';
 
 let pool: Pool;
 let memo: CandidateMemo | undefined;
+let encoded: EncodedPool | undefined;
 let scorer: MultiViewScorer;
 
 const api = {
@@ -24,7 +27,7 @@ const api = {
 
   adopt(shared: SharedPool): void {
     pool = Pool.fromShared(shared);
-    memo = undefined;
+    memo = encoded = undefined;
   },
 
   search(cells: Int32Array, search: SearchOptions, slots: number[]): void {
@@ -36,8 +39,14 @@ const api = {
     }
   },
 
+  encode(encoder: EncoderPart): void {
+    encoded = new EncodedPool(pool, encoder);
+    // The first search places the vectors in their cells.
+    encoded.neighboursOf([]);
+  },
+
   useClassifier(part: PairPart): void {
-    scorer = new MultiViewScorer(part, pool, { memo, dense: denseIndexOf(pool, part) });
+    scorer = new MultiViewScorer(part, pool, { memo, dense: encoded ?? denseIndexOf(pool, part) });
   },
 
   choose: ({ cookieIds, atLeast }: Batch): Float64Array => scorer.choose(cookieIds, atLeast),

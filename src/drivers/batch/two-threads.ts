@@ -8,6 +8,7 @@ import { fromColumns } from '../../matching/pool/entry-columns.js';
 import { MultiViewScorer } from '../../matching/scoring/multi-view-scorer.js';
 import type { Pool } from '../../matching/pool/pool.js';
 import type { Scorer, Shortlist } from '../../matching/scorer.js';
+import type { EncoderPart } from '../../matching/siamese/encoder.js';
 import { PackedProfiles, type ProfileList } from '../../profiles/packed.js';
 import { startThread, type Thread } from '../../thread.js';
 import type { HelperApi } from './helper-thread.js';
@@ -83,6 +84,12 @@ export class TwoThreads implements Threads {
     this.share(pool);
     const slots = entries.map(({ slot }) => slot);
     this.start(this.helper.call.search(cells, search, slots));
+    await yieldToMessages();
+  }
+
+  async encodeAhead(pool: Pool, encoder: EncoderPart): Promise<void> {
+    this.share(pool);
+    this.start(this.helper.call.encode(encoder));
     await yieldToMessages();
   }
 

@@ -46,6 +46,7 @@ export class MultiViewScorer implements Scorer {
   /** Loads an empty scorer. */
   async fill(profiles: ProfileList, threads: Threads): Promise<void> {
     await threads.fill(this.pool, profiles);
+    if (this.part.encoder) await threads.encodeAhead(this.pool, this.part.encoder);
     for (const entry of this.pool.all()) this.finders.dense?.add(entry);
   }
 

@@ -76,12 +76,17 @@ export function eachToken(
   }
 }
 
+const ROWS_AT_ONCE = 4;
+
 /** Applies a trained encoder, without TensorFlow. It adds whole numbers, so the order of keys changes nothing. */
 export class Encoder {
   readonly width: number;
   private readonly rows: Map<number, number>;
   private readonly table: Int8Array;
   private readonly sums: Float64Array;
+  /** The rows that wait to be added together: where each starts in the table, and its weight. */
+  private readonly cells = new Int32Array(ROWS_AT_ONCE);
+  private readonly weights = new Int32Array(ROWS_AT_ONCE);
 
   constructor(
     private readonly part: Pick<EncoderPart, 'heldOut' | 'memberWidth' | 'keys' | 'scales' | 'table'>,
@@ -95,13 +100,19 @@ export class Encoder {
 
   /** All members' vectors, side by side. A cookie without a known key gives zeros. */
   encode(entry: Entry, out: Int8Array = new Int8Array(this.width)): Int8Array {
-    const { sums, table, width } = this;
+    const { sums, width } = this;
     const { scales, memberWidth } = this.part;
+    let held = 0;
     sums.fill(0);
     eachToken(entry, this.views, this.rows, (row, value) => {
-      const weight = Math.round(value * scales[row]);
-      for (let unit = 0, cell = row * width; unit < width; unit++) sums[unit] += weight * table[cell + unit];
+      this.cells[held] = row * width;
+      this.weights[held] = Math.round(value * scales[row]);
+      if (++held < ROWS_AT_ONCE) return;
+      this.addRows();
+      held = 0;
     });
+    this.weights.fill(0, held);
+    this.addRows();
     for (let start = 0; start < width; start += memberWidth) {
       let squares = 1e-9;
       for (let unit = start; unit < start + memberWidth; unit++) squares += sums[unit] * sums[unit];
@@ -109,5 +120,15 @@ export class Encoder {
       for (let unit = start; unit < start + memberWidth; unit++) out[unit] = Math.round(sums[unit] * scale);
     }
     return out;
+  }
+
+  private addRows(): void {
+    const { sums, table, width, cells, weights } = this;
+    const [a, b, c, d] = [cells[0], cells[1], cells[2], cells[3]];
+    const [p, q, r, s] = [weights[0], weights[1], weights[2], weights[3]];
+    for (let unit = 0; unit < width; unit++) {
+      const firstTwo = Math.imul(p, table[(a + unit) | 0]) + Math.imul(q, table[(b + unit) | 0]);
+      sums[unit] += (firstTwo + Math.imul(r, table[(c + unit) | 0]) + Math.imul(s, table[(d + unit) | 0])) | 0;
+    }
   }
 }

@@ -2,7 +2,7 @@ import { Committee, type Members, within } from '../../ml/committee.js';
 import { logit } from '../../ml/forest.js';
 import { type Linear, meanLinear } from '../../ml/linear.js';
 import type { TableBuilder } from '../../ml/table.js';
-import { LEAST_HOLDERS, packBackground } from '../pool/background.js';
+import { packBackground } from '../pool/background.js';
 import { CandidateMemo } from '../blocking/candidate-memo.js';
 import { Comparer } from '../scoring/comparer.js';
 import type { Threads } from '../threads.js';
@@ -88,6 +88,7 @@ export async function trainPairStage(
     { pool, profiles, labelled: labels.entries, ...search, comparer: index },
     options,
   );
+  if (encoder) await options.threads.encodeAhead(pool, encoder);
   const dense = encoder && new EncodedPool(pool, encoder);
   const features = pairFeatures(pool.views, { ...search, encoder });
   const monotone = features.map(({ direction }) => direction);
@@ -126,7 +127,7 @@ export async function trainPairStage(
     seed,
   });
   const views = pool.views.map(({ name }) => name);
-  const background = packBackground(pool.size, pool.postings.commonKeys(LEAST_HOLDERS));
+  const background = packBackground(pool.size, pool.postings.commonKeys(2));
   const names = features.map(({ name }) => name);
   const part = {
     views,
