@@ -1,14 +1,9 @@
 // What each family of signals, and the Siamese encoder, adds: F1 and Top50 of `match` without it.
 // usage: node bench/ablation.mjs ROOT SET[:SEED,...]... [--families NAME,...]
 // ROOT holds data/SET/{events.jsonl.gz,labels.csv,truth.csv} and peer/score.py.
-import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { linkAll, RANKED_CANDIDATES, withoutKnownCandidates } from '../dist/drivers/batch/match-all.js';
-import { readProfiles } from '../dist/drivers/batch/read-profiles.js';
-import { writeResults } from '../dist/drivers/batch/results.js';
-import { configureNativeLibraries } from '../dist/matching/siamese/backends.js';
-import { train } from '../dist/model/train.js';
-import { dataSet, scratch } from './files-support.mjs';
+import { match, read } from './batch-support.mjs';
+import { dataSet } from './files-support.mjs';
 
 /** The names that each family covers. A compound goes with any of its parts. */
 const FAMILIES = {
@@ -21,7 +16,6 @@ const FAMILIES = {
   kinds: /^kinds$/,
   compounds: /^\(/,
 };
-const SETTINGS = { maxTravellerCookies: 25 };
 
 const { values, positionals } = parseArgs({
   options: { families: { type: 'string', default: ['encoder', ...Object.keys(FAMILIES)].join() } },
@@ -31,28 +25,17 @@ const families = values.families.split(',');
 const [root, ...wanted] = positionals;
 if (wanted.length === 0)
   throw new Error('usage: node bench/ablation.mjs ROOT SET[:SEED,...]... [--families NAME,...]');
-configureNativeLibraries();
 
 for (const [name, seeds = '1'] of wanted.map((one) => one.split(':'))) {
   const set = dataSet(root, name);
-  const { profiles } = await readProfiles({ events: set.events, labels: set.labels });
+  const profiles = await read(set.events, set.labels);
   /** Prints the mean over the seeds, and returns the names of all that the models used. */
   const measure = async (variant, options) => {
     const scores = [];
     const used = [];
     for (const seed of seeds.split(',').map(Number)) {
-      const { model, scored } = await train(profiles, { ...options, seed, listAtLeast: RANKED_CANDIDATES });
-      const anonymous = scored.shortlists
-        .filter(({ login }) => login === undefined)
-        .map(({ cookieId }) => cookieId);
-      const out = join(scratch, name);
-      await writeResults(
-        out,
-        linkAll(withoutKnownCandidates(scored, SETTINGS), model, SETTINGS),
-        anonymous,
-        {},
-      );
-      scores.push(await set.score(out));
+      const { model, write } = await match(profiles, { ...options, seed });
+      scores.push(await set.score(await write()));
       used.push(...model.pairs.views, ...model.pairs.kinds.map(() => 'kinds'));
     }
     const means = Object.keys(scores[0]).map((key) => [

@@ -3,7 +3,8 @@
 // ROOT holds data/SET and peer/{score,relabel,add_crowd,add_signals}.py.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { dataSet, scoreRun, scratch, timed, tripstitch } from './files-support.mjs';
+import { match, read } from './batch-support.mjs';
+import { dataSet, scoreRun, scratch, timed } from './files-support.mjs';
 
 const [root, ...wanted] = process.argv.slice(2);
 if (root === undefined) throw new Error('usage: node bench/real-site.mjs ROOT [CASE[:SEED,...]]...');
@@ -15,44 +16,35 @@ async function changed(script, set, ...args) {
   return folder;
 }
 
-async function trained(events, labels) {
-  const model = join(scratch, 'model');
-  await tripstitch(['train', events, '--labels', labels, '--out', model]);
-  return model;
-}
-
-async function run(events, folder, ...options) {
-  const out = join(scratch, 'out');
-  await tripstitch(['match', events, '--labels', join(folder, 'labels.csv'), ...options, '--out', out]);
-  return { out, scores: await scoreRun(root, join(folder, 'truth.csv'), out) };
-}
+const scoresOf = (folder, out) => scoreRun(root, join(folder, 'truth.csv'), out);
+const profilesIn = (folder, flags) => read(join(folder, 'events.jsonl.gz'), join(folder, 'labels.csv'), flags);
 
 const fewLogins = (set, ...options) =>
   async function* (seed) {
-    const { events } = dataSet(root, set);
     const folder = await changed('relabel.py', set, ...options, '--seed', seed);
-    const model = await trained(events, join(folder, 'labels.csv'));
-    const { loginShare } = JSON.parse(readFileSync(join(model, 'model.json'), 'utf8'));
-    yield { ...(await run(events, folder, '--model', model)).scores, loginShare };
-    yield { asked: 0.95, ...(await run(events, folder, '--model', model, '--precision', '0.95')).scores };
+    const { model, write } = await match(await read(dataSet(root, set).events, join(folder, 'labels.csv')));
+    yield { ...(await scoresOf(folder, await write())), loginShare: model.loginShare };
+    yield { asked: 0.95, ...(await scoresOf(folder, await write({ precision: 0.95 }))) };
   };
 
 /** The model is trained before any crowd comes. */
 async function* crowds(seed) {
-  const { events, labels } = dataSet(root, 'synthetic-wild');
-  const model = await trained(events, labels);
-  yield { size: 0, ...(await run(events, join(root, 'data/synthetic-wild'), '--model', model)).scores };
+  const calm = join(root, 'data/synthetic-wild');
+  const { model, write } = await match(await profilesIn(calm));
+  yield { size: 0, ...(await scoresOf(calm, await write())) };
   for (const size of ['150', '500', '5000']) {
     const folder = await changed('add_crowd.py', 'synthetic-wild', '--size', size, '--seed', seed);
-    const { out, scores } = await run(join(folder, 'events.jsonl.gz'), folder, '--model', model);
+    const out = await (await match(await profilesIn(folder), { model })).write();
     const rows = readFileSync(join(out, 'matches.csv'), 'utf8').split('\n');
-    yield { size: Number(size), crowdLinks: rows.filter((row) => row.includes('crowd-')).length, ...scores };
+    const crowdLinks = rows.filter((row) => row.includes('crowd-')).length;
+    yield { size: Number(size), crowdLinks, ...(await scoresOf(folder, out)) };
   }
 }
 
 async function* identifiers(seed) {
   const folder = await changed('add_signals.py', 'synthetic-wild', '--seed', seed);
-  const { out, scores } = await run(join(folder, 'events.jsonl.gz'), folder, '--use-ip');
+  const out = await (await match(await profilesIn(folder, { useIp: true }))).write();
+  const scores = await scoresOf(folder, out);
   const sizes = new Map();
   for (const row of readFileSync(join(out, 'travellers.csv'), 'utf8').trim().split('\n')) {
     const [, travellerId] = row.split(',');

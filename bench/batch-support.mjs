@@ -1,0 +1,32 @@
+// The steps of `match`, in this process, so that one reading and one training serve several results.
+import { join } from 'node:path';
+import { publish } from '../dist/cli/match-files.js';
+import { linkAll, trainAndScore } from '../dist/drivers/batch/match-all.js';
+import { readProfiles } from '../dist/drivers/batch/read-profiles.js';
+import { configureNativeLibraries } from '../dist/matching/siamese/backends.js';
+import { inputSettings } from '../dist/settings/groups/input.js';
+import { linkingSettings } from '../dist/settings/groups/linking.js';
+import { trainingSettings } from '../dist/settings/groups/training.js';
+import { loadSettings } from '../dist/settings/load.js';
+import { scratch } from './files-support.mjs';
+
+configureNativeLibraries();
+
+const SILENT = { onTraining() {}, onMatching: () => () => {} };
+const settingsOf = (flags) =>
+  loadSettings({ ...linkingSettings, ...trainingSettings, ...inputSettings }, { flags });
+
+export async function read(events, labels, flags = {}) {
+  return (await readProfiles({ events, labels }, settingsOf(flags))).profiles;
+}
+
+/** Trains, unless it is given a model, and scores. `write` links with more settings, and returns its folder. */
+export async function match(profiles, { model: saved, leaveOut, ...flags } = {}) {
+  const { model, scored } = await trainAndScore(profiles, saved, { ...settingsOf(flags), leaveOut }, SILENT);
+  const write = async (more = {}) => {
+    const [out, settings] = [join(scratch, 'out'), settingsOf({ ...flags, ...more })];
+    await publish({ profiles, linked: linkAll(scored, model, settings), model }, { out }, settings);
+    return out;
+  };
+  return { model, write };
+}
