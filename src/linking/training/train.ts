@@ -19,6 +19,7 @@ const LEAST_THRESHOLD = 0.25;
  */
 export const LEAST_F1 = 0.15;
 const SAFE_PRECISION = 0.8;
+const SHARE_OF_F1 = 0.42;
 /** A little above where a verified model's falls. A lower one gains about a point of F1, and costs 7 of precision. */
 const UNVERIFIED_THRESHOLD = 0.4;
 
@@ -38,12 +39,13 @@ export function onScale(curve: readonly CurvePoint[], calibration: Calibration =
 
 /**
  * The top of a measured F1 curve is flat, so its place is mostly noise. For honest probabilities it lies at
- * half the best F1. Groups must clear the threshold on average, which errs on the strict side, so the lower is taken.
+ * half the best F1. A little less is taken: groups must clear the threshold on average, which errs on the strict side,
+ * and new cookies reach a lower F1 than a rehearsal does.
  */
 function steadyThreshold(curve: readonly CurvePoint[]): number {
   const best = bestPoint(curve);
   if (best.f1 < LEAST_F1) return pointFor(curve, SAFE_PRECISION).threshold;
-  return Math.max(LEAST_THRESHOLD, Math.min(best.threshold, best.f1 / 2));
+  return Math.max(LEAST_THRESHOLD, Math.min(best.threshold, SHARE_OF_F1 * best.f1));
 }
 
 /** Fits all that linking needs. `halvedShare` is given where the labels are halves of that share of the cookies. */
