@@ -6,7 +6,10 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { dataSet, scratch, timed, tripstitch } from './files-support.mjs';
 
-const { values, positionals } = parseArgs({ options: { quick: { type: 'boolean' } }, allowPositionals: true });
+const { values, positionals } = parseArgs({
+  options: { quick: { type: 'boolean' } },
+  allowPositionals: true,
+});
 const [root, python, name = 'synthetic'] = positionals;
 if (python === undefined) throw new Error('usage: node bench/match.mjs ROOT PYTHON [SET] [--quick]');
 const set = dataSet(root, name);

@@ -17,7 +17,8 @@ async function changed(script, set, ...args) {
 }
 
 const scoresOf = (folder, out) => scoreRun(root, join(folder, 'truth.csv'), out);
-const profilesIn = (folder, flags) => read(join(folder, 'events.jsonl.gz'), join(folder, 'labels.csv'), flags);
+const profilesIn = (folder, flags) =>
+  read(join(folder, 'events.jsonl.gz'), join(folder, 'labels.csv'), flags);
 
 const fewLogins = (set, ...options) =>
   async function* (seed) {

@@ -153,13 +153,15 @@ function curvatureOf(inputs: Float32Array, hessians: Float64Array, size: number)
   for (let row = 0; row < hessians.length; row++) {
     if ((owed += hessians[row]) < quantum) continue;
     const root = Math.sqrt(owed);
-    for (let column = 0; column < size; column++) four[4 * column + held] = root * inputs[row * size + column];
+    for (let column = 0; column < size; column++)
+      four[4 * column + held] = root * inputs[row * size + column];
     owed = 0;
     held = (held + 1) % 4;
     if (held === 0) moveProducts(four, curvature, size);
   }
   moveProducts(four, curvature, size);
-  for (let a = 0; a < size; a++) for (let b = 0; b < a; b++) curvature[b * size + a] = curvature[a * size + b];
+  for (let a = 0; a < size; a++)
+    for (let b = 0; b < a; b++) curvature[b * size + a] = curvature[a * size + b];
   return curvature;
 }
 

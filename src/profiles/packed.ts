@@ -1,16 +1,17 @@
 import type { BagName } from './bags.js';
-import { decodeStoredProfile, encodeStoredProfile } from './codec.js';
+import { decodeProfile, encodeStoredProfile } from './codec.js';
 import { addLogin, capProfile, mergeProfile, type Profile } from './profile.js';
 
 /** What batch work needs of its profiles. An array is one; so is `PackedProfiles`. */
 export interface ProfileList extends Iterable<Profile> {
   readonly length: number;
   /** With `only`, the other bags may be left out, which saves time. */
-  at(index: number, only?: readonly BagName[]): Profile | undefined;
+  at(index: number, only?: ReadonlySet<BagName>): Profile | undefined;
 }
 
 /** Every profile, for a pass that reads only these of its bags. */
-export function* withBags(profiles: ProfileList, only: readonly BagName[]): Generator<Profile> {
+export function* withBags(profiles: ProfileList, names: readonly BagName[]): Generator<Profile> {
+  const only = new Set(names);
   for (let index = 0; index < profiles.length; index++) yield profiles.at(index, only) as Profile;
 }
 
@@ -91,12 +92,12 @@ export class PackedProfiles implements ProfileList {
     this.sorted = undefined;
   }
 
-  at(index: number, only?: readonly BagName[]): Profile | undefined {
+  at(index: number, only?: ReadonlySet<BagName>): Profile | undefined {
     let profile: Profile | undefined;
     for (const part of this.parts.get(this.cookieIds()[index]) ?? []) {
-      if (profile === undefined) profile = decodeStoredProfile(part as Buffer, only).profile;
+      if (profile === undefined) profile = decodeProfile(part as Buffer, only);
       else if (typeof part === 'string') addLogin(profile, part);
-      else mergeProfile(profile, decodeStoredProfile(part, only).profile);
+      else mergeProfile(profile, decodeProfile(part, only));
     }
     if (profile) capProfile(profile);
     return profile;

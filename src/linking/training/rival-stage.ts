@@ -29,7 +29,11 @@ function fit(
   return trainCommittee(
     rows,
     plan.rivalFolds,
-      trainLinears(rows, plan.rivalFolds, { monotone, halfway, ...(isSparse ? { lambda: 10, prior: [1] } : { lambda: 3 }) }),
+    trainLinears(rows, plan.rivalFolds, {
+      monotone,
+      halfway,
+      ...(isSparse ? { lambda: 10, prior: [1] } : { lambda: 3 }),
+    }),
     {
       trees: 32,
       maxDepth: 4,

@@ -128,7 +128,8 @@ export class Encoder {
     const [p, q, r, s] = [weights[0], weights[1], weights[2], weights[3]];
     for (let unit = 0; unit < width; unit++) {
       const firstTwo = Math.imul(p, table[(a + unit) | 0]) + Math.imul(q, table[(b + unit) | 0]);
-      sums[unit] += (firstTwo + Math.imul(r, table[(c + unit) | 0]) + Math.imul(s, table[(d + unit) | 0])) | 0;
+      sums[unit] +=
+        (firstTwo + Math.imul(r, table[(c + unit) | 0]) + Math.imul(s, table[(d + unit) | 0])) | 0;
     }
   }
 }

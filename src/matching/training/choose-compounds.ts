@@ -29,12 +29,13 @@ const LEAST_PAIRS_GAINED = 8;
 const LEAST_PAIRS_PROMISED = 1;
 /** A new choice must reach this share of the true pairs beyond the one in use, whose index can then not be kept. */
 const WORTH_A_CHANGE = 0.03;
+const LOGIN_ALONE = new Set(['login'] as const);
 
 /** The cookies of people who have several, and who are not held out. */
 function samplePeople(profiles: ProfileList): Profile[][] {
   const byLogin = new Map<string, number[]>();
   for (let at = 0, pairs = 0; at < profiles.length && pairs < MOST_PAIRS; at++) {
-    const login = loginOf(profiles.at(at, ['login']) as Profile);
+    const login = loginOf(profiles.at(at, LOGIN_ALONE) as Profile);
     if (login === undefined || within(unitHash(login), HELD_OUT)) continue;
     const known = byLogin.get(login);
     if (known === undefined) byLogin.set(login, [at]);
@@ -81,7 +82,12 @@ function gainOf({ chances, keysEach }: Reach, reached: Float32Array): number {
 }
 
 /** Takes the best, one at a time, each for what it adds to those before. */
-function chooseGreedily(options: Tried[], before: Float32Array, most: number, leastPairs: number = LEAST_PAIRS_GAINED): Tried[] {
+function chooseGreedily(
+  options: Tried[],
+  before: Float32Array,
+  most: number,
+  leastPairs: number = LEAST_PAIRS_GAINED,
+): Tried[] {
   const chosen: Tried[] = [];
   while (chosen.length < most) {
     const reached = together(chosen, before);
@@ -163,12 +169,21 @@ export function withCompounds(
     return wanted.map((view) => measure(view));
   };
   const twos = tryOut(parts.map((part) => [part]));
-  const threes = tryOut(chooseGreedily(twos, reached, EXTENDED, LEAST_PAIRS_PROMISED).map(({ view }) => view.parts));
+  const threes = tryOut(
+    chooseGreedily(twos, reached, EXTENDED, LEAST_PAIRS_PROMISED).map(({ view }) => view.parts),
+  );
   const chosen = chooseGreedily([...twos, ...threes], reached, MOST_COMPOUNDS);
 
   const keepsIndex = views.every(({ name }, at) => name === inUse[at]);
   const old = viewsNamed(inUse.slice(views.length)).filter((view): view is Compound => 'parts' in view);
-  const gain = mean(together(chosen, reached)) - mean(together(old.map((view) => measure(view)), reached));
+  const gain =
+    mean(together(chosen, reached)) -
+    mean(
+      together(
+        old.map((view) => measure(view)),
+        reached,
+      ),
+    );
   const stays = keepsIndex && views.length + old.length === inUse.length && gain < WORTH_A_CHANGE;
   return [...views, ...(stays ? old : chosen.map(({ view }) => view))];
 }

@@ -72,7 +72,11 @@ export interface Lesson {
  * Two halves of one cookie are a true pair that needs no login. They share a device and much else that two cookies
  * seldom do, so each view is hidden as often as it takes to make it as telling as `viewWeights` say it really is.
  */
-export function halfLessons(pool: Pool, profiles: readonly Profile[], viewWeights: readonly number[]): Lesson[] {
+export function halfLessons(
+  pool: Pool,
+  profiles: readonly Profile[],
+  viewWeights: readonly number[],
+): Lesson[] {
   // Halves never share their time, which says nothing of real pairs.
   const packer = new EntryPacker(pool.views, ({ timed }) => !timed);
   const lessons = profiles.flatMap((profile, person) => {

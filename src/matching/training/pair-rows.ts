@@ -33,7 +33,8 @@ function lessonOf(labels: Labels, coverage: Coverage, entry: Entry, other: Entry
 }
 
 function withRulings(rows: TableBuilder<People>, { labels, comparer }: RowSource): TableBuilder<People> {
-  for (const [entry, other] of labels.ruledApart) rows.add(comparer.describe(entry, other), false, [NaN, NaN]);
+  for (const [entry, other] of labels.ruledApart)
+    rows.add(comparer.describe(entry, other), false, [NaN, NaN]);
   return rows;
 }
 
