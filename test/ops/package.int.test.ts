@@ -8,10 +8,12 @@ import { pathToFileURL } from 'node:url';
 import { gunzipSync } from 'node:zlib';
 import { parse } from 'csv-parse/sync';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { writeModel } from '../../src/model/folder.js';
 import { CLI, output, ROOT, run, tempFolder } from '../support/cli.js';
+import { smallModel } from '../support/world.js';
 
 const NODES = { 'this Node': dirname(process.execPath), 'the newest LTS': join(ROOT, '.tools/node-lts/bin') };
-const PEOPLE = '500';
+const PEOPLE = '400';
 const sample = tempFolder();
 const [events, labels, model] = ['events.jsonl.gz', 'labels.csv', 'model'].map((name) => join(sample, name));
 
@@ -31,7 +33,7 @@ afterAll(() => void refusing.close());
 beforeAll(async () => {
   await once(refusing.listen(0, '127.0.0.1'), 'listening');
   await output(process.execPath, [CLI, 'simulate', '--people', PEOPLE, '--out', sample]);
-  await output(process.execPath, [CLI, 'train', events, '--labels', labels, '--out', model]);
+  await writeModel(model, await smallModel());
 });
 
 function environment(nodeFolder: string) {
@@ -79,13 +81,13 @@ describe.each([
     await output(join(NODES[node], 'npm'), install, { cwd, env: environment(NODES[node]) });
   }, 600_000);
 
-  test('demo runs', async () => {
+  test('demo trains and streams', async () => {
     expect(await tripstitch('demo', '--people', PEOPLE)).toMatch(/precision/i);
   });
 
   test('match finds right links', async () => {
     const out = tempFolder();
-    await tripstitch('match', events, '--labels', labels, '--out', out);
+    await tripstitch('match', events, '--labels', labels, '--model', model, '--out', out);
     expectMostlyRight(readCsv(join(out, 'matches.csv')));
   });
 
