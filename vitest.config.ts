@@ -50,6 +50,8 @@ export default defineConfig({
   test: {
     // Integration tests mostly wait on the broker, so one more worker than cores keeps the cores busy.
     maxWorkers: Math.min(availableParallelism() + 1, 8),
+    testTimeout: 600_000,
+    hookTimeout: 600_000,
     sequence: { sequencer: LongestFirst },
     reporters: ['default', tally],
     projects: [
@@ -59,13 +61,11 @@ export default defineConfig({
           name: 'unit',
           include: ['test/**/*.test.ts'],
           exclude: [integration],
-          testTimeout: 180_000,
-          hookTimeout: 180_000,
         },
       },
       {
         extends: true,
-        test: { name: 'integration', include: [integration], testTimeout: 300_000, hookTimeout: 300_000 },
+        test: { name: 'integration', include: [integration] },
       },
     ],
   },

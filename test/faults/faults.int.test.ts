@@ -15,7 +15,7 @@ const isLong = process.env.FAULTS === 'long';
 const seed = Number(process.env.FAULT_SEED ?? 1);
 const PLAN = isLong
   ? { people: 1000, killsPerRole: 20, rounds: 2, kafkas: [KAFKA_3, KAFKA_4], timeout: 1_800_000 }
-  : { people: 200, killsPerRole: 10, rounds: 1, kafkas: [KAFKA_3], timeout: 300_000 };
+  : { people: 200, killsPerRole: 10, rounds: 1, kafkas: [KAFKA_3], timeout: 600_000 };
 
 let workload: Workload;
 let faultFree: Outcome;

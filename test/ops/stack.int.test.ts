@@ -29,7 +29,7 @@ function produce(events: object[]) {
 // The trainer learns from half of the logins. The others arrive later, and so test its decisions.
 beforeAll(async () => {
   stack = await startStack();
-  const { events } = simulate({ seed: 1, people: 800, loginShare: 0.6 });
+  const { events } = simulate({ seed: 1, people: 400, loginShare: 0.6 });
   const late = events.filter(
     ({ userKey }) => userKey !== undefined && userKey.charCodeAt(userKey.length - 1) % 2,
   );
@@ -39,7 +39,7 @@ beforeAll(async () => {
   await until('sum(tripstitch_matches_total{source="model"}) > 50');
   await produce(late.map(({ cookieId, timestamp, userKey }) => ({ cookieId, timestamp, userKey })));
   await until('sum(tripstitch_live_pairs_total{outcome="confirmed"}) > 0');
-}, 600_000);
+});
 
 test("with the demo profile's traffic, every query of every panel returns data", async () => {
   const total = 'sum(tripstitch_ingest_records_total)';

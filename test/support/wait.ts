@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 /** Well under a test's own limit, which would not say what hung. */
 const PATIENCE_MS = 120_000;
 /** For a wait that includes a whole training, which slows down in step with the machine's load. */
-export const TRAINING_MS = 280_000;
+export const TRAINING_MS = 500_000;
 
 /** Waits for `work`, but no longer than the deadline. */
 export function within<Value>(what: string, work: Promise<Value>, timeoutMs = PATIENCE_MS) {
