@@ -7,11 +7,11 @@ import { output } from './stream-support.mjs';
 
 const PROBE_EVERY_MS = 200;
 
-/** Each request names a cookie at random. */
+/** Each request names a cookie at random, after a URL that ends in ? or &. */
 const WRK_SCRIPT = `
 local requests = {}
 function init(args)
-  for id in io.lines(args[1]) do requests[#requests + 1] = wrk.format(nil, wrk.path .. "?cookieId=" .. id) end
+  for id in io.lines(args[1]) do requests[#requests + 1] = wrk.format(nil, wrk.path .. "cookieId=" .. id) end
 end
 function request() return requests[math.random(#requests)] end
 function done(summary, latency)

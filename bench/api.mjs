@@ -76,7 +76,7 @@ async function measure(load, matcher, url, clients) {
 }
 
 await withServers(async (servers, folder) => {
-  const laterEvents = rate * (5 * (seconds + WARM_UP_SECONDS) + 60);
+  const laterEvents = rate * (6 * (seconds + WARM_UP_SECONDS) + 60);
   const records = await readRecords(positionals[0], values.labels, poolEvents + laterEvents);
   const [first, later] = [records.slice(0, poolEvents), records.slice(poolEvents)];
   const known = new Set(first.map(({ cookieId }) => cookieId));
@@ -95,11 +95,12 @@ await withServers(async (servers, folder) => {
     const rows = {};
     try {
       for (const [name, url, clients = CLIENTS] of [
-        ['bare route', `${peer.url}/bare`],
-        ['/v1/traveller', `${matcher.url}/v1/traveller`],
-        ['/v1/cookie', `${matcher.url}/v1/cookie`],
-        ['bare route again', `${peer.url}/bare`],
-        [`/v1/cookie, ${FLOOD_CLIENTS} clients`, `${matcher.url}/v1/cookie`, FLOOD_CLIENTS],
+        ['bare route', `${peer.url}/bare?`],
+        ['/v1/traveller', `${matcher.url}/v1/traveller?`],
+['/v1/cookie?candidates=0', `${matcher.url}/v1/cookie?candidates=0&`],
+        ['/v1/cookie', `${matcher.url}/v1/cookie?`],
+        ['bare route again', `${peer.url}/bare?`],
+        [`/v1/cookie, ${FLOOD_CLIENTS} clients`, `${matcher.url}/v1/cookie?`, FLOOD_CLIENTS],
       ])
         rows[name] = await measure(load, matcher, url, clients);
       resolved.matching = await timeResolve(matcher.url, visits);

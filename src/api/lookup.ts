@@ -10,7 +10,7 @@ import { marked, marksOf, withMarks } from './marks.js';
 /** One cookie, or one traveller. */
 export type Subject = { cookieId: string } | { travellerId: string };
 
-const CANDIDATES_SHOWN = 5;
+export const CANDIDATES_SHOWN = 5;
 
 /** A login is never quoted, and nor is an id of no stated kind, which may be a login given by mistake. */
 function absenceOf(subject: Subject | { id: string } | { login: string }): string {
@@ -100,13 +100,14 @@ export async function lookUpCookie(
   directory: Directory,
   cookieId: string,
   minProbability: number = 0,
+  candidates: number = CANDIDATES_SHOWN,
 ): Promise<CookieAnswer> {
   const profiles = await profilesOf(directory, { cookieId }, ACTIVITY_BAGS);
   const matches = matchesAmong(await directory.pairsOf(cookieId), cookieId);
   const membership = await directory.membership(cookieId);
   const marks = await marksOf(directory, cookieId);
   const activity = activityOf(profiles);
-  const nearest = await directory.candidates(cookieId, matches.length + CANDIDATES_SHOWN);
+  const nearest = candidates > 0 ? await directory.candidates(cookieId, matches.length + candidates) : [];
   const unlinked = nearest.filter((one) => !matches.some((match) => match.cookieId === one.cookieId));
   return Object.assign(activity, {
     cookieId,
@@ -115,7 +116,7 @@ export async function lookUpCookie(
       matches.filter(({ probability }) => probability >= minProbability),
       marks,
     ),
-    candidates: withMarks(unlinked.slice(0, CANDIDATES_SHOWN), marks),
+    candidates: withMarks(unlinked.slice(0, candidates), marks),
     rulings: listed(marks),
   });
 }

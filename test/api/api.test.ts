@@ -133,6 +133,11 @@ describe('rulings', () => {
       cookieId: 'o2',
       ruling,
     });
+    const whole = await call('cookie', { cookieId: 'o1' });
+    for (const count of [0, 1]) {
+      const fewer = await call('cookie', { cookieId: 'o1', candidates: count });
+      expect(fewer).toEqual({ ...whole, candidates: whole.candidates.slice(0, count) });
+    }
     const listed = { ...pair('o2', 'o1'), ...ruling };
     expect(await call('rulings', { limit: 1 })).toEqual({ total: 2, rulings: [listed] });
     expect((await call('rulings', { offset: 1 })).rulings).toMatchObject([pair('f1', 'e1')]);

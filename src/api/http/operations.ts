@@ -5,7 +5,7 @@ import type { Awaitable, Directory } from '../directory.js';
 import { explainPair } from '../explain.js';
 import { exportSubject } from '../export.js';
 import { FEED_LENGTH, listDecisions } from '../feed.js';
-import { lookUpCookie, lookUpTraveller, search, type Subject } from '../lookup.js';
+import { CANDIDATES_SHOWN, lookUpCookie, lookUpTraveller, search, type Subject } from '../lookup.js';
 import { forget, lookUpPerson } from '../person.js';
 import { reviewQueue } from '../queue.js';
 import type { PersonRequest } from '../reach.js';
@@ -188,10 +188,16 @@ export const OPERATIONS = {
   cookie: operation({
     method: 'GET',
     summary: "A cookie's trips, habits, traveller and matches",
-    input: z.strictObject({ cookieId: id, ...certainty }),
+    input: z.strictObject({
+      cookieId: id,
+      ...certainty,
+      candidates: integer(0, CANDIDATES_SHOWN)
+        .optional()
+        .describe(`How many to list, by default ${CANDIDATES_SHOWN}. With 0 nothing is scored, which is several times faster`),
+    }),
     output: answers.cookieAnswer,
     failures: [404],
-    answer: (directory, input) => lookUpCookie(directory, input.cookieId, input.minProbability),
+    answer: (directory, input) => lookUpCookie(directory, input.cookieId, input.minProbability, input.candidates),
   }),
   traveller: operation({
     method: 'GET',
