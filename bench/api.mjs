@@ -97,7 +97,7 @@ await withServers(async (servers, folder) => {
       for (const [name, url, clients = CLIENTS] of [
         ['bare route', `${peer.url}/bare?`],
         ['/v1/traveller', `${matcher.url}/v1/traveller?`],
-['/v1/cookie?candidates=0', `${matcher.url}/v1/cookie?candidates=0&`],
+        ['/v1/cookie?candidates=0', `${matcher.url}/v1/cookie?candidates=0&`],
         ['/v1/cookie', `${matcher.url}/v1/cookie?`],
         ['bare route again', `${peer.url}/bare?`],
         [`/v1/cookie, ${FLOOD_CLIENTS} clients`, `${matcher.url}/v1/cookie?`, FLOOD_CLIENTS],

@@ -11,11 +11,8 @@ import { decodeProfile, encodeStoredProfile } from '../dist/profiles/codec.js';
 import { shadowOutlet } from '../dist/drivers/stream/linker/outlet.js';
 import { Published } from '../dist/drivers/stream/linker/published.js';
 import { ProfileCopies } from '../dist/drivers/stream/matcher/profile-copies.js';
-import {
-  decodeShortlist,
-  encodeShortlist,
-  parseList,
-} from '../dist/drivers/stream/matcher/shortlist-record.js';
+import { holdShortlist, unpackShortlist } from '../dist/drivers/stream/matcher/held-shortlist.js';
+import { encodeShortlist } from '../dist/drivers/stream/matcher/shortlist-record.js';
 
 const options = { labels: { type: 'string' }, model: { type: 'string' } };
 const { values, positionals } = parseArgs({ options, allowPositionals: true });
@@ -76,13 +73,13 @@ await measure('shortlist', () => {
     };
     const stamp = { ...basis, poolDigest: pool.digest, lastSeen: shortlist.lastSeen };
     const value = encodeShortlist({ stamp, list: JSON.stringify(shortlist) });
-    shortlists.set(cookieId, decodeShortlist(value));
+    shortlists.set(cookieId, holdShortlist(value));
     written += value.length;
   }
   return written;
 });
 await measure('linker', () => {
-  for (const { list } of shortlists.values()) linker.update(parseList(list));
+  for (const [cookieId, { packed }] of shortlists) linker.update(unpackShortlist(cookieId, packed));
   linker.settle();
 });
 await measure('output', async () => {
@@ -118,4 +115,5 @@ await measure('output', async () => {
   return records.reduce((sum, { key, value }) => sum + key.length + value.length, 0);
 });
 console.log(`Each of ${scorer.size} cookies, with ${published.matches} pairs:`);
-console.table(rows);
+const sum = (column) => [column, Object.values(rows).reduce((total, row) => total + row[column], 0)];
+console.table({ ...rows, all: Object.fromEntries(Object.keys(rows.profile).map(sum)) });

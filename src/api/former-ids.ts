@@ -1,5 +1,7 @@
+import { hashText } from '../hash.js';
 import { firstTravellerIdFrom, travellerIdsFrom } from '../linking/clustering/travellers.js';
 import type { MembershipChange } from '../linking/decisions.js';
+import { Lists } from '../lists.js';
 
 /** The ids that lead to a cookie after its latest change: those made from its own, and one that it has inherited. */
 export function formerIdsOf({
@@ -20,29 +22,37 @@ export function formerIdsOf({
  * latest membership is enough to find it again, after any number of merges and after a restart.
  */
 export class FormerIds {
-  private readonly idsByCookie = new Map<string, string[]>();
-  private readonly cookiesById = new Map<string, string[]>();
+  /** The cookies whose own ids lead to them. Those ids are worked out again when needed, and only a hash of each is kept. */
+  private readonly owners = new Set<string>();
+  private readonly ownersByHash = new Lists<number, string>();
+  private readonly inheritances = new Lists<string, string>();
+  private readonly inheritors = new Lists<string, string>();
 
   note(change: Omit<MembershipChange, 'since'>): void {
     const { cookieId } = change;
     this.drop(cookieId);
     const { own, inherited } = formerIdsOf(change);
-    if (own.length + inherited.length > 0) this.idsByCookie.set(cookieId, [...own, ...inherited]);
-    for (const id of own) this.cookiesById.set(id, [cookieId, ...this.heirsOf(id)]);
-    for (const id of inherited) this.cookiesById.set(id, [...this.heirsOf(id), cookieId]);
+    if (own.length > 0) this.owners.add(cookieId);
+    for (const id of own) this.ownersByHash.put(hashText(id), cookieId);
+    for (const id of inherited) {
+      this.inheritances.put(cookieId, id);
+      this.inheritors.put(id, cookieId);
+    }
   }
 
   drop(cookieId: string): void {
-    for (const id of this.idsByCookie.get(cookieId) ?? []) {
-      const others = this.heirsOf(id).filter((other) => other !== cookieId);
-      if (others.length > 0) this.cookiesById.set(id, others);
-      else this.cookiesById.delete(id);
+    if (this.owners.delete(cookieId))
+      for (const id of travellerIdsFrom(cookieId)) this.ownersByHash.drop(hashText(id), cookieId);
+    for (const id of this.inheritances.of(cookieId)) {
+      this.inheritances.drop(cookieId, id);
+      this.inheritors.drop(id, cookieId);
     }
-    this.idsByCookie.delete(cookieId);
   }
 
   /** The cookie that the id was made from comes first. */
   heirsOf(travellerId: string): readonly string[] {
-    return this.cookiesById.get(travellerId) ?? [];
+    const owners = this.ownersByHash.of(hashText(travellerId));
+    const isOwner = (cookieId: string): boolean => travellerIdsFrom(cookieId).includes(travellerId);
+    return [...owners.filter(isOwner), ...this.inheritors.of(travellerId)];
   }
 }

@@ -1,10 +1,14 @@
 import { type Candidate, SCORE_FLOOR, type Shortlist } from '../matching/scorer.js';
+import { SmallMap } from '../small-map.js';
 import { type CrowdKind, Screen } from './crowds/screen.js';
 
 export interface Edge {
   other: Cookie;
   score: number;
 }
+
+const NO_COOKIES: readonly Cookie[] = [];
+const NO_EDGES: Edge[] = [];
 
 /** A cookie in the graph. It may be named by others before its own shortlist has come. */
 export class Cookie {
@@ -15,9 +19,9 @@ export class Cookie {
   /** Set only in training, on a labelled cookie whose login is hidden: see `Committee`. */
   person: number = NaN;
   /** Its own hopeful candidates, resolved. */
-  lists: Cookie[] = [];
+  lists: readonly Cookie[] = NO_COOKIES;
   /** The cookies that list it, with what they say of it. */
-  listedBy: Map<Cookie, Candidate> | undefined;
+  listedBy: SmallMap<Cookie, Candidate> | undefined;
   /** A cookie in a crowd has no edges. Its login and rulings still link it. */
   crowd: CrowdKind | undefined;
   cachedEdges: Edge[] | undefined;
@@ -105,14 +109,18 @@ export class CandidateGraph {
     const before = cookie.shortlist;
     cookie.shortlist = shortlist;
     this.screen.noteShortlist(cookie, before);
-    cookie.lists = [];
+    const lists: Cookie[] = [];
     for (const candidate of shortlist?.candidates ?? []) {
       if (candidate.score < SCORE_FLOOR || candidate.cookieId === cookie.id) continue;
       const other = this.ensure(candidate.cookieId);
-      cookie.lists.push(other);
-      (other.listedBy ??= new Map()).set(cookie, candidate);
+      // The same text, but one copy of it.
+      candidate.cookieId = other.id;
+      lists.push(other);
+      (other.listedBy ??= new SmallMap()).set(cookie, candidate);
       touch(other);
     }
+    // A copy has no room to spare.
+    cookie.lists = lists.length === 0 ? NO_COOKIES : lists.slice();
     cookie.listedBy?.forEach((_, other) => touch(other));
     cookie.cachedEdges = undefined;
     touched?.add(cookie);
@@ -159,7 +167,7 @@ export class CandidateGraph {
       cookie.listedBy?.forEach((_, other) => add(other));
       edges.sort((a, b) => b.score - a.score || byAge(a.other, b.other));
     }
-    return (cookie.cachedEdges = edges);
+    return (cookie.cachedEdges = edges.length === 0 ? NO_EDGES : edges.slice());
   }
 
   private touchAround(cookie: Cookie, touched: Set<Cookie>): void {

@@ -1,5 +1,6 @@
 // A guest is a cookie that is judged once, for a request, and leaves no trace in the linker.
 import { SCORE_FLOOR, type Shortlist } from '../matching/scorer.js';
+import { SmallMap } from '../small-map.js';
 import type { GroupingRules } from './clustering/grouping.js';
 import { type CandidateGraph, Cookie } from './graph.js';
 import type { Beliefs } from './rescoring/beliefs.js';
@@ -29,9 +30,9 @@ export function withGuest<Result>(
     for (const candidate of shortlist.candidates) {
       const other = graph.get(candidate.cookieId);
       if (other?.shortlist === undefined || candidate.score < SCORE_FLOOR) continue;
-      guest.lists.push(other);
+      guest.lists = [...guest.lists, other];
       // The score has just been made, so it counts even if the index is a few events behind the linker.
-      (other.listedBy ??= new Map()).set(guest, { ...candidate, events: other.shortlist.events });
+      (other.listedBy ??= new SmallMap()).set(guest, { ...candidate, events: other.shortlist.events });
       other.cachedEdges = undefined;
       other.cachedEdges = graph.edges(other).filter((edge) => edge.other !== held);
     }

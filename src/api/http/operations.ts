@@ -193,11 +193,14 @@ export const OPERATIONS = {
       ...certainty,
       candidates: integer(0, CANDIDATES_SHOWN)
         .optional()
-        .describe(`How many to list, by default ${CANDIDATES_SHOWN}. With 0 nothing is scored, which is several times faster`),
+        .describe(
+          `How many to list, by default ${CANDIDATES_SHOWN}. With 0 nothing is scored, which is several times faster`,
+        ),
     }),
     output: answers.cookieAnswer,
     failures: [404],
-    answer: (directory, input) => lookUpCookie(directory, input.cookieId, input.minProbability, input.candidates),
+    answer: (directory, input) =>
+      lookUpCookie(directory, input.cookieId, input.minProbability, input.candidates),
   }),
   traveller: operation({
     method: 'GET',

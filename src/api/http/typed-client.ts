@@ -6,7 +6,9 @@ type Operations = typeof OPERATIONS;
 type Input<Name extends keyof Operations> = z.input<Operations[Name]['input']>;
 /** A query's numbers are coerced from text, so their schemas would take anything. */
 type Typed<Given> = {
-  [Key in keyof Given]: Key extends 'minProbability' | 'limit' | 'offset' | 'candidates' ? number : Given[Key];
+  [Key in keyof Given]: Key extends 'minProbability' | 'limit' | 'offset' | 'candidates'
+    ? number
+    : Given[Key];
 };
 
 /** A method for each route, named by its `operationId` in schemas/openapi.json. */

@@ -1,4 +1,5 @@
 import { DAY_MS } from '../../profiles/trip.js';
+import { SmallMap } from '../../small-map.js';
 
 /** The lengths of the windows in which arrivals are counted. Windows of one length overlap by half. */
 const WINDOWS_MS = [DAY_MS, 14 * DAY_MS];
@@ -56,8 +57,8 @@ export function cameInBurst(
   );
 }
 
-interface Look<Member> {
-  members: Map<Member, number>;
+interface Look<Member extends object> {
+  members: SmallMap<Member, number>;
   /** Arrivals by window, kept once the look has members enough for a burst. */
   counts?: Map<number, number>;
   /** The windows with arrivals enough, and whether each was a burst when last revised. */
@@ -65,7 +66,7 @@ interface Look<Member> {
 }
 
 /** Finds the times at which far more cookies of one look arrived than usual, as in a sale. */
-export class Bursts<Member> {
+export class Bursts<Member extends object> {
   private readonly looks = new Map<number, Look<Member>>();
   private readonly busyLooks = new Set<Look<Member>>();
   private readonly counts = new Map<number, number>();
@@ -76,7 +77,7 @@ export class Bursts<Member> {
 
   add(member: Member, { look: key, firstSeen }: Arrival): void {
     if (key === undefined) return;
-    const look = this.looks.get(key) ?? { members: new Map<Member, number>() };
+    const look = this.looks.get(key) ?? { members: new SmallMap<Member, number>() };
     this.looks.set(key, look);
     look.members.set(member, firstSeen);
     this.size++;

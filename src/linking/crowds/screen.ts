@@ -32,7 +32,7 @@ export interface Screened {
   readonly id: string;
   shortlist: Shortlist | undefined;
   login: string | undefined;
-  listedBy: ReadonlyMap<unknown, { score: number }> | undefined;
+  listedBy: { size: number; values(): Iterable<{ score: number }> } | undefined;
   crowd: CrowdKind | undefined;
 }
 

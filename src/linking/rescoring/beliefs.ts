@@ -1,3 +1,4 @@
+import { SmallMap } from '../../small-map.js';
 import { sameLoginChance } from './anonymous-rivals.js';
 import { Claims, NO_CHANCES } from './claims.js';
 import type { CandidateGraph, Cookie } from '../graph.js';
@@ -7,7 +8,7 @@ import { BRIDGE } from './rivals.js';
 /** The final probability of every plausible pair, kept up to date as the graph changes. */
 export class Beliefs {
   readonly claims = new Claims();
-  private readonly anonymous = new Map<Cookie, Map<Cookie, number>>();
+  private readonly anonymous = new Map<Cookie, SmallMap<Cookie, number>>();
 
   constructor(
     private readonly graph: CandidateGraph,
@@ -95,7 +96,7 @@ export class Beliefs {
 
   private setAnonymous(cookie: Cookie, other: Cookie, chance: number): void {
     if (!this.anonymous.get(cookie)?.set(other, chance))
-      this.anonymous.set(cookie, new Map([[other, chance]]));
+      this.anonymous.set(cookie, new SmallMap<Cookie, number>().set(other, chance));
   }
 
   private clearAnonymous(cookie: Cookie): void {

@@ -1,3 +1,4 @@
+import { SmallMap } from '../../small-map.js';
 import type { Cookie } from '../graph.js';
 
 /** The chance that an anonymous cookie belongs to each login. */
@@ -8,7 +9,7 @@ export const NO_CHANCES: LoginChances = new Map();
 /** Every anonymous cookie's login chances, by cookie and by login. */
 export class Claims {
   private readonly byCookie = new Map<Cookie, LoginChances>();
-  private readonly byLogin = new Map<string, Map<Cookie, number>>();
+  private readonly byLogin = new Map<string, SmallMap<Cookie, number>>();
 
   of(cookie: Cookie): LoginChances {
     return this.byCookie.get(cookie) ?? NO_CHANCES;
@@ -36,7 +37,10 @@ export class Claims {
     if (chances.size === 0) this.byCookie.delete(cookie);
     else this.byCookie.set(cookie, chances);
     chances.forEach((chance, login) => {
-      this.byLogin.set(login, (this.byLogin.get(login) ?? new Map<Cookie, number>()).set(cookie, chance));
+      this.byLogin.set(
+        login,
+        (this.byLogin.get(login) ?? new SmallMap<Cookie, number>()).set(cookie, chance),
+      );
     });
     return true;
   }

@@ -3,6 +3,9 @@ export const POSTING_CAP = 2048;
 /** A list is kept until it is this long, so that a key near the cap is not dropped and rebuilt over and over. */
 export const LONGEST_LIST = 2 * POSTING_CAP;
 
+/** Copying the arena is quick, so it grows in small steps and has little room to spare. */
+const ARENA_GROWTH = 1.2;
+
 const CELL = 3;
 const KEY = 0;
 const HOLDERS = 1;
@@ -192,7 +195,7 @@ export class Postings {
     const reused = this.released.get(capacity)?.pop();
     if (reused !== undefined) return reused;
     if (this.arenaEnd + capacity > this.arena.length) {
-      const grown = new Int32Array(2 * Math.max(this.arena.length, capacity));
+      const grown = new Int32Array(Math.ceil(ARENA_GROWTH * (this.arenaEnd + capacity)));
       grown.set(this.arena);
       this.arena = grown;
     }

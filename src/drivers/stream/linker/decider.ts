@@ -78,7 +78,7 @@ export class Decider {
       if (at > 0) await Promise.all(calls.splice(0));
       const part = cookieIds.slice(at, at + MESSAGE_ITEMS);
       const lists = part.map((cookieId) =>
-        control.forgotten.has(cookieId) ? null : shortlists.get(cookieId)?.list,
+        control.forgotten.has(cookieId) ? null : shortlists.get(cookieId)?.packed,
       );
       calls.push(this.thread.call.update(part, lists));
     }

@@ -6,7 +6,7 @@ import { Linker } from '../../../linking/linker.js';
 import type { Shortlist } from '../../../matching/scorer.js';
 import type { Model } from '../../../model/model.js';
 import type { LinkingSettings } from '../../../settings/groups/linking.js';
-import { parseList } from '../matcher/shortlist-record.js';
+import { unpackShortlist } from '../matcher/held-shortlist.js';
 import { serve } from '../../../thread.js';
 import { type LiveCounts, LiveQuality } from './live-quality.js';
 import type { PublishedPair } from './published.js';
@@ -31,10 +31,10 @@ const api = {
 
   useModel: (model: Model): void => linker?.useModel(model),
 
-  /** A cookie without a list is removed. Null says that it has been erased. */
+  /** Takes packed shortlists. A cookie without one is removed. Null says that it has been erased. */
   update(cookieIds: string[], lists: (string | null | undefined)[]): void {
     for (const [at, list] of lists.entries()) {
-      const shortlist = parseList(list ?? '');
+      const shortlist = list ? unpackShortlist(cookieIds[at], list) : undefined;
       if (shortlist === undefined) {
         quality.remove(cookieIds[at]);
         if (list === null) linker?.erase(cookieIds[at]);

@@ -4,23 +4,11 @@ import type { Batch } from '../kafka/kafka.js';
 import { decodeMatch, decodeTraveller, type MatchEvent } from '../kafka/records/output.js';
 import type { Topics } from '../kafka/topics.js';
 import type { PublishedMembership } from '../../../linking/clustering/travellers.js';
+import { Lists } from '../../../lists.js';
 import { unlessCorrupt } from '../control-state.js';
 
 /** The last event of a pair, less its evidence. */
 export type PublishedPair = Omit<MatchEvent, 'evidence' | 'eventTime'>;
-
-function addTo(lists: Map<string, string[]>, key: string, item: string): number {
-  const list = [...(lists.get(key) ?? []), item];
-  lists.set(key, list);
-  return list.length;
-}
-
-function dropFrom(lists: Map<string, string[]>, key: string, item: string): number {
-  const list = (lists.get(key) ?? []).filter((other) => other !== item);
-  if (list.length > 0) lists.set(key, list);
-  else lists.delete(key);
-  return list.length;
-}
 
 /** What subscribers have been told: the matches and travellers topics as compaction would leave them. */
 export class Published {
@@ -34,8 +22,9 @@ export class Published {
   matches = 0;
   /** Records read so far. */
   records = 0;
-  private readonly matchIdsByCookie = new Map<string, string[]>();
-  private readonly cookiesByTraveller = new Map<string, string[]>();
+  private readonly pairsByCookie = new Lists<string, PublishedPair>();
+  private readonly cookiesByTraveller = new Lists<string, string>();
+  private modelVersion = '';
 
   constructor(private readonly topics: Topics) {}
 
@@ -46,8 +35,8 @@ export class Published {
   }
 
   /** Retracted pairs included. */
-  eventsOf(cookieId: string): PublishedPair[] {
-    return (this.matchIdsByCookie.get(cookieId) ?? []).flatMap((matchId) => this.pairs.get(matchId) ?? []);
+  eventsOf(cookieId: string): readonly PublishedPair[] {
+    return this.pairsByCookie.of(cookieId);
   }
 
   matchesOf(cookieId: string): PublishedPair[] {
@@ -55,17 +44,17 @@ export class Published {
   }
 
   members(travellerId: string): readonly string[] {
-    return this.cookiesByTraveller.get(travellerId) ?? [];
+    return this.cookiesByTraveller.of(travellerId);
   }
 
   names(cookieId: string): boolean {
-    return this.memberships.has(cookieId) || this.matchIdsByCookie.has(cookieId);
+    return this.memberships.has(cookieId) || this.pairsByCookie.has(cookieId);
   }
 
   /** Some may come twice. */
   *cookieIds(): Generator<string> {
     yield* this.memberships.keys();
-    yield* this.matchIdsByCookie.keys();
+    yield* this.pairsByCookie.keys();
   }
 
   private applyMatches(records: Batch['records']): void {
@@ -78,38 +67,34 @@ export class Published {
       if (event === null) {
         this.pairs.delete(matchId);
         this.feed.delete(matchId);
-        for (const id of before ? [before.cookieId, before.matchedCookieId] : [])
-          dropFrom(this.matchIdsByCookie, id, matchId);
+        if (before)
+          for (const id of [before.cookieId, before.matchedCookieId]) this.pairsByCookie.drop(id, before);
         continue;
       }
-      const {
-        type,
-        cookieId,
-        matchedCookieId,
-        probability,
-        source,
-        basis,
-        verified,
-        revision,
-        modelVersion,
-      } = event;
+      const { type, probability, source, basis, verified, revision } = event;
+      if (event.modelVersion !== this.modelVersion) this.modelVersion = event.modelVersion;
       const pair = {
-        matchId,
+        matchId: before?.matchId ?? matchId,
         type,
-        cookieId,
-        matchedCookieId,
+        cookieId: this.heldId(event.cookieId),
+        matchedCookieId: this.heldId(event.matchedCookieId),
         probability,
         source,
         basis,
         verified,
         revision,
-        modelVersion,
+        modelVersion: this.modelVersion,
       };
       this.pairs.set(matchId, pair);
       if (type === 'match') this.matches++;
-      if (!before) for (const id of [cookieId, matchedCookieId]) addTo(this.matchIdsByCookie, id, matchId);
+      for (const id of [pair.cookieId, pair.matchedCookieId]) this.pairsByCookie.put(id, pair, before);
       this.feed.put(matchId, { ...pair, decidedAt: record.timestamp });
     }
+  }
+
+  /** The copy of a cookie's id that is held already, so that no record's own stays in memory too. */
+  private heldId(cookieId: string): string {
+    return this.memberships.get(cookieId)?.cookieId ?? cookieId;
   }
 
   private applyTravellers(records: Batch['records']): void {
@@ -117,19 +102,21 @@ export class Published {
     for (const record of records) {
       const event = unlessCorrupt(() => decodeTraveller(record));
       if (event === undefined) continue;
-      const cookieId = String(record.key);
+      const cookieId = this.heldId(String(record.key));
       const before = this.memberships.get(cookieId);
-      if (before) this.resize(dropFrom(this.cookiesByTraveller, before.travellerId, cookieId), -1);
+      if (before) this.resize(this.cookiesByTraveller.drop(before.travellerId, cookieId), -1);
       if (event === null) {
         this.memberships.delete(cookieId);
         this.formerIds.drop(cookieId);
         removed.push(cookieId);
       } else {
-        this.formerIds.note({ ...event, previousTravellerId: event.previousTravellerId ?? undefined });
-        const { travellerId, since } = event;
+        const { since, change } = event;
+        const companion = this.members(event.travellerId).at(0);
+        const travellerId = (companion && this.memberships.get(companion)?.travellerId) || event.travellerId;
         const previousTravellerId = event.previousTravellerId ?? undefined;
+        this.formerIds.note({ cookieId, travellerId, change, previousTravellerId });
         this.memberships.set(cookieId, { cookieId, travellerId, since, previousTravellerId });
-        this.resize(addTo(this.cookiesByTraveller, event.travellerId, cookieId), +1);
+        this.resize(this.cookiesByTraveller.put(travellerId, cookieId), +1);
       }
     }
     if (removed.length > 0) this.feed.add({ matches: [], retractions: [], removed }, 0);

@@ -2,7 +2,7 @@ import { setImmediate as yieldToEvents } from 'node:timers/promises';
 import type { Position } from '../kafka/kafka.js';
 import type { MatcherSettings } from '../../../settings/groups/matcher.js';
 import type { Replica } from './replica.js';
-import { parseList, type ShortlistRecord } from './shortlist-record.js';
+import { type HeldShortlist, unpackShortlist } from './held-shortlist.js';
 import { shortfallOf, type StaleReason, type Standard } from './standard.js';
 import { WaitingCookies } from './waiting.js';
 
@@ -63,10 +63,13 @@ export class Backlog {
       });
   }
 
-  private judge(cookieId: string, record: ShortlistRecord, standard: Standard): void {
-    if (!this.owns(record.stamp.partition) || this.waiting.has(cookieId) || this.orphans.has(cookieId))
-      return;
-    const reason = this.staleReason(record, standard);
+  private judge(cookieId: string, record: HeldShortlist, standard: Standard): void {
+    const { stamp } = record;
+    if (!this.owns(stamp.partition) || this.waiting.has(cookieId) || this.orphans.has(cookieId)) return;
+    const reason =
+      standard.erasures && this.namesLeaver(cookieId, record)
+        ? 'erasure'
+        : shortfallOf(stamp, standard, this.replica.pool);
     if (reason !== undefined) this.stale.set(cookieId, reason);
   }
 
@@ -96,12 +99,9 @@ export class Backlog {
     }));
   }
 
-  private staleReason({ stamp, list }: ShortlistRecord, standard: Standard): StaleReason | undefined {
-    const { pool } = this.replica;
-    if (standard.erasures && parseList(list)?.candidates.some(({ cookieId }) => !pool.get(cookieId))) {
-      return 'erasure';
-    }
-    return shortfallOf(stamp, standard, pool);
+  private namesLeaver(cookieId: string, { packed }: HeldShortlist): boolean {
+    const candidates = unpackShortlist(cookieId, packed)?.candidates ?? [];
+    return candidates.some((candidate) => !this.replica.pool.get(candidate.cookieId));
   }
 
   private review(cookieId: string, profileChanged: boolean): void {

@@ -9,7 +9,7 @@ import type { RoleContext } from '../context.js';
 import { ControlState } from '../control-state.js';
 import { LateWrites } from './late-writes.js';
 import { ProfileCopies } from './profile-copies.js';
-import { decodeShortlist, type ShortlistRecord } from './shortlist-record.js';
+import { type HeldShortlist, holdShortlist } from './held-shortlist.js';
 
 interface Events {
   /** The cookie's entry in the pool is new, changed or gone. */
@@ -25,7 +25,7 @@ export class Replica extends EventEmitter<Events> {
   readonly control = new ControlState();
   readonly pool = new ProfileCopies();
   readonly lateWrites = new LateWrites(this.pool, this.control.forgotten);
-  readonly shortlists = new Map<string, ShortlistRecord>();
+  readonly shortlists = new Map<string, HeldShortlist>();
   readonly topics: Topics;
   readonly followers = new Map<'control' | 'profiles' | 'shortlists', Follower>();
   /** Whether all that the topics held at the start has been read. */
@@ -105,7 +105,7 @@ export class Replica extends EventEmitter<Events> {
   }
 
   private setShortlist(cookieId: string, value: Buffer | null): void {
-    const record = value === null ? undefined : decodeShortlist(value);
+    const record = value === null ? undefined : holdShortlist(value);
     if (record) this.shortlists.set(cookieId, record);
     else this.shortlists.delete(cookieId);
     this.emit('shortlist', cookieId);
