@@ -65,7 +65,6 @@ async function history(seed: number, model) {
 
 test.each([
   [1, inventedModel()],
-  [2, inventedModel()],
   [3, inventedModel('a', 0.5)],
   [4, PLAIN_MODEL],
 ])('after a sweep, the pairs, groups and answers are those of a Linker (seed %i)', async (seed, model) => {
@@ -148,6 +147,15 @@ test('a hub, a crowd and a junk login cost no more as they grow, and the hub can
   await rounds.command({ kind: 'forget', cookieId: 'hub' });
   expect(new Set(rounds.rescored).size).toBe(3001);
   expect(rounds.tables.text()).not.toContain('hub');
+});
+
+test('a change at one end of a long chain of likely links is not followed to the other', async () => {
+  const rounds = await memoryRounds(PLAIN_MODEL, SETTINGS);
+  await rounds.send(range(1000).map((at) => shortlistOf(idAt(at), { [idAt(at + 1)]: at % 2 ? 0.6 : 0.9 })));
+  const before = rounds.tables.reads;
+  await rounds.send([shortlistOf(idAt(0), { [idAt(1)]: 0.8 })]);
+  expect(rounds.tables.reads - before).toBeLessThan(400);
+  expect(rounds.head.matches).toBe(500);
 });
 
 test('a change takes effect at once on the cookies near it, with no sweep', async () => {

@@ -7,6 +7,7 @@ import type { Beliefs } from '../rescoring/beliefs.js';
 import { BRIDGE } from '../rescoring/rivals.js';
 import { type Facts, parseLister, SCORE_UNITS } from './cookie-row.js';
 import { ALL_LOOKS, type Draft } from './draft.js';
+import { inTurns } from './in-turns.js';
 import type { Reach } from './reach.js';
 
 /** Adds items to a set, and returns those that are new to it. */
@@ -128,7 +129,7 @@ export class Excerpt {
     const added = addNew(this.claimed, given).filter((cookie) => graph.isOpen(cookie));
     await this.connect(added);
     await this.connect(added.flatMap((cookie) => this.openNeighbours(cookie, BRIDGE)));
-    for (const cookie of added) beliefs.judgeLogins(cookie);
+    await inTurns(added, (cookie) => beliefs.judgeLogins(cookie));
   }
 
   /** Finds the cookies that have a claim on these trusted logins. */
@@ -159,7 +160,7 @@ export class Excerpt {
     await this.claim(
       open.flatMap((cookie) => [...anonymousRivals(graph, cookie, beliefs.claims, reach.tried)]),
     );
-    for (const cookie of open) beliefs.judgeAnonymous(cookie, (other) => this.claimed.has(other));
+    await inTurns(open, (cookie) => beliefs.judgeAnonymous(cookie, (other) => this.claimed.has(other)));
   }
 
   /** The logins whose claimants may be a cookie's partners. */

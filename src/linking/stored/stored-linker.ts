@@ -2,6 +2,7 @@ import { SCORE_FLOOR, type Shortlist } from '../../matching/scorer.js';
 import { identifierType } from '../../profiles/identifiers.js';
 import type { LinkingSettings } from '../../settings/groups/linking.js';
 import type { Group } from '../clustering/grouping.js';
+import type { Merge } from '../clustering/pairs.js';
 import { otherCookieOf, type SignedRuling } from '../clustering/rulings.js';
 import { firstTravellerIdFrom, travellerIdsFrom } from '../clustering/travellers.js';
 import { type CrowdKind, CrowdRules, sumOf } from '../crowds/screen.js';
@@ -13,6 +14,7 @@ import { judgeOf, mostLiftIn } from '../rescoring/judge.js';
 import { BRIDGE, STRONG } from '../rescoring/rivals.js';
 import { type Draft, recount } from './draft.js';
 import { addNew, Excerpt } from './excerpt.js';
+import { inTurns } from './in-turns.js';
 import type { Reach } from './reach.js';
 
 /** Cookies are taken up this many at a time, which bounds the work between two reads. */
@@ -21,6 +23,8 @@ const COOKIES_AT_ONCE = 250;
 const ENOUGH_LOADED = 15_000;
 /** With this many, not even likely links are followed. Only a tangle of tens of thousands gets so far. */
 const MOST_LOADED = 60_000;
+/** Nor is a chain of them followed further than this, as each step is a few more reads. */
+const MOST_STEPS = 40;
 
 export interface StoredLinkerOptions {
   model: LinkingModel;
@@ -80,8 +84,10 @@ export class StoredLinker extends Linker {
       await this.focusOn(cookieIds.slice(taken, taken + COOKIES_AT_ONCE), true);
 
     const reached = new Set<Cookie>();
-    const parts = [...this.focus].flatMap((seed) =>
-      reached.has(seed) ? [] : this.groupAround(seed, reached, this.rules),
+    const parts: { groups: Group[]; merges: Merge[] }[] = [];
+    await inTurns(
+      this.focus,
+      (seed) => reached.has(seed) || parts.push(this.groupAround(seed, reached, this.rules)),
     );
     await this.recallTakenIds(parts.flatMap(({ groups }) => groups));
     const changes = noChanges();
@@ -131,23 +137,30 @@ export class StoredLinker extends Linker {
   }
 
   private async focusOn(cookieIds: readonly string[], takesRescreened: boolean = false): Promise<void> {
-    const { excerpt, beliefs, rules } = this;
-    for (let next = [...cookieIds]; next.length > 0;) {
-      const added = await this.admit(next.splice(0, COOKIES_AT_ONCE));
-      await excerpt.judge(added);
-      await this.identify(
-        added.flatMap(({ linkable, shortlist }) => (linkable && shortlist?.identifiers) || []),
-      );
-      const found = takesRescreened && excerpt.size < ENOUGH_LOADED ? excerpt.rescreened.splice(0) : [];
-      for (const cookie of added) {
-        const least = rules.threshold * (this.earlier.has(cookie.id) ? HYSTERESIS : 1);
-        for (const { id } of beliefs.likely(cookie, least)) found.push(id);
-        found.push(...this.knownLinks(cookie));
+    const { excerpt, considered } = this;
+    for (let next = [...cookieIds], steps = 0; next.length > 0 && steps < MOST_STEPS; steps++) {
+      const found = new Set<string>();
+      for (let at = 0; at < next.length; at += COOKIES_AT_ONCE) {
+        for (const cookieId of await this.widen(next.slice(at, at + COOKIES_AT_ONCE))) found.add(cookieId);
+        if (excerpt.size >= MOST_LOADED) return;
       }
-      if (excerpt.size < MOST_LOADED)
-        next = [...new Set([...next, ...found])].filter((id) => !this.considered.has(id));
-      else next = [];
+      if (takesRescreened && excerpt.size < ENOUGH_LOADED)
+        for (const cookieId of excerpt.rescreened.splice(0)) found.add(cookieId);
+      next = [...found].filter((cookieId) => !considered.has(cookieId));
     }
+  }
+
+  /** Takes cookies into the focus, and returns those that they may be linked to. */
+  private async widen(cookieIds: readonly string[]): Promise<string[]> {
+    const added = await this.admit(cookieIds);
+    await this.excerpt.judge(added);
+    await this.identify(
+      added.flatMap(({ linkable, shortlist }) => (linkable && shortlist?.identifiers) || []),
+    );
+    return added.flatMap((cookie) => {
+      const least = this.rules.threshold * (this.earlier.has(cookie.id) ? HYSTERESIS : 1);
+      return [...this.beliefs.likely(cookie, least).map(({ id }) => id), ...this.knownLinks(cookie)];
+    });
   }
 
   /** The cookies that a login, an identifier or a ruling may link to this one. It takes in the rulings too. */

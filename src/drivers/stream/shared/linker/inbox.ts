@@ -5,6 +5,8 @@ import type { LinkerContext } from './host.js';
 
 /** Reading pauses while this many records wait. */
 const ENOUGH_RECORDS = 4000;
+/** While records keep coming, they are gathered for this long, since a round costs much the same for one as for ten. */
+const GATHER_MS = 50;
 /** How often to look for partitions added to the topic. */
 const DISCOVER_EVERY_MS = 30_000;
 
@@ -75,7 +77,7 @@ export class Inbox {
   private async readOn(): Promise<void> {
     const { signal } = this.stopping;
     let discoveredAt = Date.now();
-    for await (const batches of this.context.kafka.read([...this.reached.values()], signal)) {
+    for await (const batches of this.context.kafka.read([...this.reached.values()], signal, GATHER_MS)) {
       for (const batch of batches) {
         const { topic, partition, offset, end } = batch;
         if (offset !== this.reached.get(partitionKey(batch))?.offset) this.batches.push(batch);

@@ -81,7 +81,7 @@ export class Round {
     const cookieIds = await (topic === deps.topics.matches
       ? mirror.applyMatches(records)
       : mirror.applyTravellers(records));
-    for (const cookieId of cookieIds) this.due.add(cookieId);
+    for (const cookieId of cookieIds) if (!deps.host.control.forgotten.has(cookieId)) this.due.add(cookieId);
   }
 
   /** The host's control state must have these records already. */
