@@ -122,6 +122,7 @@ export async function withPipeline(given, work, cli = CLI) {
         events.map((event) => ({ topic: topics.events, key: event.cookieId, value: encode(event) })),
       ),
     ingestLag: () => lag('ingest', topics.events),
+    matcherLag: () => lag('matcher', topics.profiles),
     /** Until every cookie has been scored against the final pool, and the outcome published. */
     settled: (node) =>
       until(
