@@ -22,8 +22,12 @@ export async function withCluster(folder, work) {
     for (const client of clients)
       await until('the Cluster', async () => (await client.cluster('INFO')).includes('cluster_state:ok'));
     const info = async (field) =>
-      sum((await Promise.all(clients.map((client) => client.info()))).map((text) => Number(new RegExp(`^${field}:(.+)`, 'm').exec(text)[1])));
-    return await work({ redisUrl: `redis://${addresses[0]}`, redisCluster: true }, info);
+      sum(
+        (await Promise.all(clients.map((client) => client.info()))).map((text) =>
+          Number(new RegExp(`^${field}:(.+)`, 'm').exec(text)[1]),
+        ),
+      );
+    return await work({ redisUrl: `redis://${String(addresses[0])}`, redisCluster: true }, info);
   } finally {
     for (const client of clients) client.disconnect();
     await Promise.all(servers.map((server) => server.stop()));
@@ -39,11 +43,17 @@ export async function total(nodes, name) {
 /** Resolves once they share the partitions and have a model, with the seconds that the slowest took to be ready. */
 export async function startMatchers(pipeline, count, flags) {
   const began = performance.now();
-  const nodes = await Promise.all(Array.from({ length: count }, () => pipeline.start({ role: 'matcher', ...flags })));
-  const all = async (...names) => (await scrapeAll(nodes)).every((metric) => names.every((name) => metric(name) > 0));
+  const nodes = await Promise.all(
+    Array.from({ length: count }, () => pipeline.start({ role: 'matcher', ...flags })),
+  );
+  const all = async (...names) =>
+    (await scrapeAll(nodes)).every((metric) => names.every((name) => metric(name) > 0));
   await until('readiness', () => all('ready', 'model_loaded'));
   const readySeconds = (performance.now() - began) / 1000;
-  await until('the group', async () => (await all('matcher_partitions')) && (await total(nodes, 'linker_active')) === 1);
+  await until(
+    'the group',
+    async () => (await all('matcher_partitions')) && (await total(nodes, 'linker_active')) === 1,
+  );
   return { nodes, readySeconds };
 }
 

@@ -32,7 +32,13 @@ const WRITTEN_AT_ONCE = 2000;
 
 let arrivals = 0;
 function valueOf(profile) {
-  return encodeStoredProfile({ profile, createdAt: 1, arrivedAt: ++arrivals, offsets: new Map(), eventIds: [] });
+  return encodeStoredProfile({
+    profile,
+    createdAt: 1,
+    arrivedAt: ++arrivals,
+    offsets: new Map(),
+    eventIds: [],
+  });
 }
 
 let seed = 100;
@@ -50,7 +56,12 @@ async function grow(ledger, size) {
     for (let at = 0; at < added.length; at += WRITTEN_AT_ONCE) {
       const records = added.slice(at, at + WRITTEN_AT_ONCE).map((profile, place) => ({
         partition: place % PARTITIONS.length,
-        record: { key: Buffer.from(profile.cookieId), value: valueOf(profile), offset: 0n, timestamp: Date.now() },
+        record: {
+          key: Buffer.from(profile.cookieId),
+          value: valueOf(profile),
+          offset: 0n,
+          timestamp: Date.now(),
+        },
       }));
       await writer.copy(records, new Map());
     }
@@ -84,7 +95,13 @@ async function measure(pipeline, ledger, info, timed, start) {
   for (let ring = 0; ring < 2; ring++) {
     const cookieIds = (await candidatesOf(pipeline, scored)).filter((cookieId) => !scored.has(cookieId));
     const copies = await readCopies(ledger, cookieIds);
-    await write(copies.map(({ partition, profile }, at) => ({ key: cookieIds[at], partition, value: valueOf(decodeProfile(profile)) })));
+    await write(
+      copies.map(({ partition, profile }, at) => ({
+        key: cookieIds[at],
+        partition,
+        value: valueOf(decodeProfile(profile)),
+      })),
+    );
     for (const cookieId of cookieIds) scored.add(cookieId);
   }
   const removed = () => total(nodes, 'traveller_changes_total{change="removed"}');
@@ -92,16 +109,26 @@ async function measure(pipeline, ledger, info, timed, start) {
   await until('the removals', async () => (await removed()) >= timed.length);
   await matched(pipeline, nodes);
 
-  const [began, before, links] = [performance.now(), await cpuOf(nodes, info), await total(nodes, 'published_pairs')];
+  const [began, before, links] = [
+    performance.now(),
+    await cpuOf(nodes, info),
+    await total(nodes, 'published_pairs'),
+  ];
   await add();
-  const [seconds, after, metrics] = [(performance.now() - began) / 1000, await cpuOf(nodes, info), await scrapeAll(nodes)];
+  const [seconds, after, metrics] = [
+    (performance.now() - began) / 1000,
+    await cpuOf(nodes, info),
+    await scrapeAll(nodes),
+  ];
   const micros = (part) => Math.round((1e6 * (after[part] - before[part])) / timed.length);
   const row = {
     cookies: metrics[0]('pool_cookies'),
     scored: scored.size,
     'new links': (await total(nodes, 'published_pairs')) - links,
     'ready s': Number(readySeconds.toFixed(1)),
-    'matcher MB': Math.round(Math.max(...metrics.map((metric) => metric('process_resident_memory_bytes'))) / 1e6),
+    'matcher MB': Math.round(
+      Math.max(...metrics.map((metric) => metric('process_resident_memory_bytes'))) / 1e6,
+    ),
     'CPU µs a cookie': micros('node') + micros('redis'),
     'of it in Redis': micros('redis'),
     'cookies/s': Math.round(timed.length / seconds),
@@ -128,7 +155,9 @@ await withServers(async (servers, folder) => {
       }
       redis.disconnect();
       const ratio = (column) => (rows.at(-1)[column] / rows[0][column]).toFixed(2);
-      console.log(`${ratio('cookies')} times the pool: ${ratio('matcher MB')} times the memory, ${ratio('CPU µs a cookie')} times the time`);
+      console.log(
+        `${ratio('cookies')} times the pool: ${ratio('matcher MB')} times the memory, ${ratio('CPU µs a cookie')} times the time`,
+      );
     }),
   );
 });

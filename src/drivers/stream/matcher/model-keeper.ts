@@ -70,7 +70,7 @@ export abstract class ModelKeeper extends EventEmitter<{ swap: [] }> {
   }
 
   /** For people: what the first index waits for, and how far along that is. */
-  get awaiting(): string {
+  private get awaiting(): string {
     const { lastRefit, rejection } = this.source;
     const held = counted(this.pool.size, 'cookie');
     if (this.isBuilding) return `The model is trained, and the index of ${held} is being built.`;

@@ -2,6 +2,7 @@ import type { Directory, DirectoryStatus, FeedEntry, Link } from '../../../api/d
 import type { EventReader } from '../../../input/sources/reader.js';
 import type { Membership, Pair, Verdict } from '../../../linking/decisions.js';
 import type { Candidate, Explanation } from '../../../matching/scorer.js';
+import type { BagName } from '../../../profiles/bags.js';
 import { decodeProfile, decodeStoredProfile } from '../../../profiles/codec.js';
 import type { ConsentTimes } from '../../../profiles/consent.js';
 import { loginKeys } from '../../../profiles/logins.js';
@@ -30,9 +31,9 @@ export class SharedDirectory extends TopicDirectory implements Directory {
     return { cookies: view.size, waiting: waitingCookies, ...indexes.status };
   }
 
-  async profiles(cookieIds: readonly string[]): Promise<Profile[]> {
+  async profiles(cookieIds: readonly string[], wanted?: ReadonlySet<BagName>): Promise<Profile[]> {
     const copies = await readCopies(this.pool, this.kept(cookieIds));
-    return copies.flatMap((copy) => inPool(copy) ?? []).map(({ profile }) => decodeProfile(profile));
+    return copies.flatMap((copy) => inPool(copy) ?? []).map(({ profile }) => decodeProfile(profile, wanted));
   }
 
   async cookiesOfLogin(login: string): Promise<string[]> {
@@ -80,8 +81,8 @@ export class SharedDirectory extends TopicDirectory implements Directory {
   }
 
   async candidates(cookieId: string, count: number): Promise<Candidate[]> {
-    const nearest = await this.matcher.withModel((scorer) => scorer.nearest(new Map([[cookieId, count]])));
-    return (nearest?.get(cookieId) ?? []).filter((one) => !this.isErased(one.cookieId)).slice(0, count);
+    const nearest = await this.matcher.withModel((scorer) => scorer.nearest(cookieId, count));
+    return (nearest ?? []).filter((one) => !this.isErased(one.cookieId)).slice(0, count);
   }
 
   async recent(): Promise<FeedEntry[]> {

@@ -66,6 +66,11 @@ class Lane {
     return result;
   }
 
+  /** Resolves once the calls made so far have ended. */
+  idle(): Promise<unknown> {
+    return this.turn;
+  }
+
   private async scorerOf(id: string): Promise<NonNullable<Lane['held']>> {
     if (this.held?.id === id) return this.held;
     const { pairs, verified } = await readModel(ledger, id);
@@ -84,6 +89,21 @@ async function storeNorms(id: string, epoch: string, { reweighed }: Outcome<unkn
 }
 
 const [batches, requests] = [new Lane(), new Lane()];
+
+let gathering: { counts: Map<string, number>; lists: Promise<Map<string, Candidate[]>> } | undefined;
+
+function gatherNearest(): NonNullable<typeof gathering> {
+  const counts = new Map<string, number>();
+  const lists = requests.idle().then(async () => {
+    gathering = undefined;
+    const most = Math.max(...counts.values());
+    const { results } = await requests.run([...counts.keys()], (scorer, slice, state) =>
+      scorer.shortlist(slice, state, most),
+    );
+    return new Map(results.map(({ shortlist }) => [shortlist.cookieId, shortlist.candidates]));
+  });
+  return { counts, lists };
+}
 
 const api = {
   async connect(settings: RedisSettings & Pick<KafkaSettings, 'prefix'>): Promise<void> {
@@ -107,13 +127,11 @@ const api = {
     };
   },
 
-  /** So many of each cookie's best candidates, hopeful or not. */
-  async nearest(counts: Map<string, number>): Promise<Map<string, Candidate[]>> {
-    const most = Math.max(...counts.values());
-    const { results } = await requests.run([...counts.keys()], (scorer, slice, state) =>
-      scorer.shortlist(slice, state, most),
-    );
-    return new Map(results.map(({ shortlist }) => [shortlist.cookieId, shortlist.candidates]));
+  /** At least so many of a cookie's best candidates, hopeful or not. Those asked for while a call runs share the next. */
+  async nearest(cookieId: string, count: number): Promise<Candidate[]> {
+    const call = (gathering ??= gatherNearest());
+    call.counts.set(cookieId, Math.max(count, call.counts.get(cookieId) ?? 0));
+    return (await call.lists).get(cookieId) ?? [];
   },
 
   async preview(profile: Profile): Promise<Shortlist> {
