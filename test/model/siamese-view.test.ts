@@ -2,6 +2,7 @@ import { beforeAll, expect, test, vi } from 'vitest';
 import { scoreAll } from '../../src/drivers/batch/match-all.js';
 import { createScorer } from '../../src/model/create-scorer.js';
 import { parseModel } from '../../src/model/model.js';
+import { Succession } from '../../src/model/succession.js';
 import { seededRandom, shuffle } from '../../src/random.js';
 import { profilesOf } from '../../src/evaluation/simulation/simulate.js';
 import { trainModel } from '../../src/model/train.js';
@@ -66,6 +67,24 @@ test.each(['true', 'false'])(
     expect(other.stats().vectors).toBe(scorer.stats().vectors);
   },
 );
+
+test('a model that encodes the pool while it changes ends as one that began with it', async () => {
+  const before = await createScorer(model);
+  profiles.forEach((profile, at) => {
+    if (at % 5 > 0) before.upsert(at % 5 > 1 ? profile : { ...profiles[at - 1], cookieId: profile.cookieId });
+    else before.upsert({ ...profile, cookieId: `gone ${at}` });
+  });
+  const succession = new Succession(before, model);
+  for (const at of shuffle([...profiles.keys()], seededRandom(3))) {
+    if (at % 5 === 0) succession.change(`gone ${at}`, () => before.remove(`gone ${at}`));
+    if (at % 5 < 2) succession.change(profiles[at].cookieId, () => before.upsert(profiles[at]));
+    if (at % 50 === 0) expect(succession.advance(20)).toBeGreaterThan(0);
+  }
+  const after = succession.finish();
+  after.refresh?.();
+  expect(after.shortlist(anonymous, 50)).toEqual(scorer.shortlist(anonymous, 50));
+  expect(after.stats().vectors).toBe(scorer.stats().vectors);
+});
 
 test('a model whose weights are cut short is refused', () => {
   const encoder = { ...model.pairs.encoder, table: model.pairs.encoder.table.slice(4) };

@@ -25,10 +25,10 @@ export class EncodedPool {
   /** Slots wait here until a search, so that they are placed in batches. */
   private readonly waiting = new Set<number>();
 
-  /** Starts with all that the pool holds. */
   constructor(
     private readonly pool: Pool,
     readonly part: EncoderPart,
+    entries: readonly Entry[] = pool.all(),
   ) {
     const { width } = (this.encoder = new Encoder(part, pool.views));
     this.centres = new Cell(width, this.faiss, Int8Array);
@@ -36,7 +36,7 @@ export class EncodedPool {
       this.centres.add(this.cells.length, rest.subarray(0, width));
       this.cells.push(new Cell(width, this.faiss, Int8Array));
     }
-    for (const entry of pool.all()) this.add(entry);
+    for (const entry of entries) this.add(entry);
   }
 
   add(entry: Entry): void {
@@ -127,7 +127,8 @@ export class EncodedPool {
       .fill(0, (stranger + 1) * memberWidth);
   }
 
-  private flush(): void {
+  /** Places the waiting vectors, as a search does first. */
+  flush(): void {
     const slots = [...this.waiting];
     this.waiting.clear();
     for (const [cell, members] of this.route(

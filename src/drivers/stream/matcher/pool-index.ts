@@ -14,6 +14,9 @@ import type { Stamp } from './shortlist-record.js';
 import { WaitingCookies } from './waiting.js';
 
 const UPDATE_COOKIES = 500;
+/** A new model encodes so many at a time, and then rests as long as that took, but for any long wait for its turn. */
+const ENCODE_COOKIES = 200;
+const MOST_REST_MS = 40;
 /** The share of the time that a build takes beside an index in use. */
 const GENTLE_DUTY = 0.25;
 /** Once this share of the pool has left, keys that outgrew the index may be rare again, and only a new one finds that. */
@@ -74,10 +77,16 @@ export class PoolIndex {
     return !isWorn && model.verified === this.model.verified && sharesIndex(this.model, model);
   }
 
-  /** A batch under way is stamped with the model before, and so is scored again. */
-  switchTo(model: Model): Promise<void> {
+  /**
+   * The model before stays in use until this one has encoded the pool. A batch under way at that moment is stamped
+   * with the model before, and so is scored again.
+   */
+  async switchTo(model: Model): Promise<void> {
+    await this.thread.call.prepare(model);
+    for (let began = performance.now(); (await this.thread.call.advance(ENCODE_COOKIES)) > 0; began = performance.now())
+      await sleep(Math.min(performance.now() - began, MOST_REST_MS));
     this.model = model;
-    return this.thread.call.switchTo(model);
+    await this.thread.call.switchOver();
   }
 
   /** Passes on the changes that are due, and returns when the next will be. */

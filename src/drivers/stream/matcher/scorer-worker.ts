@@ -1,8 +1,8 @@
 // Holds one model's Scorer, off the thread that talks to Kafka.
 import { setImmediate as yieldToMessages } from 'node:timers/promises';
-import { succeedScorer } from '../../../model/create-scorer.js';
 import { createLiveScorer, previewShortlist } from '../../../model/live-scorer.js';
 import type { Model } from '../../../model/model.js';
+import { Succession } from '../../../model/succession.js';
 import type { Explanation, Scorer, Shortlist } from '../../../matching/scorer.js';
 import { decodeProfile } from '../../../profiles/codec.js';
 import type { Profile } from '../../../profiles/profile.js';
@@ -12,16 +12,26 @@ import { type Scored, scoredOf } from './scored.js';
 
 /** Between slices the linker's requests for evidence get their turn. */
 const SLICE_COOKIES = 16;
+/** A batch so large means that scoring is behind. Longer slices then cost less, and leave less to the API. */
+const BEHIND = { batch: 256, slice: 64 };
 
 let scorer: Scorer;
+let succession: Succession | undefined;
 
 const api = {
   async start(model: Model): Promise<void> {
     scorer = await createLiveScorer(model);
   },
 
-  switchTo(model: Model): void {
-    scorer = succeedScorer(scorer, model);
+  prepare(model: Model): void {
+    succession = new Succession(scorer, model);
+  },
+
+  /** Returns the number of cookies that the prepared model has yet to encode. */
+  advance: (cookies: number): number => succession?.advance(cookies) ?? 0,
+
+  switchOver(): void {
+    [scorer, succession] = [succession?.finish() ?? scorer, undefined];
   },
 
   /** A cookie without a profile is removed. Returns the number of profiles that could not be read. */
@@ -31,8 +41,9 @@ const api = {
       const profile =
         bytes === undefined ? null : unlessCorrupt(() => decodeProfile(Buffer.from(bytes, 'latin1')));
       // A cookie that is known only from an identify call has nothing to match on yet.
-      if (profile && profile.events > 0) scorer.upsert(profile);
-      else scorer.remove(cookieIds[at]);
+      const apply = (): void => (profile?.events ? scorer.upsert(profile) : scorer.remove(cookieIds[at]));
+      if (succession) succession.change(cookieIds[at], apply);
+      else apply();
       if (profile === undefined) unreadable++;
     }
     return unreadable;
@@ -42,9 +53,10 @@ const api = {
   async score(cookieIds: string[], exactly: boolean): Promise<Scored[]> {
     if (exactly) scorer.refresh?.();
     const scored: Scored[] = [];
-    for (let at = 0; at < cookieIds.length; at += SLICE_COOKIES) {
+    const slice = cookieIds.length < BEHIND.batch ? SLICE_COOKIES : BEHIND.slice;
+    for (let at = 0; at < cookieIds.length; at += slice) {
       if (at > 0) await yieldToMessages();
-      scored.push(...scorer.shortlist(cookieIds.slice(at, at + SLICE_COOKIES)).map(scoredOf));
+      scored.push(...scorer.shortlist(cookieIds.slice(at, at + slice)).map(scoredOf));
     }
     return scored;
   },
