@@ -1,8 +1,11 @@
 // The backlog that the stream's speed is measured on: reading it, training on it, and working it off.
 import { writeFile } from 'node:fs/promises';
+import { readProfiles } from '../dist/drivers/batch/read-profiles.js';
 import { avroType } from '../dist/drivers/stream/kafka/records/avro.js';
 import { readEvents } from '../dist/input/files/events.js';
 import { readLabels } from '../dist/input/files/labels.js';
+import { readModel, writeModel } from '../dist/model/folder.js';
+import { trainModel } from '../dist/model/train.js';
 import { until } from './stream-support.mjs';
 
 /** As in a whole data set, cookies that first come after this share of the events have no login. */
@@ -30,10 +33,20 @@ export async function readRecords(path, labelsPath, limit, type = avroType('even
 
 export const send = (pipeline, records) => pipeline.send(records, ({ value }) => value);
 
-export async function train(pipeline, records, folder, type = avroType('event')) {
-  const lines = records.map(({ value }) => `${JSON.stringify(type.fromBuffer(value))}\n`);
-  await writeFile(`${folder}.jsonl`, lines.join(''));
-  await pipeline.cli('train', `${folder}.jsonl`, '--out', folder);
+async function writeEvents(records, path, type = avroType('event')) {
+  await writeFile(path, records.map(({ value }) => `${JSON.stringify(type.fromBuffer(value))}\n`).join(''));
+  return path;
+}
+
+export async function train(pipeline, records, folder, type) {
+  await pipeline.cli('train', await writeEvents(records, `${folder}.jsonl`, type), '--out', folder);
+}
+
+/** Trains as the service does, which prefers the views of the model in use. */
+export async function refit(records, folder, inUse) {
+  const { profiles } = await readProfiles({ events: await writeEvents(records, `${folder}.jsonl`) }, {});
+  const viewsInUse = (await readModel(inUse)).pairs?.views;
+  await writeModel(folder, await trainModel(profiles, { viewsInUse }));
 }
 
 /** Until so many events have been ingested, and their cookies scored and decided. */

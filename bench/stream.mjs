@@ -13,7 +13,7 @@ import { ModelStore } from '../dist/drivers/stream/redis/model-store.js';
 import { withCurrent, withModel } from '../dist/drivers/stream/catalogue.js';
 import { redisSettings } from '../dist/settings/groups/redis.js';
 import { loadSettings } from '../dist/settings/load.js';
-import { readRecords, send, timeBacklog, train, workedOff } from './stream-load.mjs';
+import { readRecords, refit, send, timeBacklog, train, workedOff } from './stream-load.mjs';
 import { output, pace, redisBytes, until, withPipeline, withServers } from './stream-support.mjs';
 
 const BACKLOG_SHARE = 0.7;
@@ -24,13 +24,14 @@ const DELAY_BUCKETS = [0.025, 0.05, 0.1, 0.2, 0.3, 0.5, 1, 2, 3, 5, 10, 30, 60, 
 const options = {
   labels: { type: 'string' },
   model: { type: 'string' },
+  next: { type: 'string' },
   rebuild: { type: 'boolean' },
   events: { type: 'string', default: 'Infinity' },
 };
 const { values, positionals } = parseArgs({ options, allowPositionals: true });
 if (positionals.length !== 1 || !(values.labels ?? values.model)) {
   console.error(
-    'usage: node bench/stream.mjs EVENTS [--labels CSV] [--model DIR] [--events N] [--rebuild]\nIt trains the model that is swapped in, and without --model the first one too.',
+    'usage: node bench/stream.mjs EVENTS [--labels CSV] [--model DIR] [--next DIR] [--events N] [--rebuild]\nIt trains the first model unless --model names one, and the one that is swapped in unless --next does.',
   );
   process.exit(2);
 }
@@ -109,7 +110,7 @@ async function measureLoad(pipeline, records, models) {
   return {
     'bare loop, events/s': Math.round(backlog / bare.seconds),
     'ingest and matching, events/s': Math.round(backlog / seconds),
-    'ratio (target 0.15)': (bare.seconds / seconds).toFixed(3),
+    'ratio (target 0.2)': (bare.seconds / seconds).toFixed(3),
     'CPU seconds: bare, ingest, matcher': [bare.cpuSeconds, ...cpu].map((used) => used.toFixed(1)).join(', '),
     'scorings a cookie': (scored('cookies_scored_total') / scored('pool_cookies')).toFixed(2),
     'later cookies: peak, offered events/s': `${Math.round(peak)}, ${Math.round(peak / 2)}`,
@@ -148,7 +149,8 @@ await withServers(async (servers, folder) => {
     // As in a refit, the second model has seen more logins than the first.
     const share = (part) => records.slice(0, Math.floor(part * BACKLOG_SHARE * records.length));
     if (!values.model) await train(pipeline, share(0.5), models[0]);
-    await train(pipeline, share(1), models[1]);
+    if (values.next) await writeModel(models[1], await readModel(values.next));
+    else await refit(share(1), models[1], models[0]);
     // A refit mostly keeps its views, and so the index. A change of `verified` is one way to need a new one.
     if (values.rebuild) await writeModel(models[1], { ...(await readModel(models[1])), verified: false });
     return measureLoad(pipeline, records, models);

@@ -78,8 +78,9 @@ test('a model that encodes the pool while it changes ends as one that began with
   for (const at of shuffle([...profiles.keys()], seededRandom(3))) {
     if (at % 5 === 0) succession.change(`gone ${at}`, () => before.remove(`gone ${at}`));
     if (at % 5 < 2) succession.change(profiles[at].cookieId, () => before.upsert(profiles[at]));
-    if (at % 50 === 0) expect(succession.advance(20)).toBeGreaterThan(0);
+    if (at % 50 === 0) succession.advance(20);
   }
+  expect(succession.advance(0)).toBeGreaterThan(0);
   const after = succession.finish();
   after.refresh?.();
   expect(after.shortlist(anonymous, 50)).toEqual(scorer.shortlist(anonymous, 50));

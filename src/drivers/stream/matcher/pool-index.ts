@@ -83,7 +83,11 @@ export class PoolIndex {
    */
   async switchTo(model: Model): Promise<void> {
     await this.thread.call.prepare(model);
-    for (let began = performance.now(); (await this.thread.call.advance(ENCODE_COOKIES)) > 0; began = performance.now())
+    for (
+      let began = performance.now();
+      (await this.thread.call.advance(ENCODE_COOKIES)) > 0;
+      began = performance.now()
+    )
       await sleep(Math.min(performance.now() - began, MOST_REST_MS));
     this.model = model;
     await this.thread.call.switchOver();
