@@ -146,7 +146,7 @@ await withServers(async (servers, folder) => {
     withPipeline({ ...servers, ...cluster, ...flags }, async (pipeline) => {
       const start = (count = Number(values.matchers)) => startMatchers(pipeline, count, { model });
       await (await start(1)).nodes[0].stop();
-      const redis = await connectRedis({ redisTimeoutMs: 60_000, ...cluster });
+      const redis = await connectRedis(cluster);
       const ledger = new Ledger(redis, pipeline.flags.prefix, POOL_LEDGER);
       const rows = [];
       for (const size of values.sizes.split(',').map(Number)) {
