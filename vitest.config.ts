@@ -4,6 +4,13 @@ import { BaseSequencer, type Reporter, type TestSpecification } from 'vitest/nod
 
 const integration = 'test/**/*.int.test.ts';
 
+/** These run a second time, with the pool in Redis. */
+const WITH_SHARED_POOL = [
+  'test/faults/faults.int.test.ts',
+  'test/stream/travellers.int.test.ts',
+  'test/stream/{service,models}.int.test.ts',
+];
+
 /** These start first, in this order, so that none of them is left to run alone at the end. */
 const LONGEST = [
   'faults/faults',
@@ -66,6 +73,10 @@ export default defineConfig({
       {
         extends: true,
         test: { name: 'integration', include: [integration] },
+      },
+      {
+        extends: true,
+        test: { name: 'shared-pool', include: WITH_SHARED_POOL, env: { POOL: 'shared' } },
       },
     ],
   },

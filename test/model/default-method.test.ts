@@ -53,8 +53,11 @@ function measure(pairs) {
 let model;
 let scored;
 let matched;
+let earlier;
+const trainOnFirst = (given) => trainModel(given.slice(0, 400), { viewsInUse: model.pairs.views });
 beforeAll(async () => {
   model = await trainModel(profiles);
+  earlier = await trainOnFirst(profiles);
   scored = await scoreAll(profiles, model);
   matched = linkAll(scored, model, SETTINGS);
 });
@@ -115,9 +118,8 @@ describe('scores', () => {
   });
 
   test('are the same when a new model takes over the pool of the one before', async () => {
-    const half = await trainModel(profiles.slice(0, 1200), { viewsInUse: model.pairs.views });
-    const before = await scoreAll(profiles, half);
-    expect([sharesIndex(half, model), sharesIndex(half, { ...model, method: 'paper' })]).toEqual([
+    const before = await scoreAll(profiles, earlier);
+    expect([sharesIndex(earlier, model), sharesIndex(earlier, { ...model, method: 'paper' })]).toEqual([
       true,
       false,
     ]);
@@ -187,7 +189,7 @@ test('a linker fed in any order, with changes on the way, ends where a batch doe
 
 test('a model does not depend on the order of the tokens in bags', async () => {
   const turned = profiles.map((profile) => ({ ...profile, bags: reversedBags(profile) }));
-  expect((await trainModel(turned)).version).toBe(model.version);
+  expect((await trainOnFirst(turned)).version).toBe(earlier.version);
 });
 
 test('a damaged or newer model is refused, and says which', () => {

@@ -6,7 +6,7 @@ export interface Reach {
 
 export const EXACT: Reach = { tried: 0 };
 
-/** For a running stream, since the cookies that must be loaded grow with the square of those that are tried. */
+/** For a linker that has fallen behind, since the cookies that must be loaded grow with the square of those that are tried. */
 export const NEAR: Reach = { tried: 0.1 };
 
 /** When a cookie changes, those that it has a score this high with are decided again too. */

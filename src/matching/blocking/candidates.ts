@@ -18,6 +18,14 @@ export interface SearchOptions {
   ranking?: readonly number[];
 }
 
+/** Some hits, among which are the best. */
+export interface Ranking {
+  slots: Int32Array;
+  scores: Int32Array;
+  /** The least score of each tier. */
+  cuts: number[];
+}
+
 /** That of the models that name none. */
 const FIRST_POSTING_CAP = 256;
 
@@ -63,17 +71,15 @@ export class CandidateSearch {
   }
 
   /** The best candidates, in tiers. Equals share a tier. */
-  find(): Entry[][] {
-    const { kept, cuts } = this.rank();
-    const { touched, hitScores: hits } = this;
+  find({ slots, scores, cuts }: Ranking = this.rank(), own: Entry = this.query.entry): Entry[][] {
     const { entries } = this.query.pool;
     const tiers = TIERS.map((): Entry[] => []);
     let tied: Entry[] = [];
     const lastCut = cuts[cuts.length - 1];
     let room = TIERS[TIERS.length - 1];
-    for (let at = 0; at < kept; at++) {
-      const score = hits[at];
-      const entry = score >= lastCut ? entries[touched[at]] : undefined;
+    for (let at = 0; at < slots.length; at++) {
+      const score = scores[at];
+      const entry = score >= lastCut ? entries[slots[at]] : undefined;
       if (entry === undefined) continue;
       if (score === lastCut) {
         tied.push(entry);
@@ -86,7 +92,7 @@ export class CandidateSearch {
     }
     // Slots follow arrival order, which must not decide anything.
     if (tied.length > room) {
-      const { firstSeen } = this.query.entry;
+      const { firstSeen } = own;
       tied = tied
         .map((entry) => ({ entry, distance: Math.abs(entry.firstSeen - firstSeen) }))
         .sort((a, b) => a.distance - b.distance || (a.entry.cookieId < b.entry.cookieId ? -1 : 1))
@@ -96,15 +102,10 @@ export class CandidateSearch {
     return tiers;
   }
 
-  /** The slots whose entries `find` would read: those sure of a place, and those tied for the places left. */
-  contenders(): { sure: number[]; tied: number[] } {
-    const { kept, cuts } = this.rank();
-    const lastCut = cuts[cuts.length - 1];
-    const [sure, tied]: number[][] = [[], []];
-    for (let at = 0; at < kept; at++) {
-      if (this.hitScores[at] >= lastCut) (this.hitScores[at] > lastCut ? sure : tied).push(this.touched[at]);
-    }
-    return { sure, tied };
+  /** The best hits of a search, for a later `find`, by when their entries must be in the pool. */
+  ranking(): Ranking {
+    const { slots, scores, cuts } = this.rank();
+    return { slots: slots.slice(), scores: scores.slice(), cuts };
   }
 
   /** The keys whose lists a search would read. */
@@ -136,8 +137,8 @@ export class CandidateSearch {
     return new Float32Array([...ofKeys, ...agreed, ...ofKinds].map((term) => term / SCALE));
   }
 
-  /** Leaves `kept` hits in `touched`, with their scores in `hitScores`. `cuts` are the least scores of the tiers. */
-  private rank(): { kept: number; cuts: number[] } {
+  /** Valid until the next search. */
+  private rank(): Ranking {
     const found = this.accumulate();
     const { scores, touched, hitScores: hits, ranked } = this;
     const { signatures } = this.query.pool;
@@ -157,7 +158,7 @@ export class CandidateSearch {
       if (found > TIERS[tier]) cuts[tier] = nthLargest(ranked, length, TIERS[tier]);
       length = Math.min(length, TIERS[tier]);
     }
-    return { kept, cuts };
+    return { slots: touched.subarray(0, kept), scores: hits.subarray(0, kept), cuts };
   }
 
   private factor(term: number): number {

@@ -15,7 +15,7 @@ import { SCORE_FLOOR } from '../scorer.js';
 const HOPEFUL_SHARE = 0.2;
 /** A candidate this promising brings the other cookies of its login, if they are no more than `MOST_SIBLINGS`. */
 const PROMISING = 0.1;
-const MOST_SIBLINGS = 32;
+export const MOST_SIBLINGS = 32;
 const DENSE_BATCH = 256;
 const CACHE_LINE = 16;
 
@@ -33,7 +33,7 @@ export interface Visitor {
 /** Where candidates come from, besides a search of the inverted index. */
 export interface Finders {
   dense?: EncodedPool | DenseIndex;
-  memo?: CandidateMemo;
+  memo?: Pick<CandidateMemo, 'has' | 'get' | 'set' | 'neighbours'>;
 }
 
 /** Walks cookies' candidates and describes each pair. Training and serving both go through it. */

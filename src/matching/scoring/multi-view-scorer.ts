@@ -16,7 +16,7 @@ import { viewsNamed } from '../signals/views.js';
 
 const MOST_LISTED = 64;
 
-interface Scoring {
+export interface Scoring {
   other: Entry;
   score: number;
 }
@@ -173,7 +173,7 @@ export function shortlistOf(entry: Entry, candidates: Candidate[]): Shortlist {
   return { cookieId, events, firstSeen, lastSeen, login, setAside, look, identifiers, candidates };
 }
 
-function bestOf(scored: Scoring[], atLeast: number): Scoring[] {
+export function bestOf(scored: Scoring[], atLeast: number): Scoring[] {
   scored.sort((a, b) => b.score - a.score || (a.other.cookieId < b.other.cookieId ? -1 : 1));
   return scored.filter(({ score }, at) => at < atLeast || (score >= SCORE_FLOOR && at < MOST_LISTED));
 }

@@ -34,7 +34,6 @@ export class Loader {
     private readonly vectors: PartialVectors | undefined,
   ) {
     pool.reset(state.size);
-    vectors?.found.clear();
   }
 
   /** Adds a cookie that the index does not have. It must come first. */

@@ -7,9 +7,6 @@ import type { PartialPool } from './partial-pool.js';
 
 /** The Siamese encoder's view of a `PartialPool`. An item of a cell's list is an id and a vector. */
 export class PartialVectors extends EncodedPool {
-  /** What `neighboursOf` answers. */
-  readonly found: Map<Entry, Entry[]> = new Map();
-
   encode(entry: Entry): Int8Array {
     return this.encoder.encode(entry);
   }
@@ -58,9 +55,5 @@ export class PartialVectors extends EncodedPool {
       }
     }
     return lists.map((list, at) => this.neighboursIn(list, entries[at].slot));
-  }
-
-  override neighboursOf(entries: readonly Entry[]): Entry[][] {
-    return entries.map((entry) => this.found.get(entry) ?? []);
   }
 }

@@ -1,10 +1,11 @@
 import type { Profile } from '../../profiles/profile.js';
-import { CandidateSearch, TIERS } from '../blocking/candidates.js';
+import { CandidateSearch, type Ranking, TIERS } from '../blocking/candidates.js';
 import type { PairPart } from '../part.js';
 import { type Entry, EntryPacker, SCALARS } from '../pool/entry.js';
 import { GUEST } from '../pool/host-pool.js';
 import type { Explanation, Shortlist } from '../scorer.js';
-import { MultiViewScorer } from '../scoring/multi-view-scorer.js';
+import { MOST_SIBLINGS } from '../scoring/comparer.js';
+import { bestOf, MultiViewScorer } from '../scoring/multi-view-scorer.js';
 import { Query } from '../scoring/query.js';
 import { viewsNamed } from '../signals/views.js';
 import { NO_CELL, type StoredEntry } from './entry-codec.js';
@@ -22,12 +23,36 @@ export interface Outcome<Result> {
   reweighed: StoredEntry[];
 }
 
+/** The candidates that have been loaded for each cookie of a batch, which the comparer takes in place of a search. */
+class Found {
+  readonly neighbours = new Map<Entry, Entry[]>();
+  private readonly tiers = new Map<Entry, Entry[][]>();
+
+  has(): boolean {
+    return true;
+  }
+
+  get(entry: Entry): Entry[][] {
+    return this.tiers.get(entry) ?? [];
+  }
+
+  set(entry: Entry, tiers: Entry[][]): void {
+    this.tiers.set(entry, tiers);
+  }
+
+  clear(): void {
+    this.tiers.clear();
+    this.neighbours.clear();
+  }
+}
+
 /**
  * Scores cookies against an index that is stored elsewhere. It loads what a batch needs, in a few rounds, and then
  * the scorer of a pool in memory does the rest. A call must end before the next begins.
  */
 export class StoredScorer {
   private readonly pool: PartialPool;
+  private readonly found = new Found();
   private readonly vectors: PartialVectors | undefined;
   private readonly scorer: MultiViewScorer;
   private readonly packer: EntryPacker;
@@ -40,7 +65,7 @@ export class StoredScorer {
   ) {
     const pool = (this.pool = new PartialPool(viewsNamed(part.views), part.background));
     this.vectors = part.encoder && new PartialVectors(pool, part.encoder);
-    this.scorer = new MultiViewScorer(part, pool, { dense: this.vectors });
+    this.scorer = new MultiViewScorer(part, pool, { dense: this.vectors, memo: this.found });
     this.packer = new EntryPacker(pool.views);
     this.query = new Query(pool);
     this.search = new CandidateSearch(this.query, part);
@@ -104,54 +129,77 @@ export class StoredScorer {
       entries.filter(({ setAside }) => setAside === undefined),
       loader,
     );
-    const shortlistOf = ({ cookieId }: Entry): Shortlist => this.scorer.shortlist([cookieId], atLeast)[0];
-    // Only the scores show which logins' other cookies are wanted, and those cookies are scored again with them.
-    const firsts = entries.map((entry) => {
+    // Only the scores show which logins' other cookies are wanted, so those are loaded and scored afterwards.
+    const firsts = entries.map(({ cookieId }) => {
       pool.missedLogins.clear();
-      return { shortlist: shortlistOf(entry), logins: [...pool.missedLogins] };
+      return { shortlist: this.scorer.shortlist([cookieId], atLeast)[0], logins: [...pool.missedLogins] };
     });
     await loader.siblings([...new Set(firsts.flatMap(({ logins }) => logins))]);
     await loader.weigh();
-    return firsts.map(({ shortlist, logins }, at) => {
-      const isNew = (other: Entry): boolean =>
-        !shortlist.candidates.some((one) => one.cookieId === other.cookieId);
-      const hasNew = logins.some((login) =>
-        [...pool.withLogin(login)].some((one) => one !== entries[at] && isNew(one)),
-      );
-      return hasNew ? shortlistOf(entries[at]) : shortlist;
-    });
+    return firsts.map(({ shortlist, logins }, at) =>
+      this.withSiblings(entries[at], shortlist, logins, atLeast),
+    );
+  }
+
+  private withSiblings(
+    entry: Entry,
+    shortlist: Shortlist,
+    logins: readonly string[],
+    atLeast: number,
+  ): Shortlist {
+    const { pool, found } = this;
+    const seen = new Set([entry, ...found.get(entry).flat(), ...(found.neighbours.get(entry) ?? [])]);
+    const siblings = logins
+      .map((login) => [...pool.withLogin(login)])
+      .flatMap((cookies) => (cookies.length <= MOST_SIBLINGS ? cookies : []))
+      .filter((other) => !seen.has(other));
+    if (siblings.length === 0) return shortlist;
+    found.set(entry, [siblings]);
+    found.neighbours.set(entry, []);
+    const both = [...shortlist.candidates, ...this.scorer.shortlist([entry.cookieId], atLeast)[0].candidates];
+    const byEntry = new Map(both.map((candidate) => [pool.get(candidate.cookieId) as Entry, candidate]));
+    const best = bestOf(
+      Array.from(byEntry, ([other, { score }]) => ({ other, score })),
+      atLeast,
+    );
+    return { ...shortlist, candidates: best.flatMap(({ other }) => byEntry.get(other) ?? []) };
   }
 
   private async loadCandidates(entries: readonly Entry[], loader: Loader): Promise<void> {
-    const { query, search, pool, vectors } = this;
+    const { query, search, pool, vectors, found } = this;
     const visits = [...(vectors?.visits(entries) ?? [])];
     const [cells] = await Promise.all([loader.cells(visits.map(([cell]) => cell)), loader.count(entries)]);
-    const keys = entries.flatMap((entry) => {
-      query.load(entry);
-      return search.keysToRead();
-    });
-    await loader.lists([...new Set(keys)]);
+    const forEach = <Result>(ask: () => Result): Result[] =>
+      entries.map((entry) => {
+        query.load(entry);
+        return ask();
+      });
+    await loader.lists([...new Set(forEach(() => search.keysToRead()).flat())]);
+    const rankings = forEach(() => search.ranking());
     const neighbours =
       vectors?.search(
         pool,
         entries,
         visits.map(([, visitors], at) => [visitors, cells[at]]),
       ) ?? [];
-    await loader.entries([...entries.flatMap((entry) => this.contendersOf(entry)), ...neighbours.flat()]);
-    neighbours.forEach((slots, at) =>
-      vectors?.found.set(
-        entries[at],
-        slots.flatMap((slot) => pool.entries[slot] ?? []),
-      ),
-    );
+    await loader.entries([
+      ...entries.flatMap((entry, at) => this.contenders(entry, rankings[at])),
+      ...neighbours.flat(),
+    ]);
+    found.clear();
+    entries.forEach((entry, at) => {
+      found.set(entry, search.find(rankings[at], entry));
+      found.neighbours.set(entry, neighbours.at(at)?.flatMap((slot) => pool.entries[slot] ?? []) ?? []);
+    });
     await loader.weigh();
   }
 
-  /** A tie goes to those that came nearest in time, which the lists give to the minute. */
-  private contendersOf(entry: Entry): number[] {
+  /** The slots whose entries are worth reading. A tie goes to the nearest in time, which lists give to the minute. */
+  private contenders(entry: Entry, { slots, scores, cuts }: Ranking): number[] {
     const { pool } = this;
-    this.query.load(entry);
-    const { sure, tied } = this.search.contenders();
+    const lastCut = cuts[cuts.length - 1];
+    const sure = [...slots.filter((_, at) => scores[at] > lastCut)];
+    const tied = [...slots.filter((_, at) => scores[at] === lastCut)];
     const room = TIERS[TIERS.length - 1] - sure.length;
     if (tied.length <= room) return [...sure, ...tied];
     const own = entry.data[entry.data.length - SCALARS.firstMinute];
