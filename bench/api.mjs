@@ -12,9 +12,9 @@ import { pace, withPipeline, withServers } from './stream-support.mjs';
 
 const CLIENTS = 200;
 /** More than the matcher can answer within the time that a request may wait. */
-const FLOOD_CLIENTS = 8000;
-const RESOLVE_CALLS = 1000;
-const WARM_UP_SECONDS = 2;
+const FLOOD_CLIENTS = 4000;
+const RESOLVE_CALLS = 500;
+const WARM_UP_SECONDS = 4;
 
 const options = {
   labels: { type: 'string' },

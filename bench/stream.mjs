@@ -25,13 +25,14 @@ const options = {
   labels: { type: 'string' },
   model: { type: 'string' },
   next: { type: 'string' },
+  'no-idle': { type: 'boolean' },
   rebuild: { type: 'boolean' },
   events: { type: 'string', default: 'Infinity' },
 };
 const { values, positionals } = parseArgs({ options, allowPositionals: true });
 if (positionals.length !== 1 || !(values.labels ?? values.model)) {
   console.error(
-    'usage: node bench/stream.mjs EVENTS [--labels CSV] [--model DIR] [--next DIR] [--events N] [--rebuild]\nIt trains the first model unless --model names one, and the one that is swapped in unless --next does.',
+    'usage: node bench/stream.mjs EVENTS [--labels CSV] [--model DIR] [--next DIR] [--events N] [--rebuild] [--no-idle]\nIt trains the first model unless --model names one, and the one that is swapped in unless --next does.',
   );
   process.exit(2);
 }
@@ -142,6 +143,10 @@ async function measureIdle(pipeline, records, model) {
   };
 }
 
+function print(figures) {
+  for (const [name, value] of Object.entries(figures)) console.log(`${name.padEnd(38)} ${value}`);
+}
+
 await withServers(async (servers, folder) => {
   const records = await readRecords(positionals[0], values.labels, Number(values.events));
   const models = [values.model ?? join(folder, 'first'), join(folder, 'second')];
@@ -155,8 +160,7 @@ await withServers(async (servers, folder) => {
     if (values.rebuild) await writeModel(models[1], { ...(await readModel(models[1])), verified: false });
     return measureLoad(pipeline, records, models);
   });
-  const idle = await withPipeline(servers, (pipeline) => measureIdle(pipeline, records, models[0]));
   console.log(`${records.length} events from ${positionals[0]}`);
-  for (const [name, value] of Object.entries({ ...load, ...idle }))
-    console.log(`${name.padEnd(38)} ${value}`);
+  print(load);
+  if (!values['no-idle']) print(await withPipeline(servers, (pipeline) => measureIdle(pipeline, records, models[0])));
 });

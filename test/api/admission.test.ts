@@ -31,6 +31,32 @@ test('a turn of the event loop starts only as many requests as fit in its slice,
   expect(started.slice(2)).toEqual(times(19, (at) => `a${at + 1}`));
 });
 
+test('new connections are accepted before requests start, but cannot hold them up for good', async () => {
+  const admission = new Admission(new Registry());
+  const admit = admission.lane('a', 1);
+  await admit(() => 'first');
+  let isStarted = false;
+  void admit(() => (isStarted = true));
+  const startedAfter = async (ms: number) => {
+    now += ms;
+    admission.noteConnection();
+    await turn();
+    return isStarted;
+  };
+  expect([await startedAfter(1), await startedAfter(1), await startedAfter(100)]).toEqual([false, false, true]);
+});
+
+test('while many are late, a fresh request is answered before all of them are refused', async () => {
+  const admit = new Admission(new Registry()).lane('a', 1);
+  const outcomes: string[] = [];
+  const ask = (name: string) => admit(() => outcomes.push(name)).catch(() => outcomes.push('refused'));
+  const old = times(100, () => ask('old'));
+  now += MOST_WAIT_MS;
+  await Promise.all([...old, ask('fresh')]);
+  expect(outcomes.filter((outcome) => outcome === 'refused')).toHaveLength(99);
+  expect(outcomes.indexOf('fresh')).toBeLessThan(10);
+});
+
 test('a request that fails frees its place', async () => {
   const admit = new Admission(new Registry()).lane('a', 1);
   const failing = admit(() => JSON.parse('{'));

@@ -10,6 +10,9 @@ const MOST_IN_A_SLICE = 32;
 export const MOST_WAIT_MS = 1000;
 /** It is high, because a client that is refused at once asks again at once, and that costs more than its waiting. */
 export const MOST_WAITING = 10_000;
+const REFUSALS_TO_A_START = 4;
+/** The longest that requests stand back for new connections. */
+const MOST_DEFERRAL_MS = 20;
 /** How often to look for requests that have waited too long, while none can start. */
 const WATCH_MS = 50;
 
@@ -24,6 +27,15 @@ interface Lane {
   places: number;
   running: number;
   waiting: Waiter[];
+}
+
+function serveLane({ places, running, waiting }: Lane, now: number): void {
+  const isLate = (at: number): boolean => (waiting.at(at)?.refuseAt ?? Infinity) <= now;
+  for (let refused = 0; refused < REFUSALS_TO_A_START && isLate(0); refused++) waiting.shift()?.refuse();
+  if (running >= places) return;
+  // While the oldest are being refused the newest goes first, or else all the time would go to refusals.
+  if (!isLate(0)) waiting.shift()?.start();
+  else if (!isLate(-1)) waiting.pop()?.start();
 }
 
 /** Runs a request's work when its turn comes, or throws `TRIPSTITCH_OVERLOADED` without having begun it. */
@@ -43,6 +55,8 @@ export class Admission {
   private stepsAhead = 0;
   private sliceEnd: number | undefined;
   private isWatching = false;
+  private hasNewConnection = false;
+  private lastSliceAt = -Infinity;
 
   constructor(registry: Registry) {
     this.shed = counter(registry, 'http_shed_total', 'Requests refused for want of time, by route.', {
@@ -76,6 +90,22 @@ export class Admission {
       });
   }
 
+  /**
+   * Node accepts one connection a turn, and a probe's may be behind hundreds. So after one has come, the turn has no
+   * slice, and the next follows at once.
+   */
+  noteConnection(): void {
+    this.hasNewConnection = true;
+  }
+
+  private sliceFrom(now: number): number {
+    const isDeferred = this.hasNewConnection && now - this.lastSliceAt < MOST_DEFERRAL_MS;
+    this.hasNewConnection = false;
+    if (isDeferred) return now;
+    this.lastSliceAt = now;
+    return now + SLICE_MS;
+  }
+
   private async run<Answer>(lane: Lane, work: () => Awaitable<Answer>): Promise<Answer> {
     lane.running++;
     try {
@@ -95,7 +125,7 @@ export class Admission {
 
   private step(): void {
     const now = performance.now();
-    const isStuck = now < (this.sliceEnd ??= now + SLICE_MS) && !this.serveOne(now);
+    const isStuck = now < (this.sliceEnd ??= this.sliceFrom(now)) && !this.serveOne(now);
     if (--this.stepsAhead > 0) return;
     this.sliceEnd = undefined;
     if (!isStuck) return this.schedule();
@@ -110,14 +140,12 @@ export class Admission {
   /** The routes take turns. Returns false if none has a request to start or to refuse. */
   private serveOne(now: number): boolean {
     for (let tried = 0; tried < this.lanes.length; tried++) {
-      const { places, running, waiting } = this.lanes[this.nextLane];
+      const lane = this.lanes[this.nextLane];
       this.nextLane = (this.nextLane + 1) % this.lanes.length;
-      if (waiting.length === 0) continue;
-      const isLate = waiting[0].refuseAt <= now;
-      if (!isLate && running >= places) continue;
-      this.waiting--;
-      waiting.shift()?.[isLate ? 'refuse' : 'start']();
-      return true;
+      const before = lane.waiting.length;
+      if (before > 0) serveLane(lane, now);
+      this.waiting -= before - lane.waiting.length;
+      if (lane.waiting.length < before) return true;
     }
     return false;
   }

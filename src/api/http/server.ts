@@ -36,6 +36,8 @@ export interface HttpServer {
 
 const BODY_LIMIT_BYTES = 64 * 1024;
 const RETRY_AFTER_SECONDS = 1;
+/** Past this many, a new connection is dropped, and tried again only after a second. The kernel may allow fewer. */
+const CONNECTION_BACKLOG = 8192;
 
 const STATUS: Partial<Record<ErrorCode, number>> = {
   TRIPSTITCH_BAD_REQUEST: 400,
@@ -142,7 +144,9 @@ export function createHttpServer(dependencies: HttpDependencies): HttpServer {
 
   if (directory) {
     addOpenApi(app);
-    app.register(async (scope) => addApi(scope, directory, new Admission(registry)));
+    const admission = new Admission(registry);
+    app.server.on('connection', () => admission.noteConnection());
+    app.register(async (scope) => addApi(scope, directory, admission));
     app.register(addReviewPage);
   }
   app.register(async (scope) => addProbes(scope, dependencies));
@@ -154,7 +158,7 @@ export function createHttpServer(dependencies: HttpDependencies): HttpServer {
         logger.warn('the API and review page are closed: off loopback they need TRIPSTITCH_HTTP_TOKEN');
       }
       await app.ready();
-      return app.listen({ host, port }).catch((cause: unknown) => {
+      return app.listen({ host, port, backlog: CONNECTION_BACKLOG }).catch((cause: unknown) => {
         const message = `cannot serve HTTP (${messageOf(cause)}): choose another --http-port or --http-host`;
         throw new TripstitchError('TRIPSTITCH_HTTP_LISTEN', message, { cause });
       });

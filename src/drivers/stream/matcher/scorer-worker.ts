@@ -12,11 +12,24 @@ import { type Scored, scoredOf } from './scored.js';
 
 /** Between slices the linker's requests for evidence get their turn. */
 const SLICE_COOKIES = 16;
+const LOOKUP_COOKIES = 8;
 /** A batch so large means that scoring is behind. Longer slices then cost less, and leave less to the API. */
 const BEHIND = { batch: 256, slice: 64 };
 
 let scorer: Scorer;
 let succession: Succession | undefined;
+
+let lastInLine: Promise<unknown> = Promise.resolve();
+
+/**
+ * Does the API's work one piece in each turn of the event loop, so that a slice of scoring comes between any two.
+ * Node handles up to a thousand messages in a turn, so work that was done as it came could shut scoring out.
+ */
+function inTurn<Result>(work: () => Result): Promise<Result> {
+  const result = lastInLine.then(() => yieldToMessages()).then(work);
+  lastInLine = result.catch(() => undefined);
+  return result;
+}
 
 const api = {
   async start(model: Model): Promise<void> {
@@ -62,17 +75,18 @@ const api = {
   },
 
   /** So many of each cookie's best candidates, hopeful or not. It is JSON, which passes between threads fastest. */
-  nearest(counts: Map<string, number>): Map<string, string> {
-    const shortlists = scorer.shortlist([...counts.keys()], Math.max(...counts.values()));
-    return new Map(
-      shortlists.map(({ cookieId, candidates }) => [
-        cookieId,
-        JSON.stringify(candidates.slice(0, counts.get(cookieId))),
-      ]),
-    );
+  async nearest(counts: Map<string, number>): Promise<Map<string, string>> {
+    const [asked, lists] = [[...counts], new Map<string, string>()];
+    while (asked.length > 0) {
+      const part = new Map(asked.splice(0, LOOKUP_COOKIES));
+      const shortlists = await inTurn(() => scorer.shortlist([...part.keys()], Math.max(...part.values())));
+      for (const { cookieId, candidates } of shortlists)
+        lists.set(cookieId, JSON.stringify(candidates.slice(0, part.get(cookieId))));
+    }
+    return lists;
   },
 
-  preview: (profile: Profile): Shortlist => previewShortlist(scorer, profile),
+  preview: (profile: Profile): Promise<Shortlist> => inTurn(() => previewShortlist(scorer, profile)),
 
   /** With `reasons`, only that many of each pair's strongest. */
   explain: (pairs: [string, string][], reasons?: number): (Explanation | undefined)[] =>
