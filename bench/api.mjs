@@ -70,6 +70,7 @@ async function measure(load, matcher, url, clients) {
     'p99 ms': Math.round(p99Ms),
     'shed/s': Math.round(refused / seconds),
     'slowest probe, ms': Math.round(probeMs),
+    'matcher CPU, %': Math.round((100 * gained('process_cpu_seconds_total')) / seconds),
     'scored/s': Math.round(gained('cookies_scored_total{reason="changed"}') / seconds),
     'matches within 500 ms, %': Math.round((100 * gained('match_delay_seconds_bucket{le="0.5"}')) / matches),
   };

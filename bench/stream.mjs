@@ -162,5 +162,6 @@ await withServers(async (servers, folder) => {
   });
   console.log(`${records.length} events from ${positionals[0]}`);
   print(load);
-  if (!values['no-idle']) print(await withPipeline(servers, (pipeline) => measureIdle(pipeline, records, models[0])));
+  if (!values['no-idle'])
+    print(await withPipeline(servers, (pipeline) => measureIdle(pipeline, records, models[0])));
 });

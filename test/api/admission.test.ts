@@ -27,6 +27,10 @@ test('a turn of the event loop starts only as many requests as fit in its slice,
   const answers = [...times(20, (at) => ask(flooded, `a${at}`)), ask(other, 'b')];
   await turn();
   expect(started).toEqual(['a0', 'b']);
+  // Once other work has kept them waiting, they get as long as it took.
+  now += 5;
+  await turn();
+  expect(started).toHaveLength(7);
   await Promise.all(answers);
   expect(started.slice(2)).toEqual(times(19, (at) => `a${at + 1}`));
 });
@@ -43,7 +47,11 @@ test('new connections are accepted before requests start, but cannot hold them u
     await turn();
     return isStarted;
   };
-  expect([await startedAfter(1), await startedAfter(1), await startedAfter(100)]).toEqual([false, false, true]);
+  expect([await startedAfter(1), await startedAfter(1), await startedAfter(100)]).toEqual([
+    false,
+    false,
+    true,
+  ]);
 });
 
 test('while many are late, a fresh request is answered before all of them are refused', async () => {

@@ -3,9 +3,12 @@ import { TripstitchError } from '../../errors.js';
 import { counter, gauge } from '../../metrics.js';
 import type { Awaitable } from '../directory.js';
 
-/** How long one turn of the event loop may spend on starting requests. Probes, Kafka and the matcher have the rest. */
-const SLICE_MS = 2;
-const MOST_IN_A_SLICE = 32;
+/**
+ * How long one turn of the event loop may spend on starting requests: within these bounds, as long as probes, Kafka and
+ * the matcher have kept them waiting since the last.
+ */
+const SLICE_MS = { least: 2, most: 15 };
+const MOST_IN_A_SLICE = 64;
 /** A request that has waited this long for one of its route's places is refused. */
 export const MOST_WAIT_MS = 1000;
 /** It is high, because a client that is refused at once asks again at once, and that costs more than its waiting. */
@@ -57,6 +60,8 @@ export class Admission {
   private isWatching = false;
   private hasNewConnection = false;
   private lastSliceAt = -Infinity;
+  /** When the last slice ended, if it left requests that could have started. */
+  private interruptedAt: number | undefined;
 
   constructor(registry: Registry) {
     this.shed = counter(registry, 'http_shed_total', 'Requests refused for want of time, by route.', {
@@ -103,7 +108,7 @@ export class Admission {
     this.hasNewConnection = false;
     if (isDeferred) return now;
     this.lastSliceAt = now;
-    return now + SLICE_MS;
+    return now + Math.min(Math.max(now - (this.interruptedAt ?? now), SLICE_MS.least), SLICE_MS.most);
   }
 
   private async run<Answer>(lane: Lane, work: () => Awaitable<Answer>): Promise<Answer> {
@@ -128,6 +133,7 @@ export class Admission {
     const isStuck = now < (this.sliceEnd ??= this.sliceFrom(now)) && !this.serveOne(now);
     if (--this.stepsAhead > 0) return;
     this.sliceEnd = undefined;
+    this.interruptedAt = isStuck || this.waiting === 0 ? undefined : now;
     if (!isStuck) return this.schedule();
     if (this.isWatching) return;
     this.isWatching = true;
