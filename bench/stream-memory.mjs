@@ -24,7 +24,9 @@ if (positionals.length !== 1 || !values.model || !globalThis.gc) {
 async function readEncoded() {
   const { profiles } = await readProfiles({ events: positionals[0], labels: values.labels }, {});
   const stored = { createdAt: 0, arrivedAt: 0, offsets: new Map([[0, 0n]]), eventIds: [] };
-  return new Map(Array.from(profiles, (profile) => [profile.cookieId, encodeStoredProfile({ ...stored, profile })]));
+  return new Map(
+    Array.from(profiles, (profile) => [profile.cookieId, encodeStoredProfile({ ...stored, profile })]),
+  );
 }
 
 const [model, encoded] = [await readModel(values.model), await readEncoded()];
