@@ -18,9 +18,9 @@ const [model, out] = [join(scratch, 'model'), join(scratch, 'out')];
 
 async function report(what, run) {
   const { seconds, cpuSeconds, megabytes } = await run;
-  const { f1 } = await set.score(out);
+  const scores = JSON.stringify(await set.score(out));
   console.log(
-    `${what}: ${seconds.toFixed(1)} s, F1 ${f1}${megabytes ? `, ${cpuSeconds} s of processor time, peak ${megabytes.toFixed(0)} MB` : ''}`,
+    `${what}: ${seconds.toFixed(1)} s${megabytes ? `, ${cpuSeconds} s of processor time, peak ${megabytes.toFixed(0)} MB` : ''} ${scores}`,
   );
   return seconds;
 }
