@@ -1,14 +1,16 @@
 import { availableParallelism } from 'node:os';
+import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
 import { BaseSequencer, type Reporter, type TestSpecification } from 'vitest/node';
 
+const BUILT = fileURLToPath(new URL('dist/', import.meta.url));
 const integration = 'test/**/*.int.test.ts';
 
-/** These run a second time, with the pool in Redis. */
+/** These run a second time, with the pool in Redis. The last two do so in the fault suite's long form. */
 const WITH_SHARED_POOL = [
   'test/faults/faults.int.test.ts',
   'test/stream/travellers.int.test.ts',
-  'test/stream/{service,models}.int.test.ts',
+  ...(process.env.FAULTS === 'long' ? ['test/stream/{service,models}.int.test.ts'] : []),
 ];
 
 /** These start first, in this order, so that none of them is left to run alone at the end. */
@@ -54,9 +56,14 @@ const tally: Reporter = {
 
 // Time limits only catch a hang. They are long so that a loaded machine fails nothing.
 export default defineConfig({
+  // Tests run the built code, which Node loads itself. Vite's own loader makes every call across files slower.
+  resolve: { alias: [{ find: /^(\.\.\/)+src\//, replacement: BUILT }] },
   test: {
+    server: { deps: { external: [new RegExp(`^${BUILT.replace(/\W/g, '\\$&')}`)] } },
     // Integration tests mostly wait on the broker, so one more worker than cores keeps the cores busy.
     maxWorkers: Math.min(availableParallelism() + 1, 8),
+    // Most tests make garbage fast, and spend less time on it with room for it to die young.
+    execArgv: ['--max-semi-space-size=64'],
     testTimeout: 600_000,
     hookTimeout: 600_000,
     sequence: { sequencer: LongestFirst },

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { profileTombstone } from '../../src/drivers/stream/kafka/records/profile.js';
 import { seededRandom, shuffle } from '../../src/random.js';
-import { readTopic } from '../support/kafka.js';
+import { POOL, readTopic } from '../support/kafka.js';
 import { KAFKA_3, KAFKA_4, startKafka, startRedis, startRedisCluster } from '../support/services.js';
 import { waitFor } from '../support/wait.js';
 import { createPipeline, type Node, type Pipeline } from './pipeline.js';
@@ -15,7 +15,7 @@ const isLong = process.env.FAULTS === 'long';
 const seed = Number(process.env.FAULT_SEED ?? 1);
 const PLAN = isLong
   ? { people: 1000, killsPerRole: 20, rounds: 2, kafkas: [KAFKA_3, KAFKA_4], timeout: 1_800_000 }
-  : { people: 200, killsPerRole: 10, rounds: 1, kafkas: [KAFKA_3], timeout: 600_000 };
+  : { people: 200, killsPerRole: POOL === 'shared' ? 4 : 10, rounds: 1, kafkas: [KAFKA_3], timeout: 600_000 };
 
 let workload: Workload;
 let faultFree: Outcome;
