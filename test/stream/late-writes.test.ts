@@ -9,6 +9,7 @@ import { emptyProfile } from '../../src/profiles/profile.js';
 import { seededRandom, shuffle } from '../../src/random.js';
 import { Backlog } from '../../src/drivers/stream/matcher/backlog.js';
 import { Replica } from '../../src/drivers/stream/matcher/replica.js';
+import { scoreBatch } from '../../src/drivers/stream/matcher/score-batch.js';
 import { Scoring } from '../../src/drivers/stream/matcher/scoring.js';
 import { encodeShortlist } from '../../src/drivers/stream/matcher/shortlist-record.js';
 
@@ -89,17 +90,16 @@ test("a cookie waits on if a former owner's shortlist follows the new one before
     [...sent, ...late.splice(0)].forEach(deliver),
   );
   const backlog = new Backlog(replica, context.settings);
-  const scoring = new Scoring(replica, backlog, context);
+  const scoring = new Scoring(backlog, context);
   const index = {
-    catchUp: async () => Infinity,
     score: async () => [
       { cookieId: 'a', list: '', stamp: { ...stamp, profile: replica.pool.get('a')!.version } },
     ],
   };
   backlog.assign('all');
   deliver(LIFE[0]);
-  await scoring.step(index);
+  await scoring.step((batch) => scoreBatch(batch, index, { replica, backlog }));
   expect(backlog.waiting.has('a')).toBe(true);
-  await scoring.step(index);
+  await scoring.step((batch) => scoreBatch(batch, index, { replica, backlog }));
   expect(backlog.waiting.has('a')).toBe(false);
 });
