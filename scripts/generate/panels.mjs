@@ -85,6 +85,10 @@ export const ROWS = {
         'ingest: paused': 'max(tripstitch_ingest_paused)',
         'ingest: rebuilding Redis': 'max(tripstitch_ingest_rebuilding)',
       }),
+      chart('API load', 'Requests that wait for their turn, and those refused each second', 'short', {
+        waiting: 'sum(tripstitch_http_waiting_requests)',
+        refused: `sum(${rate('http_shed_total')}) or vector(0)`,
+      }),
       chart('Interruptions', 'Failures of Kafka, Redis or the registry, each retried', 'ops', {
         '{{cause}}{{step}}': `sum by (cause) (${rate('ingest_interruptions_total')}) or sum by (step) (${rate('retries_total')})`,
       }),

@@ -9,7 +9,8 @@ import { persist } from '../../src/drivers/stream/kafka/retry.js';
 import { topicSpecs, topicsOf } from '../../src/drivers/stream/kafka/topics.js';
 import { envName } from '../../src/settings/load.js';
 import { runCli, startCli } from '../support/cli.js';
-import { connectionSettings, eventRecord, POOL } from '../support/kafka.js';
+import { POOL } from '../support/form.js';
+import { connectionSettings, eventRecord } from '../support/kafka.js';
 import { waitFor, within } from '../support/wait.js';
 
 type Flags = Record<string, string | number | boolean | undefined>;

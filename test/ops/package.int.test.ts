@@ -10,6 +10,7 @@ import { parse } from 'csv-parse/sync';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { writeModel } from '../../src/model/folder.js';
 import { CLI, output, ROOT, run, tempFolder } from '../support/cli.js';
+import { IS_LONG } from '../support/form.js';
 import { smallModel } from '../support/world.js';
 
 const NODES = { 'this Node': dirname(process.execPath), 'the newest LTS': join(ROOT, '.tools/node-lts/bin') };
@@ -69,7 +70,8 @@ async function tarball() {
 
 describe.each([
   { from: 'a tarball', node: 'the newest LTS', source: tarball },
-  { from: 'a git URL', node: 'this Node', source: () => `git+${pathToFileURL(ROOT).href}` },
+  // It installs every development package again, and builds, which takes minutes.
+  ...(IS_LONG ? [{ from: 'a git URL', node: 'this Node', source: () => `git+${pathToFileURL(ROOT).href}` }] : []),
 ])('installed from $from by $node', ({ node, source }) => {
   const cwd = tempFolder();
   const tripstitch = (...args: string[]) =>

@@ -5,9 +5,6 @@ import { kafkaSettings } from '../../src/settings/groups/kafka.js';
 import { redisSettings } from '../../src/settings/groups/redis.js';
 import { loadSettings } from '../../src/settings/load.js';
 
-/** The pool that the service's tests run with. vitest.config.ts runs them with each. */
-export const POOL = process.env.POOL ?? 'memory';
-
 export function freshPrefix(): string {
   return `test-${randomBytes(6).toString('hex')}`;
 }
