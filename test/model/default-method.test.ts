@@ -54,7 +54,7 @@ let model;
 let scored;
 let matched;
 let earlier;
-const trainOnFirst = (given) => trainModel(given.slice(0, 400), { viewsInUse: model.pairs.views });
+const trainOnFirst = (given) => trainModel(given.slice(0, 1200), { viewsInUse: model.pairs.views });
 beforeAll(async () => {
   model = await trainModel(profiles);
   earlier = await trainOnFirst(profiles);
