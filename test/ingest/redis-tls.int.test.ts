@@ -90,6 +90,9 @@ test('a Cluster works whether its nodes announce names or addresses, and an untr
     cert: readFileSync(stranger.certFile),
     key: readFileSync(stranger.keyFile),
   });
+  // Whichever node the client happens to ask first.
+  for (let attempt = 0; attempt < 12; attempt++)
+    await expect(connectRedis(settings)).rejects.toMatchObject({ code: 'TRIPSTITCH_REDIS_TLS' });
   expect(await doctor()).toMatchObject({
     code: 1,
     stdout: expect.stringMatching(/^fail +Redis: .*certificate.*--redis-ca-file/m),

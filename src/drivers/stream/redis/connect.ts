@@ -94,6 +94,8 @@ function createClient(settings: RedisSettings, url: URL): RedisClient {
         return node(address.slice(0, colon), Number(address.slice(colon + 1)));
       },
       slotsRefreshTimeout: SLOTS_TIMEOUT_MS,
+      // It asks a node at random, and if that fails `connect` never settles. Commands report a Cluster that is down.
+      enableReadyCheck: false,
       lazyConnect: true,
       enableOfflineQueue: false,
       clusterRetryStrategy: reconnect,
