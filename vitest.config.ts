@@ -6,11 +6,12 @@ import { BaseSequencer, type Reporter, type TestSpecification } from 'vitest/nod
 const BUILT = fileURLToPath(new URL('dist/', import.meta.url));
 const integration = 'test/**/*.int.test.ts';
 
-/** These run a second time, with the pool in Redis. The last two do so in the fault suite's long form. */
+/** These run a second time, with the pool in Redis. To keep CI short, all but the first do so only in the long form. */
 const WITH_SHARED_POOL = [
-  'test/faults/faults.int.test.ts',
   'test/stream/travellers.int.test.ts',
-  ...(process.env.FAULTS === 'long' ? ['test/stream/{service,models}.int.test.ts'] : []),
+  ...(process.env.FAULTS === 'long'
+    ? ['test/faults/*.int.test.ts', 'test/stream/{service,models}.int.test.ts']
+    : []),
 ];
 
 /** These start first, in this order, so that none of them is left to run alone at the end. */

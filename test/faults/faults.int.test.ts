@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { profileTombstone } from '../../src/drivers/stream/kafka/records/profile.js';
 import { seededRandom, shuffle } from '../../src/random.js';
-import { IS_LONG, POOL } from '../support/form.js';
+import { IS_LONG } from '../support/form.js';
 import { readTopic } from '../support/kafka.js';
 import { KAFKA_3, KAFKA_4, startKafka, startRedis, startRedisCluster } from '../support/services.js';
 import { waitFor } from '../support/wait.js';
@@ -16,9 +16,6 @@ const seed = Number(process.env.FAULT_SEED ?? 1);
 const PLAN = IS_LONG
   ? { people: 1000, killsPerRole: 20, rounds: 2, kafkas: [KAFKA_3, KAFKA_4], timeout: 1_800_000 }
   : { people: 200, killsPerRole: 10, rounds: 1, kafkas: [KAFKA_3], timeout: 600_000 };
-
-/** To keep CI short, a shared pool meets the kills and the outages only in the long form. */
-const hasEveryFault = IS_LONG || POOL === 'memory';
 
 let workload: Workload;
 let faultFree: Outcome;
@@ -66,7 +63,7 @@ describe(`seed ${seed}`, { timeout: PLAN.timeout }, () => {
     );
   });
 
-  test.for(hasEveryFault ? [PLAN.killsPerRole] : [])('%s kills each of ingest and the matcher, at work', async () => {
+  test(`${PLAN.killsPerRole} kills each of ingest and the matcher, at work`, async () => {
     const pipeline = await createPipeline({ model: workload.modelFolder, kafkaSessionTimeoutMs: 2000 });
     const random = seededRandom(seed);
     const traffic = portions(workload.events, 8 * PLAN.killsPerRole);
@@ -198,7 +195,7 @@ describe(`seed ${seed}`, { timeout: PLAN.timeout }, () => {
     expect(Math.min(...keys) / Math.max(...keys), 'the balance of keys over the nodes').toBeGreaterThan(0.5);
   });
 
-  test.for(hasEveryFault ? PLAN.kafkas : [])(
+  test.for(PLAN.kafkas)(
     'outages of Kafka %s and of Redis, and a Redis that loses its data',
     async (version) => {
       const [broker, redis] = await Promise.all([startKafka({ version }), startRedis()]);

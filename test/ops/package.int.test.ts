@@ -71,7 +71,9 @@ async function tarball() {
 describe.each([
   { from: 'a tarball', node: 'the newest LTS', source: tarball },
   // It installs every development package again, and builds, which takes minutes.
-  ...(IS_LONG ? [{ from: 'a git URL', node: 'this Node', source: () => `git+${pathToFileURL(ROOT).href}` }] : []),
+  ...(IS_LONG
+    ? [{ from: 'a git URL', node: 'this Node', source: () => `git+${pathToFileURL(ROOT).href}` }]
+    : []),
 ])('installed from $from by $node', ({ node, source }) => {
   const cwd = tempFolder();
   const tripstitch = (...args: string[]) =>
