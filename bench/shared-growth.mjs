@@ -2,7 +2,7 @@
 //
 // To score a million cookies would take hours, so most are copied and indexed by the matchers' own writer, and not
 // scored. The cookies that are timed have their candidates scored and linked first, and those candidates' candidates,
-// so that the scorer finds norms worked out and the linker finds a neighbourhood, as in a pool that has grown slowly.
+// so that the linker finds a neighbourhood. They come in one burst, so they are scored exactly, as in a silent pool.
 import { parseArgs } from 'node:util';
 import { readToEnd } from '../dist/drivers/stream/kafka/kafka.js';
 import { decodeShortlist, parseList } from '../dist/drivers/stream/matcher/shortlist-record.js';
