@@ -1,5 +1,4 @@
 import type { FeedEntry, Link } from '../../../../api/directory.js';
-import { TripstitchError } from '../../../../errors.js';
 import type { Membership, Pair, Verdict } from '../../../../linking/decisions.js';
 import { Draft, noTotals, TOLD, TRAVELLERS } from '../../../../linking/stored/draft.js';
 import { EXACT } from '../../../../linking/stored/reach.js';
@@ -13,6 +12,7 @@ import {
 } from '../../../../linking/stored/rows.js';
 import { StoredLinker } from '../../../../linking/stored/stored-linker.js';
 import type { Shortlist } from '../../../../matching/scorer.js';
+import { notReady, pairOf } from '../../topic-directory.js';
 import { Ledger } from '../ledger.js';
 import { firstHead, type Head, headIn, LEDGER_NAME } from './head.js';
 import type { LinkerContext, LinkerHost } from './host.js';
@@ -20,10 +20,6 @@ import { Mirror } from './mirror.js';
 
 /** `links` stops after this many cookies. */
 const SAMPLED_COOKIES = 50_000;
-
-function pairOf({ cookieId, matchedCookieId, probability, source, basis }: Pair): Pair {
-  return { cookieId, matchedCookieId, probability, source, basis };
-}
 
 /**
  * Answers from the linker's tables, in any matcher. They follow the output topics by one commit, and so may name a
@@ -120,10 +116,7 @@ export class StoredLinks {
     const model = this.host.model();
     if (model === undefined) return undefined;
     const head = await this.storedHead();
-    if (!head?.isCaughtUp)
-      throw new TripstitchError('TRIPSTITCH_NOT_READY', 'the linker is reading its topics: try again', {
-        retryable: true,
-      });
+    if (!head?.isCaughtUp) throw notReady('the linker is reading its topics');
     const options = {
       model,
       settings: this.context.settings,
