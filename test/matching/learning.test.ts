@@ -70,3 +70,16 @@ test.each([
   const best = comparer.candidates(withOs(own)).slice(0, 40);
   expect(best.map(({ slot }) => [...profiles[slot].bags.os.keys()][0])).toEqual(Array(40).fill(partner));
 });
+
+test.each([
+  ['dropped where rare keys bring people together', 1e6, false],
+  ['kept where they do not', 2, true],
+])('the time of day, which says nothing here, is %s', (_, towns, isKept) => {
+  const profiles = world((draw) => {
+    const city = draw(towns);
+    return [0, 1].map(() => ({ city, timestamp: 1e12 + 3_600_000 * Number(draw(5000)) }));
+  });
+  const chosen = chooseViews(profiles, untimed).map(({ name }) => name);
+  expect(chosen).toContain('city');
+  expect(chosen.includes('hourOfDay')).toBe(isKept);
+});

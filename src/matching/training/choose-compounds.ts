@@ -8,7 +8,8 @@ import { type Compound, compoundOf, type Parts } from '../signals/compounds.js';
 import { Cookie } from '../signals/cookie.js';
 import { type View, viewsNamed } from '../signals/views.js';
 import { HELD_OUT } from './folds.js';
-import { type Reach, reachOf } from './reach.js';
+import { gainOf, LEAST_PAIRS_GAINED, mean, type Reach, reachOf, together } from './reach.js';
+import { worthKeeping } from './worth-keeping.js';
 
 const MOST_PAIRS = 1500;
 const MOST_COOKIES_A_PERSON = 4;
@@ -16,16 +17,12 @@ const MOST_COMPOUNDS = 8;
 /** A part has few keys a cookie, and a person's other cookie holds at least this share of them beyond chance. */
 const MOST_PART_KEYS = 12;
 const LEAST_PART_KEPT = 0.05;
-/** Days and hours make many keys, so their views go where one person's cookies share fewer of them than this. */
-const LEAST_TIME_KEPT = 0.002;
 /** So many of the best compounds of two parts are tried with a third. */
 const EXTENDED = 6;
 /** Of many people, only so many try every compound. The rest try the most promising, of each number of parts. */
 const SCREENING_PEOPLE = 200;
 const PROMISING = 24;
-/** A compound must bring so many of the sampled pairs within reach. Among hundreds, some bring a few by chance. */
-const LEAST_PAIRS_GAINED = 8;
-/** One that brings so many is worth a closer look. */
+/** A compound that brings so many pairs within reach is worth a closer look. */
 const LEAST_PAIRS_PROMISED = 1;
 /** A new choice must reach this share of the true pairs beyond the one in use, whose index can then not be kept. */
 const WORTH_A_CHANGE = 0.03;
@@ -62,24 +59,6 @@ function sampled(cookie: Cookie, profile: Profile, views: readonly View[]): Samp
 }
 
 type Tried = Reach & { view: Compound };
-
-/** By true pair: the best chance that any of the views gives it. */
-function together(reaches: readonly Reach[], before: Float32Array): Float32Array {
-  return before.map((chance, pair) =>
-    reaches.reduce((best, { chances }) => Math.max(best, chances[pair]), chance),
-  );
-}
-
-function mean(chances: Float32Array): number {
-  return chances.reduce((sum, chance) => sum + chance, 0) / chances.length;
-}
-
-/** The share of true pairs that it brings within reach, less a little for each key that it costs. */
-function gainOf({ chances, keysEach }: Reach, reached: Float32Array): number {
-  let gain = 0;
-  for (let pair = 0; pair < chances.length; pair++) gain += Math.max(0, chances[pair] - reached[pair]);
-  return gain / chances.length / (1 + keysEach / 10);
-}
 
 /** Takes the best, one at a time, each for what it adds to those before. */
 function chooseGreedily(
@@ -127,14 +106,11 @@ export function withCompounds(
   const cookie = new Cookie(given);
   const people = samplePeople(profiles).map((own) => own.map((profile) => sampled(cookie, profile, given)));
   if (people.length === 0 || given.length === 0) return [...given];
-  const plain = given
-    .map((view, at) => ({ view, ...reachOf(people, profiles.length, (one) => one.views[at]) }))
-    .filter(
-      ({ view, kept }) =>
-        !view.timed ||
-        view.common ||
-        kept >= (inUse.includes(view.name) ? LEAST_TIME_KEPT / 2 : LEAST_TIME_KEPT),
-    );
+  const measured = given.map((view, at) => ({
+    view,
+    ...reachOf(people, profiles.length, (one) => one.views[at]),
+  }));
+  const plain = worthKeeping(measured, inUse);
   const views = plain.map(({ view }) => view);
   const reached = together(
     plain.filter(({ view }) => !view.common),

@@ -1,5 +1,7 @@
 /** A key that is as likely as this to lead to the right cookie does so half the time. */
 const EVEN_CHANCE = 1 / 30;
+/** A view that brings fewer of the sampled pairs within reach may do so by chance. */
+export const LEAST_PAIRS_GAINED = 8;
 
 export interface Reach {
   /** The share of a cookie's keys that the person's next cookie holds too, beyond chance. */
@@ -74,4 +76,22 @@ export function reachOf<Cookie>(
     rarest.map((least) => kept / (kept + EVEN_CHANCE * least * shareEach * poolSize) || 0),
   );
   return { kept, keysEach: keyCount / cookies, chances };
+}
+
+/** By true pair: the best chance that any of the views gives it. */
+export function together(reaches: readonly Reach[], before: Float32Array): Float32Array {
+  return before.map((chance, pair) =>
+    reaches.reduce((best, { chances }) => Math.max(best, chances[pair]), chance),
+  );
+}
+
+export function mean(chances: Float32Array): number {
+  return chances.reduce((sum, chance) => sum + chance, 0) / chances.length;
+}
+
+/** The share of true pairs that it brings within reach, less a little for each key that it costs. */
+export function gainOf({ chances, keysEach }: Reach, reached: Float32Array): number {
+  let gain = 0;
+  for (let pair = 0; pair < chances.length; pair++) gain += Math.max(0, chances[pair] - reached[pair]);
+  return gain / chances.length / (1 + keysEach / 10);
 }
