@@ -77,7 +77,7 @@ function requireEnough({ peopleWithSeveral }: Labels, verified: boolean): void {
   throw tooFewLabels(
     verified
       ? `${peopleWithSeveral} logins are on two or more cookies, and ${LEAST_PEOPLE} are needed. Add labels, or give none to train an unverified model`
-      : `no cookie has a login, and only ${peopleWithSeveral} came back after a day's pause, where ${LEAST_PEOPLE} are needed. Add labels or more history`,
+      : `no cookie has a login, and only ${peopleWithSeveral} came back on another day, where ${LEAST_PEOPLE} are needed. Add labels or more history`,
   );
 }
 

@@ -20,8 +20,8 @@ const LEAST_THRESHOLD = 0.25;
 export const LEAST_F1 = 0.15;
 const SAFE_PRECISION = 0.8;
 const SHARE_OF_F1 = 0.42;
-/** A little above where a verified model's falls. A lower one gains about a point of F1, and costs 7 of precision. */
-const UNVERIFIED_THRESHOLD = 0.4;
+/** About where a verified model's falls. A lower one gains about a point of F1, and costs 9 of precision. */
+const UNVERIFIED_THRESHOLD = 0.3;
 
 export function qualityOf(curve: readonly CurvePoint[], point: CurvePoint): Quality {
   return {

@@ -5,17 +5,18 @@ import { dayNumber, tripOf } from '../../profiles/trip.js';
 import { type Random, seededRandom } from '../../random.js';
 import { evenSample } from './choose-views.js';
 
-/** A pause this long separates two visits. */
-const LEAST_PAUSE_HOURS = 24;
+/** A pause this long separates two visits, and one this short does if it spans midnight. */
+const LONG_PAUSE_HOURS = 24;
+const NIGHT_HOURS = 6;
 
 /**
  * Two halves of one cookie share a device, a site and a network, which two cookies of one person often
  * don't. These are the shares of second halves that borrow a stranger's instead. They are round
  * guesses, which is why such a model's matches are marked unverified.
  */
-const OTHER_DEVICE = 0.5;
+const OTHER_DEVICE = 0.7;
 const OTHER_SITE = 0.3;
-const OTHER_CITY = 0.2;
+const OTHER_CITY = 0.5;
 
 /** Halves bring their own partners, so a sample of the cookies serves as well as all. */
 const MOST_COOKIES = 20_000;
@@ -33,19 +34,34 @@ const UNDATED = {
   productType: undefined,
 };
 
-/** The first hour after the cookie's longest pause, if that is long enough. */
-function cutHour({ bags }: Profile): number | undefined {
-  const hours = [...(bags.hour?.keys() ?? [])].sort((a, b) => a - b);
-  let best = { pause: LEAST_PAUSE_HOURS, hour: undefined as number | undefined };
+/** Chooses, of a cookie's active hours in order, the first of its later half. */
+type Cut = (hours: number[]) => number | undefined;
+
+function longestPause(hours: number[]): number | undefined {
+  let best = { pause: LONG_PAUSE_HOURS, hour: undefined as number | undefined };
   for (let at = 1; at < hours.length; at++) {
     if (hours[at] - hours[at - 1] > best.pause) best = { pause: hours[at] - hours[at - 1], hour: hours[at] };
   }
   return best.hour;
 }
 
+/** People change devices in the middle of planning a trip too, and the longest pause seldom falls there. */
+function anyNight(random: Random): Cut {
+  return (hours) => {
+    const mornings = hours.filter(
+      (hour, at) => at > 0 && hour - hours[at - 1] >= NIGHT_HOURS && dayOf(hour) > dayOf(hours[at - 1]),
+    );
+    return mornings[Math.floor(random() * mornings.length)];
+  };
+}
+
+function dayOf(hour: number): number {
+  return Math.floor(hour / 24);
+}
+
 function half(profile: Profile, side: string, inSide: (hour: number) => boolean): Profile {
   const hour = new Map([...(profile.bags.hour ?? [])].filter(([active]) => inSide(active)));
-  const days = [...new Set([...hour.keys()].map((active) => Math.floor(active / 24)))];
+  const days = [...new Set([...hour.keys()].map(dayOf))];
   const part = emptyProfile(`${side} ${profile.cookieId}`);
   part.events = [...hour.values()].reduce((sum, count) => sum + count, 0);
   part.firstSeen = Math.min(...hour.keys()) * HOUR_MS;
@@ -71,9 +87,9 @@ function half(profile: Profile, side: string, inSide: (hour: number) => boolean)
   return part;
 }
 
-/** The cookie before and after its longest pause, if that is long enough. */
-export function halvesOf(profile: Profile): Profile[] | undefined {
-  const cut = cutHour(profile);
+/** The cookie before and after a pause, if it has one. */
+export function halvesOf(profile: Profile, choose: Cut = longestPause): Profile[] | undefined {
+  const cut = choose([...(profile.bags.hour?.keys() ?? [])].sort((a, b) => a - b));
   if (cut === undefined) return undefined;
   return [half(profile, 'early', (hour) => hour < cut), half(profile, 'late', (hour) => hour >= cut)];
 }
@@ -89,12 +105,12 @@ function disguise({ bags }: Profile, profiles: readonly Profile[], random: Rando
   if (random() < OTHER_CITY) bags.city = stranger().city;
 }
 
-/** Stands in for labels: each cookie with a long pause becomes two, which share a made-up login. */
+/** Stands in for labels: each cookie that came back another day becomes two, which share a made-up login. */
 export function cutAtPauses(given: ProfileList, seed: number): Profile[] {
   const profiles = evenSample(given, MOST_COOKIES);
   const random = seededRandom(seed);
   return profiles.flatMap((profile) => {
-    const halves = halvesOf(profile);
+    const halves = halvesOf(profile, anyNight(random));
     if (halves === undefined) return [{ ...profile, bags: { ...profile.bags, ...UNDATED } }];
     disguise(halves[1], profiles, random);
     return halves;
