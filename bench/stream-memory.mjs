@@ -12,7 +12,8 @@ import { shadowOutlet } from '../dist/drivers/stream/linker/outlet.js';
 import { Published } from '../dist/drivers/stream/linker/published.js';
 import { ProfileCopies } from '../dist/drivers/stream/matcher/profile-copies.js';
 import { holdShortlist, unpackShortlist } from '../dist/drivers/stream/matcher/held-shortlist.js';
-import { encodeShortlist } from '../dist/drivers/stream/matcher/shortlist-record.js';
+import { hopefulIn } from '../dist/matching/scorer.js';
+import { encodeShortlist, LEAST_LISTED } from '../dist/drivers/stream/matcher/shortlist-record.js';
 
 const options = { labels: { type: 'string' }, model: { type: 'string' } };
 const { values, positionals } = parseArgs({ options, allowPositionals: true });
@@ -65,7 +66,7 @@ await measure('index', () => encoded.forEach((value) => scorer.upsert(decodeProf
 await measure('shortlist', () => {
   let written = 0;
   for (const cookieId of encoded.keys()) {
-    const [shortlist] = scorer.shortlist([cookieId]);
+    const [shortlist] = scorer.shortlist([cookieId], LEAST_LISTED);
     const basis = {
       model: model.version,
       verified: true,
@@ -81,7 +82,10 @@ await measure('shortlist', () => {
   return written;
 });
 await measure('linker', () => {
-  for (const [cookieId, { packed }] of shortlists) linker.update(unpackShortlist(cookieId, packed));
+  for (const [cookieId, { packed }] of shortlists) {
+    const shortlist = unpackShortlist(cookieId, packed);
+    linker.update({ ...shortlist, candidates: hopefulIn(shortlist) });
+  }
   linker.settle();
 });
 await measure('output', async () => {

@@ -60,6 +60,8 @@ export interface Directory {
   explain(cookieId: string, otherCookieId: string): Awaitable<Explanation | undefined>;
   /** The cookies most like this one, linked or not, best first, with their scores as pairs. */
   candidates(cookieId: string, count: number): Awaitable<readonly { cookieId: string; score: number }[]>;
+  /** The same as of the cookie's last scoring, if that is at hand and is of its present profile. */
+  lastCandidates?(cookieId: string): readonly { cookieId: string; score: number }[] | undefined;
   /** The unit vector of one cookie, or of a traveller's cookies together. */
   vector(profiles: Profile[]): Awaitable<Float32Array>;
   /** The rulings in force that name a cookie or, without one, all of them. */

@@ -96,6 +96,21 @@ export async function rulingsOf(directory: Directory, cookieId: string): Promise
   return listed(await marksOf(directory, cookieId));
 }
 
+/** Scoring takes several times as long as all the rest of a lookup, so it is done only if the last left too few. */
+async function nearestUnlinked(
+  directory: Directory,
+  cookieId: string,
+  matches: readonly { cookieId: string }[],
+  count: number,
+): Promise<CookieAnswer['candidates']> {
+  const isUnlinked = (one: { cookieId: string }): boolean =>
+    !matches.some((match) => match.cookieId === one.cookieId);
+  let unlinked = directory.lastCandidates?.(cookieId)?.filter(isUnlinked) ?? [];
+  if (unlinked.length < count)
+    unlinked = (await directory.candidates(cookieId, matches.length + count)).filter(isUnlinked);
+  return unlinked.slice(0, count);
+}
+
 export async function lookUpCookie(
   directory: Directory,
   cookieId: string,
@@ -107,8 +122,7 @@ export async function lookUpCookie(
   const membership = await directory.membership(cookieId);
   const marks = await marksOf(directory, cookieId);
   const activity = activityOf(profiles);
-  const nearest = candidates > 0 ? await directory.candidates(cookieId, matches.length + candidates) : [];
-  const unlinked = nearest.filter((one) => !matches.some((match) => match.cookieId === one.cookieId));
+  const unlinked = candidates > 0 ? await nearestUnlinked(directory, cookieId, matches, candidates) : [];
   return Object.assign(activity, {
     cookieId,
     travellerId: membership?.travellerId,
@@ -116,7 +130,7 @@ export async function lookUpCookie(
       matches.filter(({ probability }) => probability >= minProbability),
       marks,
     ),
-    candidates: withMarks(unlinked.slice(0, candidates), marks),
+    candidates: withMarks(unlinked, marks),
     rulings: listed(marks),
   });
 }

@@ -70,3 +70,8 @@ export interface Scorer {
 
 /** A score below this is hopeless. */
 export const SCORE_FLOOR = 0.02;
+
+export function hopefulIn({ candidates }: Shortlist): Candidate[] {
+  const end = candidates.findIndex(({ score }) => score < SCORE_FLOOR);
+  return end < 0 ? candidates : candidates.slice(0, end);
+}

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { lookUpCookie } from '../../src/api/lookup.js';
 import { caller, openApi } from './call.js';
 import { createWorld, serve, visit } from '../support/world.js';
 
@@ -29,6 +30,15 @@ describe('looking up', () => {
       trips: [{ origin: 'QAA', destination: 'QAB', departureDate: '2025-03-01', passengers: 2, events: 3 }],
       matches: [{ cookieId: 'a2', source: 'model' }],
     });
+  });
+
+  it('takes the candidates from the last scoring, unless that has too few unlinked ones', async () => {
+    const last = ['a2', 'x', 'y'].map((cookieId) => ({ cookieId, score: 0.01 }));
+    const directory = { ...world.directory, lastCandidates: () => last };
+    expect((await lookUpCookie(directory, 'a1', 0, 2)).candidates).toEqual(last.slice(1));
+    expect(await lookUpCookie(directory, 'a1', 0, 3)).toEqual(
+      await lookUpCookie(world.directory, 'a1', 0, 3),
+    );
   });
 
   it('finds a traveller by either kind of id', async () => {

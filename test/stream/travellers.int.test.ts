@@ -116,6 +116,14 @@ describe('travellers, as a user of the service sees them', () => {
     expect((await service.api('similar', { cookieId: 'a1' })).travellerId).toBe(await travellerId('a2'));
   });
 
+  it('shows the nearest cookies that are not linked, however hopeless', async () => {
+    const { candidates } = await service.api('cookie', { cookieId: 'a1' });
+    const scores = candidates.map(({ score }) => score);
+    expect(scores).toHaveLength(5);
+    expect(scores).toEqual(scores.toSorted((a, b) => b - a));
+    expect(candidates.map(({ cookieId }) => cookieId)).not.toContain('a2');
+  });
+
   it('exports what is held, which is without the email', async () => {
     const { cookies } = JSON.parse(
       (await runCli(['export', 'a1', '--traveller', '--api-url', service.url])).stdout,

@@ -194,7 +194,7 @@ export const OPERATIONS = {
       candidates: integer(0, CANDIDATES_SHOWN)
         .optional()
         .describe(
-          `How many to list, by default ${CANDIDATES_SHOWN}. With 0 nothing is scored, which is several times faster`,
+          `How many to list, by default ${CANDIDATES_SHOWN}. With 0 the cookie never has to be scored`,
         ),
     }),
     output: answers.cookieAnswer,

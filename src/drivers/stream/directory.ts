@@ -3,7 +3,7 @@ import type { Directory, DirectoryStatus, FeedEntry } from '../../api/directory.
 import type { EventReader } from '../../input/sources/reader.js';
 import { matchId, type Membership, type Pair, type Verdict } from '../../linking/decisions.js';
 import type { RulingChange } from '../../linking/clustering/rulings.js';
-import type { Explanation } from '../../matching/scorer.js';
+import type { Candidate, Explanation } from '../../matching/scorer.js';
 import { decodeProfile, decodeStoredProfile } from '../../profiles/codec.js';
 import type { BagName } from '../../profiles/bags.js';
 import type { ConsentTimes } from '../../profiles/consent.js';
@@ -11,6 +11,7 @@ import { hasLogin, loginKeys } from '../../profiles/logins.js';
 import type { Profile } from '../../profiles/profile.js';
 import type { ControlState } from './control-state.js';
 import type { Published } from './linker/published.js';
+import { unpackShortlist } from './matcher/held-shortlist.js';
 import type { Matcher } from './matcher/matcher.js';
 import type { Replica } from './matcher/replica.js';
 import { notReady, pairOf, TopicDirectory } from './topic-directory.js';
@@ -106,6 +107,13 @@ export class StreamDirectory extends TopicDirectory implements Directory {
 
   async candidates(cookieId: string, count: number): Promise<{ cookieId: string; score: number }[]> {
     return (await this.matcher.indexing.index?.nearest(cookieId, count)) ?? [];
+  }
+
+  lastCandidates(cookieId: string): Candidate[] | undefined {
+    const { pool, shortlists } = this.replica;
+    const held = shortlists.get(cookieId);
+    if (held === undefined || held.stamp.profile !== pool.get(cookieId)?.version) return undefined;
+    return unpackShortlist(cookieId, held.packed)?.candidates.filter((other) => pool.get(other.cookieId));
   }
 
   recent(): FeedEntry[] {

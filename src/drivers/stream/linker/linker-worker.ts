@@ -3,7 +3,7 @@ import type { Changes, Membership, Pair, Verdict } from '../../../linking/decisi
 import type { RulingChange } from '../../../linking/clustering/rulings.js';
 import type { Screening } from '../../../linking/crowds/screen.js';
 import { Linker } from '../../../linking/linker.js';
-import type { Shortlist } from '../../../matching/scorer.js';
+import { hopefulIn, type Shortlist } from '../../../matching/scorer.js';
 import type { Model } from '../../../model/model.js';
 import type { LinkingSettings } from '../../../settings/groups/linking.js';
 import { unpackShortlist } from '../matcher/held-shortlist.js';
@@ -42,6 +42,7 @@ const api = {
         continue;
       }
       quality.observe(shortlist.cookieId, shortlist.login, (cookieId) => linker?.pairsOf(cookieId) ?? []);
+      shortlist.candidates = hopefulIn(shortlist);
       linker?.update(shortlist);
     }
   },

@@ -1,4 +1,4 @@
-import type { SetAsideReason, Shortlist } from '../../../matching/scorer.js';
+import { hopefulIn, type SetAsideReason, type Shortlist } from '../../../matching/scorer.js';
 
 /** A shortlist as it leaves the thread that scores, with what stamps and metrics need of it. */
 export interface Scored {
@@ -11,12 +11,12 @@ export interface Scored {
 }
 
 export function scoredOf(shortlist: Shortlist): Scored {
-  const { cookieId, lastSeen, candidates, setAside } = shortlist;
+  const { cookieId, lastSeen, setAside } = shortlist;
   return {
     cookieId,
     list: JSON.stringify(shortlist),
     lastSeen,
-    bestScore: candidates[0]?.score ?? 0,
+    bestScore: hopefulIn(shortlist)[0]?.score ?? 0,
     setAside,
   };
 }

@@ -9,6 +9,7 @@ import type { Profile } from '../../../profiles/profile.js';
 import { unlessCorrupt } from '../control-state.js';
 import { serve } from '../../../thread.js';
 import { type Scored, scoredOf } from './scored.js';
+import { LEAST_LISTED } from './shortlist-record.js';
 
 /** Between slices the linker's requests for evidence get their turn. */
 const SLICE_COOKIES = 16;
@@ -69,7 +70,7 @@ const api = {
     const slice = cookieIds.length < BEHIND.batch ? SLICE_COOKIES : BEHIND.slice;
     for (let at = 0; at < cookieIds.length; at += slice) {
       if (at > 0) await yieldToMessages();
-      scored.push(...scorer.shortlist(cookieIds.slice(at, at + slice)).map(scoredOf));
+      scored.push(...scorer.shortlist(cookieIds.slice(at, at + slice), LEAST_LISTED).map(scoredOf));
     }
     return scored;
   },

@@ -2,6 +2,8 @@ import { refuseNewer } from '../kafka/records/versioned.js';
 import type { Shortlist } from '../../../matching/scorer.js';
 
 const VERSION = 1;
+/** With a pool in memory, hopeless candidates make a list up to so many. A lookup then shows them without scoring. */
+export const LEAST_LISTED = 10;
 
 /** What a shortlist was computed from. Set against the present, it tells whether scoring is still owed. */
 export interface Stamp {

@@ -5,6 +5,7 @@ import type { Reach } from '../../../../linking/stored/reach.js';
 import { isTold, jsonCodec, partnerIn } from '../../../../linking/stored/rows.js';
 import { StoredLinker } from '../../../../linking/stored/stored-linker.js';
 import type { Sheet, Tables, Writes } from '../../../../linking/stored/tables.js';
+import { hopefulIn } from '../../../../matching/scorer.js';
 import type { LinkingSettings } from '../../../../settings/groups/linking.js';
 import { unlessCorrupt } from '../../control-state.js';
 import type { KafkaRecord, OutgoingRecord } from '../../kafka/kafka.js';
@@ -127,6 +128,7 @@ export class Round {
     const arrivals = new Map<string, Arrival>();
     for (const [cookieId, record] of latest) {
       const shortlist = record && parseList(record.list);
+      if (shortlist) shortlist.candidates = hopefulIn(shortlist);
       arrivals.set(cookieId, record && shortlist && { shortlist, origin: record.stamp });
       this.updated.add(cookieId);
     }
