@@ -19,6 +19,17 @@ export class ByteReader {
     return this.at - length;
   }
 
+  /** Moves past so many items, each of `length` bytes and then a varint. */
+  skipCounted(length: number, items: number): void {
+    const { buffer } = this;
+    let { at } = this;
+    for (; items > 0 && at <= buffer.length; items--) {
+      at += length;
+      while (buffer[at++] >= 0x80);
+    }
+    this.skip(at - this.at);
+  }
+
   byte(): number {
     return this.buffer[this.skip(1)];
   }

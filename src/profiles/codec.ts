@@ -61,10 +61,11 @@ export function encodeStoredProfile(stored: StoredProfile): Buffer {
   return writer.take();
 }
 
-interface TokenCodec {
+/** Each kind has its own loops, so that no call in them has to be looked up. */
+interface BagCodec {
   write(this: void, count: number, token: string | number): void;
-  read(reader: ByteReader): string | number;
-  skip(reader: ByteReader): unknown;
+  read(reader: ByteReader, size: number, bag: Map<string | number, number>): void;
+  skip(reader: ByteReader, size: number): void;
 }
 
 const BY_KIND = {
@@ -73,42 +74,35 @@ const BY_KIND = {
       writer.text(token);
       writer.varint(count);
     },
-    read: (reader) => reader.text(),
-    skip: (reader) => reader.skip(reader.varint()),
+    read(reader, size, bag) {
+      while (size-- > 0) bag.set(reader.text(), reader.varint());
+    },
+    skip(reader, size) {
+      while (size-- > 0) reader.skipCounted(reader.varint(), 1);
+    },
   },
   smallNumber: {
     write(count: number, token: number) {
       writer.zigzag(token);
       writer.varint(count);
     },
-    read: (reader) => reader.zigzag(),
-    skip: (reader) => reader.varint(),
+    read(reader, size, bag) {
+      while (size-- > 0) bag.set(reader.zigzag(), reader.varint());
+    },
+    skip: (reader, size) => reader.skipCounted(0, 2 * size),
   },
   hash: {
     write(count: number, token: number) {
       writer.int32(token);
       writer.varint(count);
     },
-    read: (reader) => reader.int32(),
-    skip: (reader) => reader.skip(4),
+    read(reader, size, bag) {
+      while (size-- > 0) bag.set(reader.int32(), reader.varint());
+    },
+    skip: (reader, size) => reader.skipCounted(4, size),
   },
-} satisfies Record<string, TokenCodec>;
-const CODECS: TokenCodec[] = BAG_NAMES.map((name) => BY_KIND[BAGS[name].of]);
-
-function readBag(reader: ByteReader, codec: TokenCodec): Map<string | number, number> | undefined {
-  let size = reader.varint();
-  if (size === 0) return undefined;
-  const bag = new Map<string | number, number>();
-  while (size-- > 0) bag.set(codec.read(reader), reader.varint());
-  return bag;
-}
-
-function skipBag(reader: ByteReader, codec: TokenCodec): undefined {
-  for (let left = reader.varint(); left > 0; left--) {
-    codec.skip(reader);
-    reader.varint();
-  }
-}
+} satisfies Record<string, BagCodec>;
+const CODECS: BagCodec[] = BAG_NAMES.map((name) => BY_KIND[BAGS[name].of]);
 
 function readConsent(reader: ByteReader): ConsentTimes {
   return { refusedAt: reader.double(), grantedAt: reader.double() };
@@ -131,9 +125,10 @@ function read(reader: ByteReader, version: number, wanted?: ReadonlySet<BagName>
   profile.lastSeen = reader.double();
   const stores = version === 1 ? FIRST_BAGS : reader.varint();
   for (let at = 0; at < stores; at++) {
-    const name = BAG_NAMES[at];
-    const bag = wanted?.has(name) === false ? skipBag(reader, CODECS[at]) : readBag(reader, CODECS[at]);
-    if (bag) bags[name] = bag;
+    const [name, codec, size] = [BAG_NAMES[at], CODECS[at], reader.varint()];
+    if (size === 0) continue;
+    if (wanted?.has(name) === false) codec.skip(reader, size);
+    else codec.read(reader, size, (bags[name] = new Map<string | number, number>()));
   }
   if (reader.remaining > 0) throw new RangeError('bytes are left over');
   return { profile, createdAt, arrivedAt, offsets, eventIds, consent };
