@@ -4,7 +4,7 @@ import type { SearchOptions } from './blocking/candidates.js';
 import type { Entry } from './pool/entry.js';
 import type { Pool } from './pool/pool.js';
 import type { Scorer, Shortlist } from './scorer.js';
-import type { EncoderPart } from './siamese/encoder.js';
+import type { EncodedPool } from './siamese/encoded-pool.js';
 
 const BATCH = 256;
 
@@ -19,8 +19,8 @@ export interface Threads {
   fill(pool: Pool, profiles: ProfileList): Promise<void>;
   /** May fill in the memo for these entries in the background, so the pool must not change from here on. */
   searchAhead(memo: CandidateMemo, search: SearchOptions, entries: readonly Entry[]): Promise<void>;
-  /** May encode the pool in the background, for `shortlist`. It must not change from here on either. */
-  encodeAhead(pool: Pool, encoder: EncoderPart): Promise<void>;
+  /** Adds the whole pool to an empty `encoded`. The pool must not change from here on either. */
+  encode(pool: Pool, encoded: EncodedPool): Promise<void>;
   /** Scores batches of cookies, and returns their shortlists in order. */
   shortlist(scorer: Scorer, batches: Batch[], onProgress?: (cookies: number) => void): Promise<Shortlist[]>;
 }
@@ -46,7 +46,9 @@ export const ONE_THREAD: Threads = {
     for (const profile of profiles) pool.upsert(profile);
   },
   searchAhead: () => Promise.resolve(),
-  encodeAhead: () => Promise.resolve(),
+  async encode(pool, encoded) {
+    for (const entry of pool.all()) encoded.add(entry);
+  },
   async shortlist(scorer, batches, onProgress) {
     const shortlists: Shortlist[] = [];
     for (const { cookieIds, atLeast } of batches) {

@@ -8,7 +8,7 @@ import { type EntryColumns, toColumns } from '../../matching/pool/entry-columns.
 import type { PairPart } from '../../matching/part.js';
 import { denseIndexOf, MultiViewScorer } from '../../matching/scoring/multi-view-scorer.js';
 import { Pool, type SharedPool } from '../../matching/pool/pool.js';
-import { EncodedPool } from '../../matching/siamese/encoded-pool.js';
+import { type Encoded, EncodedPool } from '../../matching/siamese/encoded-pool.js';
 import type { EncoderPart } from '../../matching/siamese/encoder.js';
 import { viewsNamed } from '../../matching/signals/views.js';
 import { PackedProfiles, type Portion } from '../../profiles/packed.js';
@@ -39,11 +39,13 @@ const api = {
     }
   },
 
-  encode(encoder: EncoderPart): void {
-    encoded = new EncodedPool(pool, encoder);
-    // The first search places the vectors in their cells.
-    encoded.neighboursOf([]);
+  useEncoder(encoder: EncoderPart): void {
+    encoded = new EncodedPool(pool, encoder, []);
   },
+
+  encodeSlots: (first: number, end: number): Encoded => (encoded as EncodedPool).encodeSlots(first, end),
+
+  takeEncoded: (part: Encoded): void => encoded?.take(part),
 
   useClassifier(part: PairPart): void {
     scorer = new MultiViewScorer(part, pool, { memo, dense: encoded ?? denseIndexOf(pool, part) });

@@ -8,7 +8,7 @@ import { fromColumns } from '../../matching/pool/entry-columns.js';
 import { MultiViewScorer } from '../../matching/scoring/multi-view-scorer.js';
 import type { Pool } from '../../matching/pool/pool.js';
 import type { Scorer, Shortlist } from '../../matching/scorer.js';
-import type { EncoderPart } from '../../matching/siamese/encoder.js';
+import type { EncodedPool } from '../../matching/siamese/encoded-pool.js';
 import { PackedProfiles, type ProfileList } from '../../profiles/packed.js';
 import { startThread, type Thread } from '../../thread.js';
 import type { HelperApi } from './helper-thread.js';
@@ -22,7 +22,8 @@ const JOBS_AHEAD = 4;
 interface Jobs<Result> {
   count: number;
   here(job: number): Result;
-  there(job: number): Promise<Result>;
+  /** Undefined if the helper is busy with something long. */
+  there: ((job: number) => Promise<Result>) | undefined;
   /** Gets the results in order. */
   take(result: Result): void;
 }
@@ -33,15 +34,16 @@ async function shareOut<Result>(jobs: Jobs<Result>): Promise<void> {
   const away = new Map<number, Promise<unknown>>();
   const failures: unknown[] = [];
   let next = 0;
-  const send = (job: number): void => {
-    const done = jobs.there(job).then((result) => results.set(job, result) && away.delete(job));
+  const { there } = jobs;
+  const send = (job: number, result: Promise<Result>): void => {
+    const done = result.then((value) => results.set(job, value) && away.delete(job));
     away.set(
       job,
       done.catch((error: unknown) => failures.push(error)),
     );
   };
   for (let taken = 0; taken < jobs.count;) {
-    while (away.size < JOBS_AHEAD && next < jobs.count) send(next++);
+    if (there) while (away.size < JOBS_AHEAD && next < jobs.count) send(next, there(next++));
     await yieldToMessages();
     if (failures.length > 0) throw failures[0];
     if (results.has(taken)) {
@@ -56,6 +58,7 @@ async function shareOut<Result>(jobs: Jobs<Result>): Promise<void> {
 export class TwoThreads implements Threads {
   private readonly helper: Thread<HelperApi> = startThread(new URL('helper-thread.js', import.meta.url));
   private adopted: Pool | undefined;
+  private isSearching = false;
   /** Calls whose answers only tell whether they failed. */
   private readonly underWay: Promise<void>[] = [];
 
@@ -83,14 +86,24 @@ export class TwoThreads implements Threads {
   ): Promise<void> {
     this.share(pool);
     const slots = entries.map(({ slot }) => slot);
-    this.start(this.helper.call.search(cells, search, slots));
+    this.isSearching = true;
+    this.start(this.helper.call.search(cells, search, slots).finally(() => (this.isSearching = false)));
     await yieldToMessages();
   }
 
-  async encodeAhead(pool: Pool, encoder: EncoderPart): Promise<void> {
+  async encode(pool: Pool, encoded: EncodedPool): Promise<void> {
     this.share(pool);
-    this.start(this.helper.call.encode(encoder));
-    await yieldToMessages();
+    this.start(this.helper.call.useEncoder(encoded.part));
+    const slotsOf = (job: number): [number, number] => [job * PORTION_COOKIES, (job + 1) * PORTION_COOKIES];
+    await shareOut({
+      count: Math.ceil(pool.entries.length / PORTION_COOKIES),
+      here: (job) => encoded.encodeSlots(...slotsOf(job)),
+      there: this.isSearching ? undefined : (job) => this.helper.call.encodeSlots(...slotsOf(job)),
+      take: (part) => {
+        encoded.take(part);
+        this.start(this.helper.call.takeEncoded(part));
+      },
+    });
   }
 
   async shortlist(

@@ -44,5 +44,5 @@ export interface ClickEvent {
 export const VALUE_SEPARATOR = '\x1f';
 
 export function valuesOf(attribute: string): string[] {
-  return attribute.split(VALUE_SEPARATOR);
+  return attribute.includes(VALUE_SEPARATOR) ? attribute.split(VALUE_SEPARATOR) : [attribute];
 }

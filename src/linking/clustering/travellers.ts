@@ -1,4 +1,4 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { hash, randomUUID } from 'node:crypto';
 import type { Membership, MembershipChange } from '../decisions.js';
 import type { Group } from './grouping.js';
 
@@ -15,7 +15,7 @@ export type PublishedMembership = Membership & Pick<MembershipChange, 'previousT
 const IDS_FROM_A_COOKIE = 4;
 
 function idFrom(seed: string, attempt: number): string {
-  return `t_${createHash('sha256').update(`${attempt} ${seed}`).digest('hex').slice(0, 24)}`;
+  return `t_${hash('sha256', `${attempt} ${seed}`).slice(0, 24)}`;
 }
 
 /** The id that a traveller gets from its oldest cookie, unless it is taken. */

@@ -16,10 +16,12 @@ export interface Arrival {
 
 /** A window's number holds its length and its start. */
 export function windowsAt(time: number): number[] {
-  return WINDOWS_MS.flatMap((length, scale) => {
+  const windows: number[] = [];
+  WINDOWS_MS.forEach((length, scale) => {
     const half = Math.floor((2 * time) / length);
-    return [half - 1, half].map((start) => Math.abs(start) * WINDOWS_MS.length + scale);
+    for (const start of [half - 1, half]) windows.push(Math.abs(start) * WINDOWS_MS.length + scale);
   });
+  return windows;
 }
 
 export function countArrival(counts: Map<number, number>, time: number, step: number): void {

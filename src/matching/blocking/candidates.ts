@@ -1,7 +1,7 @@
 import { type Entry, mainKeyIndex } from '../pool/entry.js';
 import { MAX_KEYS, type Query } from '../scoring/query.js';
 import { kindOf, type Kinds } from '../signals/kinds.js';
-import { byteOf } from './signatures.js';
+import { byteOf, type ScoredLane } from './signatures.js';
 
 /** Candidates come in tiers, best first, up to these totals. */
 export const TIERS: readonly number[] = [12, 28, 64];
@@ -147,9 +147,8 @@ export class CandidateSearch {
       scores[touched[at]] = 0;
     }
     if (found > TIERS[0]) {
-      const slots = touched.subarray(0, found);
-      signatures.addAgreement(this.query.entry.slot, this.agreementWeights(), slots, hits);
-      for (const [lane, byByte] of this.kindScores()) signatures.addByByte(lane, byByte, slots, hits);
+      const [own, slots] = [this.query.entry.slot, touched.subarray(0, found)];
+      signatures.addScores(own, this.agreementWeights(), this.kindScores(), slots, hits);
     }
     const kept = this.keepBest(found, TIERS[TIERS.length - 1]);
     ranked.set(hits.subarray(0, kept));
@@ -165,7 +164,7 @@ export class CandidateSearch {
     return this.options.ranking?.[term] ?? 1;
   }
 
-  private kindScores(): [lane: number, byByte: Int32Array][] {
+  private kindScores(): ScoredLane[] {
     const { entry, pool } = this.query;
     const views = pool.views.length;
     return this.kinds.map(({ lane, keys, scores }) => {

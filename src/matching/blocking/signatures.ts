@@ -1,6 +1,9 @@
 import { type Entry, mainKeyIndex } from '../pool/entry.js';
 import type { View } from '../signals/views.js';
 
+/** A lane, and a score for each byte that a cookie may have there. */
+export type ScoredLane = [lane: number, byByte: Int32Array];
+
 export function byteOf(key: number): number {
   return key >>> 24;
 }
@@ -16,6 +19,8 @@ export class Signatures {
   readonly words: number;
   /** By the set of a word's bytes that agree: their summed weight. */
   private readonly sums = new Int32Array(16);
+  /** One word of each hit's signature. */
+  private gathered = new Int32Array(0);
 
   constructor(private readonly allViews: readonly View[]) {
     this.views = [...allViews.keys()].filter((view) => allViews[view].steady);
@@ -45,26 +50,62 @@ export class Signatures {
     return (this.bytes[slot * this.words + (lane >> 2)] >>> ((lane & 3) << 3)) & 255;
   }
 
-  /** Adds to `scores[at]` the score of the byte that `slots[at]` has in one lane. */
-  addByByte(lane: number, byByte: Int32Array, slots: Int32Array, scores: Int32Array): void {
-    for (let at = 0; at < slots.length; at++) scores[at] += byByte[this.byteAt(slots[at], lane)];
-  }
-
-  /** Adds to `scores[at]` the weight of each steady view in which `slots[at]` agrees with `own`. */
-  addAgreement(own: number, weights: readonly number[], slots: Int32Array, scores: Int32Array): void {
+  /**
+   * Adds to `scores[at]` the weight of each steady view in which `slots[at]` agrees with `own`, and the score of its
+   * byte in each of the `scored` lanes.
+   */
+  addScores(
+    own: number,
+    weights: readonly number[],
+    scored: readonly ScoredLane[],
+    slots: Int32Array,
+    scores: Int32Array,
+  ): void {
     const { bytes, words, sums } = this;
+    const { length } = slots;
+    if (this.gathered.length < length) this.gathered = new Int32Array(2 * length);
+    const { gathered } = this;
     for (let word = 0; word < words; word++) {
       for (let set = 1; set < 16; set++) {
         const lowest = set & -set;
-        sums[set] = sums[set - lowest] + (weights[4 * word + 31 - Math.clz32(lowest)] ?? 0);
+        const lane = 4 * word + 31 - Math.clz32(lowest);
+        sums[set] = sums[set - lowest] + (lane < weights.length ? weights[lane] : 0);
       }
-      const mine = bytes[own * words + word];
-      for (let at = 0; at < slots.length; at++) {
-        const different = bytes[(Math.imul(slots[at], words) + word) | 0] ^ mine;
-        // The top bit of each byte that is zero, and then those four bits gathered side by side.
-        const equal = ~(((different & 0x7f7f7f7f) + 0x7f7f7f7f) | different | 0x7f7f7f7f);
-        scores[at] = (scores[at] + sums[Math.imul(equal >>> 7, 0x10204080) >>> 28]) | 0;
-      }
+      gather(bytes, words, word, slots, gathered);
+      addAgreement(bytes[own * words + word], sums, gathered, length, scores);
+      for (const [lane, byByte] of scored)
+        if (lane >> 2 === word) addByByte((lane & 3) << 3, byByte, gathered, length, scores);
     }
   }
+}
+
+// Each of these loops runs over every hit of a search. As functions of their own they stay in registers.
+
+function gather(bytes: Int32Array, words: number, word: number, slots: Int32Array, into: Int32Array): void {
+  for (let at = 0; at < slots.length; at++) into[at] = bytes[(Math.imul(slots[at], words) + word) | 0];
+}
+
+function addAgreement(
+  mine: number,
+  sums: Int32Array,
+  theirs: Int32Array,
+  length: number,
+  scores: Int32Array,
+): void {
+  for (let at = 0; at < length; at++) {
+    const different = theirs[at] ^ mine;
+    // The top bit of each byte that is zero, and then those four bits gathered side by side.
+    const equal = ~(((different & 0x7f7f7f7f) + 0x7f7f7f7f) | different | 0x7f7f7f7f);
+    scores[at] = (scores[at] + sums[Math.imul(equal >>> 7, 0x10204080) >>> 28]) | 0;
+  }
+}
+
+function addByByte(
+  shift: number,
+  byByte: Int32Array,
+  theirs: Int32Array,
+  length: number,
+  scores: Int32Array,
+): void {
+  for (let at = 0; at < length; at++) scores[at] = (scores[at] + byByte[(theirs[at] >> shift) & 255]) | 0;
 }

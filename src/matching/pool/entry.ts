@@ -62,9 +62,11 @@ export function frequencyAt(data: Int32Array, keysEnd: number, index: number): n
 /** The index of a view's most frequent key, or -1 if it has none. */
 export function mainKeyIndex(data: Int32Array, views: number, view: number): number {
   const keysAt = 2 * views;
+  const start = view === 0 ? keysAt : data[view - 1];
+  if (data[view] === start + 1) return start - keysAt;
   let best = -1;
   let bestFrequency = 0;
-  for (let at = view === 0 ? keysAt : data[view - 1]; at < data[view]; at++) {
+  for (let at = start; at < data[view]; at++) {
     const frequency = frequencyAt(data, data[views - 1], at - keysAt);
     if (frequency < bestFrequency || (frequency === bestFrequency && data[at] < data[keysAt + best]))
       continue;

@@ -46,8 +46,9 @@ export class MultiViewScorer implements Scorer {
   /** Loads an empty scorer. */
   async fill(profiles: ProfileList, threads: Threads): Promise<void> {
     await threads.fill(this.pool, profiles);
-    if (this.part.encoder) await threads.encodeAhead(this.pool, this.part.encoder);
-    for (const entry of this.pool.all()) this.finders.dense?.add(entry);
+    const { dense } = this.finders;
+    if (dense instanceof EncodedPool) await threads.encode(this.pool, dense);
+    else for (const entry of this.pool.all()) dense?.add(entry);
   }
 
   upsert(profile: Profile): void {

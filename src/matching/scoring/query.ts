@@ -4,6 +4,20 @@ import type { Pool } from '../pool/pool.js';
 /** A power of two above the most keys that a capped profile can give. */
 export const MAX_KEYS = 16_384;
 
+/** `Query.indexOf`, for a loop that has taken the query's fields out already. */
+export function indexIn(
+  table: Uint16Array,
+  mask: number,
+  data: Int32Array,
+  keysAt: number,
+  key: number,
+): number {
+  for (let place = key & mask; ; place = (place + 1) & mask) {
+    const index = table[place] - 1;
+    if (index < 0 || data[(keysAt + index) | 0] === key) return index;
+  }
+}
+
 /** One cookie's keys, with their weights looked up once, ready to be compared with many others. */
 export class Query {
   entry!: Entry;
@@ -23,12 +37,7 @@ export class Query {
 
   /** The index of one of the entry's keys, or -1. */
   indexOf(key: number): number {
-    const { table, mask } = this;
-    const { data } = this.entry;
-    const before = 2 * this.pool.views.length - 1;
-    let place = key & mask;
-    while (table[place] !== 0 && data[before + table[place]] !== key) place = (place + 1) & mask;
-    return table[place] - 1;
+    return indexIn(this.table, this.mask, this.entry.data, 2 * this.pool.views.length, key);
   }
 
   load(entry: Entry): void {

@@ -4,7 +4,7 @@ import type { TopList } from './top-list.js';
 type Vector = Float32Array | Int8Array;
 
 /** The dot product of `a` with as many values of `b`, from `offset` on. */
-export function dot(a: Vector, b: Vector, offset: number = 0): number {
+export function dot(a: Float32Array, b: Float32Array, offset: number = 0): number {
   let even = 0;
   let odd = 0;
   let at = 0;
@@ -14,6 +14,24 @@ export function dot(a: Vector, b: Vector, offset: number = 0): number {
   }
   for (; at < a.length; at++) even += a[at] * b[offset + at];
   return even + odd;
+}
+
+/** The dot product of `length` values of `a` and of `b`, from a start in each. */
+export function dotOfBytes(a: Int8Array, from: number, b: Int8Array, start: number, length: number): number {
+  let sum = 0;
+  for (let at = 0; at < length; at++) sum = (sum + Math.imul(a[(from + at) | 0], b[(start + at) | 0])) | 0;
+  return sum;
+}
+
+function scan(query: Vector, values: Vector, ids: readonly number[], list: TopList): void {
+  const { length } = query;
+  for (let row = 0; row < ids.length; row++) {
+    const sum =
+      query instanceof Int8Array
+        ? dotOfBytes(query, 0, values as Int8Array, row * length, length)
+        : dot(query, values as Float32Array, row * length);
+    if (sum > list.floor) list.offer(ids[row], sum);
+  }
 }
 
 /** FAISS takes plain arrays, so big batches go in pieces. */
@@ -88,9 +106,7 @@ export class Cell<Values extends Vector = Float32Array> {
     this.compact();
     const { ids, native, values, width } = this;
     if (native === undefined || ids.length < LEAST_NATIVE_ROWS) {
-      queries.forEach((query, at) => {
-        for (let row = 0; row < ids.length; row++) lists[at].offer(ids[row], dot(query, values, row * width));
-      });
+      queries.forEach((query, at) => scan(query, values, ids, lists[at]));
       return;
     }
     if (this.nativeRows < ids.length) {

@@ -2,12 +2,20 @@ import { eitherPerson, within } from '../../ml/committee.js';
 import type { Entry } from '../pool/entry.js';
 import type { Pool } from '../pool/pool.js';
 import { type Faiss, loadFaiss } from './backends.js';
-import { Cell } from './cell.js';
+import { Cell, dotOfBytes } from './cell.js';
 import { Encoder, type EncoderPart, fromBase64, UNIT } from './encoder.js';
 import { TopList } from './top-list.js';
 
 /** FAISS settles ties as it likes, so this many more cells are asked for, and ties among them go by number. */
 const SPARE_CELLS = 2;
+export const NO_CELL = -1;
+
+/** The vectors of a run of slots, back to back, and the cell that lists each. It can be posted between threads. */
+export interface Encoded {
+  firstSlot: number;
+  vectors: Int8Array;
+  homes: Int32Array;
+}
 
 /**
  * A pool's cookies as the Siamese encoder sees them, in flat FAISS indexes around the model's centres.
@@ -45,6 +53,34 @@ export class EncodedPool {
     if (entry.setAside === undefined && vector.some(Boolean)) this.waiting.add(entry.slot);
   }
 
+  /** Encodes the cookies in a run of slots for `take`, here or in another thread. */
+  encodeSlots(firstSlot: number, endSlot: number): Encoded {
+    const { width } = this.encoder;
+    const entries = this.pool.entries.slice(firstSlot, endSlot);
+    const vectors = new Int8Array(entries.length * width);
+    const each = entries.map((entry, at) => {
+      const vector = vectors.subarray(at * width, (at + 1) * width);
+      return entry ? this.encoder.encode(entry, vector) : vector;
+    });
+    const homes = Int32Array.from(this.homesOf(each), (cell, at) => (entries[at]?.setAside ? NO_CELL : cell));
+    return { firstSlot, vectors, homes };
+  }
+
+  /** Does what `add` would have done for these slots. */
+  take({ firstSlot, vectors, homes }: Encoded): void {
+    this.reserve(firstSlot + homes.length);
+    this.vectors.set(vectors, firstSlot * this.encoder.width);
+    homes.forEach((cell, at) => this.place(firstSlot + at, cell));
+  }
+
+  /** The cell that is to list each vector. */
+  homesOf(vectors: readonly Int8Array[]): number[] {
+    const homes = vectors.map(() => NO_CELL);
+    for (const [cell, members] of this.route(vectors, 1))
+      for (const at of members) if (vectors[at].some(Boolean)) homes[at] = cell;
+    return homes;
+  }
+
   remove({ slot }: Entry): void {
     const home = this.homes[slot];
     if (home !== undefined) this.cells[home].delete(slot);
@@ -60,9 +96,7 @@ export class EncodedPool {
     const stranger = this.strangerTo(eitherPerson(entry.person, other.person));
     const start = Math.max(stranger, 0) * memberWidth;
     const length = stranger < 0 ? width : memberWidth;
-    const [own, theirs] = [entry.slot * width + start, other.slot * width + start];
-    let sum = 0;
-    for (let unit = 0; unit < length; unit++) sum += vectors[own + unit] * vectors[theirs + unit];
+    const sum = dotOfBytes(vectors, entry.slot * width + start, vectors, other.slot * width + start, length);
     return (sum * memberWidth) / (length * UNIT * UNIT);
   }
 
@@ -112,7 +146,10 @@ export class EncodedPool {
   }
 
   private strangerTo(person: number): number {
-    return this.part.heldOut.findIndex((range) => within(person, range));
+    const { heldOut } = this.part;
+    for (let member = 0; member < heldOut.length; member++)
+      if (within(person, heldOut[member])) return member;
+    return -1;
   }
 
   /** A member that learnt from a cookie's login would find its partners by heart. */
@@ -131,15 +168,14 @@ export class EncodedPool {
   flush(): void {
     const slots = [...this.waiting];
     this.waiting.clear();
-    for (const [cell, members] of this.route(
-      slots.map((slot) => this.vectorAt(slot)),
-      1,
-    )) {
-      for (const slot of members.map((at) => slots[at])) {
-        this.cells[cell].add(slot, this.vectorAt(slot));
-        this.homes[slot] = cell;
-      }
-    }
+    this.homesOf(slots.map((slot) => this.vectorAt(slot))).forEach((cell, at) => this.place(slots[at], cell));
+  }
+
+  private place(slot: number, cell: number): void {
+    if (cell === NO_CELL) return;
+    this.cells[cell].add(slot, this.vectorAt(slot));
+    while (this.homes.length < slot) this.homes.push(undefined);
+    this.homes[slot] = cell;
   }
 
   /** For each cell, the positions of the vectors that have it among their `probes` nearest. */

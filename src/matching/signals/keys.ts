@@ -1,9 +1,12 @@
 // The ways in which a row of the signal table can make its keys.
 import { hashPair, hashText } from '../../hash.js';
+import { memoise } from '../../memo.js';
 import type { Cookie } from './cookie.js';
 import type { Keys } from './views.js';
 
 const BROWSER_VERSION = /(\/|rv:)[\d._]+/g;
+
+const deviceKey = memoise(5000, (agent: string) => hashText(agent.replace(BROWSER_VERSION, '')));
 
 /** A key for each token of a bag. */
 export function bag(name: keyof Cookie['bags']): Keys {
@@ -38,7 +41,7 @@ export function periods(subject: number, day: number | undefined, days: number):
 
 /** Without the browser's version, a device keeps its key through updates. */
 export const devices: Keys = ({ bags }, keys) => {
-  bags.userAgent?.forEach((count, agent) => keys.add(hashText(agent.replace(BROWSER_VERSION, '')), count));
+  bags.userAgent?.forEach((count, agent) => keys.add(deviceKey(agent), count));
   if (bags.userAgent) return;
   (bags.device ?? bags.os)?.forEach((count, model) => {
     for (const browser of bags.browser?.keys() ?? [''])

@@ -1,6 +1,6 @@
 import { type Entry, frequencyAt, mainKeyIndex, meanAt, SCALAR_COUNT, SCALARS } from '../pool/entry.js';
 import { NORM_SCALE } from '../pool/pool.js';
-import { MAX_KEYS, type Query } from '../scoring/query.js';
+import { indexIn, MAX_KEYS, type Query } from '../scoring/query.js';
 import { kindOf, type Kinds } from './kinds.js';
 import type { View } from './views.js';
 
@@ -68,7 +68,9 @@ export class PairDescriber {
   private readonly sums: Float64Array;
   private readonly viewWeights: Float64Array;
   private readonly timeGaps: boolean;
-  private readonly kinds: (Kinds & { index: number })[];
+  private readonly kinds: (Kinds & { index: number; mine: number })[];
+  /** The data of the entry whose kinds are `mine`. */
+  private kindsOf: Int32Array | undefined;
 
   constructor(
     private readonly query: Query,
@@ -77,7 +79,11 @@ export class PairDescriber {
   ) {
     const { views, viewNames } = query.pool;
     this.timeGaps = options.timeGaps;
-    this.kinds = (options.kinds ?? []).map((kinds) => ({ ...kinds, index: viewNames.indexOf(kinds.view) }));
+    this.kinds = (options.kinds ?? []).map((kinds) => ({
+      ...kinds,
+      index: viewNames.indexOf(kinds.view),
+      mine: -1,
+    }));
     this.viewWeights = Float64Array.from(options.viewWeights);
     this.sums = new Float64Array(views.length * PER_VIEW);
     this.row = new Float32Array(pairFeatures(views, options).length);
@@ -103,8 +109,11 @@ export class PairDescriber {
     this.describeDepartures(other, column);
     if (this.timeGaps) this.describeGaps(other, column + 3);
     column += 6;
-    for (const { index, keys, odds } of this.kinds) {
-      const mine = this.kindIn(own, index, keys);
+    if (own !== this.kindsOf) {
+      this.kindsOf = own;
+      for (const kinds of this.kinds) kinds.mine = this.kindIn(own, kinds.index, kinds.keys);
+    }
+    for (const { index, keys, odds, mine } of this.kinds) {
       const theirs = this.kindIn(data, index, keys);
       row[column++] = mine < 0 || theirs < 0 ? 0 : odds[mine * (keys.length + 1) + theirs];
     }
@@ -121,23 +130,24 @@ export class PairDescriber {
   /** The hottest code in a run. Its first loop has no branch for the processor to guess wrong. */
   private sumSharedKeys(data: Int32Array): void {
     const { hits, sums } = this;
-    const { query } = this;
-    const { table, mask, idf, weight, view } = query;
+    const { table, mask, idf, weight, view, entry } = this.query;
+    const own = entry.data;
     const keysAt = 2 * this.viewWeights.length;
     const keysEnd = data[this.viewWeights.length - 1];
     let found = 0;
     for (let at = keysAt; at < keysEnd; at++) {
       hits[found] = at;
-      found += (table[data[at] & mask] + 0xffff) >> 16;
+      found = (found + ((table[data[at] & mask] + 0xffff) >> 16)) | 0;
     }
     for (let hit = 0; hit < found; hit++) {
       const at = hits[hit];
-      const index = query.indexOf(data[at]);
+      const index = indexIn(table, mask, own, keysAt, data[at]);
       if (index < 0) continue;
       const cell = view[index] * PER_VIEW;
-      sums[cell] += weight[index] * frequencyAt(data, keysEnd, at - keysAt);
-      if (idf[index] > sums[cell + 1]) sums[cell + 1] = idf[index];
-      sums[cell + 2] += idf[index];
+      const rarity = idf[index];
+      sums[cell] += weight[index] * frequencyAt(data, keysEnd, (at - keysAt) | 0);
+      if (rarity > sums[cell + 1]) sums[cell + 1] = rarity;
+      sums[cell + 2] += rarity;
     }
   }
 

@@ -4,7 +4,6 @@ import type { Entry } from '../pool/entry.js';
 
 /** A stored entry begins with its profile's version. */
 export const VERSION_BYTES = 4;
-export const NO_CELL = -1;
 
 export interface StoredEntry {
   entry: Entry;

@@ -1,7 +1,7 @@
 import type { Entry } from '../pool/entry.js';
+import { dotOfBytes } from '../siamese/cell.js';
 import { EncodedPool } from '../siamese/encoded-pool.js';
 import { TopList } from '../siamese/top-list.js';
-import { NO_CELL } from './entry-codec.js';
 import { ID_BYTES } from './index.js';
 import type { PartialPool } from './partial-pool.js';
 
@@ -9,14 +9,6 @@ import type { PartialPool } from './partial-pool.js';
 export class PartialVectors extends EncodedPool {
   encode(entry: Entry): Int8Array {
     return this.encoder.encode(entry);
-  }
-
-  /** The cell that is to list each vector. */
-  homesOf(vectors: readonly Int8Array[]): number[] {
-    const homes = vectors.map(() => NO_CELL);
-    for (const [cell, members] of this.route(vectors, 1))
-      for (const at of members) if (vectors[at].some(Boolean)) homes[at] = cell;
-    return homes;
   }
 
   hold(slot: number, vector: Int8Array): void {
@@ -47,8 +39,7 @@ export class PartialVectors extends EncodedPool {
       for (const visitor of visitors) {
         const [query, list] = [queries[visitor], lists[visitor]];
         for (let at = ID_BYTES; at < values.length; at += ID_BYTES + width) {
-          let sum = 0;
-          for (let unit = 0; unit < width; unit++) sum += query[unit] * values[at + unit];
+          const sum = dotOfBytes(query, 0, values, at, width);
           if (sum > list.floor)
             list.offer(pool.slotOf(items.readInt32BE(at - ID_BYTES), items.readInt32BE(at - 4)), sum);
         }

@@ -88,8 +88,8 @@ export async function trainPairStage(
     { pool, profiles, labelled: labels.entries, ...search, comparer: index },
     options,
   );
-  if (encoder) await options.threads.encodeAhead(pool, encoder);
-  const dense = encoder && new EncodedPool(pool, encoder);
+  const dense = encoder && new EncodedPool(pool, encoder, []);
+  if (dense) await options.threads.encode(pool, dense);
   const features = pairFeatures(pool.views, { ...search, encoder });
   const monotone = features.map(({ direction }) => direction);
   options.onProgress('Learning from labelled pairs');
