@@ -42,6 +42,7 @@ export abstract class TopicDirectory {
 
   abstract membership(cookieId: string): Awaitable<Membership | undefined>;
   abstract members(travellerId: string): Awaitable<readonly string[]>;
+  /** Throws while the matcher is not ready. */
   protected abstract get control(): ControlState;
   /** Resolves once `control` has all that its topic held at the time of the call. */
   protected abstract syncControl(): Promise<void>;
@@ -127,12 +128,15 @@ export abstract class TopicDirectory {
       await sleep(AGREEMENT_POLL_MS);
   }
 
+  private requireReady(): ControlState {
+    return this.control;
+  }
+
   /** The topic has one partition, so the entry travels in one batch with what it records. */
   private async command(controls: (Control | Undo)[], entry: AuditEntry): Promise<void> {
     const { kafka, settings } = this.host.context;
     const all = [{ kind: 'audit' as const, ...entry }, ...controls];
-    // A matcher that is not ready refuses here, before anything is written.
-    await this.syncControl();
+    this.requireReady();
     await kafka.send(all.map((control) => controlRecord(topicsOf(settings).control, control)));
     await this.syncControl();
   }

@@ -16,7 +16,6 @@ const IDLE_MS = 2000;
 export class Janitor {
   readonly loop: Loop;
   private readonly corrected: Counter;
-  private hasRulingsToCheck = false;
   private isIdle = true;
 
   constructor(
@@ -28,14 +27,11 @@ export class Janitor {
     this.loop = new Loop('clean_up', context, async () => {
       this.isIdle = backlog.orphans.size === 0;
       await this.deleteShortlists();
-      await this.deleteRulings();
+      if (backlog.owns(0) && !context.settings.shadow) await replica.controlTopic.cleanUp();
       await this.correctProfiles();
       return this.isIdle ? IDLE_MS : BUSY_MS;
     });
-    const check = (): void => {
-      this.hasRulingsToCheck = true;
-      this.loop.wake();
-    };
+    const check = (): void => this.loop.wake();
     replica.on('profile', () => this.isIdle && backlog.orphans.size > 0 && this.loop.wake());
     replica.on('forget', check).on('ruling', check).on('audit', check);
   }
@@ -62,13 +58,5 @@ export class Janitor {
     );
     this.corrected.inc(cookieIds.length);
     await this.replica.sync('profiles');
-  }
-
-  private async deleteRulings(): Promise<void> {
-    const { control, topics } = this.replica;
-    if (!this.hasRulingsToCheck || !this.backlog.owns(0) || this.context.settings.shadow) return;
-    const records = control.cleanUp(topics.control);
-    this.hasRulingsToCheck = records.length > 0;
-    await this.context.kafka.send(records);
   }
 }

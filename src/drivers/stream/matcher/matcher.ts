@@ -123,7 +123,7 @@ export class Matcher implements Role {
       undecided: linking.pending,
       partitions: backlog.owned().length,
       isScored: this.surveyor.isSettled && orphans.size === 0,
-      lags: { ...Object.fromEntries(lags), output: linking.outlet.lag() },
+      lags: { control: replica.controlTopic.lag, ...Object.fromEntries(lags), output: linking.outlet.lag() },
       lacking: this.indexing.index ? undefined : this.indexing.lacking,
       isHeld: this.isHeld,
     };

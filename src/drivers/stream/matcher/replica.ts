@@ -6,7 +6,8 @@ import type { RulingChange } from '../../../linking/clustering/rulings.js';
 import type { KafkaSettings } from '../../../settings/groups/kafka.js';
 import type { MatcherSettings } from '../../../settings/groups/matcher.js';
 import type { RoleContext } from '../context.js';
-import { ControlState } from '../control-state.js';
+import { ControlFollower } from '../control-follower.js';
+import type { ControlState } from '../control-state.js';
 import { LateWrites } from './late-writes.js';
 import { ProfileCopies } from './profile-copies.js';
 import { type HeldShortlist, holdShortlist } from './held-shortlist.js';
@@ -22,23 +23,33 @@ interface Events {
 
 /** A matcher's copy of the control, profiles and shortlists topics. All of its state derives from these. */
 export class Replica extends EventEmitter<Events> {
-  readonly control = new ControlState();
+  readonly controlTopic: ControlFollower;
+  readonly control: ControlState;
   readonly pool = new ProfileCopies();
-  readonly lateWrites = new LateWrites(this.pool, this.control.forgotten);
+  readonly lateWrites: LateWrites;
   readonly shortlists = new Map<string, HeldShortlist>();
   readonly topics: Topics;
-  readonly followers = new Map<'control' | 'profiles' | 'shortlists', Follower>();
+  readonly followers = new Map<'profiles' | 'shortlists', Follower>();
   /** Whether all that the topics held at the start has been read. */
   loaded = false;
 
   constructor(private readonly context: RoleContext<KafkaSettings & MatcherSettings>) {
     super();
     this.topics = topicsOf(context.settings);
+    this.controlTopic = new ControlFollower(context)
+      .on('audit', () => this.emit('audit'))
+      .on('ruling', (change) => this.emit('ruling', change))
+      .on('forget', (cookieId) => {
+        if (this.pool.remove(cookieId)) this.emit('profile', cookieId);
+        this.emit('forget', cookieId);
+      });
+    this.control = this.controlTopic.state;
+    this.lateWrites = new LateWrites(this.pool, this.control.forgotten);
   }
 
   /** Erasures are read first, so that a forgotten cookie is not taken in even for a moment. */
   async load(): Promise<void> {
-    await this.follow('control', (batch) => this.onControl(batch));
+    await this.controlTopic.sync();
     await this.follow('profiles', (batch) => this.onProfiles(batch));
     // A shadow keeps its own shortlists, which it tells nobody.
     if (!this.context.settings.shadow) await this.follow('shortlists', (batch) => this.onShortlists(batch));
@@ -47,7 +58,9 @@ export class Replica extends EventEmitter<Events> {
 
   /** Resolves once all that these topics held at the time of the call has been read. */
   async sync(...names: ('control' | 'profiles' | 'shortlists')[]): Promise<void> {
-    await Promise.all(names.map(async (name) => this.followers.get(name)?.sync()));
+    await Promise.all(
+      names.map(async (name) => (name === 'control' ? this.controlTopic : this.followers.get(name))?.sync()),
+    );
   }
 
   /** Null deletes the shortlist. */
@@ -58,30 +71,14 @@ export class Replica extends EventEmitter<Events> {
   }
 
   async stop(): Promise<void> {
-    await Promise.all([...this.followers.values()].map((follower) => follower.stop()));
+    await Promise.all([this.controlTopic, ...this.followers.values()].map((follower) => follower.stop()));
   }
 
-  private follow(
-    name: 'control' | 'profiles' | 'shortlists',
-    onBatch: (batch: Batch) => void,
-  ): Promise<void> {
+  private follow(name: 'profiles' | 'shortlists', onBatch: (batch: Batch) => void): Promise<void> {
     const follower = this.context.kafka.follow({ topics: [this.topics[name]], onBatch });
     this.followers.set(name, follower);
     follower.done.catch(this.context.fail);
     return follower.sync();
-  }
-
-  private onControl({ records }: Batch): void {
-    for (const record of records) {
-      const control = this.control.apply(record);
-      if (control === undefined) continue;
-      if (control.kind === 'audit') this.emit('audit');
-      else if (control.kind !== 'forget') this.emit('ruling', control);
-      else {
-        if (this.pool.remove(control.cookieId)) this.emit('profile', control.cookieId);
-        this.emit('forget', control.cookieId);
-      }
-    }
   }
 
   private onProfiles({ records, partition }: Batch): void {

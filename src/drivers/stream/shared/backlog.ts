@@ -9,7 +9,7 @@ import { Edits } from './edits.js';
 import { inPool, readCopies, type Scoring, TABLE } from './pool-tables.js';
 import type { PoolView } from './pool-view.js';
 import type { Written } from './pool-writer.js';
-import { Sweep } from './sweep.js';
+import { Scan } from './scan.js';
 import type { Page } from './tables.js';
 
 /** Changed cookies beyond this many wait in the ledger alone. */
@@ -28,7 +28,7 @@ export type Taken = Map<string, { change: Change | undefined; ask: Buffer | unde
 
 /**
  * The work that a matcher owes on its own partitions. All of it is in the ledger, where the next owner finds it.
- * This holds a bounded part, and sweeps the ledger's tables for more.
+ * This holds a bounded part, and scans the ledger's tables for more.
  */
 export class SharedBacklog {
   readonly waiting: WaitingCookies;
@@ -36,9 +36,9 @@ export class SharedBacklog {
   partitions: readonly number[] = [];
   private readonly changes = new Map<string, Change>();
   private readonly asks = new Map<string, Buffer>();
-  /** Which tables may hold work that is neither here nor ahead of a sweep. */
+  /** Which tables may hold work that is neither here nor ahead of a scan. */
   private readonly unread = { owed: false, asked: false };
-  private sweeps: { owed?: Sweep; asked?: Sweep; survey?: Sweep } = {};
+  private scans: { owed?: Scan; asked?: Scan; survey?: Scan } = {};
   private standard: Standard | undefined;
   private surveyedState = '';
 
@@ -51,21 +51,21 @@ export class SharedBacklog {
 
   /** Whether changed cookies are known to wait, or may wait, for longer than their quiet period. */
   get isBehind(): boolean {
-    if (this.unread.owed || this.sweeps.owed !== undefined) return true;
+    if (this.unread.owed || this.scans.owed !== undefined) return true;
     for (const { offset } of this.changes.values()) if (offset === undefined) return true;
     return [...this.stale.values()].includes('changed');
   }
 
   /** Whether the ledger has no work that is not here. */
-  get isSwept(): boolean {
-    return !this.unread.owed && !this.unread.asked && Object.values(this.sweeps).every((sweep) => !sweep);
+  get isScanned(): boolean {
+    return !this.unread.owed && !this.unread.asked && Object.values(this.scans).every((scan) => !scan);
   }
 
   assign(partitions: readonly number[]): void {
     this.partitions = partitions;
     for (const part of [this.waiting, this.stale, this.changes, this.asks]) part.clear();
     this.unread.owed = this.unread.asked = partitions.length > 0;
-    this.sweeps = {};
+    this.scans = {};
   }
 
   note({ changed, left }: Written): void {
@@ -84,22 +84,22 @@ export class SharedBacklog {
 
   /** Begins again, and keeps what an unfinished survey was looking for. */
   survey(standard: Standard): void {
-    const growth = standard.growth || (this.sweeps.survey !== undefined && this.standard?.growth === true);
+    const growth = standard.growth || (this.scans.survey !== undefined && this.standard?.growth === true);
     this.standard = { ...standard, growth };
     this.surveyedState = this.view.census.state;
-    this.sweeps.survey = this.sweepOf(TABLE.cookies);
+    this.scans.survey = this.scanOf(TABLE.cookies);
   }
 
   /** Reads a page of each table that has work, as far as there is room. Returns whether it read any. */
   async refill(): Promise<boolean> {
-    const { sweeps, unread, stale } = this;
-    if (unread.asked && !sweeps.asked)
-      [sweeps.asked, unread.asked] = [this.sweepOf(() => TABLE.asked, [0]), false];
-    if (unread.owed && !sweeps.owed) [sweeps.owed, unread.owed] = [this.sweepOf(TABLE.owed), false];
+    const { scans, unread, stale } = this;
+    if (unread.asked && !scans.asked)
+      [scans.asked, unread.asked] = [this.scanOf(() => TABLE.asked, [0]), false];
+    if (unread.owed && !scans.owed) [scans.owed, unread.owed] = [this.scanOf(TABLE.owed), false];
     const read = [
       await this.advance('asked', this.view.isCopied, (entries) => this.takeAsks(entries)),
       await this.advance('owed', Math.min(this.waiting.size, stale.size) < WINDOW),
-      await this.advance('survey', stale.size < WINDOW && !sweeps.owed),
+      await this.advance('survey', stale.size < WINDOW && !scans.owed),
     ];
     return read.includes(true);
   }
@@ -141,26 +141,26 @@ export class SharedBacklog {
     }));
   }
 
-  private sweepOf(tableOf: (partition: number) => string, partitions = this.partitions): Sweep | undefined {
-    return partitions.length > 0 ? new Sweep(this.view.ledger, tableOf, partitions) : undefined;
+  private scanOf(tableOf: (partition: number) => string, partitions = this.partitions): Scan | undefined {
+    return partitions.length > 0 ? new Scan(this.view.ledger, tableOf, partitions) : undefined;
   }
 
   private async advance(
-    name: keyof SharedBacklog['sweeps'],
+    name: keyof SharedBacklog['scans'],
     hasRoom: boolean,
     use?: (entries: Page['entries']) => Promise<void>,
   ): Promise<boolean> {
-    const sweep = this.sweeps[name];
-    if (sweep === undefined || !hasRoom) return false;
-    const { partition, entries } = await sweep.next(use);
-    if (this.sweeps[name] !== sweep) return true;
+    const scan = this.scans[name];
+    if (scan === undefined || !hasRoom) return false;
+    const { partition, entries } = await scan.next(use);
+    if (this.scans[name] !== scan) return true;
     for (const [cookieId, value] of name === 'asked' ? [] : entries) {
       if (this.waiting.has(cookieId)) continue;
       if (name === 'survey') this.judge(cookieId, value);
       else if (this.waiting.size < WINDOW) this.wait(cookieId, { partition });
       else this.stale.set(cookieId, 'changed');
     }
-    if (sweep.isDone) this.sweeps[name] = undefined;
+    if (scan.isDone) this.scans[name] = undefined;
     return true;
   }
 

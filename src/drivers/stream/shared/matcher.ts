@@ -14,7 +14,7 @@ import { notReady } from '../topic-directory.js';
 import { Asker, ASKS_HEAD } from './asker.js';
 import { SharedBacklog } from './backlog.js';
 import { BulkHold } from './bulk-hold.js';
-import { ControlFollower } from './control-follower.js';
+import { ControlFollower } from '../control-follower.js';
 import { SharedIndexes } from './indexes.js';
 import { type LinkerHost, SharedLinking } from './linker/shared-linking.js';
 import { Ownership } from './ownership.js';
@@ -206,7 +206,7 @@ export class SharedMatcher implements Role {
     const { backlog, surveyor, ownership, view } = this;
     const isSurveyed = surveyor.isSettled && surveyor.standard?.model === view.census.indexes.current?.model;
     const isCopied = ownership.partitions.length === 0 || ownership.copier?.isIdle === true;
-    return isSurveyed && isCopied && backlog.isSwept && backlog.waiting.size + backlog.stale.size === 0;
+    return isSurveyed && isCopied && backlog.isScanned && backlog.waiting.size + backlog.stale.size === 0;
   }
 
   private async score(): Promise<number> {

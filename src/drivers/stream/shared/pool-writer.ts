@@ -15,7 +15,7 @@ import {
 import { IndexWriter } from './index-writer.js';
 import { Edits, type Ledger } from './ledger.js';
 import { type Copy, encodeCopy, inPool, readCopies, TABLE } from './pool-tables.js';
-import { Sweep } from './sweep.js';
+import { Scan } from './scan.js';
 
 export interface Arrival {
   partition: number;
@@ -74,8 +74,8 @@ export class PoolWriter {
     const empty = { ...NO_TOTALS, offset: 0, isCopied: false, indexes: {}, at: 0 };
     for (const partition of partitions) this.heads.set(partition, census.partitions.get(partition) ?? empty);
     await this.keepIndexes(census);
-    for (const sweep = new Sweep(this.ledger, TABLE.late, partitions); !sweep.isDone;) {
-      const { partition, entries } = await sweep.next();
+    for (const scan = new Scan(this.ledger, TABLE.late, partitions); !scan.isDone;) {
+      const { partition, entries } = await scan.next();
       for (const [cookieId] of entries) this.lateWrites.uncorrected.set(cookieId, partition);
     }
   }

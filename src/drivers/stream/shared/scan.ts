@@ -1,7 +1,7 @@
 import type { Page, Tables } from './tables.js';
 
 /** Goes through one table of each of some partitions, a page at a time. After a failure it reads the page again. */
-export class Sweep {
+export class Scan {
   private at = 0;
   private cursor: string | undefined;
 

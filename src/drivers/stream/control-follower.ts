@@ -1,15 +1,16 @@
 import { EventEmitter } from 'node:events';
-import type { RulingChange } from '../../../linking/clustering/rulings.js';
-import type { KafkaSettings } from '../../../settings/groups/kafka.js';
-import type { RoleContext } from '../context.js';
-import { ControlState } from '../control-state.js';
-import type { Follower } from '../kafka/kafka.js';
-import { topicsOf } from '../kafka/topics.js';
+import type { RulingChange } from '../../linking/clustering/rulings.js';
+import type { KafkaSettings } from '../../settings/groups/kafka.js';
+import type { RoleContext } from './context.js';
+import { ControlState } from './control-state.js';
+import type { Follower } from './kafka/kafka.js';
+import { topicsOf } from './kafka/topics.js';
 
-/** Follows the control topic, for a matcher that follows no other topic whole. */
+/** A matcher's copy of the control topic. */
 export class ControlFollower extends EventEmitter<{
   forget: [cookieId: string];
   ruling: [change: RulingChange];
+  audit: [];
 }> {
   readonly state: ControlState = new ControlState();
   private readonly topic: string;
@@ -25,7 +26,8 @@ export class ControlFollower extends EventEmitter<{
         this.hasNews = true;
         for (const control of records.flatMap((record) => this.state.apply(record) ?? [])) {
           if (control.kind === 'forget') this.emit('forget', control.cookieId);
-          else if (control.kind !== 'audit') this.emit('ruling', control);
+          else if (control.kind === 'audit') this.emit('audit');
+          else this.emit('ruling', control);
         }
       },
     });
