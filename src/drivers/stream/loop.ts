@@ -5,6 +5,14 @@ import { isRetryable } from './kafka/retry.js';
 const FIRST_RETRY_MS = 100;
 const LAST_RETRY_MS = 2000;
 
+/** The share of the time that a build takes beside an index in use. */
+const GENTLE_DUTY = 0.25;
+
+/** How long such a build rests after a step that `began` then, by the monotonic clock. */
+export function gentleRestMs(began: number): number {
+  return (performance.now() - began) * (1 / GENTLE_DUTY - 1);
+}
+
 export interface LoopDeps {
   logger: Logger;
   retries: Counter<'step'>;

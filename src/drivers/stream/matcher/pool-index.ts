@@ -5,6 +5,7 @@ import type { Candidate, Explanation, Shortlist } from '../../../matching/scorer
 import type { Profile } from '../../../profiles/profile.js';
 import type { MatcherSettings } from '../../../settings/groups/matcher.js';
 import type { RoleContext } from '../context.js';
+import { gentleRestMs } from '../loop.js';
 import { startThread, type Thread } from '../../../thread.js';
 import type { ProfileCopies } from './profile-copies.js';
 import type { Replica } from './replica.js';
@@ -15,10 +16,9 @@ import { WaitingCookies } from './waiting.js';
 
 const UPDATE_COOKIES = 500;
 /** A new model encodes so many at a time, and then rests as long as that took, but for any long wait for its turn. */
-const ENCODE_COOKIES = 200;
-const MOST_REST_MS = 40;
-/** The share of the time that a build takes beside an index in use. */
-const GENTLE_DUTY = 0.25;
+const ENCODE_COOKIES = 100;
+const MOST_REST_MS = 20;
+const MOST_DEFERRAL_MS = 150;
 /** Once this share of the pool has left, keys that outgrew the index may be rare again, and only a new one finds that. */
 const WORN_SHARE = 0.1;
 
@@ -42,6 +42,8 @@ export class PoolIndex {
   /** The cookies whose nearest are wanted and have yet to be sent for, and how many of each. */
   private asked = new Map<string, number>();
   private answered: Promise<Map<string, string>> | undefined;
+  /** Resolves when the latest batch has been scored. */
+  private scoring: Promise<unknown> = Promise.resolve();
   /** As of the last `refreshStats`. */
   stats: Record<string, number> = {};
 
@@ -65,7 +67,7 @@ export class PoolIndex {
     for (let at = 0; at < cookieIds.length; at += UPDATE_COOKIES) {
       const began = performance.now();
       await this.update(cookieIds.slice(at, at + UPDATE_COOKIES));
-      if (gently) await sleep((performance.now() - began) * (1 / GENTLE_DUTY - 1));
+      if (gently) await sleep(gentleRestMs(began));
     }
     await this.catchUp();
     await this.refreshStats();
@@ -83,12 +85,13 @@ export class PoolIndex {
    */
   async switchTo(model: Model): Promise<void> {
     await this.thread.call.prepare(model);
-    for (
-      let began = performance.now();
-      (await this.thread.call.advance(ENCODE_COOKIES)) > 0;
-      began = performance.now()
-    )
+    for (let left = Infinity; left > 0;) {
+      // Due cookies go first. Under a backlog their batches are long, and only that much is waited for.
+      await Promise.race([this.scoring, sleep(MOST_DEFERRAL_MS)]);
+      const began = performance.now();
+      left = await this.thread.call.advance(ENCODE_COOKIES);
       await sleep(Math.min(performance.now() - began, MOST_REST_MS));
+    }
     this.model = model;
     await this.thread.call.switchOver();
   }
@@ -109,10 +112,9 @@ export class PoolIndex {
     const { version: model, verified } = this.model;
     const poolSize = this.pool.size;
     const poolDigest = this.behind.size === 0 ? this.pool.digest : undefined;
-    const [scored] = await Promise.all([
-      this.thread.call.score(cookieIds, poolDigest !== undefined),
-      updated,
-    ]);
+    const scoring = this.thread.call.score(cookieIds, poolDigest !== undefined);
+    this.scoring = Promise.allSettled([scoring]);
+    const [scored] = await Promise.all([scoring, updated]);
     const results = new Map(scored.map((result) => [result.cookieId, result]));
     return [...entries].flatMap(([cookieId, entry]) => {
       if (entry === undefined) return [];
