@@ -9,7 +9,7 @@ import { type View, viewsNamed } from '../signals/views.js';
 /** Norms are stored as integers, beside the keys. */
 export const NORM_SCALE = 4096;
 /** An entry's norms are worked out again, when next needed, once this share of the pool has changed since. */
-export const STALE_SHARE = 0.3;
+const STALE_SHARE = 0.4;
 /** Keys that have become rare again get their lists back once this share of the pool has changed. */
 const RELIST_SHARE = 0.05;
 
@@ -80,6 +80,11 @@ export class Pool {
 
   get size(): number {
     return this.byId.size;
+  }
+
+  /** After so many changes, norms are out of date. A pool that is smaller than its background weighs mostly by that. */
+  get changesToStale(): number {
+    return Math.floor(STALE_SHARE * Math.max(this.size, this.background?.cookies ?? 0));
   }
 
   get viewNames(): string[] {
@@ -229,6 +234,6 @@ export class Pool {
     const usualSize = this.background?.cookies ?? 0;
     this.logSize = coarseLog(1.05 * Math.max(this.size, usualSize) + 2);
     this.shortfall = this.size < usualSize ? 1 - this.size / usualSize : 0;
-    this.freshFrom = Math.max(this.freshFrom, ++this.changes - Math.floor(STALE_SHARE * this.size));
+    this.freshFrom = Math.max(this.freshFrom, ++this.changes - this.changesToStale);
   }
 }

@@ -1,6 +1,6 @@
 // An index that is stored elsewhere, for a pool that no process holds. It has an entry for each cookie, a list of
 // holders for each key, and a list of vectors for each of the Siamese encoder's cells.
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 
 /** An item of a list begins with its cookie's id. */
 export const ID_BYTES = 8;
@@ -38,7 +38,7 @@ export interface StoredIndex {
 
 /** Lists name a cookie by a hash, so that no writer has to hand out numbers. */
 export function idOf(cookieId: string): Buffer {
-  return createHash('sha256').update(cookieId).digest().subarray(0, ID_BYTES);
+  return hash('sha256', cookieId, 'buffer').subarray(0, ID_BYTES);
 }
 
 /** From the two halves of an id. */

@@ -72,38 +72,34 @@ export class Indexer {
   /** A new event changes few of a cookie's keys. The others stay, unless what their lists say of it has changed. */
   private moveKeys(changes: Map<number, ListChange>, id: Buffer, before?: Entry, after?: Entry): void {
     const [old, item] = [before, after].map((entry) => entry && this.itemOf(id, entry));
-    const [leaving, coming] = [this.keysOf(before), this.keysOf(after)];
     const isSame = old !== undefined && item?.equals(old);
     const width = SIGNATURE_AT + 4 * this.signatures.words;
-    for (const [key, times] of coming) {
-      if (leaving.get(key) === times && (isSame || times < 0)) {
-        leaving.delete(key);
-        continue;
+    // A cookie holds a key twice where two views' hashes collide.
+    const leaving = new Map<number, boolean[]>();
+    this.eachKey(before, (key, listed) => leaving.get(key)?.push(listed) ?? leaving.set(key, [listed]));
+    this.eachKey(after, (key, listed) => {
+      const held = leaving.get(key);
+      if (held?.at(-1) === listed && (isSame || !listed)) return held.pop();
+      const change = changeOf(changes, key, listed ? width : 0);
+      change.change++;
+      return listed && change.added.push(item as Buffer);
+    });
+    leaving.forEach((held, key) => {
+      for (const listed of held) {
+        const change = changeOf(changes, key, listed ? width : 0);
+        change.change--;
+        if (listed) change.gone.push(id);
       }
-      const change = changeOf(changes, key, times < 0 ? 0 : width);
-      change.change += Math.abs(times);
-      for (let time = 0; time < times; time++) change.added.push(item as Buffer);
-    }
-    for (const [key, times] of leaving) {
-      const change = changeOf(changes, key, times < 0 ? 0 : width);
-      change.change -= Math.abs(times);
-      for (let time = 0; time < times; time++) change.gone.push(id);
-    }
+    });
   }
 
-  /** How often the entry holds each key, which is twice where two views' hashes collide. Negative if only counted. */
-  private keysOf(entry: Entry | undefined): Map<number, number> {
-    const keys = new Map<number, number>();
-    if (entry === undefined || entry.setAside !== undefined) return keys;
+  /** A key that is not `listed` is only counted. */
+  private eachKey(entry: Entry | undefined, visit: (key: number, listed: boolean) => unknown): void {
+    if (entry === undefined || entry.setAside !== undefined) return;
     const { views } = this;
     const { data } = entry;
-    for (let view = 0, at = 2 * views.length; view < views.length; view++) {
-      for (; at < data[view]; at++) {
-        const before = keys.get(data[at]) ?? 0;
-        keys.set(data[at], (Math.abs(before) + 1) * (before < 0 || views[view].common ? -1 : 1));
-      }
-    }
-    return keys;
+    for (let view = 0, at = 2 * views.length; view < views.length; view++)
+      for (; at < data[view]; at++) visit(data[at], !views[view].common);
   }
 
   private itemOf(id: Buffer, { data }: Entry): Buffer {

@@ -1,6 +1,5 @@
 import { POSTING_CAP } from '../blocking/postings.js';
 import type { Entry } from '../pool/entry.js';
-import { STALE_SHARE } from '../pool/pool.js';
 import { decodeEntry, type StoredEntry } from './entry-codec.js';
 import type { ListHead, StoredIndex } from './index.js';
 import { NOBODY, type PartialPool } from './partial-pool.js';
@@ -54,10 +53,11 @@ export class Loader {
     const { heads, pool, guest } = this;
     const keys: number[] = [];
     for (const entry of entries) {
-      for (const key of this.keysOf(entry)) {
-        if (heads.has(key)) continue;
-        heads.set(key, undefined);
-        keys.push(key);
+      const own = this.keysOf(entry);
+      for (let at = 0; at < own.length; at++) {
+        if (heads.has(own[at])) continue;
+        heads.set(own[at], undefined);
+        keys.push(own[at]);
       }
     }
     (await this.index.heads('keys', keys)).forEach((head, at) => {
@@ -110,8 +110,8 @@ export class Loader {
 
   /** Brings the norms of all entries here up to date, by the rule of a pool in memory. */
   async weigh(): Promise<void> {
-    const { size, changes, exactly } = this.state;
-    const freshFrom = exactly ? changes : Math.max(0, changes - STALE_SHARE * size);
+    const { changes, exactly } = this.state;
+    const freshFrom = exactly ? changes : Math.max(0, changes - this.pool.changesToStale);
     const stale: StoredEntry[] = [];
     for (const stored of this.loaded.values())
       if (stored && stored.entry.weighedIn < freshFrom) stale.push(stored);

@@ -65,7 +65,6 @@ export class PartialPool extends Pool {
     entry.slot = slot;
     this.entries[slot] = entry;
     this.held.set(entry.cookieId, entry);
-    this.signatures.sign(entry);
   }
 
   nameOf(slot: number): string {

@@ -1,3 +1,4 @@
+import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import type { Profile } from '../../profiles/profile.js';
 import { CandidateSearch, type Ranking, TIERS } from '../blocking/candidates.js';
 import type { PairPart } from '../part.js';
@@ -17,6 +18,19 @@ import { PartialVectors } from './partial-vectors.js';
 
 /** Of the candidates that tie for the last places and came in the same minutes, no more than this are read. */
 const MOST_TIED = 256;
+
+const COOKIES_BETWEEN_PAUSES = 16;
+
+/** A long batch then holds up nothing else in its thread. */
+async function mapWithPauses<Item, Result>(
+  items: readonly Item[],
+  work: (item: Item) => Result,
+): Promise<Result[]> {
+  const results: Result[] = [];
+  for (const item of items)
+    if (results.push(work(item)) % COOKIES_BETWEEN_PAUSES === 0) await yieldToOthers();
+  return results;
+}
 
 export interface Outcome<Result> {
   results: Result[];
@@ -131,7 +145,7 @@ export class StoredScorer {
       loader,
     );
     // Only the scores show which logins' other cookies are wanted, so those are loaded and scored afterwards.
-    const firsts = entries.map(({ cookieId }) => {
+    const firsts = await mapWithPauses(entries, ({ cookieId }) => {
       pool.missedLogins.clear();
       return { shortlist: this.scorer.shortlist([cookieId], atLeast)[0], logins: [...pool.missedLogins] };
     });
@@ -148,6 +162,7 @@ export class StoredScorer {
     logins: readonly string[],
     atLeast: number,
   ): Shortlist {
+    if (logins.length === 0) return shortlist;
     const { pool, found } = this;
     const seen = new Set([entry, ...found.get(entry).flat(), ...(found.neighbours.get(entry) ?? [])]);
     const siblings = logins
@@ -168,15 +183,16 @@ export class StoredScorer {
 
   private async loadCandidates(entries: readonly Entry[], loader: Loader): Promise<void> {
     const { query, search, pool, vectors, found } = this;
+    for (const entry of entries) pool.signatures.sign(entry);
     const visits = [...(vectors?.visits(entries) ?? [])];
     const [cells] = await Promise.all([loader.cells(visits.map(([cell]) => cell)), loader.count(entries)]);
-    const forEach = <Result>(ask: () => Result): Result[] =>
-      entries.map((entry) => {
+    const forEach = <Result>(ask: () => Result): Promise<Result[]> =>
+      mapWithPauses(entries, (entry) => {
         query.load(entry);
         return ask();
       });
-    await loader.lists([...new Set(forEach(() => search.keysToRead()).flat())]);
-    const rankings = forEach(() => search.ranking());
+    await loader.lists([...new Set((await forEach(() => search.keysToRead())).flat())]);
+    const rankings = await forEach(() => search.ranking());
     const neighbours =
       vectors?.search(
         pool,

@@ -3,19 +3,18 @@ import type { KafkaSettings } from '../../../settings/groups/kafka.js';
 import type { RoleContext } from '../context.js';
 import type { Batch, Position } from '../kafka/kafka.js';
 import { TOMBSTONES_KEPT_MS, topicsOf } from '../kafka/topics.js';
+import { gentleRestMs } from '../loop.js';
 import { Census, HEARTBEAT_MS, type PartitionHead } from './census.js';
 import { Edits, Ledger } from './ledger.js';
 import { POOL_LEDGER } from './pool-tables.js';
 import { type Arrival, PoolWriter, type Written } from './pool-writer.js';
 
 /** Of one commit. Larger ones share more of their keys, and hold up Redis for longer. */
-const COMMIT_RECORDS = 500;
+const COMMIT_RECORDS = 2500;
 const ERASED_AT_ONCE = 5000;
 const GATHER_MS = 50;
 const TEND_EVERY_MS = 250;
 const CHECK_EVERY_MS = 1000;
-/** The share of the time that a build takes beside an index in use. */
-const GENTLE_DUTY = 0.25;
 
 export interface CopierHost {
   forgotten: ReadonlySet<string>;
@@ -144,7 +143,7 @@ export class Copier {
         this.unerased = this.unerased.slice(cookieIds.length);
         await this.writer.commit(new Edits(), this.news(firstEnds));
         if (!(await this.writer.build())) return this.unerased.length > 0 ? 0 : TEND_EVERY_MS;
-        return census.indexes.current ? (performance.now() - began) * (1 / GENTLE_DUTY - 1) : 0;
+        return census.indexes.current ? gentleRestMs(began) : 0;
       });
       await sleep(pauseMs, undefined, { signal }).catch(() => undefined);
     }

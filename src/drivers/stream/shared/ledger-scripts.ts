@@ -77,6 +77,10 @@ local function relist(name, key, width, change, gone, new)
   local held = call('HGET', name, key)
   if held then
     count, listed = decode('>i4B', held)
+    -- Most changes only add to a list's last page.
+    if listed == 1 and width > 0 and gone == '' and count % ${PAGE_ITEMS} + change < ${PAGE_ITEMS} and count + change <= ${LONGEST_LIST} then
+      return call('HSET', name, key, encode('>i4B', count + change, 1) .. sub(held, 6) .. new)
+    end
     rest = sub(held, 6)
   end
   local pages = listed * math.floor(count / ${PAGE_ITEMS})
@@ -94,7 +98,8 @@ local function relist(name, key, width, change, gone, new)
       end
       local id = sub(gone, at, at + ${ID_BYTES - 1})
       local left = without(rest, id, width)
-      for page = 0, left and -1 or pages - 1 do
+      -- Most cookies that change came lately, and so are on the last pages.
+      for page = left and -1 or pages - 1, 0, -1 do
         local others = without(call('HGET', name, key .. ':' .. page) or '', id, width)
         if others then
           call('HSET', name, key .. ':' .. page, others .. sub(rest, -width))

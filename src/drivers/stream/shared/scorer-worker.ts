@@ -18,7 +18,7 @@ import { Edits, Ledger } from './ledger.js';
 import { POOL_LEDGER, readModel, storedIndex, TABLE } from './pool-tables.js';
 
 /** Cookies that are loaded together. More would share more reads, and take more memory. */
-const SLICE_COOKIES = 64;
+const SLICE_COOKIES = 500;
 
 export interface ScoredBatch {
   /** Each with the version of its profile. */
