@@ -17,14 +17,13 @@ export class Signatures {
   readonly views: number[];
   bytes: Int32Array = new Int32Array(0);
   readonly words: number;
-  /** By the set of a word's bytes that agree: their summed weight. */
-  private readonly sums = new Int32Array(16);
-  /** One word of each hit's signature. */
-  private gathered = new Int32Array(0);
+  /** For each lane of each word, the score of each byte. */
+  private readonly table: Int32Array;
 
   constructor(private readonly allViews: readonly View[]) {
     this.views = [...allViews.keys()].filter((view) => allViews[view].steady);
     this.words = Math.ceil(this.views.length / 4);
+    this.table = new Int32Array(this.words << 10);
   }
 
   reserve(slot: number): void {
@@ -61,51 +60,28 @@ export class Signatures {
     slots: Int32Array,
     scores: Int32Array,
   ): void {
-    const { bytes, words, sums } = this;
-    const { length } = slots;
-    if (this.gathered.length < length) this.gathered = new Int32Array(2 * length);
-    const { gathered } = this;
-    for (let word = 0; word < words; word++) {
-      for (let set = 1; set < 16; set++) {
-        const lowest = set & -set;
-        const lane = 4 * word + 31 - Math.clz32(lowest);
-        sums[set] = sums[set - lowest] + (lane < weights.length ? weights[lane] : 0);
-      }
-      gather(bytes, words, word, slots, gathered);
-      addAgreement(bytes[own * words + word], sums, gathered, length, scores);
-      for (const [lane, byByte] of scored)
-        if (lane >> 2 === word) addByByte((lane & 3) << 3, byByte, gathered, length, scores);
-    }
+    const { table } = this;
+    table.fill(0);
+    for (const [lane, byByte] of scored) table.set(byByte, lane << 8);
+    weights.forEach((weight, lane) => (table[(lane << 8) + this.byteAt(own, lane)] += weight));
+    for (let word = 0; word < this.words; word++) addWord(this.bytes, this.words, word, table, slots, scores);
   }
 }
 
-// Each of these loops runs over every hit of a search. As functions of their own they stay in registers.
-
-function gather(bytes: Int32Array, words: number, word: number, slots: Int32Array, into: Int32Array): void {
-  for (let at = 0; at < slots.length; at++) into[at] = bytes[(Math.imul(slots[at], words) + word) | 0];
-}
-
-function addAgreement(
-  mine: number,
-  sums: Int32Array,
-  theirs: Int32Array,
-  length: number,
+/** It runs over every hit of a search. As a function of its own it stays in registers. */
+function addWord(
+  bytes: Int32Array,
+  words: number,
+  word: number,
+  table: Int32Array,
+  slots: Int32Array,
   scores: Int32Array,
 ): void {
-  for (let at = 0; at < length; at++) {
-    const different = theirs[at] ^ mine;
-    // The top bit of each byte that is zero, and then those four bits gathered side by side.
-    const equal = ~(((different & 0x7f7f7f7f) + 0x7f7f7f7f) | different | 0x7f7f7f7f);
-    scores[at] = (scores[at] + sums[Math.imul(equal >>> 7, 0x10204080) >>> 28]) | 0;
+  const start = word << 10;
+  for (let at = 0; at < slots.length; at++) {
+    const four = bytes[(Math.imul(slots[at], words) + word) | 0];
+    const low = table[start | (four & 255)] + table[start | 256 | ((four >> 8) & 255)];
+    const high = table[start | 512 | ((four >> 16) & 255)] + table[start | 768 | (four >>> 24)];
+    scores[at] = (scores[at] + low + high) | 0;
   }
-}
-
-function addByByte(
-  shift: number,
-  byByte: Int32Array,
-  theirs: Int32Array,
-  length: number,
-  scores: Int32Array,
-): void {
-  for (let at = 0; at < length; at++) scores[at] = (scores[at] + byByte[(theirs[at] >> shift) & 255]) | 0;
 }
