@@ -20,8 +20,8 @@ const LEAST_THRESHOLD = 0.25;
 export const LEAST_F1 = 0.15;
 const SAFE_PRECISION = 0.8;
 const SHARE_OF_F1 = 0.42;
-/** About where a verified model's falls. A lower one gains about a point of F1, and costs 9 of precision. */
-const UNVERIFIED_THRESHOLD = 0.3;
+/** Without it, links claim 6 to 30 points less than they deliver on the sets where training without labels works. */
+const UNVERIFIED_LIFT = 2;
 
 export function qualityOf(curve: readonly CurvePoint[], point: CurvePoint): Quality {
   return {
@@ -59,11 +59,11 @@ export function trainLinking(
   const rehearsal = new Rehearsal(shortlists, options, plan.rivalPeople);
   const rivals = trainRivalStage(rehearsal, plan, options.seed);
   // Every half has its other half, which real cookies may lack, and met only other halves as strangers.
-  if (!verified) rivals.mostLift = halvedShare;
+  if (!verified) rivals.mostLift = UNVERIFIED_LIFT * halvedShare;
   const measured = measureLinking(rehearsal, rivalJudge(rivals), plan.judgedPeople);
   const calibration = verified ? measured.calibration : undefined;
   const curve = onScale(measured.curve, calibration);
-  const point = pointAt(curve, verified ? steadyThreshold(curve) : UNVERIFIED_THRESHOLD);
+  const point = pointAt(curve, verified ? steadyThreshold(curve) : LEAST_THRESHOLD);
   return {
     ...(verified && {
       loginShare: rehearsal.loginShare,
