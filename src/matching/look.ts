@@ -16,3 +16,8 @@ function commonest(bag: ReadonlyMap<string, number> | undefined): string {
 export function lookOf({ bags }: Profile): number {
   return PARTS.reduce((hash, part) => hashPair(hash, hashText(commonest(bags[part]))), 0) >> 2;
 }
+
+/** A number by which cookies sort by country, and within it by city. Such neighbours share most of their candidates. */
+export function homeOf({ bags }: Profile): number {
+  return (hashText(commonest(bags.country)) << 16) | (hashText(commonest(bags.city)) & 0xffff);
+}

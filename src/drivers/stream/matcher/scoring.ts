@@ -31,6 +31,13 @@ export interface Batch {
   rescored: Map<string, string>;
 }
 
+interface Owed {
+  waiting: WaitingCookies;
+  stale: ReadonlyMap<string, string>;
+  /** Chooses which of the cookies that are due go first. Without it, the oldest do. */
+  due?: WaitingCookies['due'];
+}
+
 /** Works off the backlog: changed cookies as they fall due, and stale ones at a bounded rate. */
 export class Scoring {
   private readonly scored: Counter;
@@ -41,7 +48,7 @@ export class Scoring {
   private rescoreAt = 0;
 
   constructor(
-    private readonly backlog: { waiting: WaitingCookies; stale: ReadonlyMap<string, string> },
+    private readonly backlog: Owed,
     private readonly context: RoleContext<MatcherSettings>,
   ) {
     const { registry } = context;
@@ -66,7 +73,7 @@ export class Scoring {
   async step(score: (batch: Batch) => Promise<Scored[]>, wakeAt: number = Infinity): Promise<number> {
     const { waiting, stale } = this.backlog;
     const began = performance.now();
-    const due = waiting.due(began, BATCH_COOKIES);
+    const due = this.backlog.due?.(began, BATCH_COOKIES) ?? waiting.due(began, BATCH_COOKIES);
     const deferralMs = began - waiting.nextDueAt() > LATE_MS ? MOST_DEFERRAL_MS : 0;
     const rescored = this.takeStale(due.size < BATCH_COOKIES && began >= this.rescoreAt + deferralMs);
     if (due.size + rescored.size > 0) {

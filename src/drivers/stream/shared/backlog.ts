@@ -6,6 +6,7 @@ import { topicsOf } from '../kafka/topics.js';
 import { shortfallOf, type StaleReason, type Standard } from '../matcher/standard.js';
 import { WaitingCookies } from '../matcher/waiting.js';
 import { Edits } from './edits.js';
+import { neighboursFirst } from './neighbours-first.js';
 import { inPool, readCopies, type Scoring, TABLE } from './pool-tables.js';
 import type { PoolView } from './pool-view.js';
 import type { Written } from './pool-writer.js';
@@ -13,7 +14,7 @@ import { Scan } from './scan.js';
 import type { Page } from './tables.js';
 
 /** Changed cookies beyond this many wait in the ledger alone. */
-const MOST_WAITING = 20_000;
+const MOST_WAITING = 50_000;
 /** Work is read from the ledger while there is less of it here than this. */
 const WINDOW = 2000;
 
@@ -21,6 +22,7 @@ const WINDOW = 2000;
 interface Change {
   partition: number;
   offset?: number;
+  home?: number;
 }
 
 /** What the backlog said of a batch's cookies before they were scored. */
@@ -102,6 +104,11 @@ export class SharedBacklog {
       await this.advance('survey', stale.size < WINDOW && !scans.owed),
     ];
     return read.includes(true);
+  }
+
+  due(now: number, limit: number): Map<string, number> {
+    const homeOf = (cookieId: string): number => this.changes.get(cookieId)?.home ?? 0;
+    return neighboursFirst(this.waiting.due(now, Infinity), limit, homeOf);
   }
 
   take(cookieIds: readonly string[]): Taken {

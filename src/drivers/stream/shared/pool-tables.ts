@@ -37,6 +37,8 @@ export interface Copy {
   kind: (typeof KINDS)[number];
   logins: string[];
   profile: Buffer;
+  /** See `homeOf`. It is not stored. */
+  home?: number;
 }
 
 const KINDS = ['seen', 'unseen', 'refused'] as const;

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { homeOf } from '../../../matching/look.js';
 import { decodeProfile, isRefusal } from '../../../profiles/codec.js';
 import { unlessCorrupt } from '../control-state.js';
 import type { KafkaRecord, OutgoingRecord } from '../kafka/kafka.js';
@@ -23,7 +24,7 @@ export interface Arrival {
 }
 
 export interface Written {
-  changed: { cookieId: string; partition: number; offset: number }[];
+  changed: { cookieId: string; partition: number; offset: number; home?: number }[];
   /** The cookies that are not in the pool, and may have a shortlist. */
   left: string[];
 }
@@ -36,7 +37,8 @@ function copyOf(cookieId: string, { partition, record }: Arrival): Copy | undefi
   const read = isRefusal(profile) ? undefined : unlessCorrupt(() => decodeProfile(profile));
   const kind = isRefusal(profile) ? 'refused' : read?.events ? 'seen' : 'unseen';
   const logins = [...(read?.bags.login?.keys() ?? [])];
-  return { version: versionOf(cookieId, profile), partition, changedAt, kind, logins, profile };
+  const home = read && homeOf(read);
+  return { version: versionOf(cookieId, profile), partition, changedAt, kind, logins, profile, home };
 }
 
 function totalsOf({ kind, profile, version }: Copy, changes: number): Totals {
@@ -190,7 +192,13 @@ export class PoolWriter {
       const move = { ...(this.heads.get(partition) as PartitionHead), ...moves.get(partition) };
       moves.set(partition, move);
       this.replace(cookieId, [old, copy], edits, move);
-      if (inPool(copy)) written.changed.push({ cookieId, partition, offset: Number(arrival?.record.offset) });
+      if (inPool(copy))
+        written.changed.push({
+          cookieId,
+          partition,
+          offset: Number(arrival?.record.offset),
+          home: copy?.home,
+        });
     }
     for (const index of this.indexes.values()) await index.update(changed, edits);
     await this.commit(edits, moves);

@@ -205,7 +205,8 @@ export class Leader {
       await round.removeLeavers();
       // Where no sweep is to follow, as after a ruling in a silent pool, this decision is the last.
       const isLast = model && (head.sweptUnder === this.basisOf(model) || head.pass?.isClean === true);
-      const isBehind = (inboxes?.shortlists.lag ?? 0) > ROUND.shortlists;
+      const taken = shortlists.reduce((sum, { records }) => sum + records.length, 0);
+      const isBehind = taken + (inboxes?.shortlists.lag ?? 0) >= ROUND.shortlists;
       if (model) await round.decide(model, isBehind && !isLast ? NEAR : EXACT);
     });
     return true;
