@@ -98,6 +98,13 @@ test('so does a guest, which leaves no trace', async () => {
   expect(shortlists.flatMap(({ candidates }) => candidates).length).toBeGreaterThan(5);
 });
 
+test('the tombstone of a cookie that is not held names it in Redis only during the first copy', async () => {
+  await copy([{ cookieId: 'compacted' }]);
+  await writer.commit(new Edits(), new Map([[0, { isCopied: true }]]));
+  await copy([{ cookieId: 'erased' }]);
+  expect(await ledger.get(TABLE.asked, ['compacted', 'erased'])).toEqual([expect.anything(), undefined]);
+});
+
 test('once every cookie has left, no list, count or login remains', async () => {
   await copy(cookieIds.map((cookieId) => ({ cookieId })));
   const tables = (await redis.keys(`${settings.prefix}:*:table:*`)).map((key) => key.split(':table:')[1]);

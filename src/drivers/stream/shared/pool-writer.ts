@@ -182,8 +182,10 @@ export class PoolWriter {
       const [copy, arrival] = [this.copies.get(cookieId), last.get(cookieId)];
       const partition = arrival?.partition ?? old?.partition;
       if (partition === undefined || !this.heads.has(partition)) continue;
-      if (!inPool(copy) && (arrival ?? inPool(old))) {
-        // Compaction may have left only the tombstone, while the shortlist is still there.
+      // In a first copy, compaction may have left only the tombstone, while the shortlist is still there. Later, a
+      // tombstone for a cookie that has gone already must not bring its id back into Redis.
+      const mayHaveShortlist = inPool(old) ?? (arrival && !this.heads.get(partition)?.isCopied);
+      if (!inPool(copy) && mayHaveShortlist) {
         ask(edits, cookieId, partition);
         written.left.push(cookieId);
       }
