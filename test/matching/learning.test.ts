@@ -8,11 +8,11 @@ import { learnSearch } from '../../src/matching/training/search-stage.js';
 import { seededRandom } from '../../src/random.js';
 
 /** People with two cookies each. `traits` draws a person, and gives what each of their cookies has. */
-function world(traits) {
+function world(traits, people = 600) {
   const random = seededRandom(1);
   const draw = (values) => String(Math.floor(random() * values));
   return profilesOf(
-    Array.from({ length: 600 }).flatMap((_, person) =>
+    Array.from({ length: people }).flatMap((_, person) =>
       traits(draw).map((own, at) => ({
         cookieId: `${person}/${at}`,
         timestamp: 1e12,
@@ -72,13 +72,14 @@ test.each([
 });
 
 test.each([
-  ['dropped where rare keys bring people together', 1e6, false],
-  ['kept where they do not', 2, true],
-])('the time of day, which says nothing here, is %s', (_, towns, isKept) => {
+  ['dropped from a large pool where rare keys bring people together', 10_100, 1e6, false],
+  ['kept where they do not', 10_100, 2, true],
+  ['kept in a small pool', 600, 1e6, true],
+])('the time of day, which says nothing here, is %s', (_, people, towns, isKept) => {
   const profiles = world((draw) => {
     const city = draw(towns);
     return [0, 1].map(() => ({ city, timestamp: 1e12 + 3_600_000 * Number(draw(5000)) }));
-  });
+  }, people);
   const chosen = chooseViews(profiles, untimed).map(({ name }) => name);
   expect(chosen).toContain('city');
   expect(chosen.includes('hourOfDay')).toBe(isKept);

@@ -110,7 +110,7 @@ export function withCompounds(
     view,
     ...reachOf(people, profiles.length, (one) => one.views[at]),
   }));
-  const plain = worthKeeping(measured, inUse);
+  const plain = worthKeeping(measured, inUse, profiles.length);
   const views = plain.map(({ view }) => view);
   const reached = together(
     plain.filter(({ view }) => !view.common),

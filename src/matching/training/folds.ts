@@ -20,7 +20,7 @@ const FIFTHS: Range[] = [[0, 0.2], [0.2, 0.4], [0.4, 0.6], [0.6, 0.8], HELD_OUT]
 const FEW = 1500;
 /** With more labelled cookies than this, people are plentiful enough to serve one purpose each. */
 export const PLENTY = 30_000;
-const LARGE_POOL = 20_000;
+export const LARGE_POOL = 20_000;
 /** The most labelled cookies that each of the two stages learns from. */
 const MOST_PAIR_COOKIES = 30_000;
 const MOST_RIVAL_COOKIES = 16_000;

@@ -1,9 +1,10 @@
 import type { View } from '../signals/views.js';
+import { LARGE_POOL } from './folds.js';
 import { gainOf, LEAST_PAIRS_GAINED, mean, type Reach, together } from './reach.js';
 
 /** Days and hours make many keys, so their views go where one person's cookies share fewer of them than this. */
 const LEAST_TIME_KEPT = 0.002;
-/** Where rare keys bring this share of the true pairs together, a faint view decides next to nothing. */
+/** Where rare keys bring this share of the true pairs together, a faint view decides little, and a large pool drops it. */
 const WELL_REACHED = 0.4;
 /** A view is faint if a person's other cookie holds less than this share of its keys, beyond chance. */
 const FAINT = 0.04;
@@ -15,6 +16,7 @@ const FAINT = 0.04;
 export function worthKeeping<Measured extends Reach & { view: View }>(
   measured: readonly Measured[],
   inUse: readonly string[],
+  cookies: number,
 ): Measured[] {
   const reached = together(
     measured.filter(({ view }) => !view.common && !view.timed),
@@ -26,7 +28,8 @@ export function worthKeeping<Measured extends Reach & { view: View }>(
     const leeway = inUse.length === 0 ? 1 : inUse.includes(name) ? 1.5 : 1 / 1.5;
     if (timed && !common && one.kept * leeway < LEAST_TIME_KEPT) return false;
     // Values that one person's cookies never share may still go together, as a phone and a laptop do.
-    if (steady || !(timed ?? common) || reachedShare < WELL_REACHED * leeway) return true;
+    if (steady || !(timed ?? common)) return true;
+    if (cookies <= LARGE_POOL || reachedShare < WELL_REACHED * leeway) return true;
     return one.kept * leeway >= FAINT || gainOf(one, reached) * reached.length >= LEAST_PAIRS_GAINED;
   });
 }
