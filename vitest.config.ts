@@ -2,6 +2,7 @@ import { availableParallelism } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
 import { BaseSequencer, type Reporter, type TestSpecification } from 'vitest/node';
+import { NODE_FLAGS } from './test/support/node-flags.js';
 
 const BUILT = fileURLToPath(new URL('dist/', import.meta.url));
 const integration = 'test/**/*.int.test.ts';
@@ -31,6 +32,11 @@ const LONGEST = [
   'cli/daily',
   'simulation/commands',
   'stream/travellers',
+  'model/siamese-view',
+  'ingest/redis',
+  'ingest/commands',
+  'api/commands',
+  'ops/alerts',
 ];
 
 class LongestFirst extends BaseSequencer {
@@ -64,7 +70,7 @@ export default defineConfig({
     // Integration tests mostly wait on the broker, so one more worker than cores keeps the cores busy.
     maxWorkers: Math.min(availableParallelism() + 1, 8),
     // Most tests make garbage fast, and spend less time on it with room for it to die young.
-    execArgv: ['--max-semi-space-size=64'],
+    execArgv: ['--max-semi-space-size=64', ...NODE_FLAGS],
     testTimeout: 600_000,
     hookTimeout: 600_000,
     sequence: { sequencer: LongestFirst },

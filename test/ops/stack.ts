@@ -3,6 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { parse, stringify } from 'yaml';
 import { CLI, ROOT, start, startCli, tempFolder } from '../support/cli.js';
+import { NODE_FLAGS } from '../support/node-flags.js';
 import { freshPrefix } from '../support/kafka.js';
 import { freePort } from '../support/services.js';
 import { waitFor } from '../support/wait.js';
@@ -36,9 +37,13 @@ async function startPrometheus(command: string[], ports: Record<string, number>)
 /** Runs a service whose command is a shell pipeline. Returns the function that stops it. */
 function startPipeline({ entrypoint, command }, env: Record<string, string>) {
   const bin = tempFolder();
-  writeFileSync(join(bin, 'tripstitch'), `#!/bin/sh\nexec "${process.execPath}" "${CLI}" "$@"\n`, {
-    mode: 0o755,
-  });
+  writeFileSync(
+    join(bin, 'tripstitch'),
+    `#!/bin/sh\nexec "${process.execPath}" ${NODE_FLAGS.join(' ')} "${CLI}" "$@"\n`,
+    {
+      mode: 0o755,
+    },
+  );
   const [shell, ...args] = [...entrypoint, ...command];
   const PATH = [bin, process.env.PATH].join(delimiter);
   // In a process group of its own, so that both ends of the pipe can be stopped.

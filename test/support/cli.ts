@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { afterAll } from 'vitest';
+import { NODE_FLAGS } from './node-flags.js';
 import { within } from './wait.js';
 
 export const ROOT = fileURLToPath(new URL('../../', import.meta.url));
@@ -94,7 +95,7 @@ export async function output(command: string, args: string[], options?: RunOptio
 export function startCli(args: string[], options?: RunOptions): Running {
   // Node parses these certificates at every start, and the servers of the tests need none of them.
   const env = { NODE_EXTRA_CA_CERTS: undefined, ...options?.env };
-  return start(process.execPath, [CLI, ...args], { ...options, env });
+  return start(process.execPath, [...NODE_FLAGS, CLI, ...args], { ...options, env });
 }
 
 /** Runs the built `tripstitch` to its end. */
