@@ -15,9 +15,9 @@ import type { Stamp } from './shortlist-record.js';
 import { WaitingCookies } from './waiting.js';
 
 const UPDATE_COOKIES = 500;
-/** A new model encodes so many at a time, and then rests as long as that took, but for any long wait for its turn. */
+/** A new model encodes so many at a time, and then rests as a build does, but for any long wait for its turn. */
 const ENCODE_COOKIES = 100;
-const MOST_REST_MS = 20;
+const MOST_REST_MS = 80;
 const MOST_DEFERRAL_MS = 150;
 /** Once this share of the pool has left, keys that outgrew the index may be rare again, and only a new one finds that. */
 const WORN_SHARE = 0.1;
@@ -90,7 +90,7 @@ export class PoolIndex {
       await Promise.race([this.scoring, sleep(MOST_DEFERRAL_MS)]);
       const began = performance.now();
       left = await this.thread.call.advance(ENCODE_COOKIES);
-      await sleep(Math.min(performance.now() - began, MOST_REST_MS));
+      await sleep(Math.min(gentleRestMs(began), MOST_REST_MS));
     }
     this.model = model;
     await this.thread.call.switchOver();
