@@ -19,6 +19,9 @@ const OTHER_SITE = 0.3;
 const OTHER_CITY = 0.5;
 
 /** Halves bring their own partners, so a sample of the cookies serves as well as all. */
+const SAMPLED_COOKIES = 12_000;
+/** A sample in which fewer than this many came back gives way to a larger one. */
+const ENOUGH_HALVED = 150;
 const MOST_COOKIES = 20_000;
 const DEVICE_BAGS = ['userAgent', 'browser', 'os', 'device'] as const;
 const DATED_BAGS = ['site', 'trip', 'city', 'attribute'] as const;
@@ -105,14 +108,23 @@ function disguise({ bags }: Profile, profiles: readonly Profile[], random: Rando
   if (random() < OTHER_CITY) bags.city = stranger().city;
 }
 
-/** Stands in for labels: each cookie that came back another day becomes two, which share a made-up login. */
-export function cutAtPauses(given: ProfileList, seed: number): Profile[] {
-  const profiles = evenSample(given, MOST_COOKIES);
-  const random = seededRandom(seed);
+function cutAll(profiles: readonly Profile[], random: Random): Profile[] {
   return profiles.flatMap((profile) => {
     const halves = halvesOf(profile, anyNight(random));
     if (halves === undefined) return [{ ...profile, bags: { ...profile.bags, ...UNDATED } }];
     disguise(halves[1], profiles, random);
     return halves;
   });
+}
+
+/**
+ * Stands in for labels: each cookie that came back another day becomes two, which share a made-up login.
+ * At most half of the cookies are taken. A model that knew a larger pool than the real one would take the real
+ * one for a part of it, and so count a key of two cookies as less rare than it is.
+ */
+export function cutAtPauses(given: ProfileList, seed: number): Profile[] {
+  const sample = evenSample(given, Math.min(SAMPLED_COOKIES, Math.ceil(given.length / 2)));
+  const cut = cutAll(sample, seededRandom(seed));
+  if (cut.length - sample.length >= ENOUGH_HALVED) return cut;
+  return cutAll(evenSample(given, MOST_COOKIES), seededRandom(seed));
 }
