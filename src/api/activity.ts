@@ -1,3 +1,4 @@
+import { isoText } from '../input/events/iso-text.js';
 import type { BagName } from '../profiles/bags.js';
 import { emptyProfile, mergeProfile, type Profile } from '../profiles/profile.js';
 import type { Activity, Tally } from './answers.js';
@@ -11,7 +12,7 @@ export function tally(bag: Iterable<[string | number, number]> = []): Tally {
 
 /** A cookie that is known only by its login has no times. */
 function isoTime(time: number): string | undefined {
-  return Number.isFinite(time) ? new Date(time).toISOString() : undefined;
+  return Number.isFinite(time) ? isoText(time) : undefined;
 }
 
 const HABIT_BAGS = ['login', 'site', 'city', 'browser', 'os', 'device', 'language'] as const;

@@ -1,4 +1,5 @@
 import { hashText } from '../hash.js';
+import { isoText } from '../input/events/iso-text.js';
 import { sighting } from '../profiles/bags.js';
 import { HOUR_MS, type Profile } from '../profiles/profile.js';
 import { DAY_MS, tripOf } from '../profiles/trip.js';
@@ -32,6 +33,6 @@ export function tripsOf(profiles: readonly Profile[]): Activity['trips'] {
   return [...trips]
     .sort(([a, first], [b, second]) => second.time - first.time || (a < b ? -1 : 1))
     .map(([token, { events, time, cookieId }]) =>
-      Object.assign(tripOf(token), { events, lastSearchedAt: new Date(time).toISOString(), cookieId }),
+      Object.assign(tripOf(token), { events, lastSearchedAt: isoText(time), cookieId }),
     );
 }

@@ -1,5 +1,6 @@
 // The tables that `match` writes. A new column goes after the others.
 import type { Cell } from '../../input/files/csv.js';
+import { isoText } from '../../input/events/iso-text.js';
 import type { Shortlist } from '../../matching/scorer.js';
 import { type Linked, RANKED_CANDIDATES } from './match-all.js';
 import type { Table } from './tables.js';
@@ -38,7 +39,7 @@ function travellersTable({ linker, memberships, shortlists }: Linked): Table {
     const link = linker
       .pairsOf(cookieId)
       .find((pair) => [pair.cookieId, pair.matchedCookieId].includes(anchor));
-    const times = [firstSeen, lastSeen].map((time) => new Date(time).toISOString());
+    const times = [firstSeen, lastSeen].map(isoText);
     return [cookieId, travellerId, ...times, anchor === cookieId ? 1 : (link?.probability ?? 0)];
   });
   return {
