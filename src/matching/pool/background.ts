@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { KeyTable } from './key-table.js';
 
 /**
  * How common the common keys were in the pool that a model was trained on. In a smaller pool, such as that
@@ -41,32 +42,20 @@ export function packBackground(cookies: number, shared: [key: number, holders: n
   return { cookies, holders: bytes.toString('base64'), unlisted };
 }
 
-/** A background's counts by key, in an open hash table: it is asked about every key of every cookie weighed. */
+/** A background's counts by key. */
 export class UsualHolders {
-  /** Pairs of a key and its count. */
-  private readonly cells: Int32Array;
-  private readonly mask: number;
+  private readonly listed: KeyTable;
   private readonly unlisted: number;
 
   constructor(background: Background | undefined) {
     const bytes = Buffer.from(background?.holders ?? '', 'base64');
+    const keys = Array.from({ length: bytes.length / 8 }, (_, at) => bytes.readInt32LE(8 * at));
+    this.listed = new KeyTable(keys, (at) => bytes.readInt32LE(8 * at + 4));
     this.unlisted = background?.unlisted ?? 0;
-    this.mask = (2 << (32 - Math.clz32(bytes.length / 8))) - 1;
-    this.cells = new Int32Array(2 * (this.mask + 1));
-    for (let at = 0; at < bytes.length; at += 8) {
-      const key = bytes.readInt32LE(at);
-      this.cells.set([key, bytes.readInt32LE(at + 4)], this.cellOf(key));
-    }
   }
 
   of(key: number): number {
-    return this.cells[this.cellOf(key) + 1] || this.unlisted;
-  }
-
-  private cellOf(key: number): number {
-    const { cells, mask } = this;
-    let place = key & mask;
-    while (cells[2 * place + 1] !== 0 && cells[2 * place] !== key) place = (place + 1) & mask;
-    return 2 * place;
+    const holders = this.listed.get(key);
+    return holders > 0 ? holders : this.unlisted;
   }
 }

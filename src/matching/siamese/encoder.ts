@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { hashPair } from '../../hash.js';
 import type { View } from '../signals/views.js';
 import { type Entry, frequencyAt } from '../pool/entry.js';
-import { KeyRows, NO_ROW } from './key-rows.js';
+import { KeyTable } from '../pool/key-table.js';
 
 /** Each member's vector has about this length. */
 export const UNIT = 127;
@@ -62,7 +62,7 @@ export function sliceKey(view: number, key: number): number {
 export function eachToken(
   { data }: Entry,
   views: readonly View[],
-  rows: KeyRows,
+  rows: KeyTable,
   visit: (row: number, value: number) => void,
 ): void {
   const [keysAt, keysEnd] = [2 * views.length, data[views.length - 1]];
@@ -71,8 +71,8 @@ export function eachToken(
     for (let own = at; own < data[view]; own++) squares += frequencyAt(data, keysEnd, own - keysAt) ** 2;
     const [length, { timed }] = [Math.sqrt(squares), views[view]];
     for (; at < data[view]; at++) {
-      const row = rows.rowOf(timed ? sliceKey(view, data[at]) : data[at]);
-      if (row !== NO_ROW) visit(row, Math.fround(frequencyAt(data, keysEnd, at - keysAt) / length));
+      const row = rows.get(timed ? sliceKey(view, data[at]) : data[at]);
+      if (row >= 0) visit(row, Math.fround(frequencyAt(data, keysEnd, at - keysAt) / length));
     }
   }
 }
@@ -82,7 +82,7 @@ const ROWS_AT_ONCE = 4;
 /** Applies a trained encoder, without TensorFlow. It adds whole numbers, so the order of keys changes nothing. */
 export class Encoder {
   readonly width: number;
-  private readonly rows: KeyRows;
+  private readonly rows: KeyTable;
   private readonly table: Int8Array;
   private readonly sums: Float64Array;
   /** The rows that wait to be added together: where each starts in the table, and its weight. */
@@ -94,7 +94,7 @@ export class Encoder {
     private readonly views: readonly View[],
   ) {
     this.width = part.heldOut.length * part.memberWidth;
-    this.rows = new KeyRows(part.keys);
+    this.rows = new KeyTable(part.keys);
     this.table = fromBase64(part.table);
     this.sums = new Float64Array(this.width);
   }

@@ -6,7 +6,7 @@ import type { Pool } from '../pool/pool.js';
 import type { Comparer } from '../scoring/comparer.js';
 import type { Tokens, TruePair } from '../siamese/contrastive.js';
 import { eachToken, sliceKey, TIME_SLICES } from '../siamese/encoder.js';
-import { KeyRows } from '../siamese/key-rows.js';
+import { KeyTable } from '../pool/key-table.js';
 import { evenSample } from './choose-views.js';
 import { halvesOf } from './halves.js';
 import { learnViewWeights } from './search-stage.js';
@@ -104,7 +104,7 @@ export function loginLessons(pool: Pool, labelled: readonly Entry[]): Lesson[] {
 
 /** Draws batches of true pairs. Each pair brings one of its look-alikes in the index along, as a hard negative. */
 export class Batches {
-  private readonly rows: KeyRows;
+  private readonly rows: KeyTable;
   private readonly lookAlikes = new Map<Entry, Entry[]>();
   private readonly tokens = new Map<Entry, Tokens>();
 
@@ -114,7 +114,7 @@ export class Batches {
     private readonly comparer: Comparer,
     private readonly random: Random,
   ) {
-    this.rows = new KeyRows(vocabulary.keys);
+    this.rows = new KeyTable(vocabulary.keys);
   }
 
   /** About `epochs` passes over the lessons, in at most `most` batches. */

@@ -2,6 +2,7 @@ import type { Model } from '../../../model/model.js';
 import { type ModelContext, ModelKeeper } from './model-keeper.js';
 import { PoolIndex } from './pool-index.js';
 import type { Replica } from './replica.js';
+import type { WaitingCookies } from './waiting.js';
 
 /** Keeps an index of the pool for the model in use. If a new model needs another, that is built beside it. */
 export class Indexing extends ModelKeeper {
@@ -10,6 +11,7 @@ export class Indexing extends ModelKeeper {
 
   constructor(
     private readonly replica: Replica,
+    private readonly waiting: WaitingCookies,
     fixed: Model | undefined,
     context: ModelContext,
   ) {
@@ -46,7 +48,7 @@ export class Indexing extends ModelKeeper {
   private async build(model: Model): Promise<void> {
     const began = performance.now();
     const index = (this.building = new PoolIndex(model, this.replica, this.context));
-    await index.build(this.index !== undefined);
+    await index.build(this.index && this.waiting);
     [this.index, this.building] = [index, undefined];
     this.buildSeconds = (performance.now() - began) / 1000;
   }

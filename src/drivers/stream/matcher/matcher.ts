@@ -58,7 +58,7 @@ export class Matcher implements Role {
     replica.on('shortlist', (cookieId) => backlog.judgeArrival(cookieId, this.surveyor.standard));
     this.scoring = new Scoring(backlog, context);
     this.janitor = new Janitor(replica, backlog, context);
-    this.indexing = new Indexing(replica, fixedModel, context);
+    this.indexing = new Indexing(replica, backlog.waiting, fixedModel, context);
     const host = {
       index: () => this.indexing.index,
       leads: () => backlog.owns(0) && this.assignment?.isCurrent() === true,

@@ -7,6 +7,7 @@ import type { MatcherSettings } from '../../../settings/groups/matcher.js';
 import type { RoleContext } from '../context.js';
 import { gentleRestMs } from '../loop.js';
 import { startThread, type Thread } from '../../../thread.js';
+import { giveWay } from './give-way.js';
 import type { ProfileCopies } from './profile-copies.js';
 import type { Replica } from './replica.js';
 import type { Scored } from './scored.js';
@@ -15,8 +16,11 @@ import type { Stamp } from './shortlist-record.js';
 import { WaitingCookies } from './waiting.js';
 
 const UPDATE_COOKIES = 500;
-/** A new model encodes so many at a time, and then rests as a build does, but for any long wait for its turn. */
-const ENCODE_COOKIES = 100;
+/** A new model indexes or encodes so many at a time, and then rests. */
+const GENTLE_COOKIES = 100;
+/** A thread's first scorings are many times slower than the rest, so it scores some cookies before any waits for it. */
+const TRIAL = { cookies: 300, share: 0.02, step: 20 };
+/** The time for a step of encoding includes the wait for its turn, which earns no rest. */
 const MOST_REST_MS = 80;
 const MOST_DEFERRAL_MS = 150;
 /** Once this share of the pool has left, keys that outgrew the index may be rare again, and only a new one finds that. */
@@ -60,14 +64,25 @@ export class PoolIndex {
     replica.on('profile', this.onProfile);
   }
 
-  /** `gently` leaves most of the time to the index that is in use. */
-  async build(gently: boolean): Promise<void> {
+  /** Beside an index in use, it gives way to the cookies that are `waiting` for that one. */
+  async build(waiting?: WaitingCookies): Promise<void> {
     await this.thread.call.start(this.model);
     const cookieIds = [...this.pool.cookieIds()];
-    for (let at = 0; at < cookieIds.length; at += UPDATE_COOKIES) {
-      const began = performance.now();
-      await this.update(cookieIds.slice(at, at + UPDATE_COOKIES));
-      if (gently) await sleep(gentleRestMs(began));
+    const inSteps = async (
+      ids: string[],
+      size: number,
+      work: (some: string[]) => Promise<unknown>,
+    ): Promise<void> => {
+      for (let at = 0; at < ids.length; at += size) {
+        const began = performance.now();
+        await work(ids.slice(at, at + size));
+        if (waiting) await giveWay(waiting, began);
+      }
+    };
+    await inSteps(cookieIds, waiting ? GENTLE_COOKIES : UPDATE_COOKIES, (some) => this.update(some));
+    if (waiting) {
+      const trials = cookieIds.slice(0, Math.min(TRIAL.cookies, TRIAL.share * cookieIds.length));
+      await inSteps(trials, TRIAL.step, (some) => this.thread.call.score(some, false));
     }
     await this.catchUp();
     await this.refreshStats();
@@ -89,7 +104,7 @@ export class PoolIndex {
       // Due cookies go first. Under a backlog their batches are long, and only that much is waited for.
       await Promise.race([this.scoring, sleep(MOST_DEFERRAL_MS)]);
       const began = performance.now();
-      left = await this.thread.call.advance(ENCODE_COOKIES);
+      left = await this.thread.call.advance(GENTLE_COOKIES);
       await sleep(Math.min(gentleRestMs(began), MOST_REST_MS));
     }
     this.model = model;

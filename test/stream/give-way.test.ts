@@ -1,0 +1,15 @@
+import { expect, test, vi } from 'vitest';
+import { giveWay } from '../../src/drivers/stream/matcher/give-way.js';
+
+/** How often a build looks at the waiting cookies, which are so late at each look in turn, before it goes on. */
+async function looks(...lateMs) {
+  const nextDueAt = vi.fn(() => performance.now() - lateMs.shift());
+  await giveWay({ nextDueAt }, performance.now());
+  return nextDueAt.mock.calls.length;
+}
+
+test('a build waits for late cookies, but not for cookies that are yet to fall due or for a long backlog', async () => {
+  expect(await looks(300, -Infinity)).toBe(2);
+  expect(await looks(-5000, 300)).toBe(1);
+  expect(await looks(60_000, 300)).toBe(1);
+});
