@@ -1,11 +1,11 @@
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { giveWay } from '../../src/drivers/stream/matcher/give-way.js';
 
 /** How often a build looks at the waiting cookies, which are so late at each look in turn, before it goes on. */
 async function looks(...lateMs) {
-  const nextDueAt = vi.fn(() => performance.now() - lateMs.shift());
-  await giveWay({ nextDueAt }, performance.now());
-  return nextDueAt.mock.calls.length;
+  let count = 0;
+  await giveWay({ nextDueAt: () => performance.now() - lateMs[count++] }, performance.now());
+  return count;
 }
 
 test('a build waits for late cookies, but not for cookies that are yet to fall due or for a long backlog', async () => {
