@@ -20,7 +20,7 @@ const LEAST_THRESHOLD = 0.25;
 export const LEAST_F1 = 0.15;
 const SAFE_PRECISION = 0.8;
 const SHARE_OF_F1 = 0.42;
-/** Without it, links claim 6 to 30 points less than they deliver on the sets where training without labels works. */
+/** Without it, links claim much less than they deliver on the sets where training without labels works. */
 const UNVERIFIED_LIFT = 2;
 
 export function qualityOf(curve: readonly CurvePoint[], point: CurvePoint): Quality {

@@ -11,6 +11,7 @@ import { SIGNATURE_AT } from './partial-pool.js';
 import { PartialVectors } from './partial-vectors.js';
 
 const NO_VECTOR = new Int8Array(0);
+const NO_ITEMS: Uint8Array[] = [];
 
 export interface Update {
   cookieId: string;
@@ -25,10 +26,18 @@ export type ListChanges = Record<ListKind, Map<number, ListChange>>;
 
 function changeOf(changes: Map<number, ListChange>, key: number, width: number): ListChange {
   let change = changes.get(key);
-  if (change === undefined) changes.set(key, (change = { width, change: 0, gone: [], added: [] }));
+  if (change === undefined)
+    changes.set(key, (change = { width, change: 0, gone: NO_ITEMS, added: NO_ITEMS }));
   // Where the keys of a listed and of a common view collide, the list would be short of holders.
   if (width === 0) change.width = 0;
   return change;
+}
+
+/** Most lists gain one item in a commit, and a push to an empty array would make room for seventeen. */
+function withItem(items: Uint8Array[], item: Uint8Array): Uint8Array[] {
+  if (items === NO_ITEMS) return [item];
+  items.push(item);
+  return items;
 }
 
 /** Works out how a stored index must change for new profiles. */
@@ -62,8 +71,8 @@ export class Indexer {
         if (held === undefined || held.cell === NO_CELL) continue;
         const cell = changeOf(lists.cells, held.cell, ID_BYTES + held.vector.length);
         cell.change += step;
-        if (step < 0) cell.gone.push(id);
-        else cell.added.push(Buffer.concat([id, bytesOf(held.vector)]));
+        if (step < 0) cell.gone = withItem(cell.gone, id);
+        else cell.added = withItem(cell.added, Buffer.concat([id, bytesOf(held.vector)]));
       }
       return after && encodeEntry(after);
     });
@@ -78,17 +87,17 @@ export class Indexer {
     const leaving = new Map<number, boolean[]>();
     this.eachKey(before, (key, listed) => leaving.get(key)?.push(listed) ?? leaving.set(key, [listed]));
     this.eachKey(after, (key, listed) => {
-      const held = leaving.get(key);
-      if (held?.at(-1) === listed && (isSame || !listed)) return held.pop();
+      const held = before && leaving.get(key);
+      if (held?.at(-1) === listed && (isSame || !listed)) return void held.pop();
       const change = changeOf(changes, key, listed ? width : 0);
       change.change++;
-      return listed && change.added.push(item as Buffer);
+      if (listed) change.added = withItem(change.added, item as Buffer);
     });
     leaving.forEach((held, key) => {
       for (const listed of held) {
         const change = changeOf(changes, key, listed ? width : 0);
         change.change--;
-        if (listed) change.gone.push(id);
+        if (listed) change.gone = withItem(change.gone, id);
       }
     });
   }

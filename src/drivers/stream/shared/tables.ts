@@ -23,6 +23,21 @@ export interface Page {
   cursor: string | undefined;
 }
 
+/** Most heads are read for their count alone, so the rest is cut out only when asked for. */
+class StoredHead implements ListHead {
+  readonly count: number;
+  readonly listed: boolean;
+
+  constructor(private readonly value: Buffer) {
+    this.count = value.readInt32BE();
+    this.listed = value[4] === 1;
+  }
+
+  get rest(): Buffer {
+    return this.value.subarray(LIST_HEADER_BYTES);
+  }
+}
+
 export function lostWrites(): TripstitchError {
   return new TripstitchError('TRIPSTITCH_REDIS_BEHIND', 'Redis has lost writes', { retryable: true });
 }
@@ -63,14 +78,7 @@ export class Tables {
 
   async listHeads(table: string, keys: readonly number[]): Promise<(ListHead | undefined)[]> {
     const values = await this.fields(table, keys.map(String), keys.map(shardOfList));
-    return values.map(
-      (value) =>
-        value && {
-          count: value.readInt32BE(),
-          listed: value[4] === 1,
-          rest: value.subarray(LIST_HEADER_BYTES),
-        },
-    );
+    return values.map((value) => value && new StoredHead(value));
   }
 
   /** The full pages of lists with these counts. A list that has shrunk since may have fewer. */
