@@ -1,5 +1,6 @@
 // The backlog that the stream's speed is measured on: reading it, training on it, and working it off.
-import { writeFile } from 'node:fs/promises';
+import { createWriteStream } from 'node:fs';
+import { pipeline as pipe } from 'node:stream/promises';
 import { readProfiles } from '../dist/drivers/batch/read-profiles.js';
 import { avroType } from '../dist/drivers/stream/kafka/records/avro.js';
 import { readEvents } from '../dist/input/files/events.js';
@@ -34,7 +35,11 @@ export async function readRecords(path, labelsPath, limit, type = avroType('even
 export const send = (pipeline, records) => pipeline.send(records, ({ value }) => value);
 
 async function writeEvents(records, path, type = avroType('event')) {
-  await writeFile(path, records.map(({ value }) => `${JSON.stringify(type.fromBuffer(value))}\n`).join(''));
+  // A whole data set is longer than a string may be.
+  function* lines() {
+    for (const { value } of records) yield `${JSON.stringify(type.fromBuffer(value))}\n`;
+  }
+  await pipe(lines, createWriteStream(path));
   return path;
 }
 
