@@ -1,24 +1,15 @@
 // The time to match a cookie, and the pool's memory, as a pool of simulated cookies grows tenfold.
 // usage: node --expose-gc --max-old-space-size=8192 bench/pool.mjs [SMALL_POOL]
-import { setTimeout as sleep } from 'node:timers/promises';
 import { createScorer } from '../dist/model/create-scorer.js';
 import { addEvents, capProfile, emptyProfile } from '../dist/profiles/profile.js';
 import { profilesOf, simulate, simulateStream } from '../dist/evaluation/simulation/simulate.js';
 import { trainModel } from '../dist/model/train.js';
+import { liveBytes } from './live-bytes.mjs';
 
 const SMALL = Number(process.argv[2] ?? 87_000);
 const QUERIES = 3000;
 /** People come in crowds of this many, each over the same months, so that the pool grows denser and not longer. */
 const CROWD = 11_000;
-
-async function memory() {
-  globalThis.gc();
-  // Buffers are freed some time after the collection that finds them dead.
-  await sleep(1000);
-  globalThis.gc();
-  const { heapUsed, arrayBuffers } = process.memoryUsage();
-  return heapUsed + arrayBuffers;
-}
 
 function addCrowd(scorer, seed, limit, anonymous) {
   const profiles = new Map();
@@ -35,7 +26,7 @@ function addCrowd(scorer, seed, limit, anonymous) {
 }
 
 const scorer = await createScorer(await trainModel(profilesOf(simulate({ people: 3000 }).events)));
-const empty = await memory();
+const empty = liveBytes();
 const queries = [];
 let seed = 100;
 
@@ -47,19 +38,19 @@ function microsForEachQuery() {
   return ((performance.now() - start) * 1000) / queries.length;
 }
 
-async function measure(size) {
+function measure(size) {
   while (scorer.size < size) addCrowd(scorer, seed++, size, queries);
   // The first searches after a bulk load also build the neighbour index.
   const [first, micros] = [microsForEachQuery(), microsForEachQuery()];
-  const bytes = ((await memory()) - empty) / size;
+  const bytes = (liveBytes() - empty) / size;
   console.log(
     `${size} cookies: ${micros.toFixed(0)} µs a matched cookie (${first.toFixed(0)} at first), ${bytes.toFixed(0)} bytes a cookie`,
   );
   return { first, micros, bytes };
 }
 
-const small = await measure(SMALL);
-const large = await measure(10 * SMALL);
+const small = measure(SMALL);
+const large = measure(10 * SMALL);
 const times = (figure) => (large[figure] / small[figure]).toFixed(2);
 console.log(
   `ten times the pool: ${times('micros')} times the time (${times('first')} at first), ${times('bytes')} times the memory a cookie`,

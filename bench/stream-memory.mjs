@@ -14,6 +14,7 @@ import { ProfileCopies } from '../dist/drivers/stream/matcher/profile-copies.js'
 import { holdShortlist, unpackShortlist } from '../dist/drivers/stream/matcher/held-shortlist.js';
 import { hopefulIn } from '../dist/matching/scorer.js';
 import { encodeShortlist, LEAST_LISTED } from '../dist/drivers/stream/matcher/shortlist-record.js';
+import { liveBytes } from './live-bytes.mjs';
 
 const options = { labels: { type: 'string' }, model: { type: 'string' } };
 const { values, positionals } = parseArgs({ options, allowPositionals: true });
@@ -35,13 +36,6 @@ const settings = { prefix: 'bench', outputFormat: 'avro', maxTravellerCookies: 2
 const [pool, scorer, shortlists] = [new ProfileCopies(), await createScorer(model), new Map()];
 const [linker, published] = [new Linker(model, settings), new Published(topicsOf(settings))];
 const rows = {};
-
-function liveBytes() {
-  // The second pass frees the buffers that the first found dead.
-  for (let pass = 0; pass < 2; pass++) globalThis.gc();
-  const { heapUsed, arrayBuffers } = process.memoryUsage();
-  return heapUsed + arrayBuffers;
-}
 
 /** `work` returns the bytes that it puts on a topic. */
 async function measure(name, work) {
