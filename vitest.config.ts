@@ -7,14 +7,6 @@ import { NODE_FLAGS } from './test/support/node-flags.js';
 const BUILT = fileURLToPath(new URL('dist/', import.meta.url));
 const integration = 'test/**/*.int.test.ts';
 
-/** These run a second time, with the pool in Redis. To keep CI short, all but the first do so only in the long form. */
-const WITH_SHARED_POOL = [
-  'test/stream/travellers.int.test.ts',
-  ...(process.env.FAULTS === 'long'
-    ? ['test/faults/*.int.test.ts', 'test/stream/{service,models}.int.test.ts']
-    : []),
-];
-
 /** These start first, in this order, so that none of them is left to run alone at the end. */
 const LONGEST = [
   'faults/faults',
@@ -87,10 +79,6 @@ export default defineConfig({
       {
         extends: true,
         test: { name: 'integration', include: [integration] },
-      },
-      {
-        extends: true,
-        test: { name: 'shared-pool', include: WITH_SHARED_POOL, env: { POOL: 'shared' } },
       },
     ],
   },

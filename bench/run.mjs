@@ -1,11 +1,11 @@
 // Runs the speed benchmarks one after another. Each prints ratios to a peer measured in the same run.
-// usage: npm run bench -- ROOT PYTHON [match|ingest|stream|api|pool|growth]...
+// usage: npm run bench -- ROOT PYTHON [match|ingest|stream|api|pool]...
 import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 
 const [root, python, ...wanted] = process.argv.slice(2);
 if (python === undefined) {
-  console.error('usage: npm run bench -- ROOT PYTHON [match|ingest|stream|api|pool|growth]...');
+  console.error('usage: npm run bench -- ROOT PYTHON [match|ingest|stream|api|pool]...');
   console.error('ROOT holds data/synthetic and peer/. PYTHON has scikit-learn, lightgbm and splink.');
   process.exit(1);
 }
@@ -21,7 +21,6 @@ const BENCHMARKS = {
     join(synthetic, 'labels.csv'),
   ],
   api: [script('api.mjs'), join(synthetic, 'events.jsonl.gz'), '--labels', join(synthetic, 'labels.csv')],
-  growth: [script('shared-growth.mjs')],
   pool: ['--expose-gc', '--max-old-space-size=8192', script('pool.mjs')],
 };
 

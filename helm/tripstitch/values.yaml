@@ -10,8 +10,6 @@ image:
 settings:
   kafkaBrokers: kafka:9092
   redisUrl: redis://redis:6379
-  # With `shared` the pool is in Redis, and a matcher's memory does not depend on it: see docs/shared-pool.md.
-  pool: memory
   httpPort: 8080
   shutdownTimeoutMs: 25000
 

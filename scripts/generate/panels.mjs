@@ -179,12 +179,6 @@ export const ROWS = {
       chart('Pool size', 'Cookies in the pool, as each matcher sees it', 'short', {
         '{{instance}}': 'tripstitch_pool_cookies',
       }),
-      chart(
-        'Shared pool',
-        'Its partitions. While fewer than all are copied, nothing is matched. While fewer are indexed, a new model waits. All are 0 with a pool in memory',
-        'short',
-        { '{{state}}': 'max by (state) (tripstitch_shared_partitions)' },
-      ),
       chart('Memory', 'Resident, by process', 'bytes', { '{{instance}}': 'process_resident_memory_bytes' }),
       chart('CPU', 'Cores in use, by process', 'short', {
         '{{instance}}': 'rate(process_cpu_seconds_total[$__rate_interval])',

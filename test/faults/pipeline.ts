@@ -9,7 +9,6 @@ import { persist } from '../../src/drivers/stream/kafka/retry.js';
 import { topicSpecs, topicsOf } from '../../src/drivers/stream/kafka/topics.js';
 import { envName } from '../../src/settings/load.js';
 import { runCli, startCli } from '../support/cli.js';
-import { POOL } from '../support/form.js';
 import { connectionSettings, eventRecord } from '../support/kafka.js';
 import { waitFor, within } from '../support/wait.js';
 
@@ -18,7 +17,6 @@ type Flags = Record<string, string | number | boolean | undefined>;
 const QUICK = {
   outputFormat: 'json',
   httpPort: 0,
-  pool: POOL,
   ingestThreads: 1,
   quietMs: 200,
   kafkaSessionTimeoutMs: 3000,

@@ -11,7 +11,6 @@ import { travellerIdsFrom } from '../../src/linking/clustering/travellers.js';
 import { matchId } from '../../src/linking/decisions.js';
 import { launchChromium, newPage } from '../support/chromium.js';
 import { output, ROOT, runCli, startCli, tempFolder } from '../support/cli.js';
-import { POOL } from '../support/form.js';
 import { compacted, connectionSettings, readTopic, eventRecord } from '../support/kafka.js';
 import { keysNaming } from '../support/redis.js';
 import { startRedis } from '../support/services.js';
@@ -27,7 +26,7 @@ const model = join(tempFolder(), 'model');
 await writeModel(model, await smallModel());
 
 async function startService() {
-  const flags = `--prefix ${settings.prefix} --partitions 2 --pool ${POOL} --redis-url ${redis.url} --http-port 0 --quiet-ms 100 --enrich --user-key-secret a-secret-for-this-test`;
+  const flags = `--prefix ${settings.prefix} --partitions 2 --pool shared --redis-url ${redis.url} --http-port 0 --quiet-ms 100 --enrich --user-key-secret a-secret-for-this-test`;
   const program = startCli(['run', '--model', model, ...flags.split(' ')]);
   const url = await waitFor('the service', () => /"url":"([^"]+)"/.exec(program.stdout())?.[1]);
   await waitFor('readiness', async () => (await fetch(`${url}/readyz`)).ok);

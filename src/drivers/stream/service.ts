@@ -19,10 +19,6 @@ import { StreamDirectory } from './directory.js';
 import { Matcher } from './matcher/matcher.js';
 import { counter, gauge, gauges } from '../../metrics.js';
 import type { RunSettings } from './settings.js';
-import { watchForAbandoned } from './shared/abandoned.js';
-import { SharedDirectory } from './shared/directory.js';
-import { requireDefaultMethod } from './shared/indexes.js';
-import { SharedMatcher } from './shared/matcher.js';
 import { Trainer } from './trainer/trainer.js';
 
 export interface Service {
@@ -44,24 +40,11 @@ async function createRegistry(role: string): Promise<Registry> {
   return registry;
 }
 
-function checkSharedPool({ shadow, method }: RunSettings, fixed: Model | undefined): void {
-  requireDefaultMethod(fixed?.method ?? method);
-  if (shadow)
-    throw new TripstitchError(
-      'TRIPSTITCH_SETTINGS',
-      'a shadow writes nothing, so it cannot share a pool: use --pool memory',
-    );
-}
-
 function startMatcher(
   context: RoleContext<RunSettings>,
   fixed?: Model,
 ): { matcher?: Role; directory?: Directory } {
   const reader = createEventReader(context.settings);
-  if (context.settings.pool === 'shared') {
-    const matcher = new SharedMatcher(context, fixed);
-    return { matcher, directory: new SharedDirectory(matcher, reader) };
-  }
   const matcher = new Matcher(context, fixed);
   return { matcher, directory: new StreamDirectory(matcher, reader) };
 }
@@ -75,7 +58,6 @@ export async function startService(settings: RunSettings, logger: Logger): Promi
     { threshold: 0, quality: { precision: 0, recall: 0, f1: 0, averagePrecision: 0 }, curve: [] },
     settings,
   );
-  if (settings.pool === 'shared') checkSharedPool(settings, model);
 
   const registry = await createRegistry(settings.role);
   const redis = await connectRedis(settings, logger);
@@ -107,8 +89,6 @@ export async function startService(settings: RunSettings, logger: Logger): Promi
   if (has('trainer') && model === undefined) roles.set('trainer', new Trainer(context));
   const { matcher, directory } = has('matcher') ? startMatcher(context, model) : {};
   if (matcher) roles.set('matcher', matcher);
-  const tidying =
-    matcher && settings.pool === 'memory' && !settings.shadow ? watchForAbandoned(context) : undefined;
 
   let isStopping = false;
   const ready = (): Health => {
@@ -125,7 +105,7 @@ export async function startService(settings: RunSettings, logger: Logger): Promi
     isStopping = true;
     // In the order of the flow, so that each role sees the last writes of the one before.
     for (const role of roles.values()) await role.stop();
-    await Promise.all([http.close(), kafka.close(), tidying?.stop()]);
+    await Promise.all([http.close(), kafka.close()]);
     redis.disconnect();
   }
 

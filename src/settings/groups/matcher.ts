@@ -11,9 +11,7 @@ export const matcherSettings = {
   pool: z
     .enum(['memory', 'shared'])
     .default('memory')
-    .describe(
-      'Where the pool is: in the memory of every matcher, or shared in Redis, where no process holds it',
-    ),
+    .describe('memory or shared. For now both keep the whole pool in the memory of every matcher'),
   quietMs: integer(0, 3_600_000)
     .default(2000)
     .describe('Match a cookie once it has had no event for this long'),

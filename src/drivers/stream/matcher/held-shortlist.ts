@@ -4,8 +4,6 @@ import { ByteReader, ByteWriter } from '../../../bytes.js';
 import type { Candidate, SetAsideReason, Shortlist } from '../../../matching/scorer.js';
 import { decodeShortlist, parseList, type Stamp } from './shortlist-record.js';
 
-/** Only a shared pool has `scoredAt`. */
-export type HeldStamp = Omit<Stamp, 'scoredAt'>;
 /** It makes the compiler notice a new field, which would otherwise be lost here. */
 type Whole<Shape> = Shape & Record<keyof Shape, unknown>;
 
@@ -50,7 +48,7 @@ function writeStamp(stamp: Stamp): void {
   for (const value of [stamp.poolDigest, stamp.lastSeen, stamp.changedAt, stamp.dueAt]) writeNumber(value);
 }
 
-function readStamp(reader: ByteReader): Whole<HeldStamp> {
+function readStamp(reader: ByteReader): Whole<Stamp> {
   return {
     model: reader.text(),
     verified: reader.byte() === 1,
@@ -100,7 +98,7 @@ function readerOf(packed: string): ByteReader {
 export class HeldShortlist {
   constructor(readonly packed: string) {}
 
-  get stamp(): HeldStamp {
+  get stamp(): Stamp {
     return readStamp(readerOf(this.packed));
   }
 }

@@ -4,7 +4,7 @@ import type { RoleContext } from '../context.js';
 import { counter, gauge, gaugeBy } from '../../../metrics.js';
 import type { Lack } from './model-keeper.js';
 
-/** A matcher's state, whichever pool it has. */
+/** A matcher's state. */
 export interface MatcherGauges {
   pool: { size: number; bytes: number; limit: number };
   forgotten: number;
@@ -20,8 +20,6 @@ export interface MatcherGauges {
   /** Why no model is in use. */
   lacking: Lack | undefined;
   isHeld: boolean;
-  /** Of a shared pool: its partitions, by how far they have come. */
-  shared?: Record<'all' | 'copied' | 'indexed', number>;
 }
 
 export function correctionsCounter(registry: Registry): Counter {
@@ -57,13 +55,6 @@ export function registerMatcherGauges(
     'Records not yet read, as of the last fetch.',
     'topic',
     () => read().lags,
-  );
-  gaugeBy(
-    registry,
-    'shared_partitions',
-    "Partitions of a shared pool: all, those copied to Redis, and those in the newest model's index.",
-    'state',
-    () => read().shared ?? { all: 0, copied: 0, indexed: 0 },
   );
   gaugeBy(registry, 'publishing_held', 'Whether matches are being held back, by why.', 'reason', () => {
     const { lacking, isHeld } = read();

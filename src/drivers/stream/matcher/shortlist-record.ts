@@ -2,7 +2,7 @@ import { refuseNewer } from '../kafka/records/versioned.js';
 import type { Shortlist } from '../../../matching/scorer.js';
 
 const VERSION = 1;
-/** With a pool in memory, hopeless candidates make a list up to so many. A lookup then shows them without scoring. */
+/** Hopeless candidates make a list up to so many. A lookup then shows them without scoring. */
 export const LEAST_LISTED = 10;
 
 /** What a shortlist was computed from. Set against the present, it tells whether scoring is still owed. */
@@ -20,8 +20,6 @@ export interface Stamp {
   /** When the profile changed and when its quiet period ended, since the epoch. Absent in a rescoring. */
   changedAt?: number;
   dueAt?: number;
-  /** When the scoring began, since the epoch. Only a shared pool gives it, to notice a shortlist that comes late. */
-  scoredAt?: number;
 }
 
 /** A value on the shortlists topic is two lines of JSON, so that the stamp can be read without the list. */
