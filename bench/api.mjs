@@ -5,7 +5,7 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { Redis } from 'ioredis';
-import { avroType } from '../dist/drivers/stream/kafka/records/avro.js';
+import { avroType } from '../dist/stream/kafka/records/avro.js';
 import { createLoad, slowestProbe, timeResolve } from './api-clients.mjs';
 import { readRecords, send, timeBacklog, train } from './stream-load.mjs';
 import { pace, withPipeline, withServers } from './stream-support.mjs';

@@ -1,9 +1,9 @@
 // The steps of `match`, in this process, so that one reading and one training serve several results.
 import { join } from 'node:path';
 import { publish } from '../dist/cli/match-files.js';
-import { linkAll, trainAndScore } from '../dist/drivers/batch/match-all.js';
-import { readProfiles } from '../dist/drivers/batch/read-profiles.js';
-import { configureNativeLibraries } from '../dist/matching/siamese/backends.js';
+import { linkAll, trainAndScore } from '../dist/batch/match-all.js';
+import { readProfiles } from '../dist/batch/read-profiles.js';
+import { configureNativeLibraries } from '../dist/index/vectors/backends.js';
 import { inputSettings } from '../dist/settings/groups/input.js';
 import { linkingSettings } from '../dist/settings/groups/linking.js';
 import { trainingSettings } from '../dist/settings/groups/training.js';

@@ -1,11 +1,11 @@
 // A training step and a search of the Siamese encoder, on the native back ends and on their fallbacks.
 // usage: node bench/encoder.mjs
 import { execFileSync } from 'node:child_process';
-import { configureNativeLibraries, loadFaiss, loadTensorFlow } from '../dist/matching/siamese/backends.js';
-import { Cell } from '../dist/matching/siamese/cell.js';
-import { Learner } from '../dist/matching/siamese/contrastive.js';
-import { TopList } from '../dist/matching/siamese/top-list.js';
-import { seededRandom } from '../dist/random.js';
+import { configureNativeLibraries, loadFaiss, loadTensorFlow } from '../dist/index/vectors/backends.js';
+import { Cell } from '../dist/index/vectors/cell.js';
+import { Learner } from '../dist/training/pairs/contrastive.js';
+import { TopList } from '../dist/index/vectors/top-list.js';
+import { seededRandom } from '../dist/support/random.js';
 
 const KEYS = 4096;
 /** As the trainer has them: each member's width, the cells that a search visits, and the neighbours it keeps. */

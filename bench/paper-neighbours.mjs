@@ -1,9 +1,9 @@
 // How the neighbour index's cost and recall change with the size of the pool, on synthetic clustered vectors.
 // usage: node bench/paper-neighbours.mjs [SIZE...]
-import { dot } from '../dist/matching/siamese/cell.js';
-import { NeighbourIndex } from '../dist/matching/siamese/neighbour-index.js';
-import { TopList } from '../dist/matching/siamese/top-list.js';
-import { seededRandom } from '../dist/random.js';
+import { dot } from '../dist/index/vectors/cell.js';
+import { NeighbourIndex } from '../dist/index/vectors/neighbour-index.js';
+import { TopList } from '../dist/index/vectors/top-list.js';
+import { seededRandom } from '../dist/support/random.js';
 
 const WIDTH = 64;
 const VECTORS_PER_TOPIC = 200;

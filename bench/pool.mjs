@@ -1,9 +1,9 @@
 // The time to match a cookie, and the pool's memory, as a pool of simulated cookies grows tenfold.
 // usage: node --expose-gc --max-old-space-size=8192 bench/pool.mjs [SMALL_POOL]
-import { createScorer } from '../dist/model/create-scorer.js';
+import { createScorer } from '../dist/training/create-scorer.js';
 import { addEvents, capProfile, emptyProfile } from '../dist/profiles/profile.js';
 import { profilesOf, simulate, simulateStream } from '../dist/evaluation/simulation/simulate.js';
-import { trainModel } from '../dist/model/train.js';
+import { trainModel } from '../dist/training/train.js';
 import { liveBytes } from './live-bytes.mjs';
 
 const SMALL = Number(process.argv[2] ?? 87_000);

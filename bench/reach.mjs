@@ -2,9 +2,9 @@
 // of cookies, with the limits and with every posting of every key read. It needs about 8 GB.
 // usage: node --expose-gc --max-old-space-size=12000 bench/reach.mjs [SMALL_POOL]
 import { simulateStream } from '../dist/evaluation/simulation/simulate.js';
-import { MultiViewScorer } from '../dist/matching/scoring/multi-view-scorer.js';
-import { createScorer } from '../dist/model/create-scorer.js';
-import { trainModel } from '../dist/model/train.js';
+import { MultiViewScorer } from '../dist/scoring/multi-view-scorer.js';
+import { createScorer } from '../dist/training/create-scorer.js';
+import { trainModel } from '../dist/training/train.js';
 import { addEvents, capProfile, emptyProfile } from '../dist/profiles/profile.js';
 
 const SMALL = Number(process.argv[2] ?? 87_000);

@@ -9,10 +9,10 @@ import { gunzipSync } from 'node:zlib';
 import { pino } from 'pino';
 import { Registry } from 'prom-client';
 import { createHttpServer } from '../dist/api/http/server.js';
-import { createMemoryDirectory } from '../dist/drivers/embedded/memory-directory.js';
+import { createMemoryDirectory } from '../dist/engine/memory-directory.js';
 import { EmbeddedMatcher } from '../dist/index.js';
 import { createEventReader } from '../dist/input/sources/reader.js';
-import { trainModel } from '../dist/model/train.js';
+import { trainModel } from '../dist/training/train.js';
 import { addEvents, addLogin, capProfile, emptyProfile } from '../dist/profiles/profile.js';
 
 const [set, labelsPath = join(set ?? '', 'labels.csv')] = process.argv.slice(2);

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { parse } from 'csv-parse/sync';
 import { readEvents } from '../dist/input/files/events.js';
-import { seededRandom, shuffle } from '../dist/random.js';
+import { seededRandom, shuffle } from '../dist/support/random.js';
 import { output, pace, until, withPipeline, withServers } from './stream-support.mjs';
 
 const REPLAY_SECONDS = 20;

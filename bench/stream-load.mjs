@@ -1,12 +1,12 @@
 // The backlog that the stream's speed is measured on: reading it, training on it, and working it off.
 import { createWriteStream } from 'node:fs';
 import { pipeline as pipe } from 'node:stream/promises';
-import { readProfiles } from '../dist/drivers/batch/read-profiles.js';
-import { avroType } from '../dist/drivers/stream/kafka/records/avro.js';
+import { readProfiles } from '../dist/batch/read-profiles.js';
+import { avroType } from '../dist/stream/kafka/records/avro.js';
 import { readEvents } from '../dist/input/files/events.js';
 import { readLabels } from '../dist/input/files/labels.js';
-import { readModel, writeModel } from '../dist/model/folder.js';
-import { trainModel } from '../dist/model/train.js';
+import { readModel, writeModel } from '../dist/training/folder.js';
+import { trainModel } from '../dist/training/train.js';
 import { until } from './stream-support.mjs';
 
 /** As in a whole data set, cookies that first come after this share of the events have no login. */

@@ -1,19 +1,19 @@
 // What a cookie costs: live memory in each part of a matcher, bytes on each topic, and CPU time. It needs no server.
 import { parseArgs } from 'node:util';
-import { readModel } from '../dist/model/folder.js';
-import { readProfiles } from '../dist/drivers/batch/read-profiles.js';
-import { createOutputEncoder } from '../dist/drivers/stream/kafka/records/output.js';
-import { topicsOf } from '../dist/drivers/stream/kafka/topics.js';
+import { readModel } from '../dist/training/folder.js';
+import { readProfiles } from '../dist/batch/read-profiles.js';
+import { createOutputEncoder } from '../dist/stream/kafka/records/output.js';
+import { topicsOf } from '../dist/stream/kafka/topics.js';
 import { matchId } from '../dist/linking/decisions.js';
 import { Linker } from '../dist/linking/linker.js';
-import { createScorer } from '../dist/model/create-scorer.js';
+import { createScorer } from '../dist/training/create-scorer.js';
 import { decodeProfile, encodeStoredProfile } from '../dist/profiles/codec.js';
-import { shadowOutlet } from '../dist/drivers/stream/linker/outlet.js';
-import { Published } from '../dist/drivers/stream/linker/published.js';
-import { ProfileCopies } from '../dist/drivers/stream/matcher/profile-copies.js';
-import { holdShortlist, unpackShortlist } from '../dist/drivers/stream/matcher/held-shortlist.js';
-import { hopefulIn } from '../dist/matching/scorer.js';
-import { encodeShortlist, LEAST_LISTED } from '../dist/drivers/stream/matcher/shortlist-record.js';
+import { shadowOutlet } from '../dist/stream/linker/outlet.js';
+import { Published } from '../dist/stream/linker/published.js';
+import { ProfileCopies } from '../dist/stream/matcher/profile-copies.js';
+import { holdShortlist, unpackShortlist } from '../dist/stream/matcher/held-shortlist.js';
+import { hopefulIn } from '../dist/scoring/scorer.js';
+import { encodeShortlist, LEAST_LISTED } from '../dist/stream/matcher/shortlist-record.js';
 import { liveBytes } from './live-bytes.mjs';
 
 const options = { labels: { type: 'string' }, model: { type: 'string' } };

@@ -7,7 +7,7 @@ import { createInterface } from 'node:readline';
 import { parseArgs } from 'node:util';
 import { createGunzip } from 'node:zlib';
 import { parse } from 'csv-parse/sync';
-import { unitHash } from '../dist/hash.js';
+import { unitHash } from '../dist/support/hash.js';
 import { ChunkReader } from '../dist/input/files/chunk-reader.js';
 
 const FIELDS = ['origin', 'destination', 'departureDate', 'returnDate', 'passengers'];

@@ -1,4 +1,4 @@
-// Writes src/matching/signals/cities.json from OpenTravelData's optd_por_public.csv.
+// Writes src/index/signals/cities.json from OpenTravelData's optd_por_public.csv.
 // usage: node scripts/cities.mjs OPTD_POR_PUBLIC_CSV
 import { readFileSync, writeFileSync } from 'node:fs';
 
@@ -44,6 +44,6 @@ const credit =
   'Selected from OpenTravelData (https://github.com/opentraveldata/opentraveldata), which draws on GeoNames. Licensed CC BY 4.0.';
 const format = 'Busiest first. Each city is: its code and its airports | its names | its country and region.';
 writeFileSync(
-  new URL('../src/matching/signals/cities.json', import.meta.url),
+  new URL('../src/index/signals/cities.json', import.meta.url),
   `${JSON.stringify({ credit, format, cities }, null, 2)}\n`,
 );

@@ -1,8 +1,4 @@
-export {
-  type AddOutcome,
-  EmbeddedMatcher,
-  type EmbeddedSettings,
-} from './drivers/embedded/embedded-matcher.js';
+export { type AddOutcome, EmbeddedMatcher, type EmbeddedSettings } from './engine/embedded-matcher.js';
 export type { CookieAnswer, PairAnswer, ResolveAnswer, TravellerAnswer } from './api/answers.js';
 export { type ApiClient, type ApiClientOptions, createApiClient } from './api/http/typed-client.js';
 export {
@@ -10,17 +6,17 @@ export {
   type SubscribeOptions,
   subscribeToMatches,
   type Subscription,
-} from './drivers/stream/subscribe.js';
-export { type ErrorCode, TripstitchError } from './errors.js';
+} from './stream/subscribe.js';
+export { type ErrorCode, TripstitchError } from './support/errors.js';
 export type { ClickEvent } from './input/events/event.js';
-export { readModel } from './model/folder.js';
-export { avroType, type SchemaName } from './drivers/stream/kafka/records/avro.js';
+export { readModel } from './training/folder.js';
+export { avroType, type SchemaName } from './stream/kafka/records/avro.js';
 export {
   decodeMatch,
   decodeTraveller,
   type MatchEvent,
   type TravellerEvent,
-} from './drivers/stream/kafka/records/output.js';
+} from './stream/kafka/records/output.js';
 export {
   type Basis,
   type Changes,
@@ -32,7 +28,7 @@ export {
   type Verdict,
 } from './linking/decisions.js';
 /** `Correction` is the released name of a ruling. */
-export type { Ruling, Ruling as Correction } from './matching/ruling.js';
+export type { Ruling, Ruling as Correction } from './linking/ruling.js';
 export type { SignedRuling } from './linking/clustering/rulings.js';
-export { type Model, parseModel } from './model/model.js';
-export type { Candidate, Evidence, Explanation } from './matching/scorer.js';
+export { type Model, parseModel } from './training/model.js';
+export type { Candidate, Evidence, Explanation } from './scoring/scorer.js';

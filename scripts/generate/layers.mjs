@@ -2,22 +2,24 @@ import { readdir } from 'node:fs/promises';
 
 /** The folders of src, in the order in which data flows. A folder may import only from those before it. */
 const LAYERS = [
+  'support',
   'settings',
   'input',
   'profiles',
-  'ml',
-  'matching',
-  'paper',
+  'index',
+  'scoring',
   'linking',
-  'model',
+  'training',
   'api',
-  'drivers',
+  'engine',
+  'batch',
+  'stream',
   'evaluation',
   'cli',
 ];
 
 /** Each client library stays behind the interface of one folder. */
-const CLIENTS = { kafkajs: 'drivers/stream/kafka', ioredis: 'drivers/stream/redis' };
+const CLIENTS = { kafkajs: 'stream/kafka', ioredis: 'stream/redis' };
 
 /** The one file that may reach into kafkajs's source. */
 const PATCHES = `src/${CLIENTS.kafkajs}/patches.ts`;
@@ -43,7 +45,7 @@ function restrict(files, later, own) {
 /** Lint rules that keep imports flowing one way, and so keep Kafka and Redis out of the core. */
 export async function layerRules() {
   for (const entry of await readdir(new URL('../../src', import.meta.url), { withFileTypes: true })) {
-    if (entry.isDirectory() && !LAYERS.includes(entry.name)) {
+    if (!LAYERS.includes(entry.name) && entry.name !== 'index.ts') {
       throw new Error(`src/${entry.name} needs a place among the layers in scripts/generate/layers.mjs`);
     }
   }
@@ -52,6 +54,5 @@ export async function layerRules() {
     restrict(`src/${folder}/**`, after(folder), folder),
   );
   folders.push(restrict(PATCHES, after(CLIENTS.kafkajs), CLIENTS.kafkajs));
-  // Files directly in src lie under every layer, except the library's entry, which lies over them.
-  return { plugins: [], overrides: [restrict('src/*.ts', LAYERS), restrict('src/index.ts', []), ...folders] };
+  return { plugins: [], overrides: [restrict('src/index.ts', []), ...folders] };
 }

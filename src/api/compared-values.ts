@@ -1,6 +1,6 @@
-import { ATTRIBUTE_PREFIX, attributeName } from '../matching/signals/attributes.js';
-import type { Evidence } from '../matching/scorer.js';
-import { partNames } from '../matching/signals/compounds.js';
+import { ATTRIBUTE_PREFIX, attributeName } from '../index/signals/attributes.js';
+import type { Evidence } from '../scoring/scorer.js';
+import { partNames } from '../index/signals/compounds.js';
 import type { TextBagName } from '../profiles/bags.js';
 import type { Profile } from '../profiles/profile.js';
 import { tripOf } from '../profiles/trip.js';

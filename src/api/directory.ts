@@ -1,7 +1,7 @@
 import type { Outcome } from '../input/sources/outcome.js';
 import type { RulingChange, SignedRuling } from '../linking/clustering/rulings.js';
 import type { Membership, Pair, Verdict } from '../linking/decisions.js';
-import type { Explanation } from '../matching/scorer.js';
+import type { Explanation } from '../scoring/scorer.js';
 import type { BagName } from '../profiles/bags.js';
 import type { ConsentTimes } from '../profiles/consent.js';
 import type { Profile } from '../profiles/profile.js';

@@ -1,4 +1,4 @@
-import { percent } from '../wording.js';
+import { percent } from '../support/wording.js';
 import type { PairAnswer } from './answers.js';
 import { withValues } from './compared-values.js';
 import type { Directory } from './directory.js';

@@ -1,7 +1,7 @@
-import { hashText } from '../hash.js';
+import { hashText } from '../support/hash.js';
 import { firstTravellerIdFrom, travellerIdsFrom } from '../linking/clustering/travellers.js';
 import type { MembershipChange } from '../linking/decisions.js';
-import { Lists } from '../lists.js';
+import { Lists } from '../support/lists.js';
 
 /** The ids that lead to a cookie after its latest change: those made from its own, and one that it has inherited. */
 export function formerIdsOf({

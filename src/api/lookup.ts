@@ -1,4 +1,4 @@
-import { TripstitchError } from '../errors.js';
+import { TripstitchError } from '../support/errors.js';
 import type { Pair } from '../linking/decisions.js';
 import type { BagName } from '../profiles/bags.js';
 import type { Profile } from '../profiles/profile.js';

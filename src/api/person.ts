@@ -1,4 +1,4 @@
-import { TripstitchError } from '../errors.js';
+import { TripstitchError } from '../support/errors.js';
 import { activityOf } from './activity.js';
 import type { ForgetAnswer, PersonAnswer } from './answers.js';
 import { newEntry, receiptOf } from './audit.js';

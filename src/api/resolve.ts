@@ -1,4 +1,4 @@
-import { TripstitchError } from '../errors.js';
+import { TripstitchError } from '../support/errors.js';
 import type { Outcome } from '../input/sources/outcome.js';
 import { applyToProfile, type Content, type Delivery, deliveryOf, repeatsAmong } from '../profiles/apply.js';
 import { admit, type ConsentTimes, isRefused, noConsentTimes } from '../profiles/consent.js';

@@ -1,5 +1,5 @@
-import { TripstitchError } from '../errors.js';
-import type { Ruling } from '../matching/ruling.js';
+import { TripstitchError } from '../support/errors.js';
+import type { Ruling } from '../linking/ruling.js';
 import type { PairAnswer, RuledAnswer, RulingsAnswer } from './answers.js';
 import { newEntry, newestFirst, type Page } from './audit.js';
 import type { Directory } from './directory.js';

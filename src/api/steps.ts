@@ -1,6 +1,6 @@
 import type { Step, Verdict } from '../linking/decisions.js';
 import { NOTABLE_MOVE } from '../linking/published-pairs.js';
-import { counted, percent } from '../wording.js';
+import { counted, percent } from '../support/wording.js';
 import type { PairAnswer } from './answers.js';
 
 /** A score moves a little whenever the pool does, which is not worth a step. */

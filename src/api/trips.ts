@@ -1,4 +1,4 @@
-import { hashText } from '../hash.js';
+import { hashText } from '../support/hash.js';
 import { isoText } from '../input/events/iso-text.js';
 import { sighting } from '../profiles/bags.js';
 import { HOUR_MS, type Profile } from '../profiles/profile.js';

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import type { Subject } from '../api/lookup.js';
-import { TripstitchError } from '../errors.js';
+import { TripstitchError } from '../support/errors.js';
 import type { Client } from '../api/http/client.js';
 import { clientSettings } from '../settings/groups/client.js';
 import { httpSettings } from '../settings/groups/http.js';

@@ -1,9 +1,9 @@
-import type { Steps } from '../drivers/batch/match-all.js';
-import { type ProfileFiles, readProfiles } from '../drivers/batch/read-profiles.js';
+import type { Steps } from '../batch/match-all.js';
+import { type ProfileFiles, readProfiles } from '../batch/read-profiles.js';
 import type { ProfileList } from '../profiles/packed.js';
 import type { InputSettings } from '../settings/groups/input.js';
-import type { TrainOptions } from '../model/train.js';
-import { counted } from '../wording.js';
+import type { TrainOptions } from '../training/train.js';
+import { counted } from '../support/wording.js';
 import type { Progress } from './progress.js';
 
 export async function loadProfiles(

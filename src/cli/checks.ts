@@ -1,15 +1,15 @@
-import { backendStatus } from '../matching/siamese/backends.js';
-import { TripstitchError } from '../errors.js';
-import { readModel } from '../model/folder.js';
-import { connectKafka } from '../drivers/stream/kafka/connect.js';
-import { distance, type Kafka, type TopicSpec } from '../drivers/stream/kafka/kafka.js';
-import { SchemaRegistry } from '../drivers/stream/kafka/records/registry.js';
-import { describeRight, roleRights, topicRights } from '../drivers/stream/kafka/rights.js';
-import { ingestGroup, topicsOf, topicSpecs } from '../drivers/stream/kafka/topics.js';
-import { type Model, parseModel } from '../model/model.js';
-import { connectRedis, mastersOf, type RedisClient, redisError } from '../drivers/stream/redis/connect.js';
-import { ModelStore } from '../drivers/stream/redis/model-store.js';
-import { ProfileStore } from '../drivers/stream/redis/profile-store.js';
+import { backendStatus } from '../index/vectors/backends.js';
+import { TripstitchError } from '../support/errors.js';
+import { readModel } from '../training/folder.js';
+import { connectKafka } from '../stream/kafka/connect.js';
+import { distance, type Kafka, type TopicSpec } from '../stream/kafka/kafka.js';
+import { SchemaRegistry } from '../stream/kafka/records/registry.js';
+import { describeRight, roleRights, topicRights } from '../stream/kafka/rights.js';
+import { ingestGroup, topicsOf, topicSpecs } from '../stream/kafka/topics.js';
+import { type Model, parseModel } from '../training/model.js';
+import { connectRedis, mastersOf, type RedisClient, redisError } from '../stream/redis/connect.js';
+import { ModelStore } from '../stream/redis/model-store.js';
+import { ProfileStore } from '../stream/redis/profile-store.js';
 import type { KafkaSettings } from '../settings/groups/kafka.js';
 import type { RedisSettings } from '../settings/groups/redis.js';
 

@@ -3,7 +3,7 @@ import { explainPair } from '../api/explain.js';
 import { lookUpCookie } from '../api/lookup.js';
 import type { Pair } from '../linking/decisions.js';
 import type { Demo } from '../evaluation/simulation/demo.js';
-import { counted, percent } from '../wording.js';
+import { counted, percent } from '../support/wording.js';
 import { describeEvidence, describeTrip } from './describe.js';
 
 const EXAMPLES = 3;

@@ -8,7 +8,7 @@ import type {
   SimilarAnswer,
   Tally,
 } from '../api/answers.js';
-import { counted, percent } from '../wording.js';
+import { counted, percent } from '../support/wording.js';
 
 const TRIPS_SHOWN = 15;
 const VALUES_SHOWN = 5;

@@ -1,6 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { TripstitchError } from '../errors.js';
+import { TripstitchError } from '../support/errors.js';
 import { explainFailure, planJobs, summarise } from '../evaluation/evaluate.js';
 import { forecastMatch } from '../evaluation/forecast.js';
 import type { Job, JobResult } from '../evaluation/jobs.js';
@@ -12,10 +12,10 @@ import type { Evaluation, Forecast } from '../evaluation/results.js';
 import { runJobs } from '../evaluation/threads.js';
 import { isPipe } from '../input/files/inputs.js';
 import { requireOneAim } from '../linking/operating-point.js';
-import { readModel } from '../model/folder.js';
+import { readModel } from '../training/folder.js';
 import type { EvaluationSettings } from '../settings/groups/evaluation.js';
 import type { InputSettings } from '../settings/groups/input.js';
-import { prepareFolder, writeFolder } from '../write-folder.js';
+import { prepareFolder, writeFolder } from '../support/write-folder.js';
 import { loadProfiles, showTraining } from './batch-steps.js';
 import type { Progress } from './progress.js';
 

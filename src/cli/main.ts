@@ -1,8 +1,8 @@
 #!/usr/bin/env node
 import { readdir, readFile } from 'node:fs/promises';
 import { Command } from 'commander';
-import { configureNativeLibraries } from '../matching/siamese/backends.js';
-import { TripstitchError } from '../errors.js';
+import { configureNativeLibraries } from '../index/vectors/backends.js';
+import { TripstitchError } from '../support/errors.js';
 
 /** Each file in `commands` adds the command of its name, and imports heavy modules inside its action. */
 interface CommandModule {

@@ -1,8 +1,8 @@
 // What lookup, export and forget have in common: how they name a person, and how they say whom they reached.
 import type { Command } from 'commander';
 import type { Reach, Receipt } from '../api/answers.js';
-import { TripstitchError } from '../errors.js';
-import { counted } from '../wording.js';
+import { TripstitchError } from '../support/errors.js';
+import { counted } from '../support/wording.js';
 import { describeMatch } from './describe.js';
 
 /** The exit status for an id or a login that matches nothing. Any other failure gives 1. */

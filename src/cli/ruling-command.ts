@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { TripstitchError } from '../errors.js';
-import type { Ruling } from '../matching/ruling.js';
+import { TripstitchError } from '../support/errors.js';
+import type { Ruling } from '../linking/ruling.js';
 import { addPairAction, printAnswer } from './api-command.js';
 import { describeRuled } from './describe.js';
 

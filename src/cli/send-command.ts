@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
-import type { SendOptions } from '../drivers/stream/ingest/send-file.js';
-import type { Kafka } from '../drivers/stream/kafka/kafka.js';
+import type { SendOptions } from '../stream/ingest/send-file.js';
+import type { Kafka } from '../stream/kafka/kafka.js';
 import type { InputSettings } from '../settings/groups/input.js';
 import type { KafkaSettings } from '../settings/groups/kafka.js';
 import type { Progress } from './progress.js';
@@ -27,9 +27,9 @@ export async function sendWithProgress(
   { labels, ...options }: SendFlags & Pick<SendOptions, 'path' | 'deriveIds'>,
   progress: Progress,
 ): Promise<number> {
-  const { sendFile } = await import('../drivers/stream/ingest/send-file.js');
-  const { topicsOf, topicSpecs } = await import('../drivers/stream/kafka/topics.js');
-  const { requireTopic } = await import('../drivers/stream/kafka/connect.js');
+  const { sendFile } = await import('../stream/ingest/send-file.js');
+  const { topicsOf, topicSpecs } = await import('../stream/kafka/topics.js');
+  const { requireTopic } = await import('../stream/kafka/connect.js');
   const { events } = topicsOf(settings);
   await kafka.ensureTopics(topicSpecs(settings).filter(({ topic }) => topic === events));
   await requireTopic(kafka, events);

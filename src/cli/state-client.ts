@@ -1,8 +1,8 @@
 import type { Client } from '../api/http/client.js';
 import { type Operation, OPERATIONS } from '../api/http/operations.js';
-import { createStateDirectory } from '../drivers/batch/state/directory.js';
-import { saveState, withState } from '../drivers/batch/state/store.js';
-import { TripstitchError } from '../errors.js';
+import { createStateDirectory } from '../batch/state/directory.js';
+import { saveState, withState } from '../batch/state/store.js';
+import { TripstitchError } from '../support/errors.js';
 import { SCOPES } from '../settings/tokens.js';
 
 const WRITERS: (keyof typeof OPERATIONS)[] = ['link', 'unlink', 'undo', 'export', 'exportPerson', 'forget'];

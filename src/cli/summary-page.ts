@@ -1,8 +1,8 @@
-import { JOURNEY_DAYS } from '../drivers/batch/summary/journeys.js';
-import type { Summary } from '../drivers/batch/summary/summary.js';
+import { JOURNEY_DAYS } from '../batch/summary/journeys.js';
+import type { Summary } from '../batch/summary/summary.js';
 import { Markup, markup } from '../evaluation/report/markup.js';
 import { STYLE } from '../evaluation/report/style.js';
-import { counted, grouped, percent } from '../wording.js';
+import { counted, grouped, percent } from '../support/wording.js';
 
 function headline(title: string, figure: string, note: string): Markup {
   return markup`<div class="card">${title}<strong>${figure}</strong><small>${note}</small></div>`;

@@ -1,4 +1,4 @@
-import type { Kafka } from '../drivers/stream/kafka/kafka.js';
+import type { Kafka } from '../stream/kafka/kafka.js';
 import type { KafkaSettings } from '../settings/groups/kafka.js';
 
 /** Runs a command's work on a connection that is closed afterwards, so that the process can end. */
@@ -6,7 +6,7 @@ export async function withKafka<Result>(
   settings: KafkaSettings,
   work: (kafka: Kafka) => Promise<Result>,
 ): Promise<Result> {
-  const { connectKafka } = await import('../drivers/stream/kafka/connect.js');
+  const { connectKafka } = await import('../stream/kafka/connect.js');
   const kafka = await connectKafka(settings);
   try {
     return await work(kafka);

@@ -1,11 +1,11 @@
-import { linkAll, type Matched, scoreAll } from '../drivers/batch/match-all.js';
+import { linkAll, type Matched, scoreAll } from '../batch/match-all.js';
 import type { Profile } from '../profiles/profile.js';
-import { train } from '../model/train.js';
+import { train } from '../training/train.js';
 import { pickExamples } from './examples.js';
 import { assess, type MethodRun, type MethodSettings, RANKED } from './method-run.js';
 import type { Example } from './results.js';
 import type { Trial } from './trial.js';
-import { TripstitchError } from '../errors.js';
+import { TripstitchError } from '../support/errors.js';
 
 /** Trains and matches as `tripstitch match` does. */
 export async function matchByDefault(

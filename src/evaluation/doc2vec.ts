@@ -1,7 +1,7 @@
-import { dot } from '../matching/siamese/cell.js';
-import { sigmoid } from '../ml/forest.js';
-import type { Counts } from '../paper/views.js';
-import { type Random, seededRandom, shuffle } from '../random.js';
+import { dot } from '../index/vectors/cell.js';
+import { sigmoid } from '../support/ml/forest.js';
+import type { Counts } from '../training/paper/views.js';
+import { type Random, seededRandom, shuffle } from '../support/random.js';
 
 export const DOC2VEC_WIDTH = 48;
 const EPOCHS = 20;

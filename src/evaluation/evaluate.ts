@@ -1,4 +1,4 @@
-import { TripstitchError } from '../errors.js';
+import { TripstitchError } from '../support/errors.js';
 import type { EvaluationSettings } from '../settings/groups/evaluation.js';
 import type { Job, JobResult, TrialResult } from './jobs.js';
 import { byId, mean, rowOf } from './measures.js';

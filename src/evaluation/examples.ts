@@ -1,9 +1,9 @@
 import { withValues } from '../api/compared-values.js';
-import type { Scorer } from '../matching/scorer.js';
+import type { Scorer } from '../scoring/scorer.js';
 import type { TextBagName } from '../profiles/bags.js';
 import type { Profile } from '../profiles/profile.js';
 import { tripOf } from '../profiles/trip.js';
-import { counted } from '../wording.js';
+import { counted } from '../support/wording.js';
 import { judge, pairKey } from './measures.js';
 import type { Answer } from './method-run.js';
 import type { CookieSummary, Example } from './results.js';

@@ -1,5 +1,5 @@
 // The entry of a worker thread, started by threads.ts.
-import { serve } from '../thread.js';
+import { serve } from '../support/thread.js';
 import { runJob } from './jobs.js';
 
 const api = { runJob };

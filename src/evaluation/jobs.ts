@@ -1,4 +1,4 @@
-import { TripstitchError } from '../errors.js';
+import { TripstitchError } from '../support/errors.js';
 import { matchByDefault, runDefaultMethod } from './default-method.js';
 import type { Measured } from './measures.js';
 import type { MethodRun, MethodSettings } from './method-run.js';

@@ -1,4 +1,4 @@
-import { averagePrecision, type Judged, precisionRecallCurve } from '../ml/quality.js';
+import { averagePrecision, type Judged, precisionRecallCurve } from '../support/ml/quality.js';
 import type { Pair } from '../linking/decisions.js';
 import { type CalibrationBin, type Measure, type Measures, RANKS, type Row, type Spread } from './results.js';
 import type { Truth } from './trial.js';

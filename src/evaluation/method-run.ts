@@ -1,4 +1,4 @@
-import { type Judged, precisionRecallCurve, thinCurve } from '../ml/quality.js';
+import { type Judged, precisionRecallCurve, thinCurve } from '../support/ml/quality.js';
 import type { LinkingSettings } from '../settings/groups/linking.js';
 import type { TrainingSettings } from '../settings/groups/training.js';
 import {

@@ -1,4 +1,4 @@
-import { counted } from '../wording.js';
+import { counted } from '../support/wording.js';
 import { DOC2VEC_WIDTH } from './doc2vec.js';
 import { SIAMESE_STEPS } from './paper-methods.js';
 

@@ -1,9 +1,9 @@
-import { TripstitchError } from '../errors.js';
-import { type Recipe, RECIPES } from '../paper/model.js';
-import type { Person } from '../paper/people.js';
-import { createPaperScorer } from '../paper/scorer.js';
-import type { SpaceModel } from '../paper/space.js';
-import { fitClassifier, fitViews, labelledPeople, type PaperOptions } from '../paper/train.js';
+import { TripstitchError } from '../support/errors.js';
+import { type Recipe, RECIPES } from '../training/paper/model.js';
+import type { Person } from '../training/paper/people.js';
+import { createPaperScorer } from '../training/paper/scorer.js';
+import type { SpaceModel } from '../training/paper/space.js';
+import { fitClassifier, fitViews, labelledPeople, type PaperOptions } from '../training/paper/train.js';
 import { assess, type MethodRun, RANKED } from './method-run.js';
 import type { Trial } from './trial.js';
 

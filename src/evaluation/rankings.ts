@@ -1,7 +1,7 @@
-import { dot } from '../matching/siamese/cell.js';
-import { RECIPES } from '../paper/model.js';
-import { Space, type SpaceModel } from '../paper/space.js';
-import { type Counts, VIEWS, type View } from '../paper/views.js';
+import { dot } from '../index/vectors/cell.js';
+import { RECIPES } from '../training/paper/model.js';
+import { Space, type SpaceModel } from '../training/paper/space.js';
+import { type Counts, VIEWS, type View } from '../training/paper/views.js';
 import { doc2vec } from './doc2vec.js';
 import { type Measured, type Standing, topN } from './measures.js';
 import type { KnownCookie } from './sample.js';

@@ -1,4 +1,4 @@
-import { TripstitchError } from '../errors.js';
+import { TripstitchError } from '../support/errors.js';
 import { readEvents } from '../input/files/events.js';
 import { type Inputs, isPipe } from '../input/files/inputs.js';
 import { readLabels } from '../input/files/labels.js';

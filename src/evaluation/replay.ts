@@ -1,6 +1,6 @@
 import type { ClickEvent } from '../input/events/event.js';
 import type { Changes } from '../linking/decisions.js';
-import type { Scorer, Shortlist } from '../matching/scorer.js';
+import type { Scorer, Shortlist } from '../scoring/scorer.js';
 import { addEvents, capProfile, emptyProfile, HOUR_MS, type Profile } from '../profiles/profile.js';
 import { DAY_MS } from '../profiles/trip.js';
 import { judge, linkMeasures, mean, pairKey, type ScoredPair } from './measures.js';

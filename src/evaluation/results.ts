@@ -1,7 +1,7 @@
 import type { Screening } from '../linking/crowds/screen.js';
-import type { LoginShare } from '../matching/training/login-share.js';
-import type { CurvePoint } from '../ml/quality.js';
-import type { Evidence } from '../matching/scorer.js';
+import type { LoginShare } from '../linking/login-share.js';
+import type { CurvePoint } from '../support/ml/quality.js';
+import type { Evidence } from '../scoring/scorer.js';
 import type { SampleFacts } from './sample.js';
 
 // The shape of evaluation.json. Shares are from 0 to 1.

@@ -1,5 +1,5 @@
 import type { ClickEvent } from '../input/events/event.js';
-import { unitHash } from '../hash.js';
+import { unitHash } from '../support/hash.js';
 import { repeatsAmong } from '../profiles/apply.js';
 import { addEvents, capProfile, emptyProfile, type Profile } from '../profiles/profile.js';
 

@@ -1,9 +1,9 @@
-import { unitHash } from '../hash.js';
+import { unitHash } from '../support/hash.js';
 import type { Pair } from '../linking/decisions.js';
-import { Rehearsal } from '../linking/training/rehearsal.js';
-import type { Shortlist } from '../matching/scorer.js';
-import { wrongLinksPerRefutation } from '../matching/training/coverage.js';
-import { pairsAmong } from '../paper/people.js';
+import { Rehearsal } from '../training/links/rehearsal.js';
+import type { Shortlist } from '../scoring/scorer.js';
+import { wrongLinksPerRefutation } from '../training/pairs/coverage.js';
+import { pairsAmong } from '../training/paper/people.js';
 import type { ProfileList } from '../profiles/packed.js';
 import { loginOf, type Profile } from '../profiles/profile.js';
 import type { Forecast } from './results.js';

@@ -1,6 +1,6 @@
 import { availableParallelism } from 'node:os';
-import { configureNativeLibraries } from '../matching/siamese/backends.js';
-import { startThread, type Thread } from '../thread.js';
+import { configureNativeLibraries } from '../index/vectors/backends.js';
+import { startThread, type Thread } from '../support/thread.js';
 import type { JobApi } from './job-thread.js';
 import type { Job, JobResult } from './jobs.js';
 

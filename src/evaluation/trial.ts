@@ -1,6 +1,6 @@
-import { pairsAmong, peopleOf } from '../paper/people.js';
+import { pairsAmong, peopleOf } from '../training/paper/people.js';
 import type { Profile } from '../profiles/profile.js';
-import { seededRandom, shuffle } from '../random.js';
+import { seededRandom, shuffle } from '../support/random.js';
 import { type KnownCookie, withLogin } from './sample.js';
 
 export const TRAINING_SHARE = 0.7;

@@ -1,6 +1,6 @@
 import type { ClickEvent } from '../input/events/event.js';
-import { hashPair, hashText } from '../hash.js';
-import type { Counts } from '../paper/views.js';
+import { hashPair, hashText } from '../support/hash.js';
+import type { Counts } from '../training/paper/views.js';
 
 const MOST_LEVELS = 12;
 

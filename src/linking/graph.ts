@@ -1,5 +1,5 @@
-import { type Candidate, SCORE_FLOOR, type Shortlist } from '../matching/scorer.js';
-import { SmallMap } from '../small-map.js';
+import { type Candidate, SCORE_FLOOR, type Shortlist } from '../scoring/scorer.js';
+import { SmallMap } from '../support/small-map.js';
 import { type CrowdKind, Screen } from './crowds/screen.js';
 
 export interface Edge {

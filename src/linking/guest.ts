@@ -1,6 +1,6 @@
 // A guest is a cookie that is judged once, for a request, and leaves no trace in the linker.
-import { SCORE_FLOOR, type Shortlist } from '../matching/scorer.js';
-import { SmallMap } from '../small-map.js';
+import { SCORE_FLOOR, type Shortlist } from '../scoring/scorer.js';
+import { SmallMap } from '../support/small-map.js';
 import type { GroupingRules } from './clustering/grouping.js';
 import { type CandidateGraph, Cookie } from './graph.js';
 import type { Beliefs } from './rescoring/beliefs.js';

@@ -1,6 +1,6 @@
 import type { LinkingModel } from './part.js';
-import { AS_IT_IS, type Calibration, calibrated, uncalibrated } from '../ml/calibration.js';
-import type { Shortlist } from '../matching/scorer.js';
+import { AS_IT_IS, type Calibration, calibrated, uncalibrated } from '../support/ml/calibration.js';
+import type { Shortlist } from '../scoring/scorer.js';
 import type { LinkingSettings } from '../settings/groups/linking.js';
 import type { CrowdKind, Screening } from './crowds/screen.js';
 import { Beliefs } from './rescoring/beliefs.js';

@@ -1,5 +1,5 @@
-import { TripstitchError } from '../errors.js';
-import { type CurvePoint, pointAt } from '../ml/quality.js';
+import { TripstitchError } from '../support/errors.js';
+import { type CurvePoint, pointAt } from '../support/ml/quality.js';
 import type { LinkingModel } from './part.js';
 import type { LinkingSettings } from '../settings/groups/linking.js';
 

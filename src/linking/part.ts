@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { loginShareSchema } from '../matching/training/login-share.js';
-import { calibrationSchema } from '../ml/calibration.js';
-import { committeeSchema } from '../ml/committee.js';
+import { loginShareSchema } from './login-share.js';
+import { calibrationSchema } from '../support/ml/calibration.js';
+import { committeeSchema } from '../support/ml/committee.js';
 
 const share = z.number().min(0).max(1);
 

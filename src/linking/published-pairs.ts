@@ -1,4 +1,4 @@
-import { Lists } from '../lists.js';
+import { Lists } from '../support/lists.js';
 import type { Changes, Pair } from './decisions.js';
 
 /** A smaller move of a probability is not worth an event. */

@@ -1,4 +1,4 @@
-import { type Calibration, calibrated } from '../ml/calibration.js';
+import { type Calibration, calibrated } from '../support/ml/calibration.js';
 import type { Merge } from './clustering/pairs.js';
 import type { Pair, Step } from './decisions.js';
 import type { CandidateGraph, Cookie } from './graph.js';

@@ -1,5 +1,5 @@
 // The one place where a record changes a profile. Files, the embedded matcher and the stream all come here.
-import { hashText } from '../hash.js';
+import { hashText } from '../support/hash.js';
 import type { ClickEvent } from '../input/events/event.js';
 import type { Outcome } from '../input/sources/outcome.js';
 import { addEvents, addLogin, type Profile } from './profile.js';

@@ -1,4 +1,4 @@
-import { hashText } from '../hash.js';
+import { hashText } from '../support/hash.js';
 import { addressKeys } from '../input/events/address.js';
 import type { ClickEvent } from '../input/events/event.js';
 import { conversionTokens } from './conversions.js';

@@ -1,5 +1,5 @@
-import { ByteReader, ByteWriter } from '../bytes.js';
-import { TripstitchError } from '../errors.js';
+import { ByteReader, ByteWriter } from '../support/bytes.js';
+import { TripstitchError } from '../support/errors.js';
 import { type AnyBags, BAG_NAMES, type BagName, BAGS } from './bags.js';
 import { type ConsentTimes, isRefused } from './consent.js';
 import { emptyProfile, type Profile } from './profile.js';

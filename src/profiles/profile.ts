@@ -1,5 +1,5 @@
 import { type ClickEvent, valuesOf } from '../input/events/event.js';
-import { avalanche, hashText } from '../hash.js';
+import { avalanche, hashText } from '../support/hash.js';
 import { type AnyBags, BAG_NAMES, type BagName, type BagRow, BAGS, type Bags, sighting } from './bags.js';
 import { DAY_MS, dayNumber, isSameTrip, tripToken } from './trip.js';
 import { countWords } from './words.js';

@@ -1,5 +1,5 @@
 import type { ClickEvent } from '../input/events/event.js';
-import { memoise } from '../memo.js';
+import { memoise } from '../support/memo.js';
 
 export type Trip = Pick<
   ClickEvent,

@@ -1,4 +1,4 @@
-import { avalanche, FNV_OFFSET, FNV_PRIME } from '../hash.js';
+import { avalanche, FNV_OFFSET, FNV_PRIME } from '../support/hash.js';
 
 /** By ASCII code: the lower case of a letter, a digit itself, or 0 for what ends a word. */
 const FOLDED = Uint8Array.from({ length: 128 }, (_, code) => {

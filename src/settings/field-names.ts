@@ -1,4 +1,4 @@
-import { memoise } from '../memo.js';
+import { memoise } from '../support/memo.js';
 
 const FIELDS = [
   'cookieId',

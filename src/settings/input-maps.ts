@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { parse as parseYaml } from 'yaml';
 import { z } from 'zod';
-import { messageOf } from '../errors.js';
+import { messageOf } from '../support/errors.js';
 import { entryOf, FIELD_NAMES, foldName } from './field-names.js';
 
 /** Turns the text of a flag or variable (inline JSON, `a=b,c=d`, or a file's path) into what it stands for. */

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { LineCounter, parse as parseYaml, YAMLError } from 'yaml';
 import { z } from 'zod';
-import { messageOf, TripstitchError } from '../errors.js';
+import { messageOf, TripstitchError } from '../support/errors.js';
 import { nearName, problemOf } from './problems.js';
 
 export type Shape = Record<string, z.ZodType>;

@@ -1,7 +1,7 @@
 import { request } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { describe, expect, it } from 'vitest';
-import { TripstitchError } from '../../src/errors.js';
+import { TripstitchError } from '../../src/support/errors.js';
 import { isLoopback } from '../../src/api/http/access.js';
 import { OPERATIONS } from '../../src/api/http/operations.js';
 import { httpSettings } from '../../src/settings/groups/http.js';

@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { hashUserId } from '../../src/input/events/user-key.js';
 import { travellerIdsFrom } from '../../src/linking/clustering/travellers.js';
 import { Linker } from '../../src/linking/linker.js';
-import { createScorer } from '../../src/model/create-scorer.js';
+import { createScorer } from '../../src/training/create-scorer.js';
 import { profilesOf } from '../../src/evaluation/simulation/simulate.js';
 import { createWorld, serve, visit } from '../support/world.js';
 import { caller, openApi } from './call.js';

@@ -1,10 +1,10 @@
 import { describe, expect, it } from 'vitest';
 import { FormerIds } from '../../src/api/former-ids.js';
 import { tripsOf } from '../../src/api/trips.js';
-import { EmbeddedMatcher } from '../../src/drivers/embedded/embedded-matcher.js';
+import { EmbeddedMatcher } from '../../src/engine/embedded-matcher.js';
 import { travellerIdsFrom } from '../../src/linking/clustering/travellers.js';
 import { addEvents, capProfile, emptyProfile, mergeProfile } from '../../src/profiles/profile.js';
-import { parseModel } from '../../src/model/model.js';
+import { parseModel } from '../../src/training/model.js';
 import { fixture } from '../compatibility/fixture.js';
 import { createWorld, serve, visit } from '../support/world.js';
 import { caller } from './call.js';

@@ -1,9 +1,9 @@
 // With more than 30,000 known cookies, training gives each person one purpose, and a batch scores only the rest.
 import { beforeAll, expect, test } from 'vitest';
-import { linkAll, scoreAll, withoutKnownCandidates } from '../../src/drivers/batch/match-all.js';
+import { linkAll, scoreAll, withoutKnownCandidates } from '../../src/batch/match-all.js';
 import { profilesOf } from '../../src/evaluation/simulation/simulate.js';
-import { planFor } from '../../src/matching/training/folds.js';
-import { trainModel } from '../../src/model/train.js';
+import { planFor } from '../../src/training/pairs/folds.js';
+import { trainModel } from '../../src/training/train.js';
 
 const BOUNDARY = 30_000;
 const ANONYMOUS = 100;

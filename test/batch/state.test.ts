@@ -1,12 +1,12 @@
 import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { readProfiles } from '../../dist/drivers/batch/read-profiles.js';
-import { absorb } from '../../dist/drivers/batch/state/absorb.js';
-import { reportChanges } from '../../dist/drivers/batch/state/changes.js';
-import { expire } from '../../dist/drivers/batch/state/expire.js';
-import { rescore } from '../../dist/drivers/batch/state/rescore.js';
-import { saveState, withState } from '../../dist/drivers/batch/state/store.js';
+import { readProfiles } from '../../dist/batch/read-profiles.js';
+import { absorb } from '../../dist/batch/state/absorb.js';
+import { reportChanges } from '../../dist/batch/state/changes.js';
+import { expire } from '../../dist/batch/state/expire.js';
+import { rescore } from '../../dist/batch/state/rescore.js';
+import { saveState, withState } from '../../dist/batch/state/store.js';
 import { tempFolder } from '../support/cli.js';
 import { smallModel } from '../support/world.js';
 

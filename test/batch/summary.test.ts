@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { journeysOf } from '../../src/drivers/batch/summary/journeys.js';
-import { estimatePeople } from '../../src/drivers/batch/summary/people.js';
+import { journeysOf } from '../../src/batch/summary/journeys.js';
+import { estimatePeople } from '../../src/batch/summary/people.js';
 import { addEvents, emptyProfile } from '../../src/profiles/profile.js';
 
 function cookie(cookieId, device, ...visits) {

@@ -1,10 +1,10 @@
 // Threads run compiled code, so this tests `dist`.
 import { beforeAll, expect, test } from 'vitest';
-import { linkAll, scoreAll, withoutKnownCandidates } from '../../dist/drivers/batch/match-all.js';
-import { TwoThreads } from '../../dist/drivers/batch/two-threads.js';
+import { linkAll, scoreAll, withoutKnownCandidates } from '../../dist/batch/match-all.js';
+import { TwoThreads } from '../../dist/batch/two-threads.js';
 import { PackedProfiles, parcelOf } from '../../dist/profiles/packed.js';
 import { profilesOf, simulate } from '../../dist/evaluation/simulation/simulate.js';
-import { train } from '../../dist/model/train.js';
+import { train } from '../../dist/training/train.js';
 
 const SETTINGS = { maxTravellerCookies: 25 };
 const { events, truth } = simulate({ seed: 5, people: 700 });

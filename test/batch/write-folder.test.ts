@@ -10,7 +10,7 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { clearDrafts, writeFolder } from '../../src/write-folder.js';
+import { clearDrafts, writeFolder } from '../../src/support/write-folder.js';
 import { CLI, ROOT, run, start, tempFolder } from '../support/cli.js';
 import { waitFor } from '../support/wait.js';
 
@@ -39,7 +39,7 @@ const writer = (folder, { killAt = 0, hangs = false, links = true }) => [
    fs.renameSync = (...paths) => (++renames === ${killAt} ? process.kill(process.pid, 'SIGKILL') : renameSync(...paths));
    if (${!links}) fs.linkSync = () => { throw new Error('no links here'); };
    syncBuiltinESMExports();
-   const { writeFolder } = await import(${JSON.stringify(join(ROOT, 'dist/write-folder.js'))});
+   const { writeFolder } = await import(${JSON.stringify(join(ROOT, 'dist/support/write-folder.js'))});
    await writeFolder(${JSON.stringify(folder)}, async (draft) => {
      for (const [name, text] of [['a', 'new a'], ['b', 'new b'], ['added', 'new']]) fs.writeFileSync(draft + '/' + name, text);
      if (${hangs}) await new Promise(() => { setInterval(() => {}, 1000); console.log('writing'); });

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { firstEventType } from '../../src/drivers/stream/kafka/records/avro.js';
-import { createEncoder } from '../../src/drivers/stream/kafka/records/output.js';
+import { firstEventType } from '../../src/stream/kafka/records/avro.js';
+import { createEncoder } from '../../src/stream/kafka/records/output.js';
 import { avroType } from '../../src/index.js';
 
 const event = { cookieId: 'a', timestamp: 1, city: 'Oslo' };

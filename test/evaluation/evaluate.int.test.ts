@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { simulate } from '../../src/evaluation/simulation/simulate.js';
-import { percent } from '../../src/wording.js';
+import { percent } from '../../src/support/wording.js';
 import { launchChromium } from '../support/chromium.js';
 import { runCli, tempFolder } from '../support/cli.js';
 

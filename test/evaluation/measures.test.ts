@@ -1,12 +1,12 @@
 import { describe, expect, test } from 'vitest';
-import { dot } from '../../src/matching/siamese/cell.js';
+import { dot } from '../../src/index/vectors/cell.js';
 import { doc2vec } from '../../src/evaluation/doc2vec.js';
 import { calibrate, judge, linkMeasures, spreadOf, topN } from '../../src/evaluation/measures.js';
 import { rankViews } from '../../src/evaluation/rankings.js';
 import { Sampler } from '../../src/evaluation/sample.js';
 import { splitByPerson, splitByTime, Truth } from '../../src/evaluation/trial.js';
 import { tfIdfCosines, urlLevels } from '../../src/evaluation/url-levels.js';
-import { fitVocabulary } from '../../src/paper/views.js';
+import { fitVocabulary } from '../../src/training/paper/views.js';
 import { loginOf } from '../../src/profiles/profile.js';
 import { simulate } from '../../src/evaluation/simulation/simulate.js';
 

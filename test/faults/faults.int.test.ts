@@ -2,8 +2,8 @@
 // FAULTS=long runs more traffic and more faults, on both versions of Kafka. FAULT_SEED picks other traffic and timing.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { profileTombstone } from '../../src/drivers/stream/kafka/records/profile.js';
-import { seededRandom, shuffle } from '../../src/random.js';
+import { profileTombstone } from '../../src/stream/kafka/records/profile.js';
+import { seededRandom, shuffle } from '../../src/support/random.js';
 import { IS_LONG } from '../support/form.js';
 import { readTopic } from '../support/kafka.js';
 import { KAFKA_3, KAFKA_4, startKafka, startRedis, startRedisCluster } from '../support/services.js';

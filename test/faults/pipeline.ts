@@ -1,12 +1,12 @@
 // A deployment of real `tripstitch run` processes, under a prefix of its own.
 import { onTestFinished } from 'vitest';
 import type { ClickEvent } from '../../src/input/events/event.js';
-import { connectKafka } from '../../src/drivers/stream/kafka/connect.js';
-import { distance, type OutgoingRecord } from '../../src/drivers/stream/kafka/kafka.js';
-import { type Control, controlRecord } from '../../src/drivers/stream/kafka/records/control.js';
-import { loginRecord } from '../../src/drivers/stream/kafka/records/own-event.js';
-import { persist } from '../../src/drivers/stream/kafka/retry.js';
-import { topicSpecs, topicsOf } from '../../src/drivers/stream/kafka/topics.js';
+import { connectKafka } from '../../src/stream/kafka/connect.js';
+import { distance, type OutgoingRecord } from '../../src/stream/kafka/kafka.js';
+import { type Control, controlRecord } from '../../src/stream/kafka/records/control.js';
+import { loginRecord } from '../../src/stream/kafka/records/own-event.js';
+import { persist } from '../../src/stream/kafka/retry.js';
+import { topicSpecs, topicsOf } from '../../src/stream/kafka/topics.js';
 import { envName } from '../../src/settings/load.js';
 import { runCli, startCli } from '../support/cli.js';
 import { connectionSettings, eventRecord } from '../support/kafka.js';

@@ -1,7 +1,7 @@
 // Checks a run from outside. Output is read with kcat and judged without any of the service's own code.
 import { expect } from 'vitest';
-import { connectRedis } from '../../src/drivers/stream/redis/connect.js';
-import { ProfileStore } from '../../src/drivers/stream/redis/profile-store.js';
+import { connectRedis } from '../../src/stream/redis/connect.js';
+import { ProfileStore } from '../../src/stream/redis/profile-store.js';
 import { output } from '../support/cli.js';
 import { profilesInRedis, profilesOnTopic } from '../support/profiles.js';
 import { keysNaming } from '../support/redis.js';

@@ -1,8 +1,8 @@
 // Synthetic traffic, a model for it, and what a batch run makes of the two.
-import { writeModel } from '../../src/model/folder.js';
-import type { Control } from '../../src/drivers/stream/kafka/records/control.js';
+import { writeModel } from '../../src/training/folder.js';
+import type { Control } from '../../src/stream/kafka/records/control.js';
 import { Linker } from '../../src/linking/linker.js';
-import { createScorer } from '../../src/model/create-scorer.js';
+import { createScorer } from '../../src/training/create-scorer.js';
 import { profilesOf, simulate } from '../../src/evaluation/simulation/simulate.js';
 import { createEventReader } from '../../src/input/sources/reader.js';
 import type { ClickEvent } from '../../src/input/events/event.js';

@@ -1,13 +1,13 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { ByteReader, ByteWriter } from '../../src/bytes.js';
+import { ByteReader, ByteWriter } from '../../src/support/bytes.js';
 import { EVENT_IDS_KEPT } from '../../src/profiles/apply.js';
-import { decide, type Entry } from '../../src/drivers/stream/ingest/decide.js';
-import { avroType } from '../../src/drivers/stream/kafka/records/avro.js';
-import { EventDecoder } from '../../src/drivers/stream/kafka/records/event.js';
-import { decodeMatch } from '../../src/drivers/stream/kafka/records/output.js';
+import { decide, type Entry } from '../../src/stream/ingest/decide.js';
+import { avroType } from '../../src/stream/kafka/records/avro.js';
+import { EventDecoder } from '../../src/stream/kafka/records/event.js';
+import { decodeMatch } from '../../src/stream/kafka/records/output.js';
 import { decodeProfile, decodeStoredProfile, encodeStoredProfile } from '../../src/profiles/codec.js';
-import type { Held } from '../../src/drivers/stream/redis/profile-shard.js';
+import type { Held } from '../../src/stream/redis/profile-shard.js';
 import { profilesOf, simulate } from '../../src/evaluation/simulation/simulate.js';
 
 const seeded = { seed: 7, numRuns: 200 };

@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { DuckDBInstance } from '@duckdb/node-api';
 import { expect, test } from 'vitest';
-import { avroType, schemaText } from '../../src/drivers/stream/kafka/records/avro.js';
-import { createOutputEncoder } from '../../src/drivers/stream/kafka/records/output.js';
-import { topicSpecs } from '../../src/drivers/stream/kafka/topics.js';
-import { TripstitchError } from '../../src/errors.js';
+import { avroType, schemaText } from '../../src/stream/kafka/records/avro.js';
+import { createOutputEncoder } from '../../src/stream/kafka/records/output.js';
+import { topicSpecs } from '../../src/stream/kafka/topics.js';
+import { TripstitchError } from '../../src/support/errors.js';
 import { readTopic } from '../support/kafka.js';
 import { click, deployment, TIME } from './harness.js';
 

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { TripstitchError } from '../../src/errors.js';
-import type { Kafka } from '../../src/drivers/stream/kafka/kafka.js';
-import { avroType } from '../../src/drivers/stream/kafka/records/avro.js';
-import { decodeControl } from '../../src/drivers/stream/kafka/records/control.js';
-import { reachOf } from '../../src/drivers/stream/kafka/records/profile.js';
+import { TripstitchError } from '../../src/support/errors.js';
+import type { Kafka } from '../../src/stream/kafka/kafka.js';
+import { avroType } from '../../src/stream/kafka/records/avro.js';
+import { decodeControl } from '../../src/stream/kafka/records/control.js';
+import { reachOf } from '../../src/stream/kafka/records/profile.js';
 import { arrivalOf } from '../../src/profiles/codec.js';
 import { DAY_MS } from '../../src/profiles/trip.js';
 import { simulate } from '../../src/evaluation/simulation/simulate.js';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { profileTombstone } from '../../src/drivers/stream/kafka/records/profile.js';
-import { connectRedis } from '../../src/drivers/stream/redis/connect.js';
+import { profileTombstone } from '../../src/stream/kafka/records/profile.js';
+import { connectRedis } from '../../src/stream/redis/connect.js';
 import { simulate } from '../../src/evaluation/simulation/simulate.js';
 import { connectionSettings, readTopic } from '../support/kafka.js';
 import {

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
-import { readProfiles } from '../../src/drivers/batch/read-profiles.js';
+import { readProfiles } from '../../src/batch/read-profiles.js';
 import { readLabels } from '../../src/input/files/labels.js';
 import { eventsOf, file, fixture, folder, outcomesOf, warningsOf } from './support.js';
 

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import avro from 'avsc';
 import { describe, expect, test } from 'vitest';
-import { avroType, schemaText } from '../../src/drivers/stream/kafka/records/avro.js';
-import { EventDecoder } from '../../src/drivers/stream/kafka/records/event.js';
+import { avroType, schemaText } from '../../src/stream/kafka/records/avro.js';
+import { EventDecoder } from '../../src/stream/kafka/records/event.js';
 import { addressKeys } from '../../src/input/events/address.js';
 import { valuesOf } from '../../src/input/events/event.js';
 import { scrubDeadLetter } from '../../src/input/sources/dead-letter.js';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { sendFile } from '../../src/drivers/stream/ingest/send-file.js';
-import { EventDecoder } from '../../src/drivers/stream/kafka/records/event.js';
+import { sendFile } from '../../src/stream/ingest/send-file.js';
+import { EventDecoder } from '../../src/stream/kafka/records/event.js';
 import { createEventReader } from '../../src/input/sources/reader.js';
 import { click, deployment } from '../ingest/harness.js';
 import { readTopic } from '../support/kafka.js';

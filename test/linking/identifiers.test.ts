@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { avroType, decodeMatch } from '../../src/index.js';
-import { createOutputEncoder } from '../../src/drivers/stream/kafka/records/output.js';
+import { createOutputEncoder } from '../../src/stream/kafka/records/output.js';
 import { Linker } from '../../src/linking/linker.js';
-import { learnProofTypes } from '../../src/linking/training/identifier-stage.js';
-import { Rehearsal } from '../../src/linking/training/rehearsal.js';
+import { learnProofTypes } from '../../src/training/links/identifier-stage.js';
+import { Rehearsal } from '../../src/training/links/rehearsal.js';
 import { linkingSettings } from '../../src/settings/groups/linking.js';
 import { loadSettings } from '../../src/settings/load.js';
 

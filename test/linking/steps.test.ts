@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { describeSteps } from '../../src/api/steps.js';
 import { Linker } from '../../src/linking/linker.js';
-import { calibrated } from '../../src/ml/calibration.js';
+import { calibrated } from '../../src/support/ml/calibration.js';
 
 const calibration = { slope: 0.8, shift: 0.3 };
 

@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { trainForest } from '../../src/ml/boosting.js';
-import { CompiledForest, forestSchema, sigmoid } from '../../src/ml/forest.js';
-import { averagePrecision, bestPoint, precisionRecallCurve } from '../../src/ml/quality.js';
-import { TableBuilder } from '../../src/ml/table.js';
-import { seededRandom } from '../../src/random.js';
+import { trainForest } from '../../src/support/ml/boosting.js';
+import { CompiledForest, forestSchema, sigmoid } from '../../src/support/ml/forest.js';
+import { averagePrecision, bestPoint, precisionRecallCurve } from '../../src/support/ml/quality.js';
+import { TableBuilder } from '../../src/support/ml/table.js';
+import { seededRandom } from '../../src/support/random.js';
 
 /** An interaction, a missing value that matters, and a column of noise. */
 const trueChance = ([a, b, c]) => sigmoid(8 * (a - 0.5) * (b > 0.5 ? 1 : -1) + (Number.isNaN(c) ? -2 : 0));

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { sigmoid } from '../../src/ml/forest.js';
-import { CompiledLinear, trainLinear } from '../../src/ml/linear.js';
-import { TableBuilder } from '../../src/ml/table.js';
-import { seededRandom } from '../../src/random.js';
+import { sigmoid } from '../../src/support/ml/forest.js';
+import { CompiledLinear, trainLinear } from '../../src/support/ml/linear.js';
+import { TableBuilder } from '../../src/support/ml/table.js';
+import { seededRandom } from '../../src/support/random.js';
 
 const random = seededRandom(1);
 const rows = new TableBuilder(3);

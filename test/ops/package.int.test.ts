@@ -8,7 +8,7 @@ import { pathToFileURL } from 'node:url';
 import { gunzipSync } from 'node:zlib';
 import { parse } from 'csv-parse/sync';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { writeModel } from '../../src/model/folder.js';
+import { writeModel } from '../../src/training/folder.js';
 import { CLI, output, ROOT, run, tempFolder } from '../support/cli.js';
 import { IS_LONG } from '../support/form.js';
 import { smallModel } from '../support/world.js';

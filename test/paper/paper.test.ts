@@ -1,12 +1,12 @@
 import { beforeAll, describe, expect, test } from 'vitest';
-import { logit } from '../../src/ml/forest.js';
-import { describeCookie, FEATURE_NAMES, pairRow } from '../../src/paper/features.js';
-import { paperPartSchema } from '../../src/paper/model.js';
-import { Neighbours } from '../../src/paper/neighbours.js';
-import { createPaperScorer } from '../../src/paper/scorer.js';
-import { Space } from '../../src/paper/space.js';
-import { trainPaper } from '../../src/paper/train.js';
-import { fitVocabulary, TOKEN_VIEWS } from '../../src/paper/views.js';
+import { logit } from '../../src/support/ml/forest.js';
+import { describeCookie, FEATURE_NAMES, pairRow } from '../../src/training/paper/features.js';
+import { paperPartSchema } from '../../src/training/paper/model.js';
+import { Neighbours } from '../../src/training/paper/neighbours.js';
+import { createPaperScorer } from '../../src/training/paper/scorer.js';
+import { Space } from '../../src/training/paper/space.js';
+import { trainPaper } from '../../src/training/paper/train.js';
+import { fitVocabulary, TOKEN_VIEWS } from '../../src/training/paper/views.js';
 import { addLogin } from '../../src/profiles/profile.js';
 import { profilesOf, simulate } from '../../src/evaluation/simulation/simulate.js';
 

@@ -2,11 +2,11 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 // The built one, because it starts threads.
-import { readProfiles } from '../../dist/drivers/batch/read-profiles.js';
-import { EmbeddedMatcher } from '../../src/drivers/embedded/embedded-matcher.js';
-import { decide } from '../../src/drivers/stream/ingest/decide.js';
-import { LateWrites } from '../../src/drivers/stream/matcher/late-writes.js';
-import { ProfileCopies } from '../../src/drivers/stream/matcher/profile-copies.js';
+import { readProfiles } from '../../dist/batch/read-profiles.js';
+import { EmbeddedMatcher } from '../../src/engine/embedded-matcher.js';
+import { decide } from '../../src/stream/ingest/decide.js';
+import { LateWrites } from '../../src/stream/matcher/late-writes.js';
+import { ProfileCopies } from '../../src/stream/matcher/profile-copies.js';
 import { click, deployment, TIME } from '../ingest/harness.js';
 import { tempFolder } from '../support/cli.js';
 import { smallModel } from '../support/world.js';

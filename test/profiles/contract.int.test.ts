@@ -2,14 +2,14 @@ import { statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 // The built one, because it starts threads.
-import { readProfiles } from '../../dist/drivers/batch/read-profiles.js';
-import { EmbeddedMatcher } from '../../src/drivers/embedded/embedded-matcher.js';
+import { readProfiles } from '../../dist/batch/read-profiles.js';
+import { EmbeddedMatcher } from '../../src/engine/embedded-matcher.js';
 import { simulate } from '../../src/evaluation/simulation/simulate.js';
 import { EVENT_IDS_KEPT } from '../../src/profiles/apply.js';
 import { capProfile } from '../../src/profiles/profile.js';
 import { click, deployment, TIME } from '../ingest/harness.js';
 import { tempFolder } from '../support/cli.js';
-import { parseModel } from '../../src/model/model.js';
+import { parseModel } from '../../src/training/model.js';
 import { fixture } from '../compatibility/fixture.js';
 
 const { events } = simulate({ seed: 5, people: 60, crawlerShare: 0 });

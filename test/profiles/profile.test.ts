@@ -4,7 +4,7 @@ import { addEvents, capProfile, emptyProfile, mergeProfile } from '../../src/pro
 import { BAGS } from '../../src/profiles/bags.js';
 import { tripOf, tripToken } from '../../src/profiles/trip.js';
 import { countWords } from '../../src/profiles/words.js';
-import { seededRandom, shuffle } from '../../src/random.js';
+import { seededRandom, shuffle } from '../../src/support/random.js';
 
 function build(events) {
   const profile = emptyProfile('c');

@@ -1,10 +1,10 @@
 // The structures that stand in for plainer ones to save memory, each against the plain one.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { holdShortlist, unpackShortlist } from '../../src/drivers/stream/matcher/held-shortlist.js';
-import { encodeShortlist } from '../../src/drivers/stream/matcher/shortlist-record.js';
-import { Lists } from '../../src/lists.js';
-import { SmallMap } from '../../src/small-map.js';
+import { holdShortlist, unpackShortlist } from '../../src/stream/matcher/held-shortlist.js';
+import { encodeShortlist } from '../../src/stream/matcher/shortlist-record.js';
+import { Lists } from '../../src/support/lists.js';
+import { SmallMap } from '../../src/support/small-map.js';
 
 const SEEDED = { seed: 1, numRuns: 100 };
 const maybe = <Value>(value: fc.Arbitrary<Value>) => fc.option(value, { nil: undefined });

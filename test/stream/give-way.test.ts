@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { giveWay } from '../../src/drivers/stream/matcher/give-way.js';
+import { giveWay } from '../../src/stream/matcher/give-way.js';
 
 /** How often a build looks at the waiting cookies, which are so late at each look in turn, before it goes on. */
 async function looks(...lateMs) {

@@ -2,16 +2,16 @@
 import { pino } from 'pino';
 import { Registry } from 'prom-client';
 import { expect, test } from 'vitest';
-import type { OutgoingRecord } from '../../src/drivers/stream/kafka/kafka.js';
-import { profileTombstone } from '../../src/drivers/stream/kafka/records/profile.js';
+import type { OutgoingRecord } from '../../src/stream/kafka/kafka.js';
+import { profileTombstone } from '../../src/stream/kafka/records/profile.js';
 import { encodeStoredProfile } from '../../src/profiles/codec.js';
 import { emptyProfile } from '../../src/profiles/profile.js';
-import { seededRandom, shuffle } from '../../src/random.js';
-import { Backlog } from '../../src/drivers/stream/matcher/backlog.js';
-import { Replica } from '../../src/drivers/stream/matcher/replica.js';
-import { scoreBatch } from '../../src/drivers/stream/matcher/score-batch.js';
-import { Scoring } from '../../src/drivers/stream/matcher/scoring.js';
-import { encodeShortlist } from '../../src/drivers/stream/matcher/shortlist-record.js';
+import { seededRandom, shuffle } from '../../src/support/random.js';
+import { Backlog } from '../../src/stream/matcher/backlog.js';
+import { Replica } from '../../src/stream/matcher/replica.js';
+import { scoreBatch } from '../../src/stream/matcher/score-batch.js';
+import { Scoring } from '../../src/stream/matcher/scoring.js';
+import { encodeShortlist } from '../../src/stream/matcher/shortlist-record.js';
 
 const profile = (createdAt: number, arrivedAt: number, offset: bigint): OutgoingRecord => {
   const offsets = new Map([[1, offset]]);

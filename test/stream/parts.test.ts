@@ -1,16 +1,16 @@
 import { describe, expect, test } from 'vitest';
 import type { Pair } from '../../src/linking/decisions.js';
-import type { Model } from '../../src/model/model.js';
+import type { Model } from '../../src/training/model.js';
 import { addLogin, emptyProfile, loginOf } from '../../src/profiles/profile.js';
-import { seededRandom, shuffle } from '../../src/random.js';
-import type { Catalogue } from '../../src/drivers/stream/redis/model-store.js';
-import { rolledBack, withCurrent, withModel } from '../../src/drivers/stream/catalogue.js';
-import { LiveQuality } from '../../src/drivers/stream/linker/live-quality.js';
-import { ScoreDrift } from '../../src/drivers/stream/matcher/drift.js';
-import { decodeShortlist, encodeShortlist } from '../../src/drivers/stream/matcher/shortlist-record.js';
-import { WaitingCookies } from '../../src/drivers/stream/matcher/waiting.js';
-import { samplePeople } from '../../src/drivers/stream/trainer/sample.js';
-import { isDue } from '../../src/drivers/stream/trainer/schedule.js';
+import { seededRandom, shuffle } from '../../src/support/random.js';
+import type { Catalogue } from '../../src/stream/redis/model-store.js';
+import { rolledBack, withCurrent, withModel } from '../../src/stream/catalogue.js';
+import { LiveQuality } from '../../src/stream/linker/live-quality.js';
+import { ScoreDrift } from '../../src/stream/matcher/drift.js';
+import { decodeShortlist, encodeShortlist } from '../../src/stream/matcher/shortlist-record.js';
+import { WaitingCookies } from '../../src/stream/matcher/waiting.js';
+import { samplePeople } from '../../src/stream/trainer/sample.js';
+import { isDue } from '../../src/stream/trainer/schedule.js';
 
 test('a cookie is due when it goes quiet, or after the longest wait if it never does', () => {
   const waiting = new WaitingCookies({ quietMs: 10, maxWaitMs: 25 });

@@ -1,6 +1,6 @@
 // One deployment's life, in order: no model, too few labels, a first model, rulings, erasure, and a restart.
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { decodeMatch } from '../../src/drivers/stream/kafka/records/output.js';
+import { decodeMatch } from '../../src/stream/kafka/records/output.js';
 import { simulate } from '../../src/evaluation/simulation/simulate.js';
 import { createPipeline, type Node, type Pipeline } from '../faults/pipeline.js';
 import { history, inspect, pairKey } from '../faults/verifier.js';

@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, describe, expect, it, onTestFinished } from 'vitest';
-import { writeModel } from '../../src/model/folder.js';
+import { writeModel } from '../../src/training/folder.js';
 import { createClient } from '../../src/api/http/client.js';
-import { connectKafka } from '../../src/drivers/stream/kafka/connect.js';
-import { decodeMatch, decodeTraveller } from '../../src/drivers/stream/kafka/records/output.js';
-import { topicsOf } from '../../src/drivers/stream/kafka/topics.js';
+import { connectKafka } from '../../src/stream/kafka/connect.js';
+import { decodeMatch, decodeTraveller } from '../../src/stream/kafka/records/output.js';
+import { topicsOf } from '../../src/stream/kafka/topics.js';
 import { avroType, createApiClient, type MatchUpdate, subscribeToMatches } from '../../src/index.js';
 import { travellerIdsFrom } from '../../src/linking/clustering/travellers.js';
 import { matchId } from '../../src/linking/decisions.js';

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import type { ClickEvent } from '../../src/input/events/event.js';
-import { type Kafka, type KafkaRecord, readToEnd } from '../../src/drivers/stream/kafka/kafka.js';
+import { type Kafka, type KafkaRecord, readToEnd } from '../../src/stream/kafka/kafka.js';
 import { kafkaSettings } from '../../src/settings/groups/kafka.js';
 import { redisSettings } from '../../src/settings/groups/redis.js';
 import { loadSettings } from '../../src/settings/load.js';

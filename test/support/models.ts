@@ -6,9 +6,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { tryLock } from 'fs-native-extensions';
 import { glob } from 'tinyglobby';
-import { readModel, writeModel } from '../../src/model/folder.js';
-import type { Model } from '../../src/model/model.js';
-import { trainModel } from '../../src/model/train.js';
+import { readModel, writeModel } from '../../src/training/folder.js';
+import type { Model } from '../../src/training/model.js';
+import { trainModel } from '../../src/training/train.js';
 import type { Profile } from '../../src/profiles/profile.js';
 
 const ROOT = fileURLToPath(new URL('../../', import.meta.url));

@@ -1,8 +1,8 @@
 // The two places that hold profiles, each read as a map from cookie id.
-import type { Kafka } from '../../src/drivers/stream/kafka/kafka.js';
+import type { Kafka } from '../../src/stream/kafka/kafka.js';
 import { decodeProfile } from '../../src/profiles/codec.js';
 import type { Profile } from '../../src/profiles/profile.js';
-import type { ProfileStore } from '../../src/drivers/stream/redis/profile-store.js';
+import type { ProfileStore } from '../../src/stream/redis/profile-store.js';
 import { compacted } from './kafka.js';
 
 export async function profilesInRedis(store: ProfileStore) {

@@ -1,4 +1,4 @@
-import { connectRedis, mastersOf } from '../../src/drivers/stream/redis/connect.js';
+import { connectRedis, mastersOf } from '../../src/stream/redis/connect.js';
 
 /** The keys of a deployment that have this text in their name or anywhere in their value. */
 export async function keysNaming(text: string, settings): Promise<string[]> {

@@ -1,8 +1,8 @@
 import { pino } from 'pino';
 import { Registry } from 'prom-client';
 import { afterAll } from 'vitest';
-import { EmbeddedMatcher } from '../../src/drivers/embedded/embedded-matcher.js';
-import { createMemoryDirectory } from '../../src/drivers/embedded/memory-directory.js';
+import { EmbeddedMatcher } from '../../src/engine/embedded-matcher.js';
+import { createMemoryDirectory } from '../../src/engine/memory-directory.js';
 import type { ClickEvent } from '../../src/input/events/event.js';
 import { createHttpServer, type HttpDependencies, type HttpServer } from '../../src/api/http/server.js';
 import { profilesOf, simulate } from '../../src/evaluation/simulation/simulate.js';

@@ -1,8 +1,8 @@
 import { hash, timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import { BlockList, isIP } from 'node:net';
-import { TripstitchError } from '../../errors.js';
-import { memoise } from '../../memo.js';
+import { TripstitchError } from '../../support/errors.js';
+import { memoise } from '../../support/memo.js';
 import type { HttpSettings } from '../../settings/groups/http.js';
 import { type Scope, SCOPES } from '../../settings/tokens.js';
 

@@ -1,6 +1,6 @@
 import type { Counter, Registry } from 'prom-client';
-import { TripstitchError } from '../../errors.js';
-import { counter, gauge } from '../../metrics.js';
+import { TripstitchError } from '../../support/errors.js';
+import { counter, gauge } from '../../support/metrics.js';
 import type { Awaitable } from '../directory.js';
 
 /**

@@ -1,7 +1,7 @@
 import { isIPv6 } from 'node:net';
 import type { z } from 'zod';
 import { errorAnswer, NO_SUCH_ROUTE } from '../answers.js';
-import { type ErrorCode, messageOf, TripstitchError } from '../../errors.js';
+import { type ErrorCode, messageOf, TripstitchError } from '../../support/errors.js';
 import type { ClientSettings } from '../../settings/groups/client.js';
 import type { HttpSettings } from '../../settings/groups/http.js';
 import { OPERATIONS } from './operations.js';

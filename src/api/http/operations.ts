@@ -12,7 +12,7 @@ import type { PersonRequest } from '../reach.js';
 import { MOST_RESOLVED_EVENTS, resolve } from '../resolve.js';
 import { listRulings, rule, undo } from '../rulings.js';
 import { MOST_SIMILAR, similarTravellers } from '../similar.js';
-import { TripstitchError } from '../../errors.js';
+import { TripstitchError } from '../../support/errors.js';
 import { LIMITS } from '../../input/events/limits.js';
 import { integer } from '../../settings/fields.js';
 import type { Scope } from '../../settings/tokens.js';

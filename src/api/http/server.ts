@@ -5,7 +5,7 @@ import { Counter, type Registry } from 'prom-client';
 import { z } from 'zod';
 import { NO_SUCH_ROUTE } from '../answers.js';
 import type { Awaitable, Directory } from '../directory.js';
-import { type ErrorCode, messageOf, TripstitchError } from '../../errors.js';
+import { type ErrorCode, messageOf, TripstitchError } from '../../support/errors.js';
 import type { HttpSettings } from '../../settings/groups/http.js';
 import { createIdentifier, isLoopback, tokensOf } from './access.js';
 import { Admission } from './admission.js';

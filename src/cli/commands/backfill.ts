@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
-import { distance, type Kafka } from '../../drivers/stream/kafka/kafka.js';
-import { ingestGroup, topicsOf } from '../../drivers/stream/kafka/topics.js';
+import { distance, type Kafka } from '../../stream/kafka/kafka.js';
+import { ingestGroup, topicsOf } from '../../stream/kafka/topics.js';
 import { inputSettings } from '../../settings/groups/input.js';
 import { type KafkaSettings, kafkaSettings } from '../../settings/groups/kafka.js';
 import { redisSettings } from '../../settings/groups/redis.js';
@@ -22,7 +22,7 @@ Example:
   tripstitch backfill history/*.jsonl.gz --labels logins.csv`;
 
 async function waitForIngest(kafka: Kafka, settings: KafkaSettings, progress: Progress): Promise<void> {
-  const { persist } = await import('../../drivers/stream/kafka/retry.js');
+  const { persist } = await import('../../stream/kafka/retry.js');
   const topics = [topicsOf(settings).events];
   const ends = await persist(() => kafka.offsets(topics, 'end'), {});
   progress.stage('Waiting for ingest');
@@ -55,8 +55,8 @@ export function register(program: Command): void {
   command.action(async (first: string, more: string[], { labels, format }: SendFlags) => {
     const settings = await getSettings();
     const { withProgress } = await import('../progress.js');
-    const { connectRedis } = await import('../../drivers/stream/redis/connect.js');
-    const { whileHolding } = await import('../../drivers/stream/redis/holds.js');
+    const { connectRedis } = await import('../../stream/redis/connect.js');
+    const { whileHolding } = await import('../../stream/redis/holds.js');
     const redis = await connectRedis(settings);
     let records = 0;
     const load = async (kafka: Kafka, progress: Progress): Promise<void> => {

@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
-import type { Kafka } from '../../drivers/stream/kafka/kafka.js';
-import { DEAD_LETTER_REASONS } from '../../drivers/stream/kafka/records/dead-letter.js';
-import { type Topics, topicsOf } from '../../drivers/stream/kafka/topics.js';
+import type { Kafka } from '../../stream/kafka/kafka.js';
+import { DEAD_LETTER_REASONS } from '../../stream/kafka/records/dead-letter.js';
+import { type Topics, topicsOf } from '../../stream/kafka/topics.js';
 import { kafkaSettings } from '../../settings/groups/kafka.js';
 import { addSettings } from '../options.js';
 import { printLines, withKafka } from '../with-kafka.js';
@@ -16,7 +16,7 @@ Examples:
 type Action = (kafka: Kafka, topics: Topics, reason?: string) => Promise<void>;
 
 const list: Action = async (kafka, topics, reason) => {
-  const { waitingLetters } = await import('../../drivers/stream/ingest/dead-letters.js');
+  const { waitingLetters } = await import('../../stream/ingest/dead-letters.js');
   const counts = new Map<string, number>();
   for await (const { letter } of waitingLetters(kafka, topics, reason)) {
     await printLines([{ ...letter, failedAt: new Date(letter.failedAt).toISOString() }]);
@@ -27,7 +27,7 @@ const list: Action = async (kafka, topics, reason) => {
 };
 
 const replay: Action = async (kafka, topics, reason) => {
-  const { replayLetters } = await import('../../drivers/stream/ingest/dead-letters.js');
+  const { replayLetters } = await import('../../stream/ingest/dead-letters.js');
   const { replayed, skipped } = await replayLetters(kafka, topics, reason);
   const left =
     skipped === 0 ? '' : ` Left ${skipped}: empty, truncated, or from a topic not in --input-topics.`;
@@ -42,7 +42,7 @@ function addAction(command: Command, action: Action): void {
   command.addHelpText('after', HELP).action(async ({ reason }: { reason?: string }) => {
     const settings = await getSettings();
     const topics = topicsOf(settings);
-    const { requireTopic } = await import('../../drivers/stream/kafka/connect.js');
+    const { requireTopic } = await import('../../stream/kafka/connect.js');
     await withKafka(settings, async (kafka) => {
       await requireTopic(kafka, topics.deadLetters);
       await action(kafka, topics, reason);

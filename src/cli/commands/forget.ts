@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { ForgetAnswer } from '../../api/answers.js';
-import { TripstitchError } from '../../errors.js';
+import { TripstitchError } from '../../support/errors.js';
 import { clientSettings } from '../../settings/groups/client.js';
 import { addClient, printAnswer } from '../api-command.js';
 import { addPersonAction, describeReach, describeReceipt, isUnknown } from '../person-command.js';

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { TripstitchError } from '../../errors.js';
-import type { Catalogue, ModelStore } from '../../drivers/stream/redis/model-store.js';
-import { rolledBack, withCurrent, withModel } from '../../drivers/stream/catalogue.js';
+import { TripstitchError } from '../../support/errors.js';
+import type { Catalogue, ModelStore } from '../../stream/redis/model-store.js';
+import { rolledBack, withCurrent, withModel } from '../../stream/catalogue.js';
 import { kafkaSettings } from '../../settings/groups/kafka.js';
 import { redisSettings } from '../../settings/groups/redis.js';
 import { addSettings } from '../options.js';
@@ -57,8 +57,8 @@ async function rollback(store: ModelStore): Promise<string> {
 
 async function exportModel(store: ModelStore, { args: [folder, wanted] }: Command): Promise<string> {
   const [{ writeModel }, { parseModel }] = await Promise.all([
-    import('../../model/folder.js'),
-    import('../../model/model.js'),
+    import('../../training/folder.js'),
+    import('../../training/model.js'),
   ]);
   const catalogue = await store.catalogue();
   const version = wanted === undefined ? catalogue.current : withCurrent(catalogue, wanted).current;
@@ -69,7 +69,7 @@ async function exportModel(store: ModelStore, { args: [folder, wanted] }: Comman
 }
 
 async function importModel(store: ModelStore, { args: [folder] }: Command): Promise<string> {
-  const { readModel } = await import('../../model/folder.js');
+  const { readModel } = await import('../../training/folder.js');
   const model = await readModel(folder);
   await store.update((catalogue) => withCurrent(withModel(catalogue, model, 'imported'), model.version), {
     model,
@@ -92,8 +92,8 @@ export function register(program: Command): void {
     return command.addHelpText('after', HELP).action(async () => {
       const settings = await readSettings();
       const [{ connectRedis }, { ModelStore }] = await Promise.all([
-        import('../../drivers/stream/redis/connect.js'),
-        import('../../drivers/stream/redis/model-store.js'),
+        import('../../stream/redis/connect.js'),
+        import('../../stream/redis/model-store.js'),
       ]);
       const redis = await connectRedis(settings);
       try {

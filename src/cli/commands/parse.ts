@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
-import { TripstitchError } from '../../errors.js';
+import { TripstitchError } from '../../support/errors.js';
 import { valuesOf } from '../../input/events/event.js';
 import { inputSettings } from '../../settings/groups/input.js';
 import type { Outcome } from '../../input/sources/outcome.js';

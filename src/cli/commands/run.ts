@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
-import { runSettings } from '../../drivers/stream/settings.js';
+import { runSettings } from '../../stream/settings.js';
 import { addSettings } from '../options.js';
 
 /** After a failure, only long enough to leave the consumer groups, so that others take over at once. */
@@ -25,7 +25,7 @@ export function register(program: Command): void {
     const signalled = Promise.race([once(process, 'SIGTERM'), once(process, 'SIGINT')]);
     const [{ pino }, { startService }] = await Promise.all([
       import('pino'),
-      import('../../drivers/stream/service.js'),
+      import('../../stream/service.js'),
     ]);
     const logger = pino({ level: settings.logLevel, formatters: { level: (level) => ({ level }) } });
     // Starting may wait on Kafka. To end in the middle of it is as safe as any crash.

@@ -2,8 +2,8 @@ import { pipeline } from 'node:stream/promises';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { simulationSettings } from '../../settings/groups/simulation.js';
 import { trainingSettings } from '../../settings/groups/training.js';
-import { counted } from '../../wording.js';
-import { writeFolder } from '../../write-folder.js';
+import { counted } from '../../support/wording.js';
+import { writeFolder } from '../../support/write-folder.js';
 import { addSettings } from '../options.js';
 import { withProgress } from '../progress.js';
 

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { type Batch, readToEnd } from '../../drivers/stream/kafka/kafka.js';
-import { topicsOf } from '../../drivers/stream/kafka/topics.js';
+import { type Batch, readToEnd } from '../../stream/kafka/kafka.js';
+import { topicsOf } from '../../stream/kafka/topics.js';
 import { kafkaSettings } from '../../settings/groups/kafka.js';
 import { addSettings } from '../options.js';
 import { printLines, withKafka } from '../with-kafka.js';
@@ -30,8 +30,8 @@ export function register(program: Command): void {
   const getSettings = addSettings(command, kafkaSettings);
   command.action(async (flags: Flags) => {
     const settings = await getSettings();
-    const { requireTopic } = await import('../../drivers/stream/kafka/connect.js');
-    const { decodeMatch, decodeTraveller } = await import('../../drivers/stream/kafka/records/output.js');
+    const { requireTopic } = await import('../../stream/kafka/connect.js');
+    const { decodeMatch, decodeTraveller } = await import('../../stream/kafka/records/output.js');
     const [topic, keyName, decode] = flags.travellers
       ? [topicsOf(settings).travellers, 'cookieId', decodeTraveller]
       : [topicsOf(settings).matches, 'matchId', decodeMatch];

@@ -25,11 +25,11 @@ export function register(program: Command): void {
 
   command.action(async (events: string[], { labels, out }: { labels?: string; out: string }) => {
     const settings = await loadSettings();
-    const { prepareFolder, writeFolder } = await import('../../write-folder.js');
-    const { withThreads } = await import('../../drivers/batch/two-threads.js');
-    const { writeModel } = await import('../../model/folder.js');
-    const { trainModel } = await import('../../model/train.js');
-    const { describeModel } = await import('../../model/describe.js');
+    const { prepareFolder, writeFolder } = await import('../../support/write-folder.js');
+    const { withThreads } = await import('../../batch/two-threads.js');
+    const { writeModel } = await import('../../training/folder.js');
+    const { trainModel } = await import('../../training/train.js');
+    const { describeModel } = await import('../../training/describe.js');
     const { loadProfiles, showTraining } = await import('../batch-steps.js');
     const { withProgress } = await import('../progress.js');
     prepareFolder(out);

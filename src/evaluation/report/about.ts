@@ -1,4 +1,4 @@
-import { counted, grouped } from '../../wording.js';
+import { counted, grouped } from '../../support/wording.js';
 import type { Evaluation } from '../results.js';
 
 // What a reader needs in order to repeat the evaluation, and to say what each row is.

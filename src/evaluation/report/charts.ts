@@ -1,4 +1,4 @@
-import { percent } from '../../wording.js';
+import { percent } from '../../support/wording.js';
 import { type Markup, markup } from './markup.js';
 
 /** Both coordinates run from 0 to 1. */

@@ -1,4 +1,4 @@
-import { counted, percent } from '../../wording.js';
+import { counted, percent } from '../../support/wording.js';
 import { type Measure, type Protocol, RANKS, type Replay, type Row, type Spread } from '../results.js';
 
 // What the terminal and the page both say.

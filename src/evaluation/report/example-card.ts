@@ -1,5 +1,5 @@
-import { sigmoid } from '../../ml/forest.js';
-import { counted, percent } from '../../wording.js';
+import { sigmoid } from '../../support/ml/forest.js';
+import { counted, percent } from '../../support/wording.js';
 import type { CookieSummary, Example } from '../results.js';
 import { type Markup, markup } from './markup.js';
 

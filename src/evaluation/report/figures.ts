@@ -1,4 +1,4 @@
-import { counted, percent } from '../../wording.js';
+import { counted, percent } from '../../support/wording.js';
 import { type MethodRow, type Protocol, RANKS, type Replay } from '../results.js';
 import { barChart, lineChart, type Series } from './charts.js';
 import type { Markup } from './markup.js';

@@ -1,6 +1,6 @@
-import type { CurvePoint } from '../../ml/quality.js';
-import { describeLoginShare, describeScreening } from '../../model/describe.js';
-import { counted, grouped, percent } from '../../wording.js';
+import type { CurvePoint } from '../../support/ml/quality.js';
+import { describeLoginShare, describeScreening } from '../../training/describe.js';
+import { counted, grouped, percent } from '../../support/wording.js';
 import type { Forecast } from '../results.js';
 import { barChart, lineChart, type Series } from './charts.js';
 import type { TextTable } from './contents.js';

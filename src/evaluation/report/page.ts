@@ -1,4 +1,4 @@
-import { counted } from '../../wording.js';
+import { counted } from '../../support/wording.js';
 import type { Evaluation, Forecast, Protocol, Replay } from '../results.js';
 import { factsOf, methodsOf } from './about.js';
 import { exampleCard } from './example-card.js';

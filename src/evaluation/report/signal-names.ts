@@ -1,6 +1,6 @@
-import { pairFeatures } from '../../matching/signals/pair-features.js';
-import { viewNamed } from '../../matching/signals/views.js';
-import type { FeatureName } from '../../paper/features.js';
+import { pairFeatures } from '../../scoring/pair-features.js';
+import { viewNamed } from '../../index/signals/views.js';
+import type { FeatureName } from '../../training/paper/features.js';
 import type { MethodRow } from '../results.js';
 
 const TRAITS: Record<string, string> = {

@@ -1,7 +1,7 @@
 import type { ClickEvent } from '../../input/events/event.js';
-import { hashText } from '../../hash.js';
+import { hashText } from '../../support/hash.js';
 import { DAY_MS } from '../../profiles/trip.js';
-import { type Random, seededRandom } from '../../random.js';
+import { type Random, seededRandom } from '../../support/random.js';
 import { between, exponential, pick, pickPopular } from './chance.js';
 import type { Visit } from './people.js';
 import { PLACES } from './places.js';

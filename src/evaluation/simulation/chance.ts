@@ -1,4 +1,4 @@
-import type { Random } from '../../random.js';
+import type { Random } from '../../support/random.js';
 
 export function pick<Item>(random: Random, items: readonly Item[]): Item {
   return items[Math.floor(random() * items.length)];

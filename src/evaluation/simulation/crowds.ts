@@ -1,7 +1,7 @@
-import { hashPair } from '../../hash.js';
+import { hashPair } from '../../support/hash.js';
 import { HOUR_MS } from '../../profiles/profile.js';
 import { DAY_MS } from '../../profiles/trip.js';
-import { seededRandom } from '../../random.js';
+import { seededRandom } from '../../support/random.js';
 import { type Arrival, type Mix, planVisits, type Visit } from './people.js';
 
 const ORDINARY: Mix = {

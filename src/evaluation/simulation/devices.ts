@@ -1,4 +1,4 @@
-import type { Random } from '../../random.js';
+import type { Random } from '../../support/random.js';
 import { pickPopular } from './chance.js';
 
 export interface Device {

@@ -1,7 +1,7 @@
-import { hashPair } from '../../hash.js';
+import { hashPair } from '../../support/hash.js';
 import { HOUR_MS } from '../../profiles/profile.js';
 import { DAY_MS } from '../../profiles/trip.js';
-import { type Random, seededRandom } from '../../random.js';
+import { type Random, seededRandom } from '../../support/random.js';
 import { between, exponential, pick, pickPopular } from './chance.js';
 import { chooseDevices, DESKTOPS, type Device } from './devices.js';
 import { type Place, PLACES } from './places.js';

@@ -1,5 +1,5 @@
 import type { ClickEvent } from '../../input/events/event.js';
-import { hashPair } from '../../hash.js';
+import { hashPair } from '../../support/hash.js';
 import { addEvents, capProfile, emptyProfile, HOUR_MS, type Profile } from '../../profiles/profile.js';
 import { DAY_MS } from '../../profiles/trip.js';
 import { browse } from './browse.js';

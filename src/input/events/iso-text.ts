@@ -1,4 +1,4 @@
-import { memoise } from '../../memo.js';
+import { memoise } from '../../support/memo.js';
 import { dateOfDay, DAY_MS } from './dates.js';
 
 const dateOf = memoise(4096, dateOfDay);

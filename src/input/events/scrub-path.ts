@@ -1,4 +1,4 @@
-import { memoise } from '../../memo.js';
+import { memoise } from '../../support/memo.js';
 import { isPersonalValue, mayBeAirport, REDACTED, type Sensitivity } from './personal-names.js';
 import { percentDecode } from './url.js';
 

@@ -1,4 +1,4 @@
-import { memoise } from '../../memo.js';
+import { memoise } from '../../support/memo.js';
 import { withoutAddresses } from './address.js';
 import { PathScrubber } from './scrub-path.js';
 import { UrlScreen } from './url-screen.js';

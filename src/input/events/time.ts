@@ -9,7 +9,7 @@ import {
   readingsOf,
 } from './dates.js';
 import { LIMITS } from './limits.js';
-import { memoise } from '../../memo.js';
+import { memoise } from '../../support/memo.js';
 
 export type TimeProblem = 'invalid' | 'ambiguous' | 'out_of_range' | 'rounded';
 

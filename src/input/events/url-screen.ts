@@ -1,4 +1,4 @@
-import { FNV_OFFSET, FNV_PRIME } from '../../hash.js';
+import { FNV_OFFSET, FNV_PRIME } from '../../support/hash.js';
 
 // Kinds of character. The rest, which are 0, make up words.
 const NAME_END = 1;

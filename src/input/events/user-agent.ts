@@ -1,6 +1,6 @@
 import { createIsbotFromList, list as crawlerPatterns } from 'isbot';
 import { UAParser } from 'ua-parser-js';
-import { memoise } from '../../memo.js';
+import { memoise } from '../../support/memo.js';
 import { percentDecode } from './url.js';
 
 export interface Agent {

@@ -3,7 +3,7 @@ import { inflateRawSync } from 'node:zlib';
 import avro from 'avsc';
 import { decompress as unzstd } from 'fzstd';
 import { uncompress as unsnappy } from 'snappyjs';
-import { messageOf, TripstitchError } from '../../errors.js';
+import { messageOf, TripstitchError } from '../../support/errors.js';
 import { LIMITS } from '../events/limits.js';
 import type { Fields } from '../events/raw-event.js';
 import { writerType } from '../sources/avro-type.js';

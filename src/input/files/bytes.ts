@@ -2,7 +2,7 @@ import { createReadStream } from 'node:fs';
 import { pipeline, Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import iconv from 'iconv-lite';
-import { messageOf, TripstitchError } from '../../errors.js';
+import { messageOf, TripstitchError } from '../../support/errors.js';
 import { LIMITS } from '../events/limits.js';
 
 export type Bytes = AsyncIterable<Buffer>;

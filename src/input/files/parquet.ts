@@ -12,8 +12,8 @@ import {
 } from 'hyparquet';
 import { compressors } from 'hyparquet-compressors';
 import { FixedOffsetZone, Info } from 'luxon';
-import { messageOf } from '../../errors.js';
-import { memoise } from '../../memo.js';
+import { messageOf } from '../../support/errors.js';
+import { memoise } from '../../support/memo.js';
 import { decimalOf, textOfBytes } from '../events/binary.js';
 import { dateOfDay } from '../events/dates.js';
 import { type Fields, isObject } from '../events/raw-event.js';

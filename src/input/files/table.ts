@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { finished } from 'node:stream/promises';
 import { parse } from 'csv-parse';
 import { parse as parseNow } from 'csv-parse/sync';
-import { messageOf, type TripstitchError } from '../../errors.js';
+import { messageOf, type TripstitchError } from '../../support/errors.js';
 import { FIELD_NAMES, foldName } from '../../settings/field-names.js';
 import { type Bytes, inputError } from './bytes.js';
 import { unescapeCell } from './csv.js';

@@ -1,4 +1,4 @@
-import { memoise } from '../../memo.js';
+import { memoise } from '../../support/memo.js';
 import type { InputSettings } from '../../settings/groups/input.js';
 import { hashAddress } from '../events/address.js';
 import { identifierHasher, isIdentifierType } from '../events/identifiers.js';

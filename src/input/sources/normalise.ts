@@ -1,6 +1,6 @@
 import type { ClickEvent } from '../events/event.js';
 import { LIMITS } from '../events/limits.js';
-import { memoise } from '../../memo.js';
+import { memoise } from '../../support/memo.js';
 import { Scrubber } from '../events/scrub.js';
 import { type TimeProblem, TimeReader } from '../events/time.js';
 import { hostOf, pathStart } from '../events/url.js';

@@ -1,4 +1,4 @@
-import { memoise } from '../../memo.js';
+import { memoise } from '../../support/memo.js';
 import { entryOf } from '../../settings/field-names.js';
 import type { InputSettings } from '../../settings/groups/input.js';
 

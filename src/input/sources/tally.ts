@@ -1,4 +1,4 @@
-import { counted } from '../../wording.js';
+import { counted } from '../../support/wording.js';
 import { mappingWarnings, mergeFindings, type PathFindings } from './mapping-check.js';
 import type { Located, Note, Outcome, RefusalReason, SetAsideReason } from './outcome.js';
 

@@ -1,4 +1,4 @@
-import { memoise } from '../../memo.js';
+import { memoise } from '../../support/memo.js';
 import { percentDecode } from '../events/url.js';
 
 const WORDS: [string, RegExp][] = [

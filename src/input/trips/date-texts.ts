@@ -7,7 +7,7 @@ import {
   type Reading,
   readingsOf,
 } from '../events/dates.js';
-import { memoise } from '../../memo.js';
+import { memoise } from '../../support/memo.js';
 import type { DateRole, Named } from './names.js';
 
 /** A date as a URL spells it. */

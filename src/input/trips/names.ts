@@ -1,4 +1,4 @@
-import { memoise } from '../../memo.js';
+import { memoise } from '../../support/memo.js';
 import { wordsOf } from '../events/personal-names.js';
 import {
   CABIN_NAME,

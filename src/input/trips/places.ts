@@ -1,4 +1,4 @@
-import { memoise } from '../../memo.js';
+import { memoise } from '../../support/memo.js';
 import { findDates } from './date-texts.js';
 import type { Named, PlaceRole } from './names.js';
 import { isNoPlace, isPageWords } from './vocabulary.js';

@@ -1,4 +1,4 @@
-import { memoise } from '../../memo.js';
+import { memoise } from '../../support/memo.js';
 import { pathStart, percentDecode } from '../events/url.js';
 import type { SiteRule, SiteRules } from '../../settings/input-maps.js';
 import { cabinOf } from './cabin.js';

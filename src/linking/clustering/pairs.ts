@@ -1,4 +1,4 @@
-import { type Calibration, calibrated } from '../../ml/calibration.js';
+import { type Calibration, calibrated } from '../../support/ml/calibration.js';
 import type { Pair } from '../decisions.js';
 import type { CandidateGraph } from '../graph.js';
 import type { Beliefs } from '../rescoring/beliefs.js';

@@ -1,4 +1,4 @@
-import type { Ruling } from '../../matching/ruling.js';
+import type { Ruling } from '../ruling.js';
 
 /** A ruling with its author and its time, in milliseconds since the epoch. Older stored rulings have no author. */
 export interface SignedRuling extends Ruling {

@@ -1,5 +1,5 @@
 import { DAY_MS } from '../../profiles/trip.js';
-import { SmallMap } from '../../small-map.js';
+import { SmallMap } from '../../support/small-map.js';
 
 /** The lengths of the windows in which arrivals are counted. Windows of one length overlap by half. */
 const WINDOWS_MS = [DAY_MS, 14 * DAY_MS];

@@ -1,4 +1,4 @@
-import type { Shortlist } from '../../matching/scorer.js';
+import type { Shortlist } from '../../scoring/scorer.js';
 import { Bursts } from './bursts.js';
 
 /**

@@ -1,4 +1,4 @@
-import { sigmoid } from '../../ml/forest.js';
+import { sigmoid } from '../../support/ml/forest.js';
 import type { Claims, LoginChances } from './claims.js';
 import type { CandidateGraph, Cookie, Edge } from '../graph.js';
 import {

@@ -1,4 +1,4 @@
-import { SmallMap } from '../../small-map.js';
+import { SmallMap } from '../../support/small-map.js';
 import { sameLoginChance } from './anonymous-rivals.js';
 import { Claims, NO_CHANCES } from './claims.js';
 import type { CandidateGraph, Cookie } from '../graph.js';

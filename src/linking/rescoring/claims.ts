@@ -1,4 +1,4 @@
-import { SmallMap } from '../../small-map.js';
+import { SmallMap } from '../../support/small-map.js';
 import type { Cookie } from '../graph.js';
 
 /** The chance that an anonymous cookie belongs to each login. */

@@ -1,5 +1,5 @@
-import { Committee, eitherPerson } from '../../ml/committee.js';
-import { logit, sigmoid } from '../../ml/forest.js';
+import { Committee, eitherPerson } from '../../support/ml/committee.js';
+import { logit, sigmoid } from '../../support/ml/forest.js';
 import type { LinkingModel, RivalsPart } from '../part.js';
 import { anonymousRivals, anonymousRow, anonymousSupport } from './anonymous-rivals.js';
 import type { Claims, LoginChances } from './claims.js';

@@ -1,4 +1,4 @@
-import { SCORE_FLOOR } from '../../matching/scorer.js';
+import { SCORE_FLOOR } from '../../scoring/scorer.js';
 import type { CandidateGraph, Cookie } from '../graph.js';
 import { bestEdges, BRIDGE, type Column, EITHER, logOddsOf, LOWERS, RAISES } from './rivals.js';
 

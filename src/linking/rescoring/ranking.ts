@@ -1,6 +1,6 @@
 import type { LinkingModel } from '../part.js';
-import { AS_IT_IS, calibrated } from '../../ml/calibration.js';
-import { SCORE_FLOOR } from '../../matching/scorer.js';
+import { AS_IT_IS, calibrated } from '../../support/ml/calibration.js';
+import { SCORE_FLOOR } from '../../scoring/scorer.js';
 import type { Beliefs } from './beliefs.js';
 import type { CandidateGraph, Cookie } from '../graph.js';
 import { isTaken } from './rivals.js';

@@ -1,5 +1,5 @@
-import { logit } from '../../ml/forest.js';
-import { SCORE_FLOOR } from '../../matching/scorer.js';
+import { logit } from '../../support/ml/forest.js';
+import { SCORE_FLOOR } from '../../scoring/scorer.js';
 import type { CandidateGraph, Cookie, Edge } from '../graph.js';
 
 /** Edges this strong are followed a second step, to cookies that share nothing with the first. */

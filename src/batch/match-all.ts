@@ -1,0 +1,145 @@
+import type { Membership, Pair } from '../linking/decisions.js';
+import { LEAST_DOUBTED_LOGIN } from '../linking/crowds/screen.js';
+import { Linker } from '../linking/linker.js';
+import { createScorer } from '../training/create-scorer.js';
+import { batchesOf, type Threads, ONE_THREAD } from '../scoring/threads.js';
+import type { Model } from '../training/model.js';
+import { MultiViewScorer, shortlistOf } from '../scoring/multi-view-scorer.js';
+import { neighbourly } from '../index/neighbourly.js';
+import type { Scorer, Shortlist } from '../scoring/scorer.js';
+import type { ProfileList } from '../profiles/packed.js';
+import { loginOf } from '../profiles/profile.js';
+import type { LinkingSettings } from '../settings/groups/linking.js';
+import { train, type Training, type TrainOptions } from '../training/train.js';
+import type { TrainingSettings } from '../settings/groups/training.js';
+import { withThreads } from './two-threads.js';
+import { PLENTY } from '../training/pairs/folds.js';
+import { Labels } from '../training/pairs/labels.js';
+
+/** How many candidates a batch ranks for each anonymous cookie. */
+export const RANKED_CANDIDATES = 50;
+
+export interface Scored {
+  scorer: Scorer;
+  shortlists: Shortlist[];
+}
+
+export interface Linked {
+  shortlists: Shortlist[];
+  linker: Linker;
+  pairs: Pair[];
+  memberships: Membership[];
+}
+
+export type Matched = Linked & Scored;
+
+export interface KnownRule {
+  maxTravellerCookies: number;
+  /** How many known cookies make a pool large. */
+  many?: number;
+}
+
+export interface ScoringOptions {
+  threads?: Threads;
+  /** With this, a large pool's known cookies get no candidates of their own: see `knownInLargePool`. */
+  known?: KnownRule;
+  /** Score these cookies alone, against all. */
+  only?: ReadonlySet<string>;
+  onProgress?(this: void, done: number): void;
+}
+
+/**
+ * A cookie with a trusted login is placed already. A stream scores it too, to reach anonymous cookies that came
+ * before it. In a batch those find it themselves, nearly always, so in a large one the time is saved.
+ */
+function knownInLargePool(scorer: Scorer, rule: KnownRule | undefined): Set<string> {
+  if (rule === undefined || !(scorer instanceof MultiViewScorer)) return new Set();
+  const { maxTravellerCookies, many = PLENTY } = rule;
+  const known = new Labels(scorer.pool, maxTravellerCookies).entries;
+  if (known.length <= many) return new Set();
+  // The linker checks that the cookies of a large login are alike, for which it needs their candidates.
+  const undoubted = known.filter(({ login = '' }) => scorer.pool.withLogin(login).size < LEAST_DOUBTED_LOGIN);
+  return new Set(undoubted.map(({ cookieId }) => cookieId));
+}
+
+/** What `scoreAll` gives, from shortlists that were made for every cookie. */
+export function withoutKnownCandidates({ scorer, shortlists }: Scored, rule: KnownRule): Scored {
+  const known = knownInLargePool(scorer, rule);
+  return {
+    scorer,
+    shortlists: shortlists.map((list) => (known.has(list.cookieId) ? { ...list, candidates: [] } : list)),
+  };
+}
+
+export async function scoreAll(
+  profiles: ProfileList,
+  model: Model,
+  { threads = ONE_THREAD, known: rule, only, onProgress }: ScoringOptions = {},
+): Promise<Scored> {
+  const scorer = await createScorer(model);
+  const isWanted = ({ cookieId }: { cookieId: string }): boolean => only?.has(cookieId) ?? true;
+  const score = (cookies: Parameters<typeof batchesOf>[0]): Promise<Shortlist[]> => {
+    scorer.refresh?.();
+    return threads.shortlist(scorer, batchesOf(cookies, RANKED_CANDIDATES), onProgress);
+  };
+  if (!(scorer instanceof MultiViewScorer)) {
+    const cookies = Array.from(profiles, (profile) => {
+      scorer.upsert(profile);
+      return { cookieId: profile.cookieId, login: loginOf(profile) };
+    });
+    return { scorer, shortlists: await score(cookies.filter(isWanted)) };
+  }
+  await scorer.fill(profiles, threads);
+  const entries = neighbourly(scorer.pool.all().filter(isWanted), scorer.pool.views);
+  const known = knownInLargePool(scorer, rule);
+  const scored = await score(entries.filter(({ cookieId }) => !known.has(cookieId)));
+  const unscored = entries
+    .filter(({ cookieId }) => known.has(cookieId))
+    .map((entry) => shortlistOf(entry, []));
+  return { scorer, shortlists: [...scored, ...unscored] };
+}
+
+export type TrainAndScoreSettings = LinkingSettings &
+  TrainingSettings &
+  Partial<Pick<TrainOptions, 'rulings'>>;
+
+/** Where the long steps show how far they have come. */
+export interface Steps {
+  onTraining: TrainOptions['onProgress'];
+  /** Called as scoring starts. It returns what counts the cookies scored. */
+  onMatching(this: void): (done: number) => void;
+}
+
+/** Scores every cookie, with a model that it first trains on them unless it is given one. */
+export function trainAndScore(
+  profiles: ProfileList,
+  given: Model | undefined,
+  settings: TrainAndScoreSettings,
+  steps: Steps,
+): Promise<{ model: Model; scored: Scored }> {
+  return withThreads(profiles.length, async (threads) => {
+    const options = { ...settings, threads, listAtLeast: RANKED_CANDIDATES, onProgress: steps.onTraining };
+    const { model, scored }: Training = given ? { model: given } : await train(profiles, options);
+    if (scored) return { model, scored: withoutKnownCandidates(scored, settings) };
+    return {
+      model,
+      scored: await scoreAll(profiles, model, { threads, known: settings, onProgress: steps.onMatching() }),
+    };
+  });
+}
+
+export function linkAll({ scorer, shortlists }: Scored, model: Model, settings: LinkingSettings): Matched {
+  const linker = new Linker(model, settings);
+  for (const shortlist of shortlists) linker.update(shortlist);
+  const { matches, memberships } = linker.settle();
+  return { scorer, shortlists, linker, pairs: matches, memberships };
+}
+
+/** Matches every cookie against all the others. */
+export async function matchAll(
+  profiles: ProfileList,
+  model: Model,
+  settings: LinkingSettings,
+): Promise<Matched> {
+  return linkAll(await scoreAll(profiles, model), model, settings);
+}

@@ -1,0 +1,60 @@
+// The tables that `match` writes. A new column goes after the others.
+import type { Cell } from '../input/files/csv.js';
+import { isoText } from '../input/events/iso-text.js';
+import type { Shortlist } from '../scoring/scorer.js';
+import { type Linked, RANKED_CANDIDATES } from './match-all.js';
+import type { Table } from './tables.js';
+
+function matchesTable({ pairs }: Linked): Table {
+  return {
+    name: 'matches',
+    columns: { cookieId: 'STRING', matchedCookieId: 'STRING', probability: 'DOUBLE', basis: 'STRING' },
+    rows: pairs.map((pair) => [pair.cookieId, pair.matchedCookieId, pair.probability, pair.basis]),
+  };
+}
+
+function candidatesTable({ linker, shortlists }: Linked): Table {
+  function* rows(): Generator<Cell[]> {
+    for (const { cookieId } of shortlists.filter(({ login }) => login === undefined)) {
+      const ranked = linker.ranked(cookieId).slice(0, RANKED_CANDIDATES);
+      for (const [at, candidate] of ranked.entries()) yield [cookieId, candidate.cookieId, at + 1];
+    }
+  }
+  const columns = { cookieId: 'STRING', candidateCookieId: 'STRING', rank: 'INT32' } as const;
+  return { name: 'candidates', columns, rows: rows() };
+}
+
+/** A traveller is the owner of its oldest cookie with a login, or else of its oldest cookie. */
+function byStanding(a: Shortlist, b: Shortlist): number {
+  const anonymous = Number(a.login === undefined) - Number(b.login === undefined);
+  return anonymous || a.firstSeen - b.firstSeen || (a.cookieId < b.cookieId ? -1 : 1);
+}
+
+function travellersTable({ linker, memberships, shortlists }: Linked): Table {
+  const lists = new Map(shortlists.map((list) => [list.cookieId, list]));
+  const listOf = (cookieId: string): Shortlist => lists.get(cookieId) as Shortlist;
+  const rows = memberships.map(({ cookieId, travellerId }) => {
+    const { firstSeen, lastSeen } = listOf(cookieId);
+    const [{ cookieId: anchor }] = linker.members(travellerId).map(listOf).sort(byStanding);
+    const link = linker
+      .pairsOf(cookieId)
+      .find((pair) => [pair.cookieId, pair.matchedCookieId].includes(anchor));
+    const times = [firstSeen, lastSeen].map(isoText);
+    return [cookieId, travellerId, ...times, anchor === cookieId ? 1 : (link?.probability ?? 0)];
+  });
+  return {
+    name: 'travellers',
+    columns: {
+      cookieId: 'STRING',
+      travellerId: 'STRING',
+      firstSeen: 'TIMESTAMP',
+      lastSeen: 'TIMESTAMP',
+      confidence: 'DOUBLE',
+    },
+    rows,
+  };
+}
+
+export function resultTables(linked: Linked): Table[] {
+  return [matchesTable(linked), candidatesTable(linked), travellersTable(linked)];
+}

@@ -1,0 +1,87 @@
+import { type Entry, mainKeyIndex } from './entry.js';
+import type { View } from './signals/views.js';
+
+/** A lane, and a score for each byte that a cookie may have there. */
+export type ScoredLane = [lane: number, byByte: Int32Array];
+
+export function byteOf(key: number): number {
+  return key >>> 24;
+}
+
+/**
+ * For each cookie and steady view, one byte of the cookie's most frequent key, four to a word.
+ * That is enough to tell whether two cookies agree, and small enough to stay in the processor's cache.
+ */
+export class Signatures {
+  /** The indexes of the steady views. */
+  readonly views: number[];
+  bytes: Int32Array = new Int32Array(0);
+  readonly words: number;
+  /** For each lane of each word, the score of each byte. */
+  private readonly table: Int32Array;
+
+  constructor(private readonly allViews: readonly View[]) {
+    this.views = [...allViews.keys()].filter((view) => allViews[view].steady);
+    this.words = Math.ceil(this.views.length / 4);
+    this.table = new Int32Array(this.words << 10);
+  }
+
+  reserve(slot: number): void {
+    if (this.bytes.length >= (slot + 1) * this.words) return;
+    const grown = new Int32Array(2 * (slot + 1) * this.words);
+    grown.set(this.bytes);
+    this.bytes = grown;
+  }
+
+  sign({ data, slot }: Pick<Entry, 'data' | 'slot'>): void {
+    const { words } = this;
+    this.reserve(slot);
+    this.bytes.fill(0, slot * words, (slot + 1) * words);
+    const { length } = this.allViews;
+    this.views.forEach((view, lane) => {
+      const index = mainKeyIndex(data, length, view);
+      if (index >= 0)
+        this.bytes[slot * words + (lane >> 2)] |= byteOf(data[2 * length + index]) << ((lane & 3) << 3);
+    });
+  }
+
+  byteAt(slot: number, lane: number): number {
+    return (this.bytes[slot * this.words + (lane >> 2)] >>> ((lane & 3) << 3)) & 255;
+  }
+
+  /**
+   * Adds to `scores[at]` the weight of each steady view in which `slots[at]` agrees with `own`, and the score of its
+   * byte in each of the `scored` lanes.
+   */
+  addScores(
+    own: number,
+    weights: readonly number[],
+    scored: readonly ScoredLane[],
+    slots: Int32Array,
+    scores: Int32Array,
+  ): void {
+    const { table } = this;
+    table.fill(0);
+    for (const [lane, byByte] of scored) table.set(byByte, lane << 8);
+    weights.forEach((weight, lane) => (table[(lane << 8) + this.byteAt(own, lane)] += weight));
+    for (let word = 0; word < this.words; word++) addWord(this.bytes, this.words, word, table, slots, scores);
+  }
+}
+
+/** It runs over every hit of a search. As a function of its own it stays in registers. */
+function addWord(
+  bytes: Int32Array,
+  words: number,
+  word: number,
+  table: Int32Array,
+  slots: Int32Array,
+  scores: Int32Array,
+): void {
+  const start = word << 10;
+  for (let at = 0; at < slots.length; at++) {
+    const four = bytes[(Math.imul(slots[at], words) + word) | 0];
+    const low = table[start | (four & 255)] + table[start | 256 | ((four >> 8) & 255)];
+    const high = table[start | 512 | ((four >> 16) & 255)] + table[start | 768 | (four >>> 24)];
+    scores[at] = (scores[at] + low + high) | 0;
+  }
+}

@@ -1,0 +1,140 @@
+import pRetry from 'p-retry';
+import { hashUserId, isHashedUserId } from '../../input/events/user-key.js';
+import { readEvents } from '../../input/files/events.js';
+import { alignLabels, type Label, readLabels } from '../../input/files/labels.js';
+import type { Kafka, OutgoingRecord } from '../kafka/kafka.js';
+import { createEncoder } from '../kafka/records/output.js';
+import { loginRecord } from '../kafka/records/own-event.js';
+import { isRetryable } from '../kafka/retry.js';
+import { topicsOf } from '../kafka/topics.js';
+import type { InputSettings } from '../../settings/groups/input.js';
+import type { KafkaSettings } from '../../settings/groups/kafka.js';
+import type { Located } from '../../input/sources/outcome.js';
+import { Tally } from '../../input/sources/tally.js';
+
+/** How many records are read before any is sent, to see whether the labels' logins must be hashed. */
+const LOOK_AHEAD_RECORDS = 20_000;
+
+export interface SendOptions {
+  path: string;
+  labelsPath?: string;
+  format: 'json' | 'avro';
+  /** Gives events that have no id one made of their place in the file, so that a second run adds nothing. */
+  deriveIds?: boolean;
+  onProgress(sent: number): void;
+}
+
+export interface Sent {
+  records: number;
+  warnings: string[];
+}
+
+function loginIn(outcome: Located): string | undefined {
+  return outcome.kind === 'event'
+    ? outcome.event.userKey
+    : outcome.kind === 'identify'
+      ? outcome.userKey
+      : undefined;
+}
+
+/** Names each record by its line and, where a line holds several, by its turn there. */
+function placeCounter(): (outcome: Located) => string {
+  let previous: Located | undefined;
+  let turn = 0;
+  return (outcome) => {
+    turn = outcome.line === previous?.line && outcome.file === previous.file ? turn + 1 : 0;
+    previous = outcome;
+    return turn === 0 ? String(outcome.line) : `${outcome.line}.${turn}`;
+  };
+}
+
+/** The same batches, with the first few joined into one. */
+async function* withLongFirst(batches: AsyncIterable<Located[]>): AsyncGenerator<Located[]> {
+  let first: Located[] | undefined = [];
+  for await (const batch of batches) {
+    if (first === undefined) yield batch;
+    else if ((first = first.concat(batch)).length >= LOOK_AHEAD_RECORDS) {
+      yield first;
+      first = undefined;
+    }
+  }
+  if (first) yield first;
+}
+
+/** Puts each cookie's label on its events. Those that cannot go there are left over for the end. */
+class Labeller {
+  /** Whether events turned out to carry the hashes of labels that had already gone out unhashed. */
+  isMisaligned: boolean = false;
+  private readonly first: Map<string, Label> = new Map();
+  private readonly unsent: Set<Label>;
+  private readonly seen: Set<string> = new Set();
+  private readonly secret: string | undefined;
+
+  constructor(labels: Label[], secret: string | undefined) {
+    for (const label of labels.toReversed()) this.first.set(label.cookieId, label);
+    this.unsent = new Set(labels);
+    this.secret = secret;
+  }
+
+  /** The login for an event that has `own`, or none. */
+  loginFor(cookieId: string, own: string | undefined): string | undefined {
+    const label = this.first.get(cookieId);
+    if (label === undefined) return own;
+    this.seen.add(cookieId);
+    if (own === undefined || own === label.userKey) this.unsent.delete(label);
+    else this.isMisaligned ||= isHashedUserId(own) && hashUserId(label.userKey, this.secret) === own;
+    return own ?? label.userKey;
+  }
+
+  leftOver(): Label[] {
+    return [...this.unsent].filter(({ cookieId }) => this.seen.has(cookieId));
+  }
+}
+
+/** Sends a file to the events topic as canonical, scrubbed events, keyed by cookie. */
+export async function sendFile(
+  kafka: Kafka,
+  settings: KafkaSettings & InputSettings,
+  options: SendOptions,
+): Promise<Sent> {
+  const { schemaRegistryUrl, userKeySecret } = settings;
+  const topic = topicsOf(settings).events;
+  const given = options.labelsPath === undefined ? undefined : await readLabels(options.labelsPath, settings);
+  const encode = await createEncoder('event', { topic, format: options.format, schemaRegistryUrl });
+  const tally = new Tally();
+  let labeller: Labeller | undefined;
+  let sent = 0;
+  const placeOf = placeCounter();
+
+  async function send(records: OutgoingRecord[]): Promise<void> {
+    await pRetry(() => kafka.send(records), { retries: 5, shouldRetry: ({ error }) => isRetryable(error) });
+    options.onProgress((sent += records.length));
+  }
+
+  const batches = readEvents(options.path, settings);
+  for await (const batch of given ? withLongFirst(batches) : batches) {
+    const logins = (): string[] => batch.flatMap((outcome) => loginIn(outcome) ?? []);
+    labeller ??= new Labeller(alignLabels(given?.labels ?? [], logins(), userKeySecret), userKeySecret);
+    const records: OutgoingRecord[] = [];
+    for (const outcome of batch) {
+      tally.add(outcome);
+      const place = placeOf(outcome);
+      if (outcome.kind === 'identify') records.push(loginRecord(topic, outcome));
+      if (outcome.kind !== 'event') continue;
+      const { event } = outcome;
+      if (event.consent !== false) event.userKey = labeller.loginFor(event.cookieId, event.userKey);
+      if (options.deriveIds) event.eventId ??= `${place}@${event.timestamp}`;
+      records.push(encode(event.cookieId, event));
+    }
+    await send(records);
+  }
+  await send(labeller?.leftOver().map((label) => loginRecord(topic, label)) ?? []);
+
+  const warnings = [...(given?.warnings ?? []), ...tally.warnings()];
+  if (labeller?.isMisaligned) {
+    warnings.push(
+      'the labels hold raw user ids and the events their hashes, so some cookies got two logins: name the column userId',
+    );
+  }
+  return { records: sent, warnings };
+}

@@ -1,0 +1,121 @@
+import type { Batch, KafkaRecord, OutgoingRecord } from '../kafka/kafka.js';
+import { decodeControl } from '../kafka/records/control.js';
+import { type DeadLetterReason, deadLetterRecord, MAX_LETTER_BYTES } from '../kafka/records/dead-letter.js';
+import { framedValue, type Payload, Undecodable } from '../kafka/records/event.js';
+import { decodeLogin, ownKind } from '../kafka/records/own-event.js';
+import { isCorrupt } from '../kafka/records/versioned.js';
+import { scrubDeadLetter } from '../../input/sources/dead-letter.js';
+import type { Outcome, Refusal } from '../../input/sources/outcome.js';
+import { deliveryOf } from '../../profiles/apply.js';
+import type { IngestContext } from './context.js';
+import { Counts } from './counts.js';
+import { type Arrival, sourceOf } from './decide.js';
+
+export type ErasureReason = 'forget' | 'consent';
+
+/** Avro that did decode is kept as JSON, in which personal data can be found field by field. */
+function letterBytes(value: Buffer | null, payload: Payload): Buffer | null {
+  if (payload instanceof Undecodable) return value;
+  return payload === null || Buffer.isBuffer(payload) ? payload : Buffer.from(JSON.stringify(payload));
+}
+
+/** The records of one fetch, read and sorted by what is to be done with them. */
+export class SortedBatch {
+  readonly entries: Map<string, Arrival[]> = new Map();
+  readonly erasures: Map<string, ErasureReason> = new Map();
+  readonly letters: OutgoingRecord[] = [];
+  readonly counts: Record<'records' | 'deadLetters' | 'setAside' | 'notes', Counts> = {
+    records: new Counts('ingest_records_total'),
+    deadLetters: new Counts('dead_letters_total'),
+    setAside: new Counts('ingest_set_aside_total'),
+    notes: new Counts('ingest_notes_total'),
+  };
+  private readonly context: IngestContext;
+
+  constructor(context: IngestContext) {
+    this.context = context;
+  }
+
+  async add(batch: Batch): Promise<void> {
+    const { decoder, topics, reader, ownReader } = this.context;
+    const source = sourceOf(batch.topic, batch.partition);
+    for (const record of batch.records) {
+      const kind = ownKind(record);
+      if (batch.topic === topics.control) {
+        const control = record.value && this.decodeOwn(batch, record, decodeControl, 'invalid_control');
+        if (control?.kind === 'forget') this.erasures.set(control.cookieId, 'forget');
+      } else if (kind === 'login') {
+        const login = this.decodeOwn(batch, record, decodeLogin, 'invalid_login');
+        if (login) this.addOutcome({ kind: 'identify', ...login }, source, record.offset);
+      } else {
+        const value = framedValue(record);
+        let payload = decoder.decode(value);
+        if (payload === undefined) payload = await decoder.decodeFetching(value as Buffer);
+        const outcome = payload instanceof Undecodable ? payload : (kind ? ownReader : reader).read(payload);
+        if (outcome.kind === 'refused') this.refuse(batch, record, outcome, letterBytes(value, payload));
+        else this.addOutcome(outcome, source, record.offset);
+      }
+    }
+  }
+
+  private addOutcome(outcome: Exclude<Outcome, Refusal>, source: number, offset: bigint): void {
+    if (outcome.kind === 'set_aside') {
+      this.counts.records.add('set_aside');
+      return this.counts.setAside.add(outcome.reason);
+    }
+    if (outcome.notes) for (const note of outcome.notes) this.counts.notes.add(note);
+    const { cookieId, content, refusesConsent } = deliveryOf(outcome);
+    if (refusesConsent) {
+      this.erasures.set(cookieId, 'consent');
+      return this.counts.records.add('no_consent');
+    }
+    const entry: Arrival = { source, offset, content, fate: 'erased' };
+    const earlier = this.entries.get(cookieId);
+    if (earlier) earlier.push(entry);
+    else this.entries.set(cookieId, [entry]);
+  }
+
+  /** A corrupt record becomes a dead letter. One from a newer release stops the process, as it may be an erasure. */
+  private decodeOwn<Value>(
+    batch: Batch,
+    record: KafkaRecord,
+    decode: (value: Buffer) => Value,
+    reason: DeadLetterReason,
+  ): Value | undefined {
+    try {
+      return decode(record.value ?? Buffer.alloc(0));
+    } catch (error) {
+      if (!isCorrupt(error)) throw error;
+      this.refuse(batch, record, { reason, message: error.message }, record.value);
+      return undefined;
+    }
+  }
+
+  private refuse(
+    { topic, partition }: Batch,
+    { offset }: KafkaRecord,
+    { reason, message }: { reason: DeadLetterReason; message: string },
+    bytes: Buffer | null,
+  ): void {
+    const { topics, reader } = this.context;
+    const truncated = (bytes?.length ?? 0) > MAX_LETTER_BYTES;
+    const details = {
+      reason,
+      message,
+      topic,
+      partition,
+      offset: String(offset),
+      failedAt: Date.now(),
+      truncated,
+    };
+    // Twice what is kept, so that the cut does not fall inside something that the scrubber would know.
+    const scrubbed = bytes && scrubDeadLetter(bytes.subarray(0, 2 * MAX_LETTER_BYTES), reader.settings);
+    this.letters.push(deadLetterRecord(topics.deadLetters, details, scrubbed));
+    this.counts.records.add('refused');
+    this.counts.deadLetters.add(reason);
+    this.context.warnOnce(
+      reason,
+      `dead letter (${reason}): ${message}; see \`tripstitch dead-letters list\``,
+    );
+  }
+}

@@ -1,0 +1,129 @@
+import kafkajs from 'kafkajs';
+import pRetry from 'p-retry';
+import type { Logger } from 'pino';
+import { TripstitchError } from '../../support/errors.js';
+import type { KafkaSettings } from '../../settings/groups/kafka.js';
+import { createClient, Link } from './client.js';
+import { clusterLink, edgeOffsets, partitionsOf, positionsOf } from './cluster.js';
+import { protocolErrorOf } from './errors.js';
+import { follow } from './follow.js';
+import { joinGroup } from './group.js';
+import { type Kafka, partitionKey, type Right, type TopicSpec } from './kafka.js';
+import { createFencedProducer, createProducer } from './producers.js';
+import { read } from './read.js';
+import { isRetryable } from './retry.js';
+import { describeRight, missingRights } from './rights.js';
+
+/** About five seconds: long enough for a new topic or coordinator to find its leader. */
+function patiently<Result>(attempt: () => Promise<Result>): Promise<Result> {
+  return pRetry(attempt, {
+    retries: 8,
+    minTimeout: 50,
+    maxTimeout: 1000,
+    shouldRetry: ({ error }) => isRetryable(error),
+  });
+}
+
+async function createTopic(
+  admin: Link<kafkajs.Admin>,
+  spec: TopicSpec,
+  validateOnly: boolean,
+): Promise<void> {
+  const { topic, partitions: numPartitions, replicationFactor = -1 } = spec;
+  const configEntries = Object.entries(spec.config).map(([name, value]) => ({ name, value }));
+  const topics = [{ topic, numPartitions, replicationFactor, configEntries }];
+  await admin.use(`create the topic ${topic}`, (link) =>
+    link.createTopics({ waitForLeaders: false, validateOnly, topics }),
+  );
+}
+
+/** Checks that Kafka answers, and throws a one-line error if it does not. */
+export async function connectKafka(settings: KafkaSettings, logger?: Logger): Promise<Kafka> {
+  const client = createClient(settings);
+  const cluster = clusterLink(client);
+  const admin = new Link(() => client.admin());
+  const producer = createProducer(client);
+  await cluster.use(`reach Kafka at ${settings.kafkaBrokers.join(',')}`, (link) => link.refreshMetadata());
+
+  const kafka: Kafka = {
+    async ensureTopics(specs) {
+      for (const spec of specs) {
+        if ((await kafka.partitionCount(spec.topic)) !== undefined) continue;
+        await createTopic(admin, spec, false);
+        logger?.info({ topic: spec.topic }, 'created a topic');
+      }
+      await kafka.offsets(
+        specs.map(({ topic }) => topic),
+        'end',
+      );
+    },
+    checkCreation: (spec) => createTopic(admin, spec, true),
+    missingRights: (rights) => cluster.use('check the rights', (link) => missingRights(link, rights)),
+    partitionCount: (topic) =>
+      cluster.use(`look up the topic ${topic}`, async (link) => {
+        try {
+          return (await partitionsOf(link, [topic])).length;
+        } catch (error) {
+          if (protocolErrorOf(error) === 'UNKNOWN_TOPIC_OR_PARTITION') return undefined;
+          throw error;
+        }
+      }),
+    topicConfig: (topic) =>
+      admin.use(`read the settings of ${topic}`, async (link) => {
+        const resources = [{ type: kafkajs.ConfigResourceTypes.TOPIC, name: topic }];
+        const [{ configEntries }] = (await link.describeConfigs({ resources, includeSynonyms: false }))
+          .resources;
+        return new Map(configEntries.map(({ configName, configValue }) => [configName, configValue]));
+      }),
+    offsets: (topics, edge) =>
+      patiently(() =>
+        cluster.use(`read the offsets of ${topics.join(', ')}`, async (link) =>
+          edgeOffsets(link, await partitionsOf(link, topics), edge),
+        ),
+      ),
+    async committed(groupId, topics) {
+      if (topics.length === 0) return [];
+      const answer = await patiently(() =>
+        admin.use(`read the offsets of the group ${groupId}`, (link) =>
+          link.fetchOffsets({ groupId, topics: [...topics] }),
+        ),
+      );
+      const committed = new Map(positionsOf(answer).map((position) => [partitionKey(position), position]));
+      return (await kafka.offsets(topics, 'start')).map((start) => {
+        const position = committed.get(partitionKey(start));
+        return position && position.offset > start.offset ? position : start;
+      });
+    },
+    send: (records) => producer.send(records),
+    fencedProducer: (transactionalId) => createFencedProducer(client, transactionalId),
+    read: (from, signal, gatherMs) => read(clusterLink(client), from, { signal, logger, gatherMs }),
+    follow: (options) => follow(kafka, options, logger),
+    joinGroup: (options) =>
+      joinGroup(client, {
+        ...options,
+        committed: (groupId, topics) => kafka.committed(groupId, topics),
+        sessionTimeoutMs: settings.kafkaSessionTimeoutMs,
+        logger,
+      }),
+    async close() {
+      await Promise.all([cluster.close(), admin.close(), producer.close()]);
+    },
+  };
+  return kafka;
+}
+
+export async function requireRights(kafka: Kafka, rights: readonly Right[]): Promise<void> {
+  const missing = (await kafka.missingRights(rights)).map(describeRight);
+  if (missing.length === 0) return;
+  throw new TripstitchError(
+    'TRIPSTITCH_KAFKA_DENIED',
+    `the Kafka user lacks rights; grant ${missing.join(', and ')}`,
+  );
+}
+
+/** For commands that only read, where an absent topic most likely means a wrong prefix. */
+export async function requireTopic(kafka: Kafka, topic: string): Promise<void> {
+  if ((await kafka.partitionCount(topic)) !== undefined) return;
+  const message = `there is no topic ${topic}: check --prefix, or start \`tripstitch run\`, which creates it`;
+  throw new TripstitchError('TRIPSTITCH_TOPIC_MISSING', message);
+}

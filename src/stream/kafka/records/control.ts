@@ -1,0 +1,42 @@
+import { z } from 'zod';
+import { auditEntry } from '../../../api/audit.js';
+import type { Undo } from '../../../linking/clustering/rulings.js';
+import { matchId } from '../../../linking/decisions.js';
+import type { OutgoingRecord } from '../kafka.js';
+import { versionedJson } from './versioned.js';
+
+const cookieId = z.string().min(1);
+/** Milliseconds since the epoch. */
+const at = z.number();
+
+const control = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('forget'), cookieId, reason: z.enum(['request', 'consent']), at }),
+  z.object({
+    kind: z.enum(['link', 'unlink']),
+    cookieId,
+    otherCookieId: cookieId,
+    at,
+    by: z.string().optional(),
+  }),
+  auditEntry.extend({ kind: z.literal('audit') }),
+]);
+
+export type Control = z.infer<typeof control>;
+
+const codec = versionedJson('a control record', 1, control);
+
+/** A later ruling on a pair has the same key as an earlier one, and so replaces it. */
+function controlKey(command: Control | Undo): string {
+  if (command.kind === 'forget') return `forget:${command.cookieId}`;
+  if (command.kind === 'audit') return `audit:${command.id}`;
+  return `pair:${matchId(command.cookieId, command.otherCookieId)}`;
+}
+
+/** A ruling is undone by a tombstone. */
+export function controlRecord(topic: string, command: Control | Undo): OutgoingRecord {
+  return { topic, key: controlKey(command), value: command.kind === 'undo' ? null : codec.encode(command) };
+}
+
+export function decodeControl(value: Buffer): Control {
+  return codec.decode(value);
+}

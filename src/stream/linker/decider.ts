@@ -1,0 +1,103 @@
+import type { Screening } from '../../linking/crowds/screen.js';
+import type { Changes, Pair, Verdict } from '../../linking/decisions.js';
+import type { RulingChange } from '../../linking/clustering/rulings.js';
+import type { Shortlist } from '../../scoring/scorer.js';
+import type { Model } from '../../training/model.js';
+import type { LinkingSettings } from '../../settings/groups/linking.js';
+import type { RoleContext } from '../context.js';
+import type { Replica } from '../matcher/replica.js';
+import { startThread, type Thread } from '../../support/thread.js';
+import type { LinkerApi } from './linker-worker.js';
+import type { LiveCounts } from './live-quality.js';
+import type { Published } from './published.js';
+
+/** Copying a message to a thread holds up this one, so messages are kept small. */
+const MESSAGE_ITEMS = 5000;
+
+export interface Decisions {
+  changes: Changes;
+  live: LiveCounts;
+  /** The cookies whose new shortlists led to them. */
+  updated: ReadonlySet<string>;
+}
+
+/** Feeds shortlists and rulings to a Linker in its own thread. */
+export class Decider {
+  /** As of the last decisions. */
+  screening: Screening | undefined;
+  private readonly thread: Thread<LinkerApi>;
+  private updated = new Set<string>();
+  private rulings: RulingChange[] = [];
+  private model: Model | undefined;
+
+  constructor(
+    private readonly replica: Replica,
+    private readonly context: RoleContext<LinkingSettings>,
+  ) {
+    this.thread = startThread(new URL('linker-worker.js', import.meta.url), { onCrash: context.fail });
+    // Until it has a model there is nothing to note, as `restart` takes in all there is.
+    const note = (cookieId: string): unknown => this.model && this.updated.add(cookieId);
+    replica.on('shortlist', note).on('forget', note);
+    replica.on('ruling', (ruling) => this.model && this.rulings.push(ruling));
+  }
+
+  get pending(): number {
+    return this.updated.size + this.rulings.length;
+  }
+
+  /** Whether the next decisions will take in a change of this cookie. */
+  hasNewsOf(cookieId: string): boolean {
+    return this.updated.has(cookieId);
+  }
+
+  /** Starts afresh, so that the next decisions are the whole difference from what has been published. */
+  async restart(model: Model, published: Published): Promise<void> {
+    const { threshold, precision, maxTravellerCookies, identifierTypes } = this.context.settings;
+    const pairs = [...published.pairs.values()].filter(({ type }) => type === 'match');
+    const memberships = [...published.memberships.values()];
+    for (let at = 0; at < Math.max(pairs.length, memberships.length); at += MESSAGE_ITEMS) {
+      await this.thread.call.recall(
+        pairs.slice(at, at + MESSAGE_ITEMS),
+        memberships.slice(at, at + MESSAGE_ITEMS),
+      );
+    }
+    await this.thread.call.restart(model, { threshold, precision, maxTravellerCookies, identifierTypes });
+    this.model = model;
+    this.updated = new Set([...this.replica.shortlists.keys(), ...this.replica.control.forgotten]);
+    this.rulings = this.replica.control.inForce();
+  }
+
+  async decide(model: Model): Promise<Decisions | undefined> {
+    const { shortlists, control } = this.replica;
+    const { updated, rulings } = this;
+    [this.updated, this.rulings] = [new Set(), []];
+    const calls = model === this.model ? [] : [this.thread.call.useModel(model)];
+    this.model = model;
+    const cookieIds = [...updated];
+    for (let at = 0; at < cookieIds.length; at += MESSAGE_ITEMS) {
+      if (at > 0) await Promise.all(calls.splice(0));
+      const part = cookieIds.slice(at, at + MESSAGE_ITEMS);
+      const lists = part.map((cookieId) =>
+        control.forgotten.has(cookieId) ? null : shortlists.get(cookieId)?.packed,
+      );
+      calls.push(this.thread.call.update(part, lists));
+    }
+    const kept = rulings.filter((ruling) => !control.namesForgotten(ruling));
+    const [{ changes, live, screening }] = await Promise.all([this.thread.call.settle(kept), ...calls]);
+    this.screening = screening;
+    return changes && { changes, live, updated };
+  }
+
+  verdict(cookieId: string, otherCookieId: string): Promise<Verdict | undefined> {
+    return this.thread.call.verdict(cookieId, otherCookieId);
+  }
+
+  /** Undefined until the first `restart`. */
+  foresee(shortlist: Shortlist, minProbability?: number): Promise<Pair[] | undefined> {
+    return this.thread.call.foresee(shortlist, minProbability);
+  }
+
+  stop(): Promise<void> {
+    return this.thread.stop();
+  }
+}

@@ -1,0 +1,181 @@
+import type { OutgoingRecord } from '../kafka/kafka.js';
+import type { MatchEvent, OutputEncoder } from '../kafka/records/output.js';
+import { type Changes, matchId, type MembershipChange, type Pair } from '../../linking/decisions.js';
+import type { Explanation } from '../../scoring/scorer.js';
+import type { Topics } from '../kafka/topics.js';
+import type { Stamp } from '../matcher/shortlist-record.js';
+import type { LinkerMetrics } from './metrics.js';
+import type { Outlet } from './outlet.js';
+import type { PublishedPair } from './published.js';
+
+/** Of each kind of record, so that a transaction ends well within its time limit. */
+const TRANSACTION_RECORDS = 4000;
+const EVIDENCE_REASONS = 5;
+
+export interface PublisherDeps {
+  topics: Pick<Topics, 'matches' | 'travellers'>;
+  /** What subscribers have been told. The outlet keeps it up to date. */
+  published: {
+    /** The last event of each of a cookie's pairs, retracted ones included. */
+    eventsOf(cookieId: string): readonly PublishedPair[];
+    names(cookieId: string): boolean;
+    memberships: { has(cookieId: string): boolean };
+  };
+  outlet: Pick<Outlet, 'write'>;
+  encoder: OutputEncoder;
+  metrics: LinkerMetrics;
+  /** The model in use, which a swap may replace at any time. */
+  model: () => { version: string; verified: boolean } | undefined;
+  stampOf: (cookieId: string) => Pick<Stamp, 'verified' | 'lastSeen' | 'changedAt' | 'dueAt'> | undefined;
+  explain: (pairs: [string, string][], reasons: number) => Promise<(Explanation | undefined)[]>;
+}
+
+/** Changes, with the cookies whose new shortlists led to them. */
+interface Decided {
+  changes: Changes;
+  updated: ReadonlySet<string>;
+}
+
+function distinct(pairs: PublishedPair[]): PublishedPair[] {
+  return [...new Map(pairs.map((pair) => [pair.matchId, pair])).values()];
+}
+
+/** Turns decisions into events. After a failure the linker starts again from `Published`, so none is lost. */
+export class Publisher {
+  constructor(private readonly deps: PublisherDeps) {}
+
+  /** `gone` cookies are left to `erase`. */
+  async publish({ changes, updated }: Decided, gone: ReadonlySet<string>): Promise<void> {
+    const isKept = (pair: Pair): boolean => !gone.has(pair.cookieId) && !gone.has(pair.matchedCookieId);
+    const matches = [...changes.matches, ...this.newlyVerified(changes, updated)];
+    const { published } = this.deps;
+    const { memberships } = changes;
+    // Those of a cookie that has just been erased are out already.
+    const retractions = changes.retractions.filter(
+      (pair) => published.names(pair.cookieId) && published.names(pair.matchedCookieId),
+    );
+    const most = Math.max(matches.length, retractions.length, memberships.length);
+    for (let at = 0; at < most; at += TRANSACTION_RECORDS) {
+      const part = <Item>(items: Item[]): Item[] => items.slice(at, at + TRANSACTION_RECORDS);
+      const explained = await this.explained(part(matches).filter(isKept));
+      const events = [
+        ...part(retractions).map((pair) => this.event('retraction', pair)),
+        ...explained,
+      ].filter(isKept);
+      const moves = part(memberships).filter(({ cookieId }) => !gone.has(cookieId));
+      await this.write(events, moves, []);
+      for (const event of explained) this.observe(event, updated);
+    }
+  }
+
+  /** Retractions for those who act on events, and then tombstones, so that compaction leaves no trace. */
+  async erase(cookieIds: string[]): Promise<void> {
+    const { published, topics, metrics } = this.deps;
+    for (let at = 0; at < cookieIds.length; at += TRANSACTION_RECORDS) {
+      const part = cookieIds.slice(at, at + TRANSACTION_RECORDS);
+      const pairs = distinct(part.flatMap((cookieId) => published.eventsOf(cookieId)));
+      const members = part.filter((cookieId) => published.memberships.has(cookieId));
+      const retractions = pairs
+        .filter(({ type }) => type === 'match')
+        .map((pair) => this.event('retraction', pair));
+      await this.write(
+        retractions,
+        [],
+        [
+          ...pairs.map((pair) => ({ topic: topics.matches, key: pair.matchId, value: null })),
+          ...members.map((key) => ({ topic: topics.travellers, key, value: null })),
+        ],
+      );
+      metrics.travellerChanges.inc({ change: 'removed' }, members.length);
+    }
+  }
+
+  private async write(
+    events: MatchEvent[],
+    moves: MembershipChange[],
+    tombstones: OutgoingRecord[],
+  ): Promise<void> {
+    const { encoder, outlet, metrics } = this.deps;
+    const records = [
+      ...events.map((event) => encoder.match(event)),
+      ...moves.map(({ previousTravellerId = null, ...move }) =>
+        encoder.traveller({ ...move, previousTravellerId, eventTime: this.eventTime([move.cookieId]) }),
+      ),
+      ...tombstones,
+    ];
+    if (records.length === 0) return;
+    await outlet.write(records);
+    for (const { type, source } of events) metrics[type].inc({ source });
+    for (const { change } of moves) metrics.travellerChanges.inc({ change });
+  }
+
+  private async explained(pairs: Pair[]): Promise<MatchEvent[]> {
+    if (pairs.length === 0) return [];
+    const ids = pairs.map(({ cookieId, matchedCookieId }): [string, string] => [cookieId, matchedCookieId]);
+    const explanations = await this.deps.explain(ids, EVIDENCE_REASONS);
+    return pairs.map((pair, at) => ({
+      ...this.event('match', pair),
+      evidence: explanations[at]?.evidence ?? [],
+    }));
+  }
+
+  private event(type: MatchEvent['type'], pair: Pair): MatchEvent {
+    const { cookieId, matchedCookieId, probability, source, basis } = pair;
+    const id = matchId(cookieId, matchedCookieId);
+    const before = this.deps.published.eventsOf(cookieId).find((event) => event.matchId === id);
+    return {
+      matchId: id,
+      type,
+      cookieId,
+      matchedCookieId,
+      probability,
+      source,
+      basis,
+      verified: type === 'match' ? this.isVerified(pair) : (before?.verified ?? false),
+      revision: (before?.revision ?? 0) + 1,
+      modelVersion: this.deps.model()?.version ?? before?.modelVersion ?? '',
+      eventTime: this.eventTime([cookieId, matchedCookieId]),
+      evidence: [],
+    };
+  }
+
+  /** Of the latest event behind a decision. The record's own timestamp tells when the decision was made. */
+  private eventTime(cookieIds: string[]): number {
+    const times = cookieIds.map((cookieId) => this.deps.stampOf(cookieId)?.lastSeen ?? Date.now());
+    return Math.round(Math.max(...times));
+  }
+
+  /** For a while after a swap, a pair may still rest on the scores of the model before. */
+  private isVerified({ cookieId, matchedCookieId }: Pair): boolean {
+    const { model, stampOf } = this.deps;
+    return [model(), stampOf(cookieId), stampOf(matchedCookieId)].every((basis) => basis?.verified === true);
+  }
+
+  /** Pairs that stand as they were, but for the first verified model's word on them. */
+  private newlyVerified({ matches, retractions }: Changes, updated: ReadonlySet<string>): Pair[] {
+    const unverified = [...updated].flatMap((cookieId) =>
+      this.deps.published
+        .eventsOf(cookieId)
+        .filter((pair) => pair.type === 'match' && !pair.verified && this.isVerified(pair)),
+    );
+    if (unverified.length === 0) return [];
+    const changed = new Set(
+      [...matches, ...retractions].map((pair) => matchId(pair.cookieId, pair.matchedCookieId)),
+    );
+    return distinct(unverified).filter((pair) => !changed.has(pair.matchId));
+  }
+
+  private observe(event: MatchEvent, updated: ReadonlySet<string>): void {
+    const { stampOf, metrics } = this.deps;
+    if (event.source === 'model' || event.source === 'traveller')
+      metrics.probability.observe(event.probability);
+    const causes = [event.cookieId, event.matchedCookieId].filter((cookieId) => updated.has(cookieId));
+    const stamps = causes.map((cookieId) => stampOf(cookieId));
+    // A pair that came of a rescoring, or of a third cookie's change, has no time of its own to count from.
+    if (stamps.length === 0 || stamps.some((stamp) => stamp?.dueAt === undefined)) return;
+    const secondsSince = (time: 'changedAt' | 'dueAt'): number =>
+      Math.max(0, Date.now() - Math.max(...stamps.map((stamp) => stamp?.[time] ?? 0))) / 1000;
+    metrics.timeToMatch.observe(secondsSince('changedAt'));
+    metrics.delay.observe(secondsSince('dueAt'));
+  }
+}

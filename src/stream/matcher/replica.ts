@@ -1,0 +1,110 @@
+import { EventEmitter } from 'node:events';
+import { TripstitchError } from '../../support/errors.js';
+import type { Batch, Follower } from '../kafka/kafka.js';
+import { type Topics, topicsOf } from '../kafka/topics.js';
+import type { RulingChange } from '../../linking/clustering/rulings.js';
+import type { KafkaSettings } from '../../settings/groups/kafka.js';
+import type { MatcherSettings } from '../../settings/groups/matcher.js';
+import type { RoleContext } from '../context.js';
+import { ControlFollower } from '../control-follower.js';
+import type { ControlState } from '../control-state.js';
+import { LateWrites } from './late-writes.js';
+import { ProfileCopies } from './profile-copies.js';
+import { type HeldShortlist, holdShortlist } from './held-shortlist.js';
+
+interface Events {
+  /** The cookie's entry in the pool is new, changed or gone. */
+  profile: [cookieId: string];
+  shortlist: [cookieId: string];
+  forget: [cookieId: string];
+  ruling: [change: RulingChange];
+  audit: [];
+}
+
+/** A matcher's copy of the control, profiles and shortlists topics. All of its state derives from these. */
+export class Replica extends EventEmitter<Events> {
+  readonly controlTopic: ControlFollower;
+  readonly control: ControlState;
+  readonly pool = new ProfileCopies();
+  readonly lateWrites: LateWrites;
+  readonly shortlists = new Map<string, HeldShortlist>();
+  readonly topics: Topics;
+  readonly followers = new Map<'profiles' | 'shortlists', Follower>();
+  /** Whether all that the topics held at the start has been read. */
+  loaded = false;
+
+  constructor(private readonly context: RoleContext<KafkaSettings & MatcherSettings>) {
+    super();
+    this.topics = topicsOf(context.settings);
+    this.controlTopic = new ControlFollower(context)
+      .on('audit', () => this.emit('audit'))
+      .on('ruling', (change) => this.emit('ruling', change))
+      .on('forget', (cookieId) => {
+        if (this.pool.remove(cookieId)) this.emit('profile', cookieId);
+        this.emit('forget', cookieId);
+      });
+    this.control = this.controlTopic.state;
+    this.lateWrites = new LateWrites(this.pool, this.control.forgotten);
+  }
+
+  /** Erasures are read first, so that a forgotten cookie is not taken in even for a moment. */
+  async load(): Promise<void> {
+    await this.controlTopic.sync();
+    await this.follow('profiles', (batch) => this.onProfiles(batch));
+    // A shadow keeps its own shortlists, which it tells nobody.
+    if (!this.context.settings.shadow) await this.follow('shortlists', (batch) => this.onShortlists(batch));
+    this.loaded = true;
+  }
+
+  /** Resolves once all that these topics held at the time of the call has been read. */
+  async sync(...names: ('control' | 'profiles' | 'shortlists')[]): Promise<void> {
+    await Promise.all(
+      names.map(async (name) => (name === 'control' ? this.controlTopic : this.followers.get(name))?.sync()),
+    );
+  }
+
+  /** Null deletes the shortlist. */
+  async writeShortlists(records: [string, Buffer | null][]): Promise<void> {
+    const { kafka, settings } = this.context;
+    if (settings.shadow) for (const [cookieId, value] of records) this.setShortlist(cookieId, value);
+    else await kafka.send(records.map(([key, value]) => ({ topic: this.topics.shortlists, key, value })));
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all([this.controlTopic, ...this.followers.values()].map((follower) => follower.stop()));
+  }
+
+  private follow(name: 'profiles' | 'shortlists', onBatch: (batch: Batch) => void): Promise<void> {
+    const follower = this.context.kafka.follow({ topics: [this.topics[name]], onBatch });
+    this.followers.set(name, follower);
+    follower.done.catch(this.context.fail);
+    return follower.sync();
+  }
+
+  private onProfiles({ records, partition }: Batch): void {
+    for (const record of records) {
+      if (record.key === null) continue;
+      const cookieId = record.key.toString();
+      if (this.lateWrites.isLate(cookieId, partition, record)) continue;
+      const changed =
+        record.value === null ? this.pool.remove(cookieId) : this.pool.put(cookieId, partition, record);
+      if (changed) this.emit('profile', cookieId);
+    }
+    const { maxPoolCookies } = this.context.settings;
+    if (this.pool.size > maxPoolCookies) {
+      const message = `the pool has outgrown ${maxPoolCookies} cookies: raise --max-pool-cookies if memory allows, or see "Sizing" in docs/guarantees.md`;
+      throw new TripstitchError('TRIPSTITCH_POOL_FULL', message);
+    }
+  }
+
+  private onShortlists({ records }: Batch): void {
+    for (const { key, value } of records) if (key !== null) this.setShortlist(key.toString(), value);
+  }
+
+  private setShortlist(cookieId: string, value: Buffer | null): void {
+    const record = value === null ? undefined : holdShortlist(value);
+    if (record) this.shortlists.set(cookieId, record);
+    else this.shortlists.delete(cookieId);
+    this.emit('shortlist', cookieId);
+  }
+}

@@ -1,0 +1,75 @@
+// One refit, from reading Redis to judging the result. Its process ends with it, and takes its memory along.
+import { TripstitchError } from '../../support/errors.js';
+import type { Ruling } from '../../linking/ruling.js';
+import { ALL_KEPT } from '../../linking/login-share.js';
+import { type Model, parseModel } from '../../training/model.js';
+import type { Profile } from '../../profiles/profile.js';
+import { connectRedis } from '../redis/connect.js';
+import { ModelStore } from '../redis/model-store.js';
+import { ProfileStore } from '../redis/profile-store.js';
+import type { KafkaSettings } from '../../settings/groups/kafka.js';
+import type { LinkingSettings } from '../../settings/groups/linking.js';
+import type { RedisSettings } from '../../settings/groups/redis.js';
+import type { TrainerSettings } from '../../settings/groups/trainer.js';
+import type { TrainingSettings } from '../../settings/groups/training.js';
+import { trainModel } from '../../training/train.js';
+import { serve } from '../../support/thread.js';
+import { type Judgement, judgeRefit } from './promotion.js';
+import { type Census, type Sample, samplePeople } from './sample.js';
+
+export type RefitSettings = KafkaSettings &
+  RedisSettings &
+  TrainerSettings &
+  TrainingSettings &
+  LinkingSettings;
+
+let profiles: Profile[] = [];
+let kept = ALL_KEPT;
+let current: Model | undefined;
+
+/** A current model that can't be read is no yardstick, and any new one replaces it. */
+async function readCurrent(store: ModelStore, version: string): Promise<Model | undefined> {
+  try {
+    return parseModel(await store.text(version));
+  } catch (error) {
+    if (error instanceof TripstitchError && error.code === 'TRIPSTITCH_MODEL_CORRUPT') return undefined;
+    throw error;
+  }
+}
+
+const api = {
+  async gather(
+    settings: RefitSettings,
+    rulings: Ruling[],
+    version?: string,
+  ): Promise<Omit<Sample, 'profiles'>> {
+    const redis = await connectRedis(settings);
+    try {
+      const store = new ProfileStore(redis, settings.prefix);
+      const { profiles: sampled, ...counts } = await samplePeople(store.scan(), settings.trainSampleCookies);
+      // Rulings are few and dear, so their cookies are in every sample.
+      const ruled = new Set(
+        rulings
+          .slice(-settings.trainSampleCookies / 2)
+          .flatMap((ruling) => [ruling.cookieId, ruling.otherCookieId]),
+      );
+      for (const { cookieId } of sampled) ruled.delete(cookieId);
+      profiles = [...sampled, ...[...(await store.load(ruled)).values()].map(({ profile }) => profile)];
+      if (version !== undefined) current = await readCurrent(new ModelStore(redis, settings.prefix), version);
+      const share = (kind: keyof Census): number => counts.kept[kind] / counts.all[kind] || 1;
+      kept = { labelled: share('labelled'), anonymous: share('anonymous') };
+      return counts;
+    } finally {
+      redis.disconnect();
+    }
+  },
+
+  async refit(settings: RefitSettings, rulings: Ruling[]): Promise<{ model: Model } & Judgement> {
+    const viewsInUse = current?.method === 'default' ? current.pairs.views : [];
+    const model = await trainModel(profiles, { ...settings, rulings, kept, viewsInUse });
+    return { model, ...(await judgeRefit(model, current, profiles, { ...settings, kept })) };
+  },
+};
+
+export type RefitApi = typeof api;
+serve(api);

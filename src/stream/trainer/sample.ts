@@ -1,0 +1,82 @@
+import { hashPair, hashText } from '../../support/hash.js';
+import { loginOf, type Profile } from '../../profiles/profile.js';
+
+/** A login on more cookies than this is no person, and must not fill the sample. */
+const MAX_PERSON_COOKIES = 200;
+/** Keeps the choice of the sample independent of the choice of held-out people, which hashes logins too. */
+const SALT = 0x5a17;
+
+interface Person {
+  rank: number;
+  profiles: Map<string, Profile>;
+}
+
+/** Keeps whole people, those with the lowest hashes, so that a sample changes little from refit to refit. */
+class Reservoir {
+  private readonly people = new Map<string, Person>();
+  private cookies = 0;
+  private cutoff = Infinity;
+  dropped = 0;
+
+  constructor(private readonly cap: number) {}
+
+  add(personId: string, profile: Profile): void {
+    const rank = hashPair(hashText(personId), SALT);
+    const person = this.people.get(personId) ?? { rank, profiles: new Map<string, Profile>() };
+    // A scan of Redis may give a key twice.
+    if (person.profiles.has(profile.cookieId)) return;
+    if (rank >= this.cutoff || person.profiles.size === MAX_PERSON_COOKIES) {
+      this.dropped++;
+      return;
+    }
+    this.people.set(personId, person);
+    person.profiles.set(profile.cookieId, profile);
+    if (++this.cookies > 1.1 * this.cap) this.trim();
+  }
+
+  take(): Profile[] {
+    this.trim();
+    return [...this.people.values()].flatMap((person) => [...person.profiles.values()]);
+  }
+
+  private trim(): void {
+    for (const [personId, { rank, profiles }] of [...this.people].sort((a, b) => b[1].rank - a[1].rank)) {
+      if (this.cookies <= this.cap) return;
+      this.people.delete(personId);
+      this.cookies -= profiles.size;
+      this.dropped += profiles.size;
+      this.cutoff = rank;
+    }
+  }
+}
+
+/** How many cookies there are. One with several logins labels nobody, so it counts as anonymous. */
+export interface Census {
+  labelled: number;
+  anonymous: number;
+}
+
+export interface Sample {
+  /** In the order of their ids, whatever the order in which they were read. */
+  profiles: Profile[];
+  kept: Census;
+  all: Census;
+}
+
+/** At most `cap` cookies with a login and `cap` without, so that rare logins are not crowded out. */
+export async function samplePeople(batches: AsyncIterable<Profile[]>, cap: number): Promise<Sample> {
+  const [people, strangers] = [new Reservoir(cap), new Reservoir(cap)];
+  for await (const batch of batches) {
+    for (const profile of batch) {
+      const login = loginOf(profile);
+      if (login === undefined) strangers.add(profile.cookieId, profile);
+      else people.add(login, profile);
+    }
+  }
+  const [labelled, anonymous] = [people.take(), strangers.take()];
+  return {
+    profiles: [...labelled, ...anonymous].sort((a, b) => (a.cookieId < b.cookieId ? -1 : 1)),
+    kept: { labelled: labelled.length, anonymous: anonymous.length },
+    all: { labelled: labelled.length + people.dropped, anonymous: anonymous.length + strangers.dropped },
+  };
+}

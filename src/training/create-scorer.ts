@@ -1,0 +1,25 @@
+import { isDeepStrictEqual } from 'node:util';
+import { createPaperScorer } from './paper/scorer.js';
+import type { Model } from './model.js';
+import { MultiViewScorer } from '../scoring/multi-view-scorer.js';
+import type { EncodedPool } from '../scoring/siamese/encoded-pool.js';
+import type { Scorer } from '../scoring/scorer.js';
+
+/** An empty pool for the model. */
+export async function createScorer(model: Model): Promise<Scorer> {
+  return model.method === 'default' ? new MultiViewScorer(model.pairs) : createPaperScorer(model.paper);
+}
+
+/** Whether a pool indexed for one model serves the other as it is. Its cookies are encoded anew from the keys that it holds. */
+export function sharesIndex(one: Model, other: Model): boolean {
+  if (one.method !== 'default' || other.method !== 'default') return false;
+  return isDeepStrictEqual(one.pairs.views, other.pairs.views);
+}
+
+/** A scorer for a model that `sharesIndex` with that of the given one, whose pool it takes over. */
+export function succeedScorer(scorer: Scorer, model: Model, encoded?: EncodedPool): Scorer {
+  if (!(scorer instanceof MultiViewScorer) || model.method !== 'default')
+    throw new Error('only scorers of the default method can share an index');
+  scorer.pool.useBackground(model.pairs.background);
+  return new MultiViewScorer(model.pairs, scorer.pool, encoded && { dense: encoded });
+}

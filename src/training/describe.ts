@@ -1,0 +1,95 @@
+import type { Screening } from '../linking/crowds/screen.js';
+import { operatingPoint } from '../linking/operating-point.js';
+import { LEAST_F1 } from './links/train.js';
+import type { LoginShare } from '../linking/login-share.js';
+import { bestPoint } from '../support/ml/quality.js';
+import type { LinkingSettings } from '../settings/groups/linking.js';
+import { counted, grouped, percent } from '../support/wording.js';
+import type { Model } from './model.js';
+
+export function describeLoginShare({ estimate, low, high, given }: LoginShare): string {
+  if (!given) {
+    return (
+      `An estimated ${percent(estimate)} of people log in (90% interval ${percent(low)} to ${percent(high)}). ` +
+      'If you know the share, pass --login-share.'
+    );
+  }
+  return estimate === low
+    ? `${percent(estimate)} of people log in, as given.`
+    : `${percent(estimate)} of cookies have a login, so that was used in place of the --login-share of ${percent(low)}.`;
+}
+
+/** Why a model links little or nothing by behaviour under these settings, if it does. */
+export function whyFewLinks(model: Model, settings: Partial<LinkingSettings>): string | undefined {
+  const point = operatingPoint(model, settings);
+  if (settings.precision !== undefined && point.recall === 0) {
+    return (
+      `The data can't support a precision of ${percent(settings.precision)}: no threshold reached it on enough ` +
+      'held-out pairs, so it links only by logins. Ask for less, or add logins.'
+    );
+  }
+  const { f1 } = bestPoint(model.curve);
+  if (model.calibration && f1 < LEAST_F1 && point.threshold === model.threshold) {
+    return (
+      `One person's cookies share too little in this data: the best F1 on held-out people was ${percent(f1)}. ` +
+      `So ${point.recall === 0 ? 'nothing is' : 'only the surest pairs are'} linked by behaviour. ` +
+      'Candidates are still ranked, and --threshold overrides this.'
+    );
+  }
+  return point.recall === 0
+    ? 'The model reached that on no held-out pair, so it links only by logins.'
+    : undefined;
+}
+
+/** What a user should know before trusting a model under these settings. */
+export function describeModel(model: Model, settings: Partial<LinkingSettings> = {}): string[] {
+  const point = operatingPoint(model, settings);
+  const against = model.verified ? 'held-out people' : 'halves of cookies';
+  const outcome = ({ precision, recall }: Model['quality'] | typeof point): string =>
+    recall === 0 ? 'no links' : `precision ${percent(precision)} and recall ${percent(recall)}`;
+  const lines = [
+    `Model ${model.version} (${model.method}), threshold ${point.threshold.toFixed(3)}: ${outcome(point)} on ${against}.`,
+    point.threshold !== model.threshold && `The default threshold would give ${outcome(model.quality)}.`,
+    whyFewLinks(model, settings),
+    model.loginShare && describeLoginShare(model.loginShare),
+    model.verified &&
+      !model.loginShare &&
+      'This model takes it that everybody logs in. Where few do, its probabilities are too high: train a new one by the default method.',
+    !model.verified &&
+      'UNVERIFIED: there were no logins to learn from or check against, so the probabilities are estimates.',
+  ];
+  return lines.filter((line) => typeof line === 'string');
+}
+
+export function describeScreening({
+  crowdCookies,
+  distrustedLogins,
+  distrustedIdentifiers,
+}: Screening): string[] {
+  const some = (parts: [number, string][]): string =>
+    parts.flatMap(([count, text]) => (count > 0 ? `${grouped(count)} ${text}` : [])).join(', ');
+  const { knot, burst, account } = crowdCookies;
+  const { too_many_cookies: large, strangers } = distrustedLogins;
+  const crowds = some([
+    [knot, 'with more look-alikes than one person has cookies'],
+    [burst, 'in a burst from one place and kind of device'],
+    [account, 'on a shared or test account'],
+  ]);
+  const logins = some([
+    [large, 'on more cookies than a traveller may have'],
+    [strangers, 'on cookies that have nothing else in common'],
+  ]);
+  const { too_many_cookies: common, different_logins: forwarded } = distrustedIdentifiers;
+  const identifiers = some([
+    [common, 'on more cookies than its type allows'],
+    [forwarded, 'on cookies with different logins'],
+  ]);
+  return [
+    crowds &&
+      `Found ${counted(knot + burst + account, 'cookie')} in crowds, whose behaviour links nobody: ${crowds}.`,
+    logins &&
+      `Distrusted ${counted(large + strangers, 'login')}: ${logins}. If one is a tracker's word for nobody, add it to --placeholder-ids.`,
+    identifiers &&
+      `Distrusted ${counted(common + forwarded, 'identifier')}: ${identifiers}. Look for a forwarded newsletter or a broken template.`,
+  ].filter((line) => line !== '');
+}

@@ -1,0 +1,84 @@
+import type { Shortlist } from '../../scoring/scorer.js';
+import type { Plan } from '../pairs/folds.js';
+import { AS_IT_IS, type Calibration, calibrated } from '../../support/ml/calibration.js';
+import {
+  averagePrecision,
+  bestPoint,
+  type CurvePoint,
+  pointAt,
+  thinCurve,
+} from '../../support/ml/quality.js';
+import { pointFor } from '../../linking/operating-point.js';
+import type { LinkingModel, Quality, RivalsPart } from '../../linking/part.js';
+import { rivalJudge } from '../../linking/rescoring/judge.js';
+import { learnProofTypes } from './identifier-stage.js';
+import { measureLinking } from './measure.js';
+import { Rehearsal, type RehearsalOptions } from './rehearsal.js';
+import { trainRivalStage } from './rival-stage.js';
+
+export const CURVE_POINTS = 200;
+/** A weak model's best F1 lies lower still, but links that are mostly wrong help nobody. */
+const LEAST_THRESHOLD = 0.25;
+/**
+ * Where no threshold reaches this F1, a person's cookies share so little that links rest on coincidences, which
+ * change with time. Such a model links only what it is sure of, and that is often nothing.
+ */
+export const LEAST_F1 = 0.15;
+const SAFE_PRECISION = 0.8;
+const SHARE_OF_F1 = 0.42;
+/** Without it, links claim much less than they deliver on the sets where training without labels works. */
+const UNVERIFIED_LIFT = 2;
+
+export function qualityOf(curve: readonly CurvePoint[], point: CurvePoint): Quality {
+  return {
+    precision: point.precision,
+    recall: point.recall,
+    f1: point.f1,
+    averagePrecision: Math.min(1, averagePrecision(curve)),
+  };
+}
+
+/** A measured curve, with its thresholds on the scale of a model's probabilities. */
+export function onScale(curve: readonly CurvePoint[], calibration: Calibration = AS_IT_IS): CurvePoint[] {
+  return curve.map((point) => ({ ...point, threshold: calibrated(calibration, point.threshold) }));
+}
+
+/**
+ * The top of a measured F1 curve is flat, so its place is mostly noise. For honest probabilities it lies at
+ * half the best F1. A little less is taken: groups must clear the threshold on average, which errs on the strict side,
+ * and new cookies reach a lower F1 than a rehearsal does.
+ */
+function steadyThreshold(curve: readonly CurvePoint[]): number {
+  const best = bestPoint(curve);
+  if (best.f1 < LEAST_F1) return pointFor(curve, SAFE_PRECISION).threshold;
+  return Math.max(LEAST_THRESHOLD, Math.min(best.threshold, SHARE_OF_F1 * best.f1));
+}
+
+/** Fits all that linking needs. `halvedShare` is given where the labels are halves of that share of the cookies. */
+export function trainLinking(
+  shortlists: Shortlist[],
+  plan: Plan,
+  options: RehearsalOptions & { seed: number },
+  halvedShare?: number,
+): Omit<LinkingModel, 'version' | 'verified' | 'trainedOn'> & { rivals: RivalsPart } {
+  const verified = halvedShare === undefined;
+  const rehearsal = new Rehearsal(shortlists, options, plan.rivalPeople);
+  const rivals = trainRivalStage(rehearsal, plan, options.seed);
+  // Every half has its other half, which real cookies may lack, and met only other halves as strangers.
+  if (!verified) rivals.mostLift = UNVERIFIED_LIFT * halvedShare;
+  const measured = measureLinking(rehearsal, rivalJudge(rivals), plan.judgedPeople);
+  const calibration = verified ? measured.calibration : undefined;
+  const curve = onScale(measured.curve, calibration);
+  const point = pointAt(curve, verified ? steadyThreshold(curve) : LEAST_THRESHOLD);
+  return {
+    ...(verified && {
+      loginShare: rehearsal.loginShare,
+      calibration,
+      proofTypes: learnProofTypes(rehearsal),
+    }),
+    threshold: point.threshold,
+    quality: qualityOf(curve, point),
+    curve: thinCurve(curve, CURVE_POINTS),
+    rivals,
+  };
+}

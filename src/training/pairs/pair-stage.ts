@@ -1,0 +1,149 @@
+import { Committee, type Members, within } from '../../support/ml/committee.js';
+import { logit } from '../../support/ml/forest.js';
+import { type Linear, meanLinear } from '../../support/ml/linear.js';
+import type { TableBuilder } from '../../support/ml/table.js';
+import { packBackground } from '../../index/background.js';
+import { CandidateMemo } from '../../index/candidate-memo.js';
+import { Comparer } from '../../scoring/comparer.js';
+import type { Threads } from '../../scoring/threads.js';
+import type { Entry } from '../../index/entry.js';
+import type { PairPart } from '../../scoring/part.js';
+import { MultiViewScorer } from '../../scoring/multi-view-scorer.js';
+import { neighbourly } from '../../index/neighbourly.js';
+import { type Feature, pairFeatures } from '../../scoring/pair-features.js';
+import type { Pool } from '../../index/pool.js';
+import type { Scorer } from '../../scoring/scorer.js';
+import { evenSample } from './choose-views.js';
+import { type EncoderOptions, trainEncoder } from './encoder-stage.js';
+import { EncodedPool } from '../../scoring/siamese/encoded-pool.js';
+import type { ProfileList } from '../../profiles/packed.js';
+import { learnSearch } from './search-stage.js';
+import { type People, type Plan, trainCommittee, trainLinears } from './folds.js';
+import { Coverage } from './coverage.js';
+import type { Labels } from './labels.js';
+import { LoginRates } from './login-rates.js';
+import { estimateLoginShare, type Kept, Site } from '../../linking/login-share.js';
+import { collectFirstRows, collectRows, collectSightings, type RowSource } from './pair-rows.js';
+
+/** The most cookies that the linear model learns from. */
+const LINEAR_COOKIES = 7000;
+const SIGHTING_COOKIES = 3000;
+const IMPORTANCE_ROWS = 1000;
+
+export interface PairStage {
+  part: PairPart;
+  scorer: Scorer;
+  importance: Record<string, number>;
+  /** The whole pool, in the order in which it is best scored. */
+  order: Entry[];
+}
+
+/** How far each feature moves the score, summed over a sample of candidate pairs, as a share of all. */
+function importanceOf(
+  features: Feature[],
+  classifier: Members,
+  rows: TableBuilder<People>,
+): Record<string, number> {
+  const committee = new Committee(classifier);
+  const gains = new Float64Array(features.length);
+  for (const index of evenSample([...rows.tags.keys()], IMPORTANCE_ROWS)) {
+    committee
+      .contributions(rows.row(index))
+      .byFeature.forEach((part, column) => (gains[column] += Math.abs(part)));
+  }
+  const total = gains.reduce((sum, gain) => sum + gain, 0) || 1;
+  const shares = features.map(
+    ({ name }, column) => [name, Number((gains[column] / total).toFixed(4))] as const,
+  );
+  return Object.fromEntries(shares.filter(([, share]) => share > 0).sort((a, b) => b[1] - a[1]));
+}
+
+/** Fits all that scores a pair by itself: the search, the Siamese encoder and the classifier. */
+export async function trainPairStage(
+  pool: Pool,
+  profiles: ProfileList,
+  labels: Labels,
+  plan: Plan,
+  options: EncoderOptions & {
+    leaveOut(name: string): boolean;
+    timeGaps: boolean;
+    threads: Threads;
+    kept: Kept;
+    loginShare?: number;
+  },
+): Promise<PairStage> {
+  const { seed, timeGaps } = options;
+  const pruneBelow = logit(plan.pruneBelow);
+  const queries = labels.entries.filter(({ person }) => plan.pairFolds.some((fold) => !within(person, fold)));
+  const search = learnSearch(pool, queries, plan.postingBudget, !options.leaveOut('kinds'));
+  const order = neighbourly(pool.all(), pool.views);
+  const [few, many] = [evenSample(queries, LINEAR_COOKIES), queries].map((entries) => {
+    const wanted = new Set(entries);
+    return order.filter((entry) => wanted.has(entry));
+  });
+  const memo = new CandidateMemo(pool);
+  await options.threads.searchAhead(memo, search, [...few, ...many, ...order]);
+  const index = new Comparer(pool, { ...search, timeGaps }, { memo });
+  const encoder = await trainEncoder(
+    { pool, profiles, labelled: labels.entries, ...search, comparer: index },
+    options,
+  );
+  const dense = encoder && new EncodedPool(pool, encoder, []);
+  if (dense) await options.threads.encode(pool, dense);
+  const features = pairFeatures(pool.views, { ...search, encoder });
+  const monotone = features.map(({ direction }) => direction);
+  options.onProgress('Learning from labelled pairs');
+  const comparer = new Comparer(pool, { ...search, timeGaps, encoder }, { dense, memo });
+  const source: RowSource = { comparer, labels, width: features.length, plan };
+  const halfway = features.map((feature) => feature.halfway ?? 0);
+  const fitLinears = (sample: TableBuilder<People>): Linear[] =>
+    trainLinears(sample, plan.pairFolds, { monotone, halfway, lambda: 30 });
+  let linears = fitLinears(collectFirstRows(source, few));
+
+  // Where few people log in, labelled pairs alone give odds that are too high, and show too few strangers.
+  const rates = new LoginRates(labels.entries, labels.anonymous);
+  const site = new Site(rates.overall, options.kept);
+  const sightings = collectSightings(source, evenSample(few, SIGHTING_COOKIES), linears, rates);
+  const { estimate } = estimateLoginShare(sightings, site, options.loginShare);
+  const coverage = new Coverage(rates, site, estimate);
+  if (coverage.isSparse) {
+    const rough = meanLinear(linears);
+    rough.bias += Math.log(site.shareInPool(estimate));
+    linears = fitLinears(collectRows(source, coverage, few, rough, 'thinned'));
+  }
+
+  const rows = collectRows(source, coverage, many, meanLinear(linears));
+  const positives = rows.labels.reduce((sum, label) => sum + label, 0);
+  const classifier = trainCommittee(rows, plan.pairFolds, linears, {
+    trees: 80,
+    // More examples bear more detail.
+    leaves: Math.round(Math.min(24, Math.max(12, Math.sqrt(positives) / 7))),
+    learningRate: 0.115,
+    maxDepth: 6,
+    lambda: 10,
+    minHessian: 0.3,
+    featureShare: 0.3,
+    sampleRows: Math.min(20_000, 1500 + 1.5 * positives),
+    seed,
+  });
+  const views = pool.views.map(({ name }) => name);
+  const background = packBackground(pool.size, pool.postings.commonKeys(2));
+  const names = features.map(({ name }) => name);
+  const part = {
+    views,
+    ...search,
+    timeGaps,
+    features: names,
+    background,
+    pruneBelow,
+    classifier,
+    encoder,
+    learntFromAnonymous: coverage.isSparse,
+  };
+  return {
+    part,
+    scorer: new MultiViewScorer(part, pool, { dense, memo }),
+    order,
+    importance: importanceOf(features, classifier, rows),
+  };
+}

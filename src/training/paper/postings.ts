@@ -1,0 +1,67 @@
+import { TopList } from '../../index/vectors/top-list.js';
+import type { Point } from './space.js';
+
+interface List {
+  slots: Int32Array;
+  values: Float32Array;
+  length: number;
+}
+
+/** The most entries that one query reads. */
+const BUDGET = 24_000;
+
+/** For each dimension, the slots that have it. Slots are only ever added. */
+export class Postings {
+  entries: number = 0;
+  private readonly lists = new Map<number, List>();
+  private sums: Float32Array = new Float32Array(1024);
+  private readonly touched = new Int32Array(BUDGET);
+
+  add(slot: number, { indices, values }: Point): void {
+    if (slot >= this.sums.length) this.sums = new Float32Array(2 * slot);
+    indices.forEach((index, at) => {
+      let list = this.lists.get(index);
+      if (list === undefined || list.length === list.slots.length)
+        this.lists.set(index, (list = grown(list)));
+      list.slots[list.length] = slot;
+      list.values[list.length++] = values[at];
+    });
+    this.entries += indices.length;
+  }
+
+  /** The live slots with the highest dot product over the dimensions that tell most for their cost. */
+  best({ indices, values }: Point, count: number, live: readonly unknown[]): Int32Array {
+    const { sums, touched } = this;
+    const terms = Array.from(indices, (index, at) => {
+      const list = this.lists.get(index) as List;
+      return { list, value: values[at], worth: values[at] ** 2 / Math.sqrt(list.length) };
+    }).sort((a, b) => b.worth - a.worth);
+    let left = BUDGET;
+    let reached = 0;
+    for (const { list, value } of terms) {
+      // A list longer than the whole budget is read in part, and only if nothing else was found.
+      if (list.length > left && reached > count) continue;
+      const from = Math.max(0, list.length - left);
+      left -= list.length - from;
+      for (let at = from; at < list.length; at++) {
+        const slot = list.slots[at];
+        if (sums[slot] === 0) touched[reached++] = slot;
+        sums[slot] += value * list.values[at];
+      }
+    }
+    const top = new TopList(count);
+    for (const slot of touched.subarray(0, reached)) {
+      if (sums[slot] > top.floor && live[slot] !== undefined) top.offer(slot, sums[slot]);
+      sums[slot] = 0;
+    }
+    return top.members();
+  }
+}
+
+function grown(old: List | undefined): List {
+  const length = old?.length ?? 0;
+  const list = { slots: new Int32Array(2 * length + 4), values: new Float32Array(2 * length + 4), length };
+  list.slots.set(old?.slots ?? []);
+  list.values.set(old?.values ?? []);
+  return list;
+}
