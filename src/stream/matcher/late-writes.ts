@@ -33,7 +33,7 @@ export class LateWrites {
 
   constructor(
     private readonly pool: { get(cookieId: string): Pick<ProfileCopy, 'bytes'> | undefined },
-    private readonly forgotten: ReadonlySet<string>,
+    private readonly forgotten: { has(cookieId: string): boolean },
   ) {}
 
   /** To be asked of every record, in order, before the pool takes it. */
