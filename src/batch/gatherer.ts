@@ -16,7 +16,6 @@ export interface Findings {
   tally: Tally;
   /** Logins of cookies that had no event in this part. They count if another part has one. */
   identified: Label[];
-  logins: Set<string>;
   consent: ConsentFindings;
 }
 
@@ -42,7 +41,6 @@ export class Gatherer {
     this.findings = {
       tally: new Tally(),
       identified: [],
-      logins: new Set(),
       consent: this.consents.findings,
     };
   }
@@ -61,15 +59,13 @@ export class Gatherer {
   /** `repeats` is what `Repeats.find` said of these outcomes. */
   add(outcomes: readonly Located[], repeats: readonly number[]): Gathered {
     const { live } = this;
-    const { tally, logins } = this.findings;
+    const { tally } = this.findings;
     const before = this.reported;
     this.reported = tally.events;
     const byCookie = new Map<string, Content[]>();
     for (const outcome of outcomes) {
       if (outcome.kind !== 'event' && outcome.kind !== 'identify') continue;
       const { cookieId, content } = deliveryOf(outcome);
-      const login = typeof content === 'string' ? content : content.userKey;
-      if (login !== undefined) logins.add(login);
       if (!byCookie.get(cookieId)?.push(content)) byCookie.set(cookieId, [content]);
     }
     const withIds = repeats.length > 0 ? eventsWithIds(outcomes) : [];

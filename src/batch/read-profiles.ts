@@ -7,7 +7,7 @@ import { requireEvents } from '../input/files/events.js';
 import { type Inputs, isPipe, listFiles } from '../input/files/inputs.js';
 import { type ConsentFindings, type EarlierConsent, refusersOf } from './consents.js';
 import { gatherEvents, type Sink } from './gather-events.js';
-import { alignLabels, type Label, readLabels } from '../input/files/labels.js';
+import { type Label, readLabels } from '../input/files/labels.js';
 import type { Findings } from './gatherer.js';
 import { Repeats } from './repeats.js';
 
@@ -20,7 +20,6 @@ export interface ProfileFiles {
 export interface Earlier {
   /** The files that they have not read. There may be none. */
   paths: string[];
-  logins: string[];
   knows(cookieId: string): boolean;
   eventIdsOf(this: void, cookieId: string): number[] | undefined;
   /** Absent if no cookie has answered. */
@@ -116,8 +115,7 @@ export async function readProfiles(
   if (paths.length > 0) requireUsable(files.events, tally);
 
   const identified = parts.flatMap((part) => part.identified);
-  const logins = parts.flatMap((part) => [...part.logins]).concat(earlier?.logins ?? []);
-  const labels = alignLabels(given.labels, logins, settings.userKeySecret);
+  const { labels } = given;
   const strays = labels.filter(
     ({ cookieId }) => !profiles.has(cookieId) && !withoutConsent.has(cookieId) && !earlier?.knows(cookieId),
   ).length;

@@ -14,7 +14,7 @@ export interface SendFlags {
 export function addSendFlags(command: Command): Command {
   return command
     .argument('<events>', 'A file of events, possibly gzipped, or - for standard input')
-    .option('--labels <csv>', "Known logins, as cookieId,userKey. They are sent as the events' userKey")
+    .option('--labels <csv>', 'Known logins, as cookieId,userKey. They are hashed, and sent with the events')
     .addOption(
       new Option('--format <format>', 'Format of the records sent').choices(['json', 'avro']).default('json'),
     );

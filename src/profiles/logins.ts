@@ -1,4 +1,4 @@
-import { hashUserId } from '../input/events/user-key.js';
+import { hashUserId, isHashedUserId } from '../input/events/user-key.js';
 import type { Profile } from './profile.js';
 
 /** What a login may be stored as: a `userKey` as it is, and a source's user id as its hash. */
@@ -8,4 +8,19 @@ export function loginKeys(login: string, secret: string | undefined): string[] {
 
 export function hasLogin({ bags }: Profile, keys: readonly string[]): boolean {
   return keys.some((key) => bags.login?.has(key));
+}
+
+/**
+ * Hashes the logins that an earlier release stored as they came, and says whether there were any. A login that
+ * was held in both forms becomes one, so its cookie no longer passes for a shared device.
+ */
+export function hashLogins({ bags }: Profile, secret: string | undefined): boolean {
+  if (bags.login === undefined || [...bags.login.keys()].every(isHashedUserId)) return false;
+  const hashed = new Map<string, number>();
+  for (const [login, count] of bags.login) {
+    const key = hashUserId(login, secret);
+    hashed.set(key, (hashed.get(key) ?? 0) + count);
+  }
+  bags.login = hashed;
+  return true;
 }

@@ -195,7 +195,10 @@ describe('export and forget', () => {
     expect(cookies.map(({ cookieId }) => cookieId)).toEqual(['j1', 'j2']);
     expect(cookies[0]).toMatchObject({
       travellerId,
-      counts: { login: [{ value: 'login-j' }], attribute: [{ value: 'tier=gold', events: 3 }] },
+      counts: {
+        login: [{ value: expect.stringMatching(/^u1_/) }],
+        attribute: [{ value: 'tier=gold', events: 3 }],
+      },
       matches: [{ cookieId: 'j2' }],
       corrections: [{ kind: 'unlink', cookieId: 'b1' }],
     });

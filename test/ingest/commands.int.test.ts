@@ -52,8 +52,8 @@ test.each(['json', 'avro'])(
       [count, Object.fromEntries(bags.login!)],
     ]);
     expect(Object.fromEntries(found)).toEqual({
-      a: [2, { ann: 2 }],
-      b: [1, { bob: 1, bea: 0 }],
+      a: [2, { [hashUserId('ann')]: 2 }],
+      b: [1, { [hashUserId('bob')]: 1, [hashUserId('bea')]: 0 }],
       c: [1, { [hashUserId('carol', undefined)]: 0 }],
     });
   },

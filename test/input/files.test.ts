@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { hashUserId } from '../../src/input/events/user-key.js';
 import { csvLine, writeCsv } from '../../src/input/files/csv.js';
 import { jsonObjects } from '../../src/input/files/json-objects.js';
-import { alignLabels, readLabels } from '../../src/input/files/labels.js';
+import { readLabels } from '../../src/input/files/labels.js';
 import { eachLine, lineChunks } from '../../src/input/files/lines.js';
 import { runCli } from '../support/cli.js';
 import { eventsOf, file, fixture, outcomesOf } from './support.js';
@@ -153,8 +153,8 @@ describe('labels', () => {
     );
     const { labels, warnings } = await readLabels(path);
     expect(labels).toEqual([
-      { cookieId: '007', userKey: 'k1' },
-      { cookieId: '007', userKey: 'k2' },
+      { cookieId: '007', userKey: hashUserId('k1') },
+      { cookieId: '007', userKey: hashUserId('k2') },
     ]);
     expect(warnings.join('\n')).toMatch(
       /2 labels, the first at line 5: .*placeholder\n.*line 7: .*empty\n.*line 8: .*spreadsheet/,
@@ -170,15 +170,10 @@ describe('labels', () => {
     expect(
       (await readLabels(file('anonymous_id,user_id\na,ann\n'), { userKeySecret: 'secret' })).labels,
     ).toEqual([{ cookieId: 'a', userKey }]);
-    const raw = [
-      { cookieId: 'a', userKey: 'ann' },
-      { cookieId: 'b', userKey: 'bob' },
-    ];
-    expect(alignLabels(raw, [userKey], 'secret').map((label) => label.userKey)).toEqual([
-      userKey,
-      hashUserId('bob', 'secret'),
-    ]);
-    expect(alignLabels(raw, ['ann', hashUserId('eve', 'secret')], 'secret')).toEqual(raw);
+    const { labels } = await readLabels(file(`cookieId,userKey\na,ann\nb,${userKey}\n`), {
+      userKeySecret: 'secret',
+    });
+    expect(labels.map((label) => label.userKey)).toEqual([userKey, userKey]);
   });
 });
 
@@ -204,7 +199,8 @@ describe('CSV that we write', () => {
       .map((id) => ({ cookieId: id, userKey: id }));
     const path = file('');
     await writeCsv(path, ['cookieId', 'userKey'], labels.map(Object.values));
-    expect((await readLabels(path)).labels).toEqual(labels);
+    const hashed = labels.map((label) => ({ ...label, userKey: hashUserId(label.userKey) }));
+    expect((await readLabels(path)).labels).toEqual(hashed);
   });
 });
 

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { readProfiles } from '../../src/batch/read-profiles.js';
+import { hashUserId } from '../../src/input/events/user-key.js';
 import { readLabels } from '../../src/input/files/labels.js';
 import { eventsOf, file, fixture, folder, outcomesOf, warningsOf } from './support.js';
 
@@ -14,7 +15,7 @@ test("Parquet's bytes, decimals, INT96 and zones keep their values", async () =>
     {
       cookieId: '80ffffff-ffff-ffff-ffff-ffffffffffff',
       timestamp: timestamp + 5 * 3_600_000,
-      userKey: '12345678901234567891',
+      userKey: hashUserId('12345678901234567891'),
       eventId: '0901',
       departureDate: '2025-04-15',
       conversion: 1.234,
@@ -24,7 +25,7 @@ test("Parquet's bytes, decimals, INT96 and zones keep their values", async () =>
     {
       cookieId: '81ffffff-ffff-ffff-ffff-ffffffffffff',
       timestamp: timestamp + 5 * 3_600_000,
-      userKey: '-7',
+      userKey: hashUserId('-7'),
       eventId: 'e2',
     },
   ]);

@@ -1,6 +1,7 @@
 import { createHmac } from 'node:crypto';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { hashUserId } from '../../src/input/events/user-key.js';
 import { FIELD_NAMES } from '../../src/settings/field-names.js';
 import { REFUSAL_REASONS } from '../../src/input/sources/outcome.js';
 import { createEventReader } from '../../src/input/sources/reader.js';
@@ -155,7 +156,13 @@ test.each(['007', '1e5', '12345678901234567890', '1.50'])('the id %s stays as it
   const { event } = read(
     `{"cookieId":${written},"userKey":${written},"timestamp":${TIME},"passengers":2,"city":"a \\"1\\""}`,
   );
-  expect(event).toMatchObject({ cookieId: id, userKey: id, timestamp: TIME, passengers: 2, city: 'a "1"' });
+  expect(event).toMatchObject({
+    cookieId: id,
+    userKey: hashUserId(id),
+    timestamp: TIME,
+    passengers: 2,
+    city: 'a "1"',
+  });
 });
 
 test("Python's NaN is no value", () => {
@@ -267,9 +274,9 @@ describe('user agents', () => {
   });
 });
 
-test('a userKey is kept, and a user id is hashed with the secret or else noted', () => {
+test('a userKey or a user id is hashed with the secret or else noted', () => {
   const hash = createHmac('sha256', 'secret').update('ann').digest('hex').slice(0, 32);
-  expect(eventOf({ userKey: 'ann' }, { userKeySecret: 'secret' }).userKey).toBe('ann');
+  expect(eventOf({ userKey: 'ann' }, { userKeySecret: 'secret' }).userKey).toBe(`u1_${hash}`);
   expect(read({ ...base, userId: 'ann' }, { userKeySecret: 'secret' })).toEqual({
     kind: 'event',
     event: { ...base, userKey: `u1_${hash}` },

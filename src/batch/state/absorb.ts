@@ -45,7 +45,6 @@ function earlierOf(state: State, paths: string[]): Earlier {
   return {
     paths,
     knows: (cookieId) => state.cookies.has(cookieId) || state.isBarred(cookieId),
-    logins: state.shortlists().flatMap(({ login }) => login ?? []),
     eventIdsOf: (cookieId) => storedOf(state, cookieId)?.eventIds,
     consentOf: state.consents.size > 0 ? (cookieId) => state.consents.get(state.keyOf(cookieId)) : undefined,
   };

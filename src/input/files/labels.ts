@@ -1,5 +1,5 @@
 import { placeholderTest } from '../events/placeholders.js';
-import { hashUserId, isHashedUserId } from '../events/user-key.js';
+import { hashUserId } from '../events/user-key.js';
 import type { InputSettings } from '../../settings/groups/input.js';
 import { foldName } from '../../settings/field-names.js';
 import { RecordView } from '../sources/fields.js';
@@ -35,8 +35,7 @@ async function* rowsOf(
   path: string,
   encoding: string,
 ): AsyncGenerator<{ line: number; record?: Record<string, unknown> }[]> {
-  const missing =
-    'needs a header with the columns cookieId and userKey (or userId, for ids still to be hashed)';
+  const missing = 'needs a header with the columns cookieId and userKey (or userId)';
   const content = await openContent(path, encoding);
   if (content.kind === 'text') {
     const header = findHeader(content.head, isHeader);
@@ -51,7 +50,7 @@ async function* rowsOf(
   }
 }
 
-/** Reads a table of cookies and their logins. A `userKey` is kept as it is; a `userId` is hashed as in events. */
+/** Reads a table of cookies and their logins. The logins are hashed as in events. */
 export async function readLabels(path: string, given: Partial<InputSettings> = {}): Promise<Labels> {
   const settings = resolveInputSettings(given);
   const isPlaceholder = placeholderTest(settings.placeholderIds);
@@ -61,8 +60,7 @@ export async function readLabels(path: string, given: Partial<InputSettings> = {
   function labelOf(record: Record<string, unknown> | undefined): Label | string {
     if (record === undefined) return 'there are more fields than in the header';
     const view = new RecordView(record);
-    const hashed = view.has('userKey');
-    const [cookieId, login] = [COOKIE_COLUMNS, hashed ? 'userKey' : 'userId'].map((columns) => {
+    const [cookieId, login] = [COOKIE_COLUMNS, view.has('userKey') ? 'userKey' : 'userId'].map((columns) => {
       const id = readId(view.get(columns));
       if (typeof id !== 'string' || tidyId(id) === id) return id;
       isUntidy = !settings.tidyIds;
@@ -73,7 +71,7 @@ export async function readLabels(path: string, given: Partial<InputSettings> = {
     if (cookieId === '' || login === '') return 'the cookie id or the login is empty';
     if (isPlaceholder(cookieId) || isPlaceholder(tidyId(login)))
       return 'the cookie id or the login is a placeholder';
-    return { cookieId, userKey: hashed ? login : hashUserId(login, settings.userKeySecret) };
+    return { cookieId, userKey: hashUserId(login, settings.userKeySecret) };
   }
 
   const labels: Label[] = [];
@@ -91,17 +89,4 @@ export async function readLabels(path: string, given: Partial<InputSettings> = {
   );
   if (isUntidy) warnings.push(`${nameOf(path)}: ${NOTED.untidy_id}`);
   return { labels, warnings };
-}
-
-/**
- * People put their source's own user ids in the `userKey` column. Beside events whose ids were hashed, each
- * such cookie would then have two logins and pass for a shared device. So if the hash of any label is among the
- * events' logins, all labels are hashed.
- */
-export function alignLabels(labels: Label[], eventLogins: Iterable<string>, secret?: string): Label[] {
-  const hashed = new Set([...eventLogins].filter(isHashedUserId));
-  if (hashed.size === 0) return labels;
-  const aligned = labels.map(({ cookieId, userKey }) => ({ cookieId, userKey: hashUserId(userKey, secret) }));
-  const raw = aligned.some(({ userKey }, at) => userKey !== labels[at].userKey && hashed.has(userKey));
-  return raw ? aligned : labels;
 }

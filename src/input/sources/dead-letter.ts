@@ -10,7 +10,7 @@ import { Scrubber } from '../events/scrub.js';
 import { hashUserId } from '../events/user-key.js';
 import type { InputSettings } from '../../settings/groups/input.js';
 import { entryOf, foldName } from '../../settings/field-names.js';
-import { tidyId } from './ids.js';
+import { readId, tidyId } from './ids.js';
 import { lastKeysIn, pathsIn, personalNames } from './paths.js';
 import { isSnowplowLine, SNOWPLOW_COLUMNS } from '../vendors/snowplow.js';
 
@@ -78,12 +78,14 @@ class DeadLetterScrubber {
         ...pathsIn(settings.mapping?.[field]),
         ...lastKeysIn(settings.mapping?.[field]),
       ]);
-    const ids = ['cookieId', 'userKey', 'anonymousId', 'domain_userid', 'user_pseudo_id', 'timestamp'];
+    const ids = ['cookieId', 'anonymousId', 'domain_userid', 'user_pseudo_id', 'timestamp'];
     this.settings = settings;
     this.scrubber = new Scrubber(personalNames(settings));
-    this.idKeys = new Set([...ids, ...mapped('cookieId', 'userKey', 'timestamp')].map(foldName));
+    this.idKeys = new Set([...ids, ...mapped('cookieId', 'timestamp')].map(foldName));
     this.loginKeys = new Set(
-      ['userId', 'identified_id', 'distinct_id', 'previousId', ...mapped('userId')].map(foldName),
+      ['userId', 'userKey', 'identified_id', 'distinct_id', 'previousId', ...mapped('userId', 'userKey')].map(
+        foldName,
+      ),
     );
     this.addressKeys = new Set(mapped('ip').map(foldName));
     this.identifierKeys = new Map(
@@ -168,9 +170,11 @@ class DeadLetterScrubber {
 
   /** The reader takes a hash for itself, so the record keeps its login when it is replayed. */
   private login(value: string): string {
-    const userId = value.trim();
+    const userId = readId(value);
+    // Its hash would pass for a sound login.
+    if (typeof userId !== 'string') return '';
     const isNobody =
-      userId === '' || placeholderTest(this.settings.placeholderIds ?? DEFAULT_PLACEHOLDERS)(userId);
+      userId === '' || placeholderTest(this.settings.placeholderIds ?? DEFAULT_PLACEHOLDERS)(tidyId(userId));
     return isNobody
       ? value
       : hashUserId(this.settings.tidyIds ? tidyId(userId) : userId, this.settings.userKeySecret);

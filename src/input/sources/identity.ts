@@ -46,8 +46,7 @@ export class Identity {
     if (given === '') return undefined;
     if (this.isPlaceholder(tidyId(given))) return this.fields.note('placeholder_login');
     const login = this.spelling(given);
-    if (key !== '') return login;
-    if (this.settings.userKeySecret === undefined) this.fields.note('unkeyed_login');
+    if (key === '' && this.settings.userKeySecret === undefined) this.fields.note('unkeyed_login');
     return this.keyOf(login);
   }
 

@@ -1,7 +1,6 @@
 import pRetry from 'p-retry';
-import { hashUserId, isHashedUserId } from '../../input/events/user-key.js';
 import { readEvents } from '../../input/files/events.js';
-import { alignLabels, type Label, readLabels } from '../../input/files/labels.js';
+import { type Label, readLabels } from '../../input/files/labels.js';
 import type { Kafka, OutgoingRecord } from '../kafka/kafka.js';
 import { createEncoder } from '../kafka/records/output.js';
 import { loginRecord } from '../kafka/records/own-event.js';
@@ -11,9 +10,6 @@ import type { InputSettings } from '../../settings/groups/input.js';
 import type { KafkaSettings } from '../../settings/groups/kafka.js';
 import type { Located } from '../../input/sources/outcome.js';
 import { Tally } from '../../input/sources/tally.js';
-
-/** How many records are read before any is sent, to see whether the labels' logins must be hashed. */
-const LOOK_AHEAD_RECORDS = 20_000;
 
 export interface SendOptions {
   path: string;
@@ -29,14 +25,6 @@ export interface Sent {
   warnings: string[];
 }
 
-function loginIn(outcome: Located): string | undefined {
-  return outcome.kind === 'event'
-    ? outcome.event.userKey
-    : outcome.kind === 'identify'
-      ? outcome.userKey
-      : undefined;
-}
-
 /** Names each record by its line and, where a line holds several, by its turn there. */
 function placeCounter(): (outcome: Located) => string {
   let previous: Located | undefined;
@@ -48,32 +36,15 @@ function placeCounter(): (outcome: Located) => string {
   };
 }
 
-/** The same batches, with the first few joined into one. */
-async function* withLongFirst(batches: AsyncIterable<Located[]>): AsyncGenerator<Located[]> {
-  let first: Located[] | undefined = [];
-  for await (const batch of batches) {
-    if (first === undefined) yield batch;
-    else if ((first = first.concat(batch)).length >= LOOK_AHEAD_RECORDS) {
-      yield first;
-      first = undefined;
-    }
-  }
-  if (first) yield first;
-}
-
 /** Puts each cookie's label on its events. Those that cannot go there are left over for the end. */
 class Labeller {
-  /** Whether events turned out to carry the hashes of labels that had already gone out unhashed. */
-  isMisaligned: boolean = false;
   private readonly first: Map<string, Label> = new Map();
   private readonly unsent: Set<Label>;
   private readonly seen: Set<string> = new Set();
-  private readonly secret: string | undefined;
 
-  constructor(labels: Label[], secret: string | undefined) {
+  constructor(labels: Label[]) {
     for (const label of labels.toReversed()) this.first.set(label.cookieId, label);
     this.unsent = new Set(labels);
-    this.secret = secret;
   }
 
   /** The login for an event that has `own`, or none. */
@@ -82,7 +53,6 @@ class Labeller {
     if (label === undefined) return own;
     this.seen.add(cookieId);
     if (own === undefined || own === label.userKey) this.unsent.delete(label);
-    else this.isMisaligned ||= isHashedUserId(own) && hashUserId(label.userKey, this.secret) === own;
     return own ?? label.userKey;
   }
 
@@ -97,12 +67,12 @@ export async function sendFile(
   settings: KafkaSettings & InputSettings,
   options: SendOptions,
 ): Promise<Sent> {
-  const { schemaRegistryUrl, userKeySecret } = settings;
+  const { schemaRegistryUrl } = settings;
   const topic = topicsOf(settings).events;
   const given = options.labelsPath === undefined ? undefined : await readLabels(options.labelsPath, settings);
   const encode = await createEncoder('event', { topic, format: options.format, schemaRegistryUrl });
   const tally = new Tally();
-  let labeller: Labeller | undefined;
+  const labeller = new Labeller(given?.labels ?? []);
   let sent = 0;
   const placeOf = placeCounter();
 
@@ -111,10 +81,7 @@ export async function sendFile(
     options.onProgress((sent += records.length));
   }
 
-  const batches = readEvents(options.path, settings);
-  for await (const batch of given ? withLongFirst(batches) : batches) {
-    const logins = (): string[] => batch.flatMap((outcome) => loginIn(outcome) ?? []);
-    labeller ??= new Labeller(alignLabels(given?.labels ?? [], logins(), userKeySecret), userKeySecret);
+  for await (const batch of readEvents(options.path, settings)) {
     const records: OutgoingRecord[] = [];
     for (const outcome of batch) {
       tally.add(outcome);
@@ -128,13 +95,6 @@ export async function sendFile(
     }
     await send(records);
   }
-  await send(labeller?.leftOver().map((label) => loginRecord(topic, label)) ?? []);
-
-  const warnings = [...(given?.warnings ?? []), ...tally.warnings()];
-  if (labeller?.isMisaligned) {
-    warnings.push(
-      'the labels hold raw user ids and the events their hashes, so some cookies got two logins: name the column userId',
-    );
-  }
-  return { records: sent, warnings };
+  await send(labeller.leftOver().map((label) => loginRecord(topic, label)));
+  return { records: sent, warnings: [...(given?.warnings ?? []), ...tally.warnings()] };
 }

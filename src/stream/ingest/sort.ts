@@ -2,7 +2,7 @@ import type { Batch, KafkaRecord, OutgoingRecord } from '../kafka/kafka.js';
 import { decodeControl } from '../kafka/records/control.js';
 import { type DeadLetterReason, deadLetterRecord, MAX_LETTER_BYTES } from '../kafka/records/dead-letter.js';
 import { framedValue, type Payload, Undecodable } from '../kafka/records/event.js';
-import { decodeLogin, ownKind } from '../kafka/records/own-event.js';
+import { decodeLogin, type Login, ownKind } from '../kafka/records/own-event.js';
 import { isCorrupt } from '../kafka/records/versioned.js';
 import { scrubDeadLetter } from '../../input/sources/dead-letter.js';
 import type { Outcome, Refusal } from '../../input/sources/outcome.js';
@@ -45,7 +45,8 @@ export class SortedBatch {
         const control = record.value && this.decodeOwn(batch, record, decodeControl, 'invalid_control');
         if (control?.kind === 'forget') this.erasures.set(control.cookieId, 'forget');
       } else if (kind === 'login') {
-        const login = this.decodeOwn(batch, record, decodeLogin, 'invalid_login');
+        const decode = (value: Buffer): Login => decodeLogin(value, reader.settings.userKeySecret);
+        const login = this.decodeOwn(batch, record, decode, 'invalid_login');
         if (login) this.addOutcome({ kind: 'identify', ...login }, source, record.offset);
       } else {
         const value = framedValue(record);

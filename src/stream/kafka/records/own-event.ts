@@ -1,6 +1,7 @@
 // The records that `produce` and `backfill` write. A header marks them, so that ingest reads them as
 // they are, whatever source or mapping it is set to for other producers' records.
 import { z } from 'zod';
+import { hashUserId } from '../../../input/events/user-key.js';
 import type { KafkaRecord, OutgoingRecord } from '../kafka.js';
 import { VERSION_HEADER } from './output.js';
 import { versionedJson } from './versioned.js';
@@ -22,8 +23,10 @@ export function loginRecord(topic: string, { cookieId, userKey }: Login): Outgoi
   };
 }
 
-export function decodeLogin(value: Buffer): Login {
-  return codec.decode(value);
+/** An earlier release may have sent the login as it came. */
+export function decodeLogin(value: Buffer, secret: string | undefined): Login {
+  const { cookieId, userKey } = codec.decode(value);
+  return { cookieId, userKey: hashUserId(userKey, secret) };
 }
 
 /** Undefined for the records of other producers. */
