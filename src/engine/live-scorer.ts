@@ -10,7 +10,10 @@ import type { Model } from '../training/model.js';
 export async function createLiveScorer(model: Model): Promise<Scorer> {
   if (model.method !== 'default') return createScorer(model);
   const { pairs } = model;
-  return new MultiViewScorer(pairs, new HostPool(viewsNamed(pairs.views), pairs.background));
+  return new MultiViewScorer(
+    pairs,
+    new HostPool(viewsNamed(pairs.views), pairs.background, pairs.foldsByCookie === true),
+  );
 }
 
 function asGuest(scorer: Scorer, profile: Profile): Shortlist {

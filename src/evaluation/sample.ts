@@ -71,11 +71,17 @@ export class Sampler {
     for (const { cookieId, userKey: login, since = -Infinity } of labels) {
       const owner = this.owners.get(cookieId);
       if (owner === undefined) {
-        this.owners.set(cookieId, { login, since, place: unitHash(`${seed}/sample/${login}`), seen: false });
+        this.owners.set(cookieId, { login, since, place: 0, seen: false });
       } else if (owner.login === login) owner.since = Math.min(owner.since, since);
       else this.shared.add(cookieId);
     }
     for (const cookieId of this.shared) this.owners.delete(cookieId);
+    // A login's hash depends on the secret, so a person is drawn by the first of their cookie ids.
+    const places = new Map<string, number>();
+    for (const [cookieId, owner] of [...this.owners].sort(([a], [b]) => (a < b ? -1 : 1))) {
+      owner.place = places.get(owner.login) ?? unitHash(`${seed}/sample/${cookieId}`);
+      places.set(owner.login, owner.place);
+    }
   }
 
   add(event: ClickEvent): void {

@@ -1,4 +1,5 @@
 import { unitHash } from '../support/hash.js';
+import { type Aged, oldestByLogin, placeOf } from '../index/people.js';
 import type { Pair } from '../linking/decisions.js';
 import { Rehearsal } from '../training/links/rehearsal.js';
 import type { Shortlist } from '../scoring/scorer.js';
@@ -21,12 +22,13 @@ export function thinLogins(
   seed: number,
 ): Thinned {
   const withheld = new Map<string, string>();
-  const profiles = Array.from(given, (profile) => {
+  const all = [...given];
+  const oldest = oldestByLogin(all.map((profile) => ({ ...profile, login: loginOf(profile) })));
+  const profiles = all.map((profile) => {
     const login = loginOf(profile);
     if (login === undefined) return profile;
-    const [person, cookie] = [`person/${login}`, `cookie/${profile.cookieId}`].map((lot) =>
-      unitHash(`${seed}/thin/${lot}`),
-    );
+    const person = placeOf(oldest.get(login) as Aged, `${seed}/thin/person`);
+    const cookie = unitHash(`${seed}/thin/cookie/${profile.cookieId}`);
     if (person < shares.people && cookie < shares.cookies) return profile;
     withheld.set(profile.cookieId, login);
     return { ...profile, bags: { ...profile.bags, login: undefined } };

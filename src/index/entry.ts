@@ -1,4 +1,4 @@
-import { hashPair, hashText, unitHash } from '../support/hash.js';
+import { hashPair, hashText } from '../support/hash.js';
 import { identifiersIn } from '../profiles/identifiers.js';
 import { loginOf, type Profile } from '../profiles/profile.js';
 import { KeyCounts } from './key-counts.js';
@@ -15,7 +15,7 @@ export interface Entry {
   firstSeen: number;
   lastSeen: number;
   login: string | undefined;
-  /** The login's place in [0, 1), which assigns a person to folds. NaN without a login. */
+  /** See `placeOf`. The pool sets it, and it is NaN without a login. */
   person: number;
   setAside: SetAsideReason | undefined;
   look: number;
@@ -156,7 +156,6 @@ export class EntryPacker {
     data[data.length - SCALARS.leadDays] = scaledMean(profile.bags.leadDays);
 
     const login = loginOf(profile);
-    const person = login === undefined ? NaN : unitHash(login);
     const setAside = setAsideReason(profile);
     return {
       cookieId,
@@ -165,7 +164,7 @@ export class EntryPacker {
       firstSeen,
       lastSeen,
       login,
-      person,
+      person: NaN,
       setAside,
       look: lookOf(profile),
       identifiers: identifiersIn(profile.bags.identifier),

@@ -27,6 +27,8 @@ export class HostPool extends Pool {
     const guest = (this.guest = this.guestPacker.pack(profile));
     const { data } = guest;
     guest.slot = this.entries.push(guest) - 1;
+    const [sibling] = this.withLogin(guest.login ?? '');
+    guest.person = sibling?.person ?? NaN;
     this.signatures.sign(guest);
     for (let view = 0, at = 2 * views.length; view < views.length; view++) {
       for (; at < data[view]; at++) {

@@ -1,7 +1,9 @@
+import { unitHash } from '../support/hash.js';
 import type { Profile } from '../profiles/profile.js';
 import { type Background, UsualHolders } from './background.js';
 import { type Entry, EntryPacker, frequencyAt } from './entry.js';
 import { type EntryColumns, fromColumns, toColumns } from './entry-columns.js';
+import { isOlder, oldestOf, placeOf } from './people.js';
 import { Postings, type SharedPostings } from './postings.js';
 import { Signatures } from './signatures.js';
 import { type View, viewsNamed } from './signals/views.js';
@@ -30,6 +32,7 @@ function tally(keys: Iterable<number>): Map<number, number> {
 export interface SharedPool {
   views: string[];
   background: Background | undefined;
+  foldsByCookie: boolean;
   postings: SharedPostings;
   signatures: Int32Array;
   entries: EntryColumns;
@@ -48,6 +51,8 @@ export class Pool {
   readonly signatures: Signatures;
   private readonly byId = new Map<string, Entry>();
   private readonly byLogin = new Map<string, Set<Entry>>();
+  /** By login. */
+  private readonly oldest = new Map<string, Entry>();
   private readonly freeSlots: number[] = [];
   private readonly packer: EntryPacker;
   private changes: number = 0;
@@ -63,6 +68,7 @@ export class Pool {
   constructor(
     readonly views: readonly View[],
     background?: Background,
+    readonly foldsByCookie: boolean = true,
   ) {
     this.useBackground(background);
     this.signatures = new Signatures(views);
@@ -70,8 +76,8 @@ export class Pool {
   }
 
   /** A read-only view of another thread's pool. */
-  static fromShared({ views, background, postings, signatures, entries }: SharedPool): Pool {
-    const pool = new Pool(viewsNamed(views), background);
+  static fromShared({ views, background, foldsByCookie, postings, signatures, entries }: SharedPool): Pool {
+    const pool = new Pool(viewsNamed(views), background, foldsByCookie);
     pool.postings.adopt(postings);
     pool.signatures.bytes = signatures;
     for (const entry of fromColumns(entries)) pool.enrol(entry);
@@ -190,9 +196,16 @@ export class Pool {
   /** Lets another thread search the pool, which must not change meanwhile. Both may write norms, but the same ones. */
   share(): SharedPool {
     this.refresh();
-    const { viewNames: views, background } = this;
+    const { viewNames: views, background, foldsByCookie } = this;
     const entries = toColumns(this.all());
-    return { views, background, postings: this.postings.share(), signatures: this.signatures.bytes, entries };
+    return {
+      views,
+      background,
+      foldsByCookie,
+      postings: this.postings.share(),
+      signatures: this.signatures.bytes,
+      entries,
+    };
   }
 
   private indexedKeys({ data, setAside }: Entry): Int32Array {
@@ -218,7 +231,10 @@ export class Pool {
     this.noteChange();
     const others = this.byLogin.get(login);
     others?.delete(entry);
-    if (others?.size === 0) this.byLogin.delete(login);
+    if (others?.size === 0) {
+      this.byLogin.delete(login);
+      this.oldest.delete(login);
+    } else if (others && this.oldest.get(login) === entry) this.setOldest(login, oldestOf([...others]));
   }
 
   private enrol(entry: Entry): void {
@@ -228,6 +244,15 @@ export class Pool {
     this.noteChange();
     if (login === undefined || setAside !== undefined) return;
     this.byLogin.set(login, (this.byLogin.get(login) ?? new Set<Entry>()).add(entry));
+    const oldest = this.oldest.get(login);
+    if (oldest === undefined || isOlder(entry, oldest)) this.setOldest(login, entry);
+    else entry.person = oldest.person;
+  }
+
+  private setOldest(login: string, oldest: Entry): void {
+    this.oldest.set(login, oldest);
+    const person = this.foldsByCookie ? placeOf(oldest) : unitHash(login);
+    for (const entry of this.withLogin(login)) entry.person = person;
   }
 
   protected noteChange(): void {

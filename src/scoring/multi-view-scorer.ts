@@ -30,7 +30,7 @@ export class MultiViewScorer implements Scorer {
 
   constructor(
     readonly part: PairPart,
-    readonly pool: Pool = new Pool(viewsNamed(part.views), part.background),
+    readonly pool: Pool = new Pool(viewsNamed(part.views), part.background, part.foldsByCookie === true),
     private readonly finders: Finders = { dense: denseIndexOf(pool, part) },
   ) {
     this.comparer = new Comparer(pool, part, finders);

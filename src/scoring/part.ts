@@ -30,6 +30,8 @@ export const pairPartSchema = z
     classifier: committeeSchema,
     /** Whether pairs of a labelled and an anonymous cookie were among its examples. */
     learntFromAnonymous: z.boolean().optional(),
+    /** Whether its folds follow from each login's oldest cookie. Before format 3 they followed from the login. */
+    foldsByCookie: z.boolean().optional(),
     encoder: encoderSchema.optional(),
     /** The Siamese network of format 1. */
     dense: densePartSchema.optional(),

@@ -13,7 +13,10 @@ export async function createScorer(model: Model): Promise<Scorer> {
 /** Whether a pool indexed for one model serves the other as it is. Its cookies are encoded anew from the keys that it holds. */
 export function sharesIndex(one: Model, other: Model): boolean {
   if (one.method !== 'default' || other.method !== 'default') return false;
-  return isDeepStrictEqual(one.pairs.views, other.pairs.views);
+  return (
+    one.pairs.foldsByCookie === other.pairs.foldsByCookie &&
+    isDeepStrictEqual(one.pairs.views, other.pairs.views)
+  );
 }
 
 /** A scorer for a model that `sharesIndex` with that of the given one, whose pool it takes over. */

@@ -4,11 +4,11 @@ import { linkingFields, rivalsPartSchema } from '../linking/part.js';
 import { pairPartSchema } from '../scoring/part.js';
 import { paperPartSchema } from './paper/model.js';
 
-/** Format 2 adds signals, compounds, kinds and the encoder, none of which a model of format 1 has. */
-export const MODEL_FORMAT = 2;
+/** Format 2 adds signals, compounds, kinds and the encoder. Format 3 places people in folds by their oldest cookie. */
+export const MODEL_FORMAT = 3;
 
 const common = {
-  format: z.literal([1, MODEL_FORMAT]),
+  format: z.literal([1, 2, MODEL_FORMAT]),
   /** A hash of all but the time of training. */
   version: z.string().regex(/^[\w.-]+$/),
   trainedAt: z.iso.datetime(),

@@ -198,7 +198,7 @@ test('a damaged or newer model is refused, and says which', () => {
   expect(() => parseModel(JSON.stringify({ ...model, pairs: { ...model.pairs, views: ['site'] } }))).toThrow(
     /damaged/,
   );
-  expect(() => parseModel(JSON.stringify({ ...model, format: 3 }))).toThrow(/upgrade/);
+  expect(() => parseModel(JSON.stringify({ ...model, format: 99 }))).toThrow(/upgrade/);
 });
 
 test('a model holds no login and no cookie id', () => {

@@ -1,4 +1,5 @@
 import { unitHash } from '../../support/hash.js';
+import { type Aged, oldestByLogin, placeOf } from '../../index/people.js';
 import type { Shortlist } from '../../scoring/scorer.js';
 import { Coverage, type Lesson, type Seen } from '../pairs/coverage.js';
 import { LoginRates } from '../pairs/login-rates.js';
@@ -79,6 +80,7 @@ export class Rehearsal {
   /** The weight of the rounds that stand for anonymous cookies whose owner logs in elsewhere. */
   readonly memberWeight: number;
   private readonly rounds: Round[];
+  private readonly oldest: ReadonlyMap<string, Aged>;
 
   /** Only the scores of `unseen` people may be used to tell how many log in. */
   constructor(
@@ -93,13 +95,21 @@ export class Rehearsal {
     const labelled = linkable.filter((cookie) => graph.knownLogin(cookie) !== undefined).sort(byAge);
     const anonymous = linkable.filter(({ login }) => login === undefined);
     const lives = (cookies: Cookie[]): Shortlist[] => cookies.flatMap(({ shortlist }) => shortlist ?? []);
+    this.oldest = oldestByLogin(lives([...graph.all()]));
     const rates = new LoginRates(lives(labelled), lives(anonymous));
     const site = new Site(rates.overall, options.kept);
-    const witnesses = labelled.filter(({ login = '' }) => within(unitHash(login), unseen));
+    const witnesses = labelled.filter(({ login = '' }) => within(this.placeOf(login), unseen));
     this.loginShare = estimateLoginShare(this.sightingsOf(witnesses, rates), site, options.loginShare);
     this.coverage = new Coverage(rates, site, this.loginShare.estimate);
     this.memberWeight = this.coverage.isSparse ? this.coverage.members / TIMES_HIDDEN : 1;
-    this.rounds = planRounds(labelled, this.coverage, this.memberWeight);
+    this.rounds = planRounds(labelled, this.coverage, this.memberWeight, (login) =>
+      this.placeOf(login, 'part'),
+    );
+  }
+
+  /** The place of the person who has a login of the graph. */
+  placeOf(login: string, lot?: string): number {
+    return placeOf(this.oldest.get(login) as Aged, lot);
   }
 
   /**
@@ -115,7 +125,7 @@ export class Rehearsal {
     for (const round of this.rounds) {
       round.hidden.forEach((login, cookie) => {
         graph.setLogin(cookie, undefined);
-        cookie.person = unitHash(login);
+        cookie.person = this.placeOf(login);
       });
       const players = [...round.hidden.keys()].filter(({ person }) => within(person, people));
       const beliefs = new Beliefs(graph, judge);
@@ -143,7 +153,12 @@ export class Rehearsal {
   }
 }
 
-function planRounds(labelled: Cookie[], coverage: Coverage, weight: number): Round[] {
+function planRounds(
+  labelled: Cookie[],
+  coverage: Coverage,
+  weight: number,
+  lotOf: (login: string) => number,
+): Round[] {
   const [third, half] = [0.3, 0.5].map((share) => Math.ceil(labelled.length * share));
   const alike = (share: number): Seen => ({ partners: share, strangers: share });
   // Most new cookies come after the known ones, some long after. The start of the timeline is the mirror of that.
@@ -156,9 +171,7 @@ function planRounds(labelled: Cookie[], coverage: Coverage, weight: number): Rou
   const rounds = [...spells, new Round(drawn, coverage, weight, () => alike(RANDOM_SHARE))];
   // The rest belong to people who never log in, so all cookies of a person are hidden together.
   for (let part = 0; coverage.isSparse && part < PARTS_OF_PEOPLE; part++) {
-    const cookies = labelled.filter(
-      ({ login }) => Math.floor(PARTS_OF_PEOPLE * unitHash(`part ${login}`)) === part,
-    );
+    const cookies = labelled.filter(({ login = '' }) => Math.floor(PARTS_OF_PEOPLE * lotOf(login)) === part);
     const hides = (): Seen => ({ partners: 1, strangers: 1 / PARTS_OF_PEOPLE });
     rounds.push(new Round(cookies, coverage, 1 - coverage.members, hides));
   }

@@ -1,4 +1,3 @@
-import { unitHash } from '../../support/hash.js';
 import { Committee, type Members } from '../../support/ml/committee.js';
 import { logit } from '../../support/ml/forest.js';
 import { expected, TableBuilder } from '../../support/ml/table.js';
@@ -87,7 +86,7 @@ function fitLogins(rehearsal: Rehearsal, plan: Plan, seed: number): Members {
     for (const cookie of players) {
       eachLoginRow(rehearsal.graph, cookie, (login, row) => {
         const { label, weight } = round.lessonOnLogin(cookie, login);
-        rows.add(row, label, [cookie.person, unitHash(login)], label ? weight * boost : weight);
+        rows.add(row, label, [cookie.person, rehearsal.placeOf(login)], label ? weight * boost : weight);
       });
     }
   });

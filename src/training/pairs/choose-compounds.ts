@@ -1,7 +1,7 @@
-import { unitHash } from '../../support/hash.js';
 import { within } from '../../support/ml/committee.js';
 import type { ProfileList } from '../../profiles/packed.js';
 import { loginOf, type Profile } from '../../profiles/profile.js';
+import { type Aged, oldestByLogin, placeOf } from '../../index/people.js';
 import { KeyCounts } from '../../index/key-counts.js';
 import { setAsideReason } from '../../profiles/set-aside.js';
 import { type Compound, compoundOf, type Parts } from '../../index/signals/compounds.js';
@@ -27,21 +27,31 @@ const LEAST_PAIRS_PROMISED = 1;
 /** A new choice must reach this share of the true pairs beyond the one in use, whose index can then not be kept. */
 const WORTH_A_CHANGE = 0.03;
 const LOGIN_ALONE = new Set(['login'] as const);
+const TO_SET_ASIDE = new Set(['login', 'hour', 'trip'] as const);
 
 /** The cookies of people who have several, and who are not held out. */
 function samplePeople(profiles: ProfileList): Profile[][] {
-  const byLogin = new Map<string, number[]>();
-  for (let at = 0, pairs = 0; at < profiles.length && pairs < MOST_PAIRS; at++) {
+  const labelled: (Aged & { at: number; login: string })[] = [];
+  for (let at = 0; at < profiles.length; at++) {
     const login = loginOf(profiles.at(at, LOGIN_ALONE) as Profile);
-    if (login === undefined || within(unitHash(login), HELD_OUT)) continue;
+    if (login === undefined) continue;
+    const profile = profiles.at(at, TO_SET_ASIDE) as Profile;
+    const { cookieId, firstSeen } = profile;
+    if (!setAsideReason(profile)) labelled.push({ at, cookieId, firstSeen, login });
+  }
+  const oldest = oldestByLogin(labelled);
+  const byLogin = new Map<string, number[]>();
+  let pairs = 0;
+  for (const { at, login } of labelled) {
+    if (pairs === MOST_PAIRS) break;
+    if (within(placeOf(oldest.get(login) as Aged), HELD_OUT)) continue;
     const known = byLogin.get(login);
     if (known === undefined) byLogin.set(login, [at]);
     else if (known.length < MOST_COOKIES_A_PERSON) pairs += Math.sign(known.push(at));
   }
   return [...byLogin.values()]
     .filter(({ length }) => length > 1)
-    .map((places) => places.map((at) => profiles.at(at) as Profile).filter((one) => !setAsideReason(one)))
-    .filter(({ length }) => length > 1);
+    .map((places) => places.map((at) => profiles.at(at) as Profile));
 }
 
 /** A cookie's keys, derived once, since hundreds of compounds are tried on it. */

@@ -4,7 +4,7 @@ import { CompiledLinear, type Linear, type LinearOptions, trainLinear } from '..
 import { labelAt, type Table, type TableBuilder } from '../../support/ml/table.js';
 
 /**
- * A person's place in [0, 1) is a hash of their login, so it never changes. Every model, whatever its
+ * A person's place in [0, 1) follows from their oldest cookie, so it seldom changes. Every model, whatever its
  * size and age, has trees that never saw these people: that is what makes two models comparable.
  */
 export const HELD_OUT: Range = [0.8, 1];

@@ -139,6 +139,7 @@ export async function trainPairStage(
     classifier,
     encoder,
     learntFromAnonymous: coverage.isSparse,
+    foldsByCookie: pool.foldsByCookie,
   };
   return {
     part,

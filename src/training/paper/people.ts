@@ -1,4 +1,4 @@
-import { unitHash } from '../../support/hash.js';
+import { oldestOf, placeOf } from '../../index/people.js';
 import { loginOf, type Profile } from '../../profiles/profile.js';
 
 export interface Person {
@@ -21,7 +21,7 @@ export function peopleOf(profiles: readonly Profile[]): Person[] {
 export function samplePeople(people: readonly Person[], most: number, seed: number | string): Person[] {
   let cookies = 0;
   return people
-    .map((person) => ({ person, place: unitHash(`${seed}/${person.login}`) }))
+    .map((person) => ({ person, place: placeOf(oldestOf(person.profiles), `sample ${seed}`) }))
     .sort((a, b) => a.place - b.place)
     .map(({ person }) => person)
     .filter(({ profiles }) => cookies + profiles.length <= most && (cookies += profiles.length));
@@ -36,6 +36,6 @@ export function truePairsOf(people: readonly Person[]): number {
 }
 
 /** Held-out people teach nothing: they choose the trees and the threshold. */
-export function isHeldOut({ login }: Person): boolean {
-  return unitHash(login) >= 0.8;
+export function isHeldOut({ profiles }: Person): boolean {
+  return placeOf(oldestOf(profiles)) >= 0.8;
 }
