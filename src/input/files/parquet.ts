@@ -10,14 +10,15 @@ import {
   parquetSchema,
   type SchemaTree,
 } from 'hyparquet';
-import { compressors } from 'hyparquet-compressors';
 import { FixedOffsetZone, Info } from 'luxon';
+import { BlockTooLarge } from '../../support/decompress.js';
 import { messageOf } from '../../support/errors.js';
 import { memoise } from '../../support/memo.js';
 import { decimalOf, textOfBytes } from '../events/binary.js';
 import { dateOfDay } from '../events/dates.js';
 import { type Fields, isObject } from '../events/raw-event.js';
 import { type Bytes, inputError } from './bytes.js';
+import { rowGroupCodecs } from './parquet-codecs.js';
 
 type Convert = (value: unknown) => unknown;
 
@@ -123,7 +124,7 @@ export async function* parquetRows(path: string, source: string | Bytes): AsyncG
       const rows = await parquetReadObjects({
         file,
         metadata,
-        compressors,
+        compressors: await rowGroupCodecs(new Set(group.columns.map(({ meta_data }) => meta_data?.codec))),
         parsers,
         utf8: false,
         rowStart,
@@ -137,6 +138,7 @@ export async function* parquetRows(path: string, source: string | Bytes): AsyncG
       rowStart = rowEnd;
     }
   } catch (cause) {
-    throw inputError(path, `cannot be read as Parquet, and may be cut short: ${messageOf(cause)}`, cause);
+    const hint = cause instanceof BlockTooLarge ? '' : ', and may be cut short';
+    throw inputError(path, `cannot be read as Parquet${hint}: ${messageOf(cause)}`, cause);
   }
 }

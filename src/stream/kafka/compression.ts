@@ -1,38 +1,29 @@
-import { gunzipSync } from 'node:zlib';
 import kafkajs from 'kafkajs';
-import snappy from 'snappyjs';
 import { ByteReader } from '../../support/bytes.js';
+import {
+  BlockTooLarge,
+  type Decompress,
+  gunzip,
+  loadLz4Frame,
+  loadSnappy,
+  loadZstd,
+  MAX_BLOCK_BYTES,
+} from '../../support/decompress.js';
 import { messageOf, TripstitchError } from '../../support/errors.js';
-
-type Decompress = (bytes: Buffer) => Uint8Array;
 
 const XERIAL_MAGIC = Buffer.from('\x82SNAPPY\0', 'latin1');
 const XERIAL_HEADER_BYTES = 16;
-const MAX_ZSTD_BYTES = 2 ** 30;
-/** How zstd's error "destination buffer is too small" ends. */
-const NEEDS_ROOM = /code -70$/;
 
 /** librdkafka writes one plain block. Java's client writes a header, then blocks with their lengths. */
-function unsnappy(bytes: Buffer): Uint8Array {
-  if (!bytes.subarray(0, XERIAL_MAGIC.length).equals(XERIAL_MAGIC)) return snappy.uncompress(bytes);
-  const reader = new ByteReader(bytes, XERIAL_HEADER_BYTES);
-  const blocks: Buffer[] = [];
-  while (reader.remaining > 0) blocks.push(snappy.uncompress(reader.bytes(reader.int32())));
-  return Buffer.concat(blocks);
-}
-
-/** Java's client does not state a batch's size, so room is added until it fits. */
-async function loadZstd(): Promise<Decompress> {
-  const zstd = await import('@bokuweb/zstd-wasm');
-  await zstd.init();
+async function loadFramedSnappy(): Promise<Decompress> {
+  const unsnappy = await loadSnappy();
   return (bytes) => {
-    for (let room = Math.min(32 * bytes.length + 2 ** 16, MAX_ZSTD_BYTES); ; room *= 4) {
-      try {
-        return zstd.decompress(bytes, { defaultHeapSize: room });
-      } catch (error) {
-        if (4 * room > MAX_ZSTD_BYTES || !NEEDS_ROOM.test(messageOf(error))) throw error;
-      }
-    }
+    if (!bytes.subarray(0, XERIAL_MAGIC.length).equals(XERIAL_MAGIC)) return unsnappy(bytes);
+    const reader = new ByteReader(bytes, XERIAL_HEADER_BYTES);
+    const blocks: Buffer[] = [];
+    for (let room = MAX_BLOCK_BYTES; reader.remaining > 0; room -= blocks[blocks.length - 1].length)
+      blocks.push(unsnappy(reader.bytes(reader.int32()), room));
+    return Buffer.concat(blocks);
   };
 }
 
@@ -43,10 +34,10 @@ function codecOf(name: string, load: () => Decompress | Promise<Decompress>): ()
     async decompress(bytes: Buffer): Promise<Buffer> {
       const decompress = await (loaded ??= load());
       try {
-        const plain = decompress(bytes);
-        return Buffer.from(plain.buffer, plain.byteOffset, plain.length);
+        return decompress(bytes);
       } catch (cause) {
-        const message = `a batch of records is not valid ${name}: ${messageOf(cause)}; move the group's offset past it`;
+        const problem = cause instanceof BlockTooLarge ? `is too large in ${name}` : `is not valid ${name}`;
+        const message = `a batch of records ${problem}: ${messageOf(cause)}; move the group's offset past it`;
         throw new TripstitchError('TRIPSTITCH_RECORD_CORRUPT', message, { cause });
       }
     },
@@ -55,10 +46,10 @@ function codecOf(name: string, load: () => Decompress | Promise<Decompress>): ()
 
 const { GZIP, Snappy, LZ4, ZSTD } = kafkajs.CompressionTypes;
 
-/** For kafkajs's `CompressionCodecs`. Its own gzip takes a trip to the thread pool for each small batch. */
+/** For kafkajs's `CompressionCodecs`. Its own gzip has no limit, and takes a trip to the thread pool for each batch. */
 export const CODECS = {
-  [GZIP]: codecOf('gzip', () => gunzipSync),
-  [Snappy]: codecOf('snappy', () => unsnappy),
-  [LZ4]: codecOf('LZ4', async () => (await import('lz4-napi')).decompressFrameSync),
+  [GZIP]: codecOf('gzip', () => gunzip),
+  [Snappy]: codecOf('snappy', loadFramedSnappy),
+  [LZ4]: codecOf('LZ4', loadLz4Frame),
   [ZSTD]: codecOf('zstd', loadZstd),
 };
