@@ -142,7 +142,6 @@ export const pairAnswer = z
             'shortlist',
             'rivals',
             'clustering',
-            'path',
             'calibration',
             'known',
             'different_logins',

@@ -30,8 +30,6 @@ function textOf(step: Step, before: number | undefined, verdict: Verdict): strin
     }
     case 'calibration':
       return 'Calibration: how often such pairs proved right, by hidden logins';
-    case 'path':
-      return 'Clustering: the best chain of links through other cookies of the traveller';
     case 'known':
       return knownText(verdict);
     case 'different_logins':

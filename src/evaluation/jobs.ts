@@ -1,7 +1,7 @@
 import { TripstitchError } from '../support/errors.js';
 import { matchByDefault, runDefaultMethod } from './default-method.js';
 import type { Measured } from './measures.js';
-import type { MethodRun, MethodSettings } from './method-run.js';
+import { comparedAt, type MethodRun, type MethodSettings } from './method-run.js';
 import { runPaperMethods } from './paper-methods.js';
 import { type Baselines, rankViews } from './rankings.js';
 import { replay } from './replay.js';
@@ -54,7 +54,8 @@ export async function runJob({ kind, cookies, baselines, alone = false, settings
       `too few labels: in the split by ${kind}, no tested cookie shares its login with another, so there is nothing to find`,
     );
   }
-  const { run, examples } = await runDefaultMethod(trial, settings);
+  const compared = { ...settings, precision: undefined, threshold: comparedAt(settings) };
+  const { run, examples } = await runDefaultMethod(trial, compared);
   const { pool, truth } = trial;
   const common = {
     kind,
@@ -65,6 +66,6 @@ export async function runJob({ kind, cookies, baselines, alone = false, settings
     examples,
   };
   if (alone) return { ...common, methods: [run], views: [], fusion: [], notes: [] };
-  const { methods, views, notes } = await runPaperMethods(trial, settings);
+  const { methods, views, notes } = await runPaperMethods(trial, compared);
   return { ...common, methods: [run, ...methods], ...rankViews(trial, views, baselines), notes };
 }

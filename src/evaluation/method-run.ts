@@ -1,3 +1,4 @@
+import { DEFAULT_THRESHOLD } from '../linking/operating-point.js';
 import { type Judged, precisionRecallCurve, thinCurve } from '../support/ml/quality.js';
 import type { LinkingSettings } from '../settings/groups/linking.js';
 import type { TrainingSettings } from '../settings/groups/training.js';
@@ -23,6 +24,11 @@ const LEAST_PROBABILITY = 0.002;
 const CURVE_POINTS = 100;
 
 export type MethodSettings = Omit<TrainingSettings, 'method'> & LinkingSettings;
+
+/** The one threshold at which all methods are compared. */
+export function comparedAt({ threshold }: { threshold?: number }): number {
+  return threshold ?? DEFAULT_THRESHOLD;
+}
 
 /** What a method makes of a trial's pool. */
 export interface Answer {

@@ -1,5 +1,6 @@
 import { counted } from '../support/wording.js';
 import { DOC2VEC_WIDTH } from './doc2vec.js';
+import { comparedAt } from './method-run.js';
 import { SIAMESE_STEPS } from './paper-methods.js';
 
 import type { Evaluation } from './results.js';
@@ -11,11 +12,14 @@ export function notesOn({
   forecast,
   protocols,
   replay,
-}: Pick<Evaluation, 'data' | 'forecast' | 'protocols' | 'replay'>): string[] {
+  settings,
+}: Pick<Evaluation, 'settings' | 'data' | 'forecast' | 'protocols' | 'replay'>): string[] {
   const has = (view: string): boolean => protocols.some(({ views }) => views.some(({ id }) => id === view));
   const used = `${counted(data.sampledCookies, 'cookie')} of ${counted(data.sampledPeople, 'login')}`;
   const events = `${data.sampledEvents.toLocaleString('en')} of the input's ${counted(data.events, 'event')}`;
   const fewestPairs = Math.min(...protocols.map(({ truePairs, runs }) => truePairs * runs));
+  const threshold =
+    settings.precision !== undefined && forecast ? forecast.chosen.threshold : comparedAt(settings);
   const notes = [
     data.sampledCookies < data.labelledCookies
       ? `For the comparisons, whole people were sampled: ${used}, out of ${counted(data.labelledCookies, 'labelled cookie')}, with ${events}. ` +
@@ -30,6 +34,7 @@ export function notesOn({
     data.sharedDevices > 0 && `Left out for having several logins: ${counted(data.sharedDevices, 'cookie')}.`,
     fewestPairs < 200 &&
       `A split tests only ${counted(fewestPairs, 'true pair')}, so differences of several points may be chance.`,
+    `The comparisons give every method's precision, recall and F1 at a threshold of ${Number(threshold.toFixed(3))}.`,
     `TopN is measured on up to ${MOST_QUERIES.toLocaleString('en')} tested cookies a run, the same for every method.`,
     has('siamese') &&
       `The paper's Siamese network trains for at most ${SIAMESE_STEPS} steps a run. Its row in the matching table links on that cosine alone.`,

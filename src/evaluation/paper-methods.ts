@@ -10,7 +10,8 @@ import type { Trial } from './trial.js';
 /** Enough for a few thousand cookies, on which the network soon stops gaining. */
 export const SIAMESE_STEPS = 200;
 
-type Options = Omit<PaperOptions, 'method'>;
+/** All methods are compared at one threshold. */
+type Options = Omit<PaperOptions, 'method'> & { threshold: number };
 
 export interface PaperRuns {
   methods: MethodRun[];
@@ -24,9 +25,9 @@ function run(
   people: Person[],
   views: SpaceModel,
   recipe: Recipe,
-  options: PaperOptions,
+  options: PaperOptions & Options,
 ): Omit<MethodRun, 'id' | 'label'> {
-  const { paper, threshold, importance } = fitClassifier(views, recipe.features, people, options);
+  const { paper, importance } = fitClassifier(views, recipe.features, people, options);
   const scorer = createPaperScorer(paper);
   for (const profile of trial.pool) scorer.upsert(profile);
   const shortlists = scorer.shortlist([...trial.truth.tested], RANKED);
@@ -36,7 +37,7 @@ function run(
   const scored = shortlists.flatMap(({ cookieId, candidates }) =>
     candidates.map((other) => ({ cookieId, matchedCookieId: other.cookieId, probability: other.score })),
   );
-  const linked = scored.filter(({ probability }) => probability >= threshold);
+  const linked = scored.filter(({ probability }) => probability >= options.threshold);
   return { ...assess(trial, { linked, scored, ranked }), importance };
 }
 

@@ -51,7 +51,7 @@ export type Refusal =
 
 /** One step on the way from a pair's score to its probability, with the probability after it. */
 export type Step = { probability: number } & (
-  | { kind: 'shortlist' | 'calibration' | 'path' | 'known' | 'different_logins' | 'published' }
+  | { kind: 'shortlist' | 'calibration' | 'known' | 'different_logins' | 'published' }
   | { kind: 'rivals'; bestRival: number }
   | { kind: 'clustering'; groups: [number, number] }
 );

@@ -34,6 +34,10 @@ export class Cookie {
     return this.shortlist?.firstSeen ?? Infinity;
   }
 
+  get lastSeen(): number {
+    return this.shortlist?.lastSeen ?? Infinity;
+  }
+
   get linkable(): boolean {
     return this.shortlist !== undefined && this.shortlist.setAside === undefined;
   }
@@ -54,8 +58,7 @@ export class CandidateGraph {
   private readonly cookies = new Map<string, Cookie>();
   private readonly byLogin = new Map<string, Set<Cookie>>();
 
-  /** A login on more than `maxLoginCookies` cookies is a shared or junk account, and no known link. */
-  constructor(private readonly maxLoginCookies: number) {
+  constructor(maxLoginCookies: number) {
     this.screen = new Screen(maxLoginCookies, this.byLogin);
   }
 
@@ -84,9 +87,7 @@ export class CandidateGraph {
 
   /** The cookie's login, if that can be trusted as a link. */
   knownLogin({ login, siblings }: Cookie): string | undefined {
-    if (login === undefined || siblings === undefined || siblings.size > this.maxLoginCookies)
-      return undefined;
-    return this.screen.strangers.size > 0 && this.screen.strangers.has(login) ? undefined : login;
+    return login === undefined || siblings === undefined || this.screen.distrusts(login) ? undefined : login;
   }
 
   /** Whether behaviour decides whose the cookie is. */
@@ -148,8 +149,8 @@ export class CandidateGraph {
       if (changed === undefined) continue;
       const siblings = this.withLogin(changed);
       if (siblings.size === 0) this.byLogin.delete(changed);
-      if (touched === undefined || siblings.size > this.maxLoginCookies + 1) continue;
-      // The login's size has changed, and with it perhaps whether it is trusted.
+      if (touched === undefined || this.screen.distrusts(changed)) continue;
+      // The login's size has changed.
       for (const sibling of siblings) this.touchAround(sibling, touched);
     }
   }

@@ -24,7 +24,6 @@ export function withGuest<Result>(
   visit: (guest: Cookie) => Result,
 ): Result {
   const guest = guestOf(shortlist, graph);
-  guest.crowd = crowdOf(guest);
   const held = graph.get(guest.id);
   try {
     for (const candidate of shortlist.candidates) {
@@ -36,6 +35,8 @@ export function withGuest<Result>(
       other.cachedEdges = undefined;
       other.cachedEdges = graph.edges(other).filter((edge) => edge.other !== held);
     }
+    guest.crowd = crowdOf(guest);
+    guest.cachedEdges = undefined;
     beliefs.judgeLogins(guest);
     beliefs.judgeAnonymous(guest, (other) => other !== held && other.linkable);
     return visit(guest);

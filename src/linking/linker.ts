@@ -18,23 +18,20 @@ import { rulesFor, withGuest } from './guest.js';
 import { Identifiers } from './identifiers.js';
 import { judgeOf, mostLiftIn } from './rescoring/judge.js';
 import { operatingPoint } from './operating-point.js';
-import { chancesByMerge, chancesByPair, type Merge, mergesWithin, pairsWithin } from './clustering/pairs.js';
+import { type Merge, pairBetween, pairsWithin } from './clustering/pairs.js';
 import { PublishedPairs } from './published-pairs.js';
 import { rank, type Ranked } from './rescoring/ranking.js';
 import { endingAt, type Knowledge, stepsApart, stepsToLink } from './steps.js';
 import { type PublishedMembership, Travellers } from './clustering/travellers.js';
-
-/** After a change of model, cookies that were one traveller stay so down to this share of the threshold. */
-export const HYSTERESIS = 0.8;
 
 /** Only the default method lists all of a cookie's likely partners, so only it can find that a login has none. */
 export function recallOf(model: LinkingModel): number {
   return model.rivals ? model.quality.recall : 0;
 }
 
-/** What subscribers already know. A pair that names another model than the linker's gets the benefit of the doubt. */
+/** What subscribers already know. */
 export interface Published {
-  pairs: Iterable<Pair & { modelVersion?: string }>;
+  pairs: Iterable<Pair>;
   memberships: Iterable<PublishedMembership>;
 }
 
@@ -50,8 +47,6 @@ export class Linker {
   protected readonly travellers: Travellers;
   protected readonly published: PublishedPairs;
   protected readonly rules: GroupingRules;
-  /** Each cookie's traveller when the model last changed, as a number: its id may stem from an erased cookie. */
-  protected readonly earlier = new Map<string, number>();
   private touched = new Set<Cookie>();
   private mostLift: number = Infinity;
 
@@ -71,12 +66,8 @@ export class Linker {
     this.published = new PublishedPairs(pairs);
     this.rules = this.groupingRules();
     for (const { cookieId } of memberships) this.touched.add(this.graph.ensure(cookieId));
-    for (const { cookieId, matchedCookieId, modelVersion = model.version } of pairs) {
-      for (const id of [cookieId, matchedCookieId]) {
-        this.touched.add(this.graph.ensure(id));
-        if (modelVersion !== model.version) this.remember(id);
-      }
-    }
+    for (const { cookieId, matchedCookieId } of pairs)
+      for (const id of [cookieId, matchedCookieId]) this.touched.add(this.graph.ensure(id));
   }
 
   /** Cookies are judged by the new model as their new shortlists come. */
@@ -87,8 +78,6 @@ export class Linker {
     this.identifiers.useLearnt(model.proofTypes, this.touched);
     this.beliefs.judge = judgeOf(model, this.mostLift);
     this.rules.threshold = this.leastStrength();
-    this.earlier.clear();
-    for (const { id } of this.graph.all()) this.remember(id);
   }
 
   update(shortlist: Shortlist): void {
@@ -126,13 +115,12 @@ export class Linker {
     this.graph.screenCookies(this.touched);
     const { touched } = this;
     this.touched = new Set();
-    const seeds = this.beliefs.revise(touched, this.rules.threshold * HYSTERESIS);
+    const seeds = this.beliefs.revise(touched, this.rules.threshold);
     for (const cookie of touched) {
       if (cookie.shortlist !== undefined) continue;
       for (const other of this.known(this.travellers.companions(cookie.id))) seeds.add(other);
-      this.published.retractOutside(cookie.id, [], changes);
+      this.published.retractOutside(cookie.id, new Set(), changes);
       if (this.travellers.remove(cookie.id)) changes.removed.push(cookie.id);
-      this.earlier.delete(cookie.id);
       this.graph.discardIfUnused(cookie);
     }
 
@@ -197,7 +185,9 @@ export class Linker {
     const [a, b] = this.known([cookieId, otherCookieId]);
     const membership = this.membership(cookieId);
     if (b === undefined || membership === undefined) return { kind: 'apart', reason: 'unknown_cookie' };
-    const pair = this.published.between(a.id, b.id);
+    const isTogether = a !== b && membership.travellerId === this.membership(b.id)?.travellerId;
+    const retraced = isTogether ? this.retrace(a, b) : undefined;
+    const pair = this.published.between(a.id, b.id) ?? retraced?.pair;
     if (pair) {
       return {
         kind: 'linked',
@@ -205,7 +195,7 @@ export class Linker {
         probability: pair.probability,
         source: pair.source,
         basis: pair.basis,
-        steps: endingAt(pair.probability, this.retrace(a, b)),
+        steps: endingAt(pair.probability, retraced?.steps),
       };
     }
     const strength = this.beliefs.probability(a, b);
@@ -242,14 +232,12 @@ export class Linker {
   }
 
   /** Merges are not kept, since grouping the same cookies again gives the same ones. */
-  private retrace(a: Cookie, b: Cookie): Step[] {
+  private retrace(a: Cookie, b: Cookie): { pair: Pair; steps: Step[] } | undefined {
     const { groups, merges } = this.groupAround(a, new Set(), this.rules);
     const group = groups.find((cookies) => cookies.includes(a)) ?? [];
-    const isAsked = (id: string): boolean => id === a.id || id === b.id;
-    const pair = this.pairsIn(group, merges).find(
-      ({ cookieId, matchedCookieId }) => isAsked(cookieId) && isAsked(matchedCookieId),
-    );
-    return pair ? stepsToLink(pair, group, merges, this.knowledge) : [];
+    if (!group.includes(b)) return undefined;
+    const pair = pairBetween(a, b, merges, this.knowledge, this.rulings);
+    return { pair, steps: stepsToLink(pair, group, merges, this.knowledge) };
   }
 
   private get knowledge(): Knowledge {
@@ -262,7 +250,6 @@ export class Linker {
     this.identifiers.note(cookie, before, this.touched);
   }
 
-  /** The benefit of the doubt after a refit keeps a traveller together, but is no part of this. */
   private strengthOf(first: Group, second: Group, basis: Merge['basis']): number {
     if (basis === 'behaviour') return linkage(first, second, (a, b) => this.beliefs.probability(a, b) ?? 0);
     return Math.max(...first.flatMap((a) => second.map((b) => this.identifiers.certainty(a, b))));
@@ -301,19 +288,13 @@ export class Linker {
     });
   }
 
-  private remember(cookieId: string): void {
-    const companions = this.travellers.companions(cookieId);
-    if (companions.length < 2 || this.earlier.has(cookieId)) return;
-    const number = this.earlier.size;
-    for (const id of companions) this.earlier.set(id, number);
-  }
-
   private groupingRules(): GroupingRules {
-    const { graph, beliefs, rulings, earlier } = this;
+    const { graph, beliefs, rulings } = this;
     const rules: GroupingRules = {
       maxCookies: this.settings.maxTravellerCookies,
       threshold: this.leastStrength(),
       rulings,
+      knownLogin: (cookie) => graph.knownLogin(cookie),
       ruled: (cookie) =>
         cookie.linkable ? this.known(rulings.of(cookie.id, 'link')).filter(({ linkable }) => linkable) : [],
       siblings: (cookie) => {
@@ -326,14 +307,8 @@ export class Linker {
           .proven(cookie)
           .filter((other) => identifiers.certainty(cookie, other) >= this.leastCertainty);
       },
-      likely: (cookie) =>
-        beliefs
-          .likely(cookie, rules.threshold * HYSTERESIS)
-          .filter((other) => rules.strength(cookie, other) >= rules.threshold),
-      strength: (a, b) => {
-        const together = earlier.size > 0 && earlier.has(a.id) && earlier.get(a.id) === earlier.get(b.id);
-        return (beliefs.probability(a, b) ?? 0) / (together ? HYSTERESIS : 1);
-      },
+      likely: (cookie) => beliefs.likely(cookie, rules.threshold),
+      strength: (a, b) => beliefs.probability(a, b) ?? 0,
     };
     return rules;
   }
@@ -353,11 +328,15 @@ export class Linker {
   private neighbourhood(seed: Cookie, reached: Set<Cookie>, rules: GroupingRules): Cookie[] {
     const cookies = [seed];
     reached.add(seed);
+    // A traveller and a login are each read once, however many cookies they have.
+    const read = new Set<unknown>();
+    const isNew = (list: unknown): boolean => !read.has(list) && Boolean(read.add(list));
     for (const cookie of cookies) {
-      const before = this.known(this.travellers.companions(cookie.id));
+      const companions = this.travellers.companions(cookie.id);
+      const before = isNew(companions) ? this.known(companions) : [];
       for (const others of [
         rules.likely(cookie),
-        rules.siblings(cookie),
+        isNew(cookie.siblings) ? rules.siblings(cookie) : [],
         rules.ruled(cookie),
         rules.proven(cookie),
         before,
@@ -372,18 +351,13 @@ export class Linker {
   }
 
   protected publish(group: Group, merges: Merge[], changes: Changes): void {
-    const ids = group.map(({ id }) => id);
+    const ids = new Set(group.map(({ id }) => id));
     for (const id of ids) this.published.retractOutside(id, ids, changes);
-    for (const pair of this.pairsIn(group, merges)) this.published.affirm(pair, changes);
+    const threshold = calibrated(this.calibration, this.rules.threshold);
+    for (const pair of this.pairsIn(group, merges)) this.published.affirm(pair, threshold, changes);
   }
 
   private pairsIn(group: Group, merges: Merge[]): Pair[] {
-    if (group.length === 1) return [];
-    const { calibration } = this.model;
-    const within = mergesWithin(group, merges);
-    const chances = calibration
-      ? chancesByMerge(within, calibration)
-      : chancesByPair(group, within, this.beliefs, this.rulings);
-    return pairsWithin(group, within, chances, this.graph, this.rulings);
+    return group.length === 1 ? [] : pairsWithin(group, merges, this.knowledge, this.rulings);
   }
 }

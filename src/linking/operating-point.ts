@@ -9,15 +9,18 @@ export function requireOneAim({ threshold, precision }: Partial<LinkingSettings>
   }
 }
 
-/** Links nothing by behaviour. */
-const NOTHING: CurvePoint = { threshold: 1, precision: 1, recall: 0, f1: 0 };
+/** Below this a link is likelier wrong than right, so only `--threshold` goes lower. */
+export const DEFAULT_THRESHOLD = 0.5;
+
+/** Links nothing by behaviour, and so has no right links. */
+const NOTHING: CurvePoint = { threshold: 1, precision: 0, recall: 0, f1: 0 };
 
 /** The lowest threshold that gave a precision, on enough pairs that chance alone could not have flattered it much. */
 export function pointFor(curve: readonly CurvePoint[], precision: number): CurvePoint {
   const tolerated = precision - Math.min(0.04, 0.6 * (1 - precision));
   const holds = ({ precision: found, claimed = 1, surePrecision = 1 }: CurvePoint): boolean =>
     Math.min(found, claimed) >= precision && surePrecision >= tolerated;
-  return curve.findLast(holds) ?? NOTHING;
+  return curve.findLast((point) => point.threshold >= DEFAULT_THRESHOLD && holds(point)) ?? NOTHING;
 }
 
 /** The threshold that the settings ask for, with the precision and recall that it had on held-out people. */
@@ -27,6 +30,8 @@ export function operatingPoint(
 ): CurvePoint {
   requireOneAim({ threshold, precision });
   if (precision !== undefined) return pointFor(model.curve, precision);
-  if (threshold === undefined) return { ...model.quality, threshold: model.threshold };
-  return pointAt(model.curve, threshold);
+  if (threshold !== undefined) return pointAt(model.curve, threshold);
+  // The paper's methods and earlier releases store the threshold with the best F1.
+  if (model.threshold < DEFAULT_THRESHOLD) return pointAt(model.curve, DEFAULT_THRESHOLD);
+  return { ...model.quality, threshold: model.threshold };
 }

@@ -28,7 +28,7 @@ export const linkingFields = {
   calibration: calibrationSchema.optional(),
   /** The types of identifier that were found to be proof, each with how often it was right. */
   proofTypes: z.record(z.string(), share).optional(),
-  /** The threshold with the best F1 on held-out people, what it achieved there, and the other choices. */
+  /** The model's own threshold (see `operatingPoint`), what it achieved on held-out people, and the other choices. */
   threshold: share,
   quality: qualitySchema,
   curve: z.array(

@@ -25,11 +25,13 @@ export class PublishedPairs {
   }
 
   /** Records a pair that holds, and adds it to the changes if that is news. */
-  affirm(pair: Pair, changes: Changes): void {
+  affirm(pair: Pair, threshold: number, changes: Changes): void {
     const known = this.between(pair.cookieId, pair.matchedCookieId);
     if (
       known?.source === pair.source &&
       known.basis === pair.basis &&
+      // What was published under a lower threshold must not stand below this one.
+      (known.probability >= threshold || known.probability === pair.probability) &&
       Math.abs(known.probability - pair.probability) < NOTABLE_MOVE
     )
       return;
@@ -38,9 +40,9 @@ export class PublishedPairs {
   }
 
   /** Retracts the cookie's pairs with all but its companions. */
-  retractOutside(cookieId: string, companions: readonly string[], changes: Changes): void {
+  retractOutside(cookieId: string, companions: ReadonlySet<string>, changes: Changes): void {
     for (const pair of this.byCookie.of(cookieId)) {
-      if (companions.includes(otherOf(pair, cookieId))) continue;
+      if (companions.has(otherOf(pair, cookieId))) continue;
       for (const id of [pair.cookieId, pair.matchedCookieId]) this.byCookie.drop(id, pair);
       changes.retractions.push(pair);
     }

@@ -62,14 +62,10 @@ export function stepsToLink(
   const across = (first: Cookie[], second: Cookie[]): boolean => first.includes(a) && second.includes(b);
   const merge = merges.find(({ first, second }) => across(first, second) || across(second, first));
   if (basis !== 'behaviour' || merge === undefined) return [...steps, { kind: 'known', probability }];
-  if (knowledge.calibration === undefined) {
-    const isOwn = Math.abs((steps.at(-1)?.probability ?? Infinity) - probability) < ROUNDING;
-    return isOwn ? steps : [...steps, { kind: 'path', probability }];
-  }
   return [
     ...steps,
     { kind: 'clustering', probability: merge.strength, groups: [merge.first.length, merge.second.length] },
-    { kind: 'calibration', probability },
+    ...(knowledge.calibration ? [{ kind: 'calibration' as const, probability }] : []),
   ];
 }
 

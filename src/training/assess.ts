@@ -1,3 +1,4 @@
+import { operatingPoint } from '../linking/operating-point.js';
 import type { Quality } from '../linking/part.js';
 import { judgeOf } from '../linking/rescoring/judge.js';
 import { measureLinking } from './links/measure.js';
@@ -34,7 +35,7 @@ export function measureModel(
   return { curve: onScale(curve, model.calibration), loginShare: rehearsal.loginShare };
 }
 
-/** Measures models on the same held-out people, each at its own threshold. */
+/** Measures models on the same held-out people, each at its default threshold. */
 export async function assessModels(
   models: readonly Model[],
   profiles: readonly Profile[],
@@ -47,7 +48,7 @@ export async function assessModels(
     scorer.refresh?.();
     const shortlists = scorer.shortlist(profiles.map(({ cookieId }) => cookieId));
     const { curve } = measureModel(model, shortlists, options, unseenBy(models));
-    qualities.push(qualityOf(curve, pointAt(curve, model.threshold)));
+    qualities.push(qualityOf(curve, pointAt(curve, operatingPoint(model, {}).threshold)));
   }
   return qualities;
 }

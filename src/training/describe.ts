@@ -29,7 +29,7 @@ export function whyFewLinks(model: Model, settings: Partial<LinkingSettings>): s
     );
   }
   const { f1 } = bestPoint(model.curve);
-  if (model.calibration && f1 < LEAST_F1 && point.threshold === model.threshold) {
+  if (model.calibration && f1 < LEAST_F1 && point.threshold === operatingPoint(model, {}).threshold) {
     return (
       `One person's cookies share too little in this data: the best F1 on held-out people was ${percent(f1)}. ` +
       `So ${point.recall === 0 ? 'nothing is' : 'only the surest pairs are'} linked by behaviour. ` +
@@ -44,12 +44,13 @@ export function whyFewLinks(model: Model, settings: Partial<LinkingSettings>): s
 /** What a user should know before trusting a model under these settings. */
 export function describeModel(model: Model, settings: Partial<LinkingSettings> = {}): string[] {
   const point = operatingPoint(model, settings);
+  const usual = operatingPoint(model, {});
   const against = model.verified ? 'held-out people' : 'halves of cookies';
-  const outcome = ({ precision, recall }: Model['quality'] | typeof point): string =>
+  const outcome = ({ precision, recall }: typeof point): string =>
     recall === 0 ? 'no links' : `precision ${percent(precision)} and recall ${percent(recall)}`;
   const lines = [
     `Model ${model.version} (${model.method}), threshold ${point.threshold.toFixed(3)}: ${outcome(point)} on ${against}.`,
-    point.threshold !== model.threshold && `The default threshold would give ${outcome(model.quality)}.`,
+    point.threshold !== usual.threshold && `The default threshold would give ${outcome(usual)}.`,
     whyFewLinks(model, settings),
     model.loginShare && describeLoginShare(model.loginShare),
     model.verified &&
@@ -76,7 +77,7 @@ export function describeScreening({
     [account, 'on a shared or test account'],
   ]);
   const logins = some([
-    [large, 'on more cookies than a traveller may have'],
+    [large, 'on more cookies at once than a traveller may have'],
     [strangers, 'on cookies that have nothing else in common'],
   ]);
   const { too_many_cookies: common, different_logins: forwarded } = distrustedIdentifiers;

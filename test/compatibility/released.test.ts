@@ -24,6 +24,8 @@ describe('what the first release offered is still there', async () => {
     expect(await useLibrary(ROOT, fixture('model-default').text)).toMatchObject({
       ...released.library,
       avro,
+      // The model's own threshold is 0.33, and links now start at 0.5.
+      model: [released.library.model[0], 0.5],
     });
   });
 

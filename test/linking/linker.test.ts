@@ -1,6 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { matchId } from '../../src/linking/decisions.js';
+import { areStrangers } from '../../src/linking/crowds/screen.js';
 import { Linker } from '../../src/linking/linker.js';
+import { operatingPoint } from '../../src/linking/operating-point.js';
+import { DAY_MS } from '../../src/profiles/trip.js';
 
 /** Under the paper's method scores stand as they are, so these tests set every probability themselves. */
 const plainModel = (version = 'a', threshold = 0.5) => ({
@@ -84,7 +87,7 @@ describe('guards', () => {
     expect(Math.max(...ids.map((id) => groupOf(linker, id).length))).toBe(4);
   });
 
-  test('a login on more cookies than the cap stops being a link', () => {
+  test('a login on more cookies at once than the cap stops being a link', () => {
     const { linker, changes } = linkerOf(
       'abc'.split('').map((id) => shortlist(id, {}, { login: 'x' })),
       { maxTravellerCookies: 3 },
@@ -157,13 +160,80 @@ test('a score stops counting once the other cookie has changed', () => {
   expect(names(linker.settle().retractions)).toEqual(['ba']);
 });
 
-test('after a refit, a match holds a little below the threshold, but no new one is made there', () => {
-  const { linker } = linkerOf([shortlist('a'), shortlist('b', { a: 0.55 }), shortlist('c')]);
-  linker.useModel(plainModel('b'));
-  linker.update(shortlist('b', { a: 0.45 }));
-  linker.update(shortlist('d', { c: 0.45 }));
-  linker.settle();
-  expect([groupOf(linker, 'a'), groupOf(linker, 'c')]).toEqual(['ab', 'c']);
-  linker.update(shortlist('b', { a: 0.3 }));
-  expect(names(linker.settle().retractions)).toEqual(['ba']);
+describe('by default no link claims less than 0.5', () => {
+  const claims = (linker) => [...linker.links()].map(({ probability }) => probability);
+
+  test('though the model has a lower threshold of its own', () => {
+    const lists = [shortlist('a'), shortlist('b', { a: 0.45 })];
+    const lax = plainModel('a', 0.25);
+    expect(claims(linkerOf(lists, {}, undefined, lax).linker)).toEqual([]);
+    expect(claims(linkerOf(lists, { threshold: 0.3 }, undefined, lax).linker)).toEqual([0.45]);
+  });
+
+  test('within a traveller', () => {
+    const { linker } = linkerOf([
+      shortlist('a', { b: 0.99, c: 0.2 }),
+      shortlist('b', { c: 0.9 }),
+      shortlist('c'),
+    ]);
+    expect(claims(linker).sort()).toEqual([0.55, 0.55, 0.99]);
+  });
+
+  test('after a refit', () => {
+    const { linker } = linkerOf([shortlist('a'), shortlist('b', { a: 0.55 })]);
+    linker.useModel(plainModel('b'));
+    linker.update(shortlist('b', { a: 0.45 }));
+    expect(names(linker.settle().retractions)).toEqual(['ba']);
+  });
+
+  test('when it was published just below, under a lower threshold', () => {
+    const { changes } = linkerOf([shortlist('a'), shortlist('b', { a: 0.49 })], { threshold: 0.3 });
+    const published = { pairs: changes.matches, memberships: changes.memberships };
+    expect(claims(linkerOf([shortlist('a'), shortlist('b', { a: 0.505 })], {}, published).linker)).toEqual([
+      0.505,
+    ]);
+  });
+});
+
+test('a precision never lowers the threshold under 0.5, and one out of reach is not reported as reached', () => {
+  const curve = [0.6, 0.3].map((threshold) => ({
+    threshold,
+    precision: 0.9,
+    recall: 1 - threshold,
+    f1: 0.5,
+  }));
+  const model: any = { ...plainModel(), curve };
+  expect(operatingPoint(model, { precision: 0.8 }).threshold).toBe(0.6);
+  expect(operatingPoint(model, { precision: 0.95 })).toMatchObject({ precision: 0, recall: 0 });
+});
+
+describe('a member whose browser drops its cookie between visits', () => {
+  const visit = (at, rest = {}, scores = {}) => {
+    const time = 8 * at * DAY_MS;
+    return shortlist(`s${at}`, scores, { firstSeen: time, lastSeen: time, login: 'x', ...rest });
+  };
+  const alike = (count) => Object.fromEntries(Array.from({ length: count }, (_, at) => [`s${at}`, 0.99]));
+
+  test('stays one traveller as it grows, with the cookies that behaviour has linked', () => {
+    const { linker } = linkerOf([]);
+    for (let at = 0; at < 40; at++) {
+      linker.update(visit(at, at % 10 === 3 ? { login: undefined } : {}, alike(at)));
+      expect(linker.settle().retractions).toEqual([]);
+    }
+    expect(linker.members(idOf(linker, 's0'))).toHaveLength(40);
+    expect(linker.screening.distrustedLogins).toEqual({ too_many_cookies: 0, strangers: 0 });
+  });
+
+  test('is not taken for strangers, though each visit is for another trip', () => {
+    const visits = Array.from({ length: 30 }, (_, at) => visit(at, { look: 7 }));
+    expect(areStrangers(visits)).toBe(false);
+    expect(areStrangers(visits.map((one, look) => ({ ...one, look })))).toBe(true);
+    expect(linkerOf(visits).changes.matches).toHaveLength(435);
+  });
+
+  test('costs pairs in proportion to its cookies, and any two of them are linked', () => {
+    const { linker, changes } = linkerOf(Array.from({ length: 400 }, (_, at) => visit(at)));
+    expect(changes.matches).toHaveLength(4950 + 300 * 100);
+    expect(linker.verdict('s398', 's399')).toMatchObject({ kind: 'linked', basis: 'login' });
+  });
 });

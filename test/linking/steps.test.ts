@@ -21,7 +21,7 @@ function linkerOf(fields = {}) {
     curve: [],
     ...fields,
   };
-  const linker = new Linker(model, { maxTravellerCookies: 25 });
+  const linker = new Linker(model, { maxTravellerCookies: 25, threshold: 0.4 });
   const scored = [
     shortlist('a', { b: 0.99 }),
     shortlist('b', { c: 0.9 }),
@@ -48,8 +48,8 @@ test.each([
   ['wx', { calibration }, { known: 1 }],
   ['wy', { calibration }, { known: 1 }],
   ['xz', { calibration }, { different_logins: 0 }],
-  ['bc', {}, { shortlist: 0.9, rivals: 0.9 }],
-  ['ac', {}, { path: 0.891 }],
+  ['bc', {}, { shortlist: 0.9, rivals: 0.9, clustering: 0.45 }],
+  ['ac', {}, { clustering: 0.45 }],
   ['cd', {}, { shortlist: 0.1, rivals: 0.1 }],
   ['wy', {}, { known: 1 }],
 ])('the steps of %s under %j end at its probability', ([a, b], model, expected) => {
@@ -65,6 +65,7 @@ test('a move too small to publish is a step of its own', () => {
   expect(describeSteps(0.91, linker.verdict('b', 'c'))).toMatchObject([
     { kind: 'score', probability: 0.91 },
     { kind: 'rivals', probability: 0.91, text: expect.stringContaining('best scores 10.0%') },
-    { kind: 'published', probability: 0.9, text: expect.stringContaining('under 2 points') },
+    { kind: 'clustering', probability: 0.455 },
+    { kind: 'published', probability: 0.45, text: expect.stringContaining('under 2 points') },
   ]);
 });

@@ -1,6 +1,7 @@
 import type { Rulings } from './rulings.js';
 import type { Refusal } from '../decisions.js';
 import { byAge, type Cookie } from '../graph.js';
+import { mostAtOnce } from '../logins.js';
 
 /** A traveller's cookies, oldest first. */
 export type Group = Cookie[];
@@ -8,6 +9,14 @@ export type Group = Cookie[];
 export interface Guards {
   maxCookies: number;
   rulings: Rulings;
+  knownLogin(cookie: Cookie): string | undefined;
+}
+
+/** A traveller with a login is judged as the login is, by its cookies in use at once, so growing never undoes it. */
+function isTooLarge(group: Group, guards: Guards): boolean {
+  if (group.length <= guards.maxCookies) return false;
+  const isAnonymous = group.every((cookie) => guards.knownLogin(cookie) === undefined);
+  return isAnonymous || mostAtOnce(group) > guards.maxCookies;
 }
 
 /** Why two groups may never be one traveller, however alike they are. */
@@ -16,7 +25,7 @@ export function guardAgainst(first: Group, second: Group, guards: Guards): Refus
   if (own !== undefined && other !== undefined && own !== other) return 'different_logins';
   if (first.some((a) => second.some((b) => guards.rulings.between(a.id, b.id) === 'unlink')))
     return 'unlinked';
-  return first.length + second.length > guards.maxCookies ? 'size_cap' : undefined;
+  return isTooLarge([...first, ...second], guards) ? 'size_cap' : undefined;
 }
 
 export interface GroupingRules extends Guards {
@@ -60,7 +69,8 @@ export function groupCookies(
 
   for (const known of ['ruled', 'siblings', 'proven'] as const) {
     for (const cookie of cookies) {
-      for (const other of [...rules[known](cookie)].sort(byAge)) {
+      const apart = [...rules[known](cookie)].filter((other) => groupOf(other) !== groupOf(cookie));
+      for (const other of apart.sort(byAge)) {
         const [first, second] = [groupOf(cookie), groupOf(other)];
         if (first === second || guardAgainst(first, second, rules) !== undefined) continue;
         if (known === 'proven') onMerge?.(first, second, 'identifier');

@@ -1,4 +1,5 @@
 import type { Shortlist } from '../../scoring/scorer.js';
+import { isOverused, type Life } from '../logins.js';
 import { Bursts } from './bursts.js';
 
 /**
@@ -10,7 +11,7 @@ import { Bursts } from './bursts.js';
 export const CROWD_KINDS = ['knot', 'burst', 'account'] as const;
 export type CrowdKind = (typeof CROWD_KINDS)[number];
 
-/** Why a login links nothing: it is on more cookies than a traveller may have, or they have nothing else in common. */
+/** Why a login links nothing: it is on more cookies at once than a traveller may have, or they have nothing else in common. */
 export const DISTRUST_KINDS = ['too_many_cookies', 'strangers'] as const;
 export type DistrustKind = (typeof DISTRUST_KINDS)[number];
 
@@ -28,18 +29,15 @@ export const LEAST_DOUBTED_LOGIN = 8;
 const AKIN = { share: 0.25, score: 0.1 };
 
 /** As much of the graph's cookie as screening reads. */
-export interface Screened {
+export interface Screened extends Life {
   readonly id: string;
   shortlist: Shortlist | undefined;
   login: string | undefined;
-  listedBy: { size: number; values(): Iterable<{ score: number }> } | undefined;
+  lists: readonly Screened[];
+  listedBy:
+    | { size: number; keys(): Iterable<Screened>; get(other: Screened): { score: number } | undefined }
+    | undefined;
   crowd: CrowdKind | undefined;
-}
-
-export function sumOf(candidates: Iterable<{ score: number }>): number {
-  let sum = 0;
-  for (const { score } of candidates) sum += score;
-  return sum;
 }
 
 /** The sizes from which cookies are a crowd and logins are doubted. */
@@ -49,7 +47,7 @@ export class CrowdRules {
   readonly mostOfNoAccount: number;
   private strangersFrom = Infinity;
 
-  constructor(private readonly maxCookies: number) {
+  constructor(maxCookies: number) {
     this.least = Math.max(LEAST_CROWD, maxCookies);
     this.mostOfNoAccount = 2 * this.least;
   }
@@ -66,7 +64,7 @@ export class CrowdRules {
 
   /** Whether `areStrangers` is to be asked of a login's cookies. */
   isDoubted(loginSize: number): boolean {
-    return loginSize >= this.strangersFrom && loginSize <= this.maxCookies;
+    return loginSize >= this.strangersFrom;
   }
 
   /**
@@ -78,8 +76,11 @@ export class CrowdRules {
   }
 }
 
-/** Whether the cookies of a login have nothing else in common. */
-export function areStrangers(shortlists: readonly Pick<Shortlist, 'cookieId' | 'candidates'>[]): boolean {
+/** Whether the cookies of a login have nothing else in common, not even a place and a kind of device for half of them. */
+export function areStrangers(shortlists: readonly Shortlist[]): boolean {
+  const looks = shortlists.flatMap(({ look }) => look ?? []).sort((a, b) => a - b);
+  const half = Math.floor(shortlists.length / 2);
+  if (looks.some((look, at) => look === looks[at + half])) return false;
   const ids = new Set(shortlists.map(({ cookieId }) => cookieId));
   const akin = shortlists.filter(({ candidates }) =>
     candidates.some(({ cookieId, score }) => score >= AKIN.score && ids.has(cookieId)),
@@ -90,10 +91,10 @@ export function areStrangers(shortlists: readonly Pick<Shortlist, 'cookieId' | '
 /** Finds crowds and logins that can't be trusted. What it finds depends only on the latest shortlists. */
 export class Screen<Cookie extends Screened> {
   /** The logins whose cookies have nothing else in common. */
-  readonly strangers = new Set<string>();
+  private readonly strangers = new Set<string>();
   private readonly rules: CrowdRules;
   private readonly bursts: Bursts<Cookie>;
-  /** The logins past the cap, and whether their cookies are a crowd. */
+  /** The logins on too many cookies at once, and whether their cookies are a crowd. */
   private readonly large = new Map<string, boolean>();
   private readonly crowdCookies: Screening['crowdCookies'] = { knot: 0, burst: 0, account: 0 };
   private suspects = new Set<Cookie>();
@@ -112,6 +113,10 @@ export class Screen<Cookie extends Screened> {
     return { crowdCookies: { ...this.crowdCookies }, distrustedLogins };
   }
 
+  distrusts(login: string): boolean {
+    return this.large.has(login) || this.strangers.has(login);
+  }
+
   expectRecall(recall: number): void {
     this.rules.expectRecall(recall);
     for (const [login, { size }] of this.byLogin) if (size >= LEAST_DOUBTED_LOGIN) this.doubted.add(login);
@@ -128,7 +133,10 @@ export class Screen<Cookie extends Screened> {
 
   /** Call it when a cookie is put on, or taken off, another's shortlist. */
   noteListing(cookie: Cookie): void {
-    if (cookie.crowd !== undefined || (cookie.listedBy?.size ?? 0) > this.rules.least)
+    if (
+      cookie.crowd !== undefined ||
+      Math.max(cookie.lists.length, cookie.listedBy?.size ?? 0) > this.rules.least
+    )
       this.suspects.add(cookie);
   }
 
@@ -139,9 +147,13 @@ export class Screen<Cookie extends Screened> {
     this.suspects = new Set();
     for (const login of new Set([...this.doubted, ...this.large.keys()])) {
       const cookies = this.byLogin.get(login) ?? new Set<Cookie>();
-      const [wasCrowd, wereStrangers] = [this.large.get(login) === true, this.strangers.has(login)];
+      const [wasCrowd, wasDistrusted] = [this.large.get(login) === true, this.distrusts(login)];
       this.reviseLogin(login, cookies, poolSize);
-      if (wereStrangers !== this.strangers.has(login)) for (const cookie of cookies) changed.push(cookie);
+      for (const cookie of wasDistrusted === this.distrusts(login) ? [] : cookies) {
+        changed.push(cookie);
+        for (const other of [...cookie.lists, ...(cookie.listedBy?.keys() ?? [])])
+          suspects.add(other as Cookie);
+      }
       if (wasCrowd !== (this.large.get(login) === true)) for (const cookie of cookies) suspects.add(cookie);
     }
     this.doubted.clear();
@@ -159,17 +171,41 @@ export class Screen<Cookie extends Screened> {
 
   private reviseLogin(login: string, cookies: ReadonlySet<Cookie>, poolSize: number): void {
     const { size } = cookies;
-    if (size > this.maxCookies) this.large.set(login, this.rules.isAccount(size, poolSize));
+    const isLarge = !this.doubted.has(login) ? this.large.has(login) : isOverused(cookies, this.maxCookies);
+    if (isLarge) this.large.set(login, this.rules.isAccount(size, poolSize));
     else this.large.delete(login);
     this.strangers.delete(login);
-    if (!this.rules.isDoubted(size)) return;
+    if (isLarge || !this.rules.isDoubted(size)) return;
     if (areStrangers([...cookies].flatMap(({ shortlist }) => shortlist ?? []))) this.strangers.add(login);
   }
 
-  crowdOf({ shortlist, login, listedBy }: Cookie): CrowdKind | undefined {
+  /** The sum of some cookies' scores, in which a trusted login counts once however many cookies it has. */
+  private lookAlikes(others: Iterable<Screened>, scoreOf: (other: Screened) => number | undefined): number {
+    const best = new Map<unknown, number>();
+    for (const other of others) {
+      const owner = other.login === undefined || this.distrusts(other.login) ? other : other.login;
+      best.set(owner, Math.max(best.get(owner) ?? 0, scoreOf(other) ?? 0));
+    }
+    return [...best.values()].reduce((sum, score) => sum + score, 0);
+  }
+
+  private isInKnot(cookie: Cookie): boolean {
+    const { lists, listedBy } = cookie;
+    if (!this.rules.isKnot(lists.length, listedBy?.size ?? 0)) return false;
+    return this.rules.isKnot(
+      this.lookAlikes(
+        lists,
+        (other) => cookie.shortlist?.candidates.find(({ cookieId }) => cookieId === other.id)?.score,
+      ),
+      this.lookAlikes(listedBy?.keys() ?? [], (other) => listedBy?.get(other)?.score),
+    );
+  }
+
+  crowdOf(cookie: Cookie): CrowdKind | undefined {
+    const { shortlist, login } = cookie;
     if (shortlist === undefined || shortlist.setAside !== undefined) return undefined;
     if (login !== undefined && this.large.get(login)) return 'account';
-    if (this.rules.isKnot(sumOf(shortlist.candidates), sumOf(listedBy?.values() ?? []))) return 'knot';
+    if (this.isInKnot(cookie)) return 'knot';
     return this.bursts.holds(shortlist) ? 'burst' : undefined;
   }
 }

@@ -5,7 +5,7 @@ import type { SettingsOf } from '../load.js';
 export const linkingSettings = {
   threshold: probability
     .optional()
-    .describe('Link at this probability or above. By default, the one with the best F1 on held-out people'),
+    .describe('Link at this probability or above. By default 0.5, or higher for a weak model'),
   precision: probability
     .optional()
     .describe('Instead of a threshold: the share of links that must be right, such as 0.95'),
@@ -18,7 +18,9 @@ export const linkingSettings = {
     .describe(
       'What each type of identifier counts as, and the most cookies for one value, such as email=proof:5. By default, learn:10',
     ),
-  maxTravellerCookies: integer(2, 500).default(25).describe('Most cookies in one traveller'),
+  maxTravellerCookies: integer(2, 500)
+    .default(25)
+    .describe('Most cookies in one traveller. With a login, only those in use at once count'),
 };
 
 export type LinkingSettings = SettingsOf<typeof linkingSettings>;

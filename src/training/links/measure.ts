@@ -58,6 +58,7 @@ function linksOf(rehearsal: Rehearsal, players: Cookie[], round: Round, beliefs:
     {
       maxCookies: rehearsal.options.maxTravellerCookies,
       rulings: new Rulings(),
+      knownLogin: (cookie) => graph.knownLogin(cookie),
       threshold: WEAKEST,
       ruled: () => [],
       proven: () => [],

@@ -8,7 +8,7 @@ import {
   pointAt,
   thinCurve,
 } from '../../support/ml/quality.js';
-import { pointFor } from '../../linking/operating-point.js';
+import { DEFAULT_THRESHOLD, pointFor } from '../../linking/operating-point.js';
 import type { LinkingModel, Quality, RivalsPart } from '../../linking/part.js';
 import { rivalJudge } from '../../linking/rescoring/judge.js';
 import { learnProofTypes } from './identifier-stage.js';
@@ -17,15 +17,12 @@ import { Rehearsal, type RehearsalOptions } from './rehearsal.js';
 import { trainRivalStage } from './rival-stage.js';
 
 export const CURVE_POINTS = 200;
-/** A weak model's best F1 lies lower still, but links that are mostly wrong help nobody. */
-const LEAST_THRESHOLD = 0.25;
 /**
  * Where no threshold reaches this F1, a person's cookies share so little that links rest on coincidences, which
  * change with time. Such a model links only what it is sure of, and that is often nothing.
  */
 export const LEAST_F1 = 0.15;
 const SAFE_PRECISION = 0.8;
-const SHARE_OF_F1 = 0.42;
 /** Without it, links claim much less than they deliver on the sets where training without labels works. */
 const UNVERIFIED_LIFT = 2;
 
@@ -43,15 +40,8 @@ export function onScale(curve: readonly CurvePoint[], calibration: Calibration =
   return curve.map((point) => ({ ...point, threshold: calibrated(calibration, point.threshold) }));
 }
 
-/**
- * The top of a measured F1 curve is flat, so its place is mostly noise. For honest probabilities it lies at
- * half the best F1. A little less is taken: groups must clear the threshold on average, which errs on the strict side,
- * and new cookies reach a lower F1 than a rehearsal does.
- */
-function steadyThreshold(curve: readonly CurvePoint[]): number {
-  const best = bestPoint(curve);
-  if (best.f1 < LEAST_F1) return pointFor(curve, SAFE_PRECISION).threshold;
-  return Math.max(LEAST_THRESHOLD, Math.min(best.threshold, SHARE_OF_F1 * best.f1));
+function defaultThreshold(curve: readonly CurvePoint[]): number {
+  return bestPoint(curve).f1 < LEAST_F1 ? pointFor(curve, SAFE_PRECISION).threshold : DEFAULT_THRESHOLD;
 }
 
 /** Fits all that linking needs. `halvedShare` is given where the labels are halves of that share of the cookies. */
@@ -69,7 +59,7 @@ export function trainLinking(
   const measured = measureLinking(rehearsal, rivalJudge(rivals), plan.judgedPeople);
   const calibration = verified ? measured.calibration : undefined;
   const curve = onScale(measured.curve, calibration);
-  const point = pointAt(curve, verified ? steadyThreshold(curve) : LEAST_THRESHOLD);
+  const point = pointAt(curve, verified ? defaultThreshold(curve) : DEFAULT_THRESHOLD);
   return {
     ...(verified && {
       loginShare: rehearsal.loginShare,

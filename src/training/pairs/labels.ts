@@ -1,4 +1,5 @@
 import { TripstitchError } from '../../support/errors.js';
+import { isOverused } from '../../linking/logins.js';
 import type { Ruling } from '../../linking/ruling.js';
 import type { Entry } from '../../index/entry.js';
 import type { Pool } from '../../index/pool.js';
@@ -49,10 +50,12 @@ export class Labels {
     const sizes = new Map<string, number>();
     this.entries = pool.all().filter(({ login, setAside }) => {
       if (login === undefined || setAside !== undefined) return false;
-      const { size } = pool.withLogin(login);
-      if (size > maxLoginCookies) this.distrusted.add(login);
-      else sizes.set(login, size);
-      return size <= maxLoginCookies;
+      if (!sizes.has(login) && !this.distrusted.has(login)) {
+        const cookies = pool.withLogin(login);
+        if (isOverused(cookies, maxLoginCookies)) this.distrusted.add(login);
+        else sizes.set(login, cookies.size);
+      }
+      return sizes.has(login);
     });
     this.entries.sort((a, b) => (a.cookieId < b.cookieId ? -1 : 1));
     this.anonymous = pool
