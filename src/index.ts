@@ -1,5 +1,6 @@
 export { type AddOutcome, EmbeddedMatcher, type EmbeddedSettings } from './engine/embedded-matcher.js';
-export type { CookieAnswer, PairAnswer, ResolveAnswer, TravellerAnswer } from './api/answers.js';
+export type { CookieAnswer, PairAnswer, TravellerAnswer } from './api/answers.js';
+export type { ResolveAnswer } from './engine/resolve.js';
 export { type ApiClient, type ApiClientOptions, createApiClient } from './api/http/typed-client.js';
 export {
   type MatchUpdate,

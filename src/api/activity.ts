@@ -2,7 +2,7 @@ import { isoText } from '../input/events/iso-text.js';
 import type { BagName } from '../profiles/bags.js';
 import { emptyProfile, mergeProfile, type Profile } from '../profiles/profile.js';
 import type { Activity, Tally } from './answers.js';
-import { TRIP_BAGS, tripsOf } from './trips.js';
+import { TRIP_BAGS, tripsOf } from '../engine/trips.js';
 
 export function tally(bag: Iterable<[string | number, number]> = []): Tally {
   const counts: Tally = [];

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { BASES } from '../linking/decisions.js';
 import { SCOPES } from '../settings/tokens.js';
-import { auditEntry } from './audit.js';
+import { auditEntry } from '../engine/audit.js';
 
 // The API's answers. Their types, the OpenAPI file and the commands' checks all come from these.
 
@@ -275,7 +275,6 @@ export type Activity = z.output<typeof activity>;
 export type Tally = z.output<typeof tally>;
 export type CookieAnswer = z.output<typeof cookieAnswer>;
 export type TravellerAnswer = z.output<typeof travellerAnswer>;
-export type ResolveAnswer = z.output<typeof resolveAnswer>;
 export type SearchAnswer = z.output<typeof searchAnswer>;
 export type PairAnswer = z.output<typeof pairAnswer>;
 export type RulingMark = z.output<typeof mark>;

@@ -1,7 +1,7 @@
 import { percent } from '../support/wording.js';
 import type { PairAnswer } from './answers.js';
 import { withValues } from './compared-values.js';
-import type { Directory } from './directory.js';
+import type { Directory } from '../engine/directory.js';
 import { profilesOf } from './lookup.js';
 import { marksOf } from './marks.js';
 import { describeSteps } from './steps.js';

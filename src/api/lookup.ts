@@ -1,10 +1,10 @@
 import { TripstitchError } from '../support/errors.js';
-import type { Pair } from '../linking/decisions.js';
+import { matchesAmong } from '../engine/matches.js';
 import type { BagName } from '../profiles/bags.js';
 import type { Profile } from '../profiles/profile.js';
 import { ACTIVITY_BAGS, activityOf } from './activity.js';
-import type { CookieAnswer, ResolveAnswer, RulingMark, SearchAnswer, TravellerAnswer } from './answers.js';
-import type { Directory } from './directory.js';
+import type { CookieAnswer, RulingMark, SearchAnswer, TravellerAnswer } from './answers.js';
+import type { Directory } from '../engine/directory.js';
 import { marked, marksOf, withMarks } from './marks.js';
 
 /** One cookie, or one traveller. */
@@ -57,23 +57,6 @@ export async function travellerIdOf(directory: Directory, subject: Subject): Pro
   await profilesOf(directory, subject);
   const message = `the cookie ${JSON.stringify(subject.cookieId)} has no traveller yet: it waits to be matched`;
   throw new TripstitchError('TRIPSTITCH_NOT_FOUND', message);
-}
-
-/** A cookie's pairs as its matches, best first. */
-export function matchesAmong(
-  pairs: readonly Pair[],
-  cookieId: string,
-  minProbability: number = 0,
-): ResolveAnswer['matches'] {
-  return pairs
-    .filter(({ probability }) => probability >= minProbability)
-    .map((pair) => ({
-      cookieId: pair.cookieId === cookieId ? pair.matchedCookieId : pair.cookieId,
-      probability: pair.probability,
-      source: pair.source,
-      basis: pair.basis,
-    }))
-    .sort((a, b) => b.probability - a.probability);
 }
 
 export async function matchesOf(

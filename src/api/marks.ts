@@ -1,6 +1,6 @@
 import { otherCookieOf, type SignedRuling } from '../linking/clustering/rulings.js';
 import type { RulingMark } from './answers.js';
-import type { Directory } from './directory.js';
+import type { Directory } from '../engine/directory.js';
 
 /** A ruling as answers show it beside its pair. */
 export function markOf({ kind, by, at }: SignedRuling): RulingMark {

@@ -1,8 +1,9 @@
 import { TripstitchError } from '../support/errors.js';
 import { activityOf } from './activity.js';
 import type { ForgetAnswer, PersonAnswer } from './answers.js';
-import { newEntry, receiptOf } from './audit.js';
-import type { Directory } from './directory.js';
+import { newEntry } from '../engine/audit.js';
+import { receiptOf } from './audit.js';
+import type { Directory } from '../engine/directory.js';
 import { isKnownCookie, type PersonRequest, reach, reachHeld } from './reach.js';
 
 export async function lookUpPerson(directory: Directory, request: PersonRequest): Promise<PersonAnswer> {

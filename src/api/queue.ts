@@ -1,7 +1,7 @@
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import type { Pair } from '../linking/decisions.js';
 import type { QueueAnswer } from './answers.js';
-import type { Directory } from './directory.js';
+import type { Directory } from '../engine/directory.js';
 
 const LINKS_BETWEEN_PAUSES = 10_000;
 

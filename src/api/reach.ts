@@ -1,8 +1,8 @@
 // Which cookies a privacy request reaches. Lookups by login, exports and erasures all ask here.
 import type { Profile } from '../profiles/profile.js';
 import type { Reach } from './answers.js';
-import type { AuditEntry } from './audit.js';
-import type { Directory } from './directory.js';
+import type { AuditEntry } from '../engine/audit.js';
+import type { Directory } from '../engine/directory.js';
 import { matchesOf, notFound, type Subject, survivorOf } from './lookup.js';
 
 export interface PersonRequest {

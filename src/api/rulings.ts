@@ -1,8 +1,9 @@
 import { TripstitchError } from '../support/errors.js';
 import type { Ruling } from '../linking/ruling.js';
 import type { PairAnswer, RuledAnswer, RulingsAnswer } from './answers.js';
-import { newEntry, newestFirst, type Page } from './audit.js';
-import type { Directory } from './directory.js';
+import { newEntry } from '../engine/audit.js';
+import { newestFirst, type Page } from './audit.js';
+import type { Directory } from '../engine/directory.js';
 import { describePair, explainPair } from './explain.js';
 import { markOf, marksOf } from './marks.js';
 

@@ -1,6 +1,6 @@
 import { activityOf, destinationsOf } from './activity.js';
 import type { SimilarAnswer } from './answers.js';
-import type { Directory } from './directory.js';
+import type { Directory } from '../engine/directory.js';
 import { profilesOf, type Subject, travellerIdOf } from './lookup.js';
 
 export const MOST_SIMILAR = 50;

@@ -1,6 +1,5 @@
-import type { ResolveAnswer } from '../api/answers.js';
-import { FormerIds } from '../api/former-ids.js';
-import { resolve, type Resolver } from '../api/resolve.js';
+import { FormerIds } from './former-ids.js';
+import { resolve, type ResolveAnswer, type Resolver } from './resolve.js';
 import { TripstitchError } from '../support/errors.js';
 import { Rulings, type SignedRuling } from '../linking/clustering/rulings.js';
 import type { Changes, Membership, Pair, Verdict } from '../linking/decisions.js';

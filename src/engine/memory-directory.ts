@@ -1,8 +1,8 @@
 import { profileVector } from '../scoring/vector.js';
-import { type AuditEntry, withoutErased } from '../api/audit.js';
-import type { Directory } from '../api/directory.js';
+import { type AuditEntry, withoutErased } from './audit.js';
+import type { Directory } from './directory.js';
 import type { EmbeddedMatcher } from './embedded-matcher.js';
-import { Feed } from '../api/feed.js';
+import { Feed } from './feed.js';
 
 export interface MemoryDirectory extends Directory {
   /** Settles the matcher, and adds its decisions to the feed. */

@@ -1,4 +1,4 @@
-import { type AuditEntry, withoutErased } from '../api/audit.js';
+import { type AuditEntry, withoutErased } from '../engine/audit.js';
 import { TripstitchError } from '../support/errors.js';
 import type { KafkaRecord, OutgoingRecord } from './kafka/kafka.js';
 import { type Control, controlRecord, decodeControl } from './kafka/records/control.js';

@@ -1,5 +1,6 @@
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
-import type { Directory, DirectoryStatus, FeedEntry } from '../api/directory.js';
+import type { FeedEntry } from '../engine/feed.js';
+import type { Directory, DirectoryStatus } from '../engine/directory.js';
 import type { EventReader } from '../input/sources/reader.js';
 import { matchId, type Membership, type Pair, type Verdict } from '../linking/decisions.js';
 import type { RulingChange } from '../linking/clustering/rulings.js';

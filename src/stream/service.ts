@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import type { Logger } from 'pino';
 import { collectDefaultMetrics, Registry } from 'prom-client';
-import type { Directory } from '../api/directory.js';
+import type { Directory } from '../engine/directory.js';
 import type { Model } from '../training/model.js';
 import { readModel } from '../training/folder.js';
 import { createHttpServer, type Health } from '../api/http/server.js';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { AuditEntry } from '../api/audit.js';
-import type { Awaitable } from '../api/directory.js';
+import type { AuditEntry } from '../engine/audit.js';
+import type { Awaitable } from '../engine/directory.js';
 import { TripstitchError } from '../support/errors.js';
 import type { Outcome } from '../input/sources/outcome.js';
 import type { EventReader } from '../input/sources/reader.js';

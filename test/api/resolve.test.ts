@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { FormerIds } from '../../src/api/former-ids.js';
-import { tripsOf } from '../../src/api/trips.js';
+import { FormerIds } from '../../src/engine/former-ids.js';
+import { tripsOf } from '../../src/engine/trips.js';
 import { EmbeddedMatcher } from '../../src/engine/embedded-matcher.js';
 import { travellerIdsFrom } from '../../src/linking/clustering/travellers.js';
 import { addEvents, capProfile, emptyProfile, mergeProfile } from '../../src/profiles/profile.js';

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { withValues } from '../../src/api/compared-values.js';
-import { Feed, FEED_LENGTH } from '../../src/api/feed.js';
+import { Feed, FEED_LENGTH } from '../../src/engine/feed.js';
 import { reviewQueue } from '../../src/api/queue.js';
 
 it('the queue ranks travellers by the pairs at stake, and offers the weakest scored link of each', async () => {

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { EmbeddedMatcher } from '../../src/engine/embedded-matcher.js';
-import { Feed, FEED_LENGTH } from '../../src/api/feed.js';
+import { Feed, FEED_LENGTH } from '../../src/engine/feed.js';
 import { createWorld, visit } from '../support/world.js';
 
 const { model, matcher } = await createWorld();

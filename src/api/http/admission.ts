@@ -1,7 +1,7 @@
 import type { Counter, Registry } from 'prom-client';
 import { TripstitchError } from '../../support/errors.js';
 import { counter, gauge } from '../../support/metrics.js';
-import type { Awaitable } from '../directory.js';
+import type { Awaitable } from '../../engine/directory.js';
 
 /**
  * How long one turn of the event loop may spend on starting requests: within these bounds, as long as probes, Kafka and

@@ -3,7 +3,7 @@ import { extname } from 'node:path';
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
 import { errorAnswer } from '../answers.js';
-import type { Directory } from '../directory.js';
+import type { Directory } from '../../engine/directory.js';
 import { type Caller, checkOrigin, checkScope } from './access.js';
 import type { Admission } from './admission.js';
 import { type Operation, OPERATIONS } from './operations.js';

@@ -4,7 +4,7 @@ import type { Logger } from 'pino';
 import { Counter, type Registry } from 'prom-client';
 import { z } from 'zod';
 import { NO_SUCH_ROUTE } from '../answers.js';
-import type { Awaitable, Directory } from '../directory.js';
+import type { Awaitable, Directory } from '../../engine/directory.js';
 import { type ErrorCode, messageOf, TripstitchError } from '../../support/errors.js';
 import type { HttpSettings } from '../../settings/groups/http.js';
 import { createIdentifier, isLoopback, tokensOf } from './access.js';

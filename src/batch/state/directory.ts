@@ -1,5 +1,5 @@
-import type { Directory } from '../../api/directory.js';
-import { FormerIds } from '../../api/former-ids.js';
+import type { Directory } from '../../engine/directory.js';
+import { FormerIds } from '../../engine/former-ids.js';
 import { createEventReader } from '../../input/sources/reader.js';
 import type { Linker } from '../../linking/linker.js';
 import { operatingPoint } from '../../linking/operating-point.js';

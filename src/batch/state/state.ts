@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { type AuditEntry, withoutErased } from '../../api/audit.js';
+import { type AuditEntry, withoutErased } from '../../engine/audit.js';
 import { TripstitchError } from '../../support/errors.js';
 import { keyedHash } from '../../input/events/user-key.js';
 import { Rulings } from '../../linking/clustering/rulings.js';

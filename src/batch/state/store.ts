@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { open, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { tryLock } from 'fs-native-extensions';
-import type { AuditEntry } from '../../api/audit.js';
+import type { AuditEntry } from '../../engine/audit.js';
 import { TripstitchError } from '../../support/errors.js';
 import { fingerprint } from '../../input/files/inputs.js';
 import type { SignedRuling } from '../../linking/clustering/rulings.js';

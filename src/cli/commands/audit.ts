@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { AuditAnswer } from '../../api/answers.js';
-import type { AuditEntry } from '../../api/audit.js';
+import type { AuditEntry } from '../../engine/audit.js';
 import { counted } from '../../support/wording.js';
 import { addClient, addListing, printAnswer } from '../api-command.js';
 import { describePage } from '../describe.js';

@@ -1,5 +1,5 @@
-import { Feed } from '../../api/feed.js';
-import { FormerIds } from '../../api/former-ids.js';
+import { Feed } from '../../engine/feed.js';
+import { FormerIds } from '../../engine/former-ids.js';
 import type { Batch } from '../kafka/kafka.js';
 import { decodeMatch, decodeTraveller, type MatchEvent } from '../kafka/records/output.js';
 import type { Topics } from '../kafka/topics.js';

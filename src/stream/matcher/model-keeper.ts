@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events';
 import type { Counter } from 'prom-client';
-import type { DirectoryStatus } from '../../api/directory.js';
+import type { DirectoryStatus } from '../../engine/directory.js';
 import { operatingPoint } from '../../linking/operating-point.js';
 import type { Model } from '../../training/model.js';
 import type { KafkaSettings } from '../../settings/groups/kafka.js';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { auditEntry } from '../../../api/audit.js';
+import { auditEntry } from '../../../engine/audit.js';
 import type { Undo } from '../../../linking/clustering/rulings.js';
 import { matchId } from '../../../linking/decisions.js';
 import type { OutgoingRecord } from '../kafka.js';

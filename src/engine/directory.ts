@@ -6,6 +6,7 @@ import type { BagName } from '../profiles/bags.js';
 import type { ConsentTimes } from '../profiles/consent.js';
 import type { Profile } from '../profiles/profile.js';
 import type { AuditEntry } from './audit.js';
+import type { FeedEntry } from './feed.js';
 
 export type Awaitable<Value> = Value | Promise<Value>;
 
@@ -23,12 +24,6 @@ export interface DirectoryStatus {
 }
 
 export type Link = Pair & { travellerId: string };
-
-export interface FeedEntry extends Pair {
-  type: 'match' | 'retraction';
-  /** When it was decided, in milliseconds since the epoch. */
-  decidedAt: number;
-}
 
 /**
  * What is known of cookies and travellers, and the rulings that people can make. The HTTP API is

@@ -3,10 +3,9 @@ import type { Outcome } from '../input/sources/outcome.js';
 import { applyToProfile, type Content, type Delivery, deliveryOf, repeatsAmong } from '../profiles/apply.js';
 import { admit, type ConsentTimes, isRefused, noConsentTimes } from '../profiles/consent.js';
 import { capProfile, emptyProfile, mergeProfile, type Profile } from '../profiles/profile.js';
-import type { ResolveAnswer } from './answers.js';
 import type { Directory } from './directory.js';
-import { matchesAmong } from './lookup.js';
-import { tripsOf } from './trips.js';
+import { type Match, matchesAmong } from './matches.js';
+import { type SearchedTrip, tripsOf } from './trips.js';
 
 export const MOST_RESOLVED_EVENTS = 1000;
 
@@ -15,6 +14,14 @@ export interface ResolveRequest {
   events: readonly unknown[];
   /** By default, the linker's threshold. */
   minProbability?: number;
+}
+
+export interface ResolveAnswer {
+  /** Null if the cookie is new and like nobody, or may not be profiled. */
+  travellerId: string | null;
+  /** Best first. */
+  matches: Match[];
+  trips: SearchedTrip[];
 }
 
 export type Resolver = Pick<

@@ -3,7 +3,13 @@ import { isoText } from '../input/events/iso-text.js';
 import { sighting } from '../profiles/bags.js';
 import { HOUR_MS, type Profile } from '../profiles/profile.js';
 import { DAY_MS, tripOf } from '../profiles/trip.js';
-import type { Activity } from './answers.js';
+
+export interface SearchedTrip extends ReturnType<typeof tripOf> {
+  events: number;
+  lastSearchedAt: string;
+  /** The cookie that searched it last. */
+  cookieId: string;
+}
 
 /** All that `tripsOf` reads. */
 export const TRIP_BAGS = ['trip', 'tripTime', 'hour', 'sighting'] as const;
@@ -16,7 +22,7 @@ function estimatedTime(token: string, { bags, firstSeen, lastSeen }: Profile): n
 }
 
 /** The trips of some cookies together, the most recently searched first. */
-export function tripsOf(profiles: readonly Profile[]): Activity['trips'] {
+export function tripsOf(profiles: readonly Profile[]): SearchedTrip[] {
   const trips = new Map<string, { events: number; time: number; cookieId: string }>();
   for (const profile of profiles) {
     for (const [token, events] of profile.bags.trip ?? []) {

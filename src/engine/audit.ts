@@ -1,0 +1,38 @@
+import { randomUUID } from 'node:crypto';
+import { z } from 'zod';
+
+/** Who did what, and when. It never holds a login, and it loses a cookie's id when that cookie is erased. */
+export const auditEntry = z.object({
+  id: z.string().describe("A random id, which is also the receipt's"),
+  action: z.enum(['link', 'unlink', 'undo', 'export', 'forget']),
+  by: z.string().describe('The name of the token that was used'),
+  /** Milliseconds since the epoch. */
+  at: z.number(),
+  subject: z.enum(['pair', 'cookie', 'traveller', 'login']).describe('What the request named'),
+  cookies: z.number().describe('How many cookies it reached'),
+  cookieIds: z.array(z.string()).describe('Those of them that have not been erased'),
+});
+
+export type AuditEntry = z.output<typeof auditEntry>;
+
+export function newEntry(
+  { action, by, subject }: Pick<AuditEntry, 'action' | 'by' | 'subject'>,
+  cookieIds: readonly string[],
+): AuditEntry {
+  const named = action === 'forget' ? [] : [...cookieIds];
+  return {
+    id: randomUUID(),
+    action,
+    by,
+    at: Date.now(),
+    subject,
+    cookies: cookieIds.length,
+    cookieIds: named,
+  };
+}
+
+/** The same entry, if it names no erased cookie. */
+export function withoutErased(entry: AuditEntry, isErased: (cookieId: string) => boolean): AuditEntry {
+  if (!entry.cookieIds.some(isErased)) return entry;
+  return { ...entry, cookieIds: entry.cookieIds.filter((cookieId) => !isErased(cookieId)) };
+}
