@@ -10,7 +10,7 @@ function announce(heading = '', text = '') {
   banner.hidden = heading === '';
 }
 
-export function showStatus({ cookies, waiting, model, awaiting, synthetic }) {
+export function showStatus({ cookies, waiting, model, awaiting, warning, synthetic }) {
   const chip = (text, className = '') => element('span', { className }, text);
   const all = [
     synthetic && chip('Synthetic data', 'warning'),
@@ -20,7 +20,7 @@ export function showStatus({ cookies, waiting, model, awaiting, synthetic }) {
     model && !model.verified && chip('Not checked against logins', 'warning'),
   ];
   chips.replaceChildren(...all.filter(Boolean));
-  if (model) announce();
+  if (model) announce(warning && 'Few or no links are made by behaviour.', warning);
   else announce('Nothing is matched until there is a model.', awaiting);
 }
 

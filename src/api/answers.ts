@@ -233,6 +233,7 @@ export const statusAnswer = z.object({
     .string()
     .optional()
     .describe('While there is no model: what it waits for, and how far along that is'),
+  warning: z.string().optional().describe('Why the model links little or nothing by behaviour, if it does'),
   synthetic: z.boolean().optional().describe('Whether the data is simulated'),
 });
 

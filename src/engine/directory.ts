@@ -19,6 +19,8 @@ export interface DirectoryStatus {
   model?: { version: string; verified: boolean; threshold: number };
   /** While there is no model: what it waits for, and how far along that is. */
   awaiting?: string;
+  /** Why the model links little or nothing by behaviour, if it does. */
+  warning?: string;
   /** Whether the data is simulated. */
   synthetic?: boolean;
 }

@@ -88,6 +88,11 @@ export const CASES: Record<string, Case> = {
     fault: { model_rejected: steady(1), 'model_rejected{pod="other"}': steady(0) },
     harmless: [{ model_rejected: steady(0) }],
   },
+  TripstitchModelLinksNothing: {
+    at: '40m',
+    fault: { model_links_nothing: '1x50' },
+    harmless: [{ model_links_nothing: '1x20 0x30' }],
+  },
   TripstitchRefitFailed: {
     at: '20m',
     fault: { 'refits_total{outcome="failed"}': '0x10 1x20', 'refits_total{outcome="worse"}': '0x10 1x20' },

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { type AddressInfo, connect, createServer } from 'node:net';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
+import { whyFewLinks } from '../../src/training/describe.js';
 import { readModel, writeModel } from '../../src/training/folder.js';
 import type { Model } from '../../src/training/model.js';
 import { connectRedis } from '../../src/stream/redis/connect.js';
@@ -126,6 +127,18 @@ test('nothing is published by a shadow, by an unverified model unless asked, or 
   await promote(workload.model);
   await bold.until('cookies_scored_total{reason="model"}');
   expect(await flags()).toEqual(new Set([true]));
+});
+
+test("a precision out of the model's reach is told in the words of match, and not reported as met", async () => {
+  const settings = { precision: 0.9999 };
+  const words = whyFewLinks(workload.model, settings)!;
+  expect(words).toContain("can't support a precision");
+  const node = (await createPipeline({ model: workload.modelFolder, ...settings })).start('matcher');
+  await node.until('model_links_nothing');
+  await waitFor('the warning', () => node.stdout().includes(words));
+  expect((await node.ask('/readyz')).body.matcher.detail).toContain(words);
+  expect((await node.ask('/v1/status')).body.warning).toBe(words);
+  expect(await node.metric('model_quality{measure="precision"}')).toBe(0);
 });
 
 /** Passes traffic on to Redis, but stops half way through the first model that is written. */

@@ -128,6 +128,13 @@ groups:
         annotations:
           summary: A matcher cannot read the current model, and keeps the one that it had.
           runbook_url: docs/operations.md#tripstitchmodelrejected
+      - alert: TripstitchModelLinksNothing
+        expr: max by (job, namespace) (tripstitch_model_links_nothing{job="tripstitch"}) == 1
+        for: 30m
+        labels: { severity: warning }
+        annotations:
+          summary: The model cannot reach the precision or threshold asked for, so only logins link.
+          runbook_url: docs/operations.md#tripstitchmodellinksnothing
       - alert: TripstitchRefitFailed
         expr: |
           sum by (job, namespace) (increase(tripstitch_refits_total{job="tripstitch",outcome="failed"}[1h])) > 0

@@ -2,6 +2,7 @@ import { EventEmitter } from 'node:events';
 import type { Counter } from 'prom-client';
 import type { DirectoryStatus } from '../../engine/directory.js';
 import { operatingPoint } from '../../linking/operating-point.js';
+import { whyFewLinks } from '../../training/describe.js';
 import type { Model } from '../../training/model.js';
 import type { KafkaSettings } from '../../settings/groups/kafka.js';
 import type { LinkingSettings } from '../../settings/groups/linking.js';
@@ -56,17 +57,23 @@ export abstract class ModelKeeper extends EventEmitter<{ swap: [] }> {
   protected abstract follow(wanted: Model | undefined): Promise<void>;
 
   get detail(): string {
-    if (this.model) return `matching with model ${this.model.version}`;
+    if (this.model)
+      return [`matching with model ${this.model.version}`, this.warning ?? []].flat().join('. ');
     return this.source.rejection ?? (this.lacking ? REASONS[this.lacking] : 'building the index');
   }
 
-  get status(): Pick<DirectoryStatus, 'model' | 'awaiting'> {
+  get status(): Pick<DirectoryStatus, 'model' | 'awaiting' | 'warning'> {
     const { model } = this;
     if (model === undefined) return { awaiting: this.awaiting };
     const { version, verified } = model;
     return {
       model: { version, verified, threshold: operatingPoint(model, this.context.settings).threshold },
+      warning: this.warning,
     };
+  }
+
+  private get warning(): string | undefined {
+    return this.model && whyFewLinks(this.model, this.context.settings);
   }
 
   /** For people: what the first index waits for, and how far along that is. */
@@ -93,6 +100,7 @@ export abstract class ModelKeeper extends EventEmitter<{ swap: [] }> {
     const { version, verified } = model;
     const details = { version, verified, threshold, precision, recall, cookies: this.pool.size };
     this.context.logger.info(details, 'matching with a new model');
+    if (this.warning) this.context.logger.warn({ version }, this.warning);
     this.emit('swap');
     if (!isFirst) this.swaps.inc();
   }
@@ -131,6 +139,9 @@ export abstract class ModelKeeper extends EventEmitter<{ swap: [] }> {
       'index_build_seconds',
       'Time that the index in use took to build.',
       () => this.buildSeconds,
+    );
+    gauge(registry, 'model_links_nothing', 'Whether the threshold in use lets only logins link.', () =>
+      fromModel((model) => operatingPoint(model, settings).recall).includes(0),
     );
     gaugeBy(registry, 'index_entries', 'Sizes of the parts of the index.', 'structure', () => this.stats);
     gauges(registry, 'model_info', 'The model in use.', ['version', 'method', 'verified'], () =>
