@@ -1,31 +1,24 @@
 import { backendStatus } from '../index/vectors/backends.js';
 import { TripstitchError } from '../support/errors.js';
+import { counted } from '../support/wording.js';
+import { evictionFindings, type Finding, topicFindings } from '../stream/data-loss.js';
 import { readModel } from '../training/folder.js';
 import { connectKafka } from '../stream/kafka/connect.js';
 import { distance, type Kafka, type TopicSpec } from '../stream/kafka/kafka.js';
 import { SchemaRegistry } from '../stream/kafka/records/registry.js';
 import { describeRight, roleRights, topicRights } from '../stream/kafka/rights.js';
-import { ingestGroup, topicsOf, topicSpecs } from '../stream/kafka/topics.js';
+import { ingestGroup, specsByTopic, topicsOf } from '../stream/kafka/topics.js';
 import { type Model, parseModel } from '../training/model.js';
-import { connectRedis, mastersOf, type RedisClient, redisError } from '../stream/redis/connect.js';
+import { connectRedis, memoryOf, type RedisClient } from '../stream/redis/connect.js';
 import { ModelStore } from '../stream/redis/model-store.js';
 import { ProfileStore } from '../stream/redis/profile-store.js';
 import type { KafkaSettings } from '../settings/groups/kafka.js';
 import type { RedisSettings } from '../settings/groups/redis.js';
 
-export interface Finding {
-  /** Only `fail` keeps the service from working as it should. */
-  level: 'ok' | 'warn' | 'fail';
-  subject: string;
-  /** Unless all is well, it says how to mend it. */
-  text: string;
-}
-
 type Settings = KafkaSettings & RedisSettings & { model?: string };
 type Findings = AsyncGenerator<Finding>;
 
 const NEARLY_FULL = 0.9;
-const MESSAGE_BYTES = 1_000_000;
 const finding = (level: Finding['level'], subject: string, text: string): Finding => ({
   level,
   subject,
@@ -51,31 +44,8 @@ async function* checkTopic(kafka: Kafka, topic: string, spec: TopicSpec | undefi
       : finding('fail', topic, 'missing; create it, or correct --input-topics');
     return;
   }
-  // Reading a topic's settings takes a right that the service itself does not need.
-  const config = await kafka.topicConfig(topic).catch(() => undefined);
-  const wanted = spec?.config['cleanup.policy'] ?? 'delete';
-  const policy = config?.get('cleanup.policy') ?? wanted;
-  const lagLimit = Number(config?.get('max.compaction.lag.ms') ?? 0);
-  if (policy !== wanted) {
-    yield finding(
-      spec ? 'fail' : 'warn',
-      topic,
-      `cleanup.policy is ${policy}, so records may be lost; set it to ${wanted}`,
-    );
-  } else if (spec && Number(config?.get('max.message.bytes') ?? Infinity) < MESSAGE_BYTES) {
-    yield finding(
-      'fail',
-      topic,
-      `max.message.bytes is too low for a full batch; set it to ${MESSAGE_BYTES} or more`,
-    );
-  } else if (wanted === 'compact' && lagLimit > Number.MAX_SAFE_INTEGER) {
-    const remedy = `set it to ${spec?.config['max.compaction.lag.ms']}`;
-    yield finding(
-      'warn',
-      topic,
-      `max.compaction.lag.ms is unset, so erased data may stay in the log; ${remedy}`,
-    );
-  } else yield finding('ok', topic, `${partitions} partition${partitions === 1 ? '' : 's'}`);
+  const findings = await topicFindings(kafka, topic, spec);
+  yield* findings.length > 0 ? findings : [finding('ok', topic, counted(partitions, 'partition'))];
 }
 
 async function* checkRights(kafka: Kafka, settings: Settings): Findings {
@@ -101,10 +71,7 @@ async function* checkKafka(settings: Settings): Findings {
   const kafka = await connectKafka(settings);
   try {
     yield finding('ok', 'Kafka', settings.kafkaBrokers.join(','));
-    const specs = new Map(topicSpecs(settings).map((spec) => [spec.topic, spec]));
-    for (const topic of new Set([...topicsOf(settings).inputs, ...specs.keys()])) {
-      yield* guarded(topic, checkTopic(kafka, topic, specs.get(topic)));
-    }
+    for (const [topic, spec] of specsByTopic(settings)) yield* guarded(topic, checkTopic(kafka, topic, spec));
     yield* guarded('Rights', checkRights(kafka, settings));
     yield* guarded('Ingest', checkLag(kafka, settings));
   } finally {
@@ -113,22 +80,8 @@ async function* checkKafka(settings: Settings): Findings {
 }
 
 async function* checkMemory(client: RedisClient): Findings {
-  for (const server of mastersOf(client)) {
-    const info = await server.info('memory').catch((error: unknown) => Promise.reject(redisError(error)));
-    const field = (name: string): string | undefined => new RegExp(`^${name}:(\\S+)`, 'm').exec(info)?.[1];
-    const [used, limit, policy] = [
-      Number(field('used_memory')),
-      Number(field('maxmemory')),
-      field('maxmemory_policy'),
-    ];
-    if (policy !== undefined && policy !== 'noeviction') {
-      const level = policy.startsWith('allkeys') ? 'fail' : 'warn';
-      yield finding(
-        level,
-        'Redis',
-        `maxmemory-policy ${policy} may drop keys unnoticed; set it to noeviction`,
-      );
-    }
+  yield* await evictionFindings(client);
+  for (const { used, limit } of await memoryOf(client)) {
     if (limit > 0 && used > NEARLY_FULL * limit) {
       const share = Math.round((100 * used) / limit);
       yield finding(

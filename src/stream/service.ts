@@ -14,6 +14,7 @@ import { topicSpecs } from './kafka/topics.js';
 import { operatingPoint } from '../linking/operating-point.js';
 import { connectRedis } from './redis/connect.js';
 import type { Role, RoleContext } from './context.js';
+import { refuseDataLoss } from './data-loss.js';
 import { StreamDirectory } from './directory.js';
 import { Matcher } from './matcher/matcher.js';
 import { counter, gauge, gauges } from '../support/metrics.js';
@@ -63,6 +64,9 @@ export async function startService(settings: RunSettings, logger: Logger): Promi
   const kafka = await connectKafka(settings, logger);
   // Kafka has answered, so a failure now is one that passes, such as an election among new partitions.
   await persist(() => kafka.ensureTopics(topicSpecs(settings)), { logger });
+  await persist(() => refuseDataLoss({ kafka, redis, settings }, (message) => logger.warn(message)), {
+    logger,
+  });
   // Otherwise a matcher would be ready until the day that it had to become the linker.
   const needs = roleRights(settings.prefix);
   const rights = [

@@ -34,6 +34,19 @@ test('one server is asked for by name', async () => {
   redis.disconnect();
 });
 
+test('a Sentinel, and the master that it names by address, are asked for by name', async () => {
+  const certificate = await selfSignedCertificate('DNS:localhost');
+  const master = await startProxy((await startRedis()).port, certificate);
+  const config = [`sentinel monitor mymaster ${HOST} ${master.port} 2`];
+  const sentinel = await startProxy((await startRedis({ config, args: ['--sentinel'] })).port, certificate);
+  // The first is down.
+  const redisSentinels = [`${HOST}:${await freePort()}`, `localhost:${sentinel.port}`];
+  const flags = { redisUrl: 'rediss://localhost', redisSentinels, redisCaFile: certificate.certFile };
+  const redis = await connectRedis(connectionSettings(flags));
+  expect(await redis.ping()).toBe('PONG');
+  redis.disconnect();
+});
+
 test('a Cluster works whether its nodes announce names or addresses, and an untrusted node is named', async () => {
   const certificate = await selfSignedCertificate('DNS:localhost');
   const { nodes } = await startRedisCluster(['--cluster-announce-hostname', 'localhost']);

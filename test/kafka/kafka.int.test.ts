@@ -7,6 +7,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { CODECS } from '../../src/stream/kafka/compression.js';
 import { connectKafka } from '../../src/stream/kafka/connect.js';
 import { type Assignment, type Kafka, readToEnd } from '../../src/stream/kafka/kafka.js';
+import { defaultReplicas } from '../../src/stream/kafka/topics.js';
 import { TripstitchError } from '../../src/support/errors.js';
 import { output } from '../support/cli.js';
 import { connectionSettings, freshPrefix, readTopic } from '../support/kafka.js';
@@ -239,9 +240,30 @@ test.each(Object.keys(CODECS))('codec %s refuses bytes that are not its own', as
 });
 
 test('a refused topic setting is named', async () => {
-  const spec = { topic: freshPrefix(), partitions: 1, config: { 'segment.ms': '0' } };
+  const spec = { topic: freshPrefix(), partitions: 1, config: { 'retention.ms': '-5' } };
   await expect(kafka.ensureTopics([spec])).rejects.toMatchObject({
-    message: expect.stringMatching(/^cannot create the topic test-\w+: .*segment\.ms/),
+    message: expect.stringMatching(/^cannot create the topic test-\w+: .*retention\.ms/),
     retryable: false,
   });
+});
+
+test('a topic is made without the optional settings that the service refuses, and with the rest', async () => {
+  const config = {
+    'cleanup.policy': 'compact',
+    'segment.ms': '0',
+    'delete.retention.ms': '-2',
+    'max.compaction.lag.ms': '86400000',
+  };
+  const spec = { topic: freshPrefix(), partitions: 1, config };
+  await kafka.checkCreation(spec);
+  await kafka.ensureTopics([spec]);
+  expect(Object.fromEntries(await kafka.topicConfig(spec.topic))).toMatchObject({
+    ...config,
+    'segment.ms': '604800000',
+    'delete.retention.ms': '86400000',
+  });
+});
+
+test('topics get three replicas wherever there are brokers for them', () => {
+  expect([1, 2, 3, 12].map(defaultReplicas)).toEqual([undefined, undefined, 3, 3]);
 });

@@ -51,6 +51,8 @@ beforeAll(async () => {
       [jaas('oauthbearer')]:
         'org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule required ' +
         'unsecuredLoginStringClaim_sub="broker" unsecuredValidatorRequiredScope="kafka";',
+      // kafkajs logs in again when ten seconds of a session are left.
+      'listener.name.sasl_ssl.oauthbearer.connections.max.reauth.ms': 12_000,
       [jaas('plain')]: 'org.apache.kafka.common.security.plain.PlainLoginModule required user_app="secret";',
       [jaas('scram-sha-256')]: scram,
       [jaas('scram-sha-512')]: scram,
@@ -119,10 +121,10 @@ const cli = (args: string[], flags: object) =>
 const failures = ({ stdout }: { stdout: string }) =>
   stdout.split('\n').filter((line) => line.startsWith('fail'));
 
-/** An unsigned token for the user `app`. */
-function jwt(scope: string, seconds: number) {
+/** An unsigned token. */
+function jwt(scope: string, seconds: number, sub = 'app') {
   const iat = Math.floor(Date.now() / 1000) - 1;
-  const parts = [{ alg: 'none' }, { sub: 'app', scope, iat, exp: iat + seconds }];
+  const parts = [{ alg: 'none' }, { sub, scope, iat, exp: iat + seconds }];
   return `${parts.map((part) => Buffer.from(JSON.stringify(part)).toString('base64url')).join('.')}.`;
 }
 
@@ -345,6 +347,33 @@ test('a token file is read anew for each login, and an expired token is refused'
     code: 'TRIPSTITCH_KAFKA_LOGIN',
     message: expect.stringContaining('invalid_token'),
   });
+  await kafka.close();
+});
+
+test('ingest carries on when a new token names another principal, as under EKS Pod Identity', async () => {
+  const kafkaOauthTokenFile = join(tempFolder(), 'token');
+  const become = (principal: string) => {
+    writeFileSync(`${kafkaOauthTokenFile}.new`, jwt('kafka', 3600, principal));
+    renameSync(`${kafkaOauthTokenFile}.new`, kafkaOauthTokenFile);
+  };
+  become('ANONYMOUS');
+  const { settings, send, start, expectOnly } = await deployment({ kafkaBrokers: broker.brokers });
+  const { kafkaBrokers, kafkaCaFile } = secured;
+  const login = { kafkaBrokers, kafkaCaFile, kafkaOauthTokenFile, kafkaSaslMechanism: 'oauthbearer' };
+  const kafka = await connectKafka(
+    connectionSettings({ ...login, prefix: settings.prefix, kafkaSessionTimeoutMs: 2000 }),
+  );
+  const ingest = start({}, kafka);
+  await send([click('a')]);
+  await expectOnly([click('a')]);
+  become('CN=tripstitch-test');
+  await Promise.race([
+    ingest.done,
+    waitFor('a refused login', () => ingest.metric('ingest_interruptions_total', 'kafka')),
+  ]);
+  await send([click('b')]);
+  await Promise.race([ingest.done, expectOnly([click('a'), click('b')])]);
+  await ingest.stop();
   await kafka.close();
 });
 

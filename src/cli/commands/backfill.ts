@@ -57,6 +57,7 @@ export function register(program: Command): void {
     const { withProgress } = await import('../progress.js');
     const { connectRedis } = await import('../../stream/redis/connect.js');
     const { whileHolding } = await import('../../stream/redis/holds.js');
+    const { refuseDataLoss } = await import('../../stream/data-loss.js');
     const redis = await connectRedis(settings);
     let records = 0;
     const load = async (kafka: Kafka, progress: Progress): Promise<void> => {
@@ -70,9 +71,10 @@ export function register(program: Command): void {
       }
       await waitForIngest(kafka, settings, progress);
     };
-    await withKafka(settings, (kafka) =>
-      whileHolding(redis, settings.prefix, () => withProgress((progress) => load(kafka, progress))),
-    ).finally(() => redis.disconnect());
+    await withKafka(settings, async (kafka) => {
+      await refuseDataLoss({ kafka, redis, settings }, (message) => console.error(`warning: ${message}`));
+      await whileHolding(redis, settings.prefix, () => withProgress((progress) => load(kafka, progress)));
+    }).finally(() => redis.disconnect());
     console.log(
       `Loaded ${records.toLocaleString('en')} records. Matches follow once their cookies are scored.`,
     );

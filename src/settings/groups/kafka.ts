@@ -59,7 +59,9 @@ export const kafkaSettings = {
   partitions: integer(1, 10_000).default(6).describe('Partitions of the topics that tripstitch creates'),
   replicationFactor: integer(1, 32)
     .optional()
-    .describe("Replicas of the topics that tripstitch creates. By default, the broker's own default"),
+    .describe(
+      'Replicas of the topics that tripstitch creates. By default 3, or with fewer brokers their own default',
+    ),
   inputTopics: list
     .pipe(z.array(topicName).min(1))
     .optional()

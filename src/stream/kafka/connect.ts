@@ -5,7 +5,7 @@ import { TripstitchError } from '../../support/errors.js';
 import type { KafkaSettings } from '../../settings/groups/kafka.js';
 import { createClient, Link } from './client.js';
 import { clusterLink, edgeOffsets, partitionsOf, positionsOf } from './cluster.js';
-import { protocolErrorOf } from './errors.js';
+import { isRefusal, protocolErrorOf } from './errors.js';
 import { follow } from './follow.js';
 import { joinGroup } from './group.js';
 import { type Kafka, partitionKey, type Right, type TopicSpec } from './kafka.js';
@@ -13,6 +13,7 @@ import { createFencedProducer, createProducer } from './producers.js';
 import { read } from './read.js';
 import { isRetryable } from './retry.js';
 import { describeRight, missingRights } from './rights.js';
+import { defaultReplicas, OPTIONAL_CONFIG } from './topics.js';
 
 /** About five seconds: long enough for a new topic or coordinator to find its leader. */
 function patiently<Result>(attempt: () => Promise<Result>): Promise<Result> {
@@ -24,17 +25,30 @@ function patiently<Result>(attempt: () => Promise<Result>): Promise<Result> {
   });
 }
 
+/** Returns the names of the optional settings that the broker refused, and that were therefore left out. */
 async function createTopic(
   admin: Link<kafkajs.Admin>,
   spec: TopicSpec,
   validateOnly: boolean,
-): Promise<void> {
+): Promise<string[]> {
   const { topic, partitions: numPartitions, replicationFactor = -1 } = spec;
   const configEntries = Object.entries(spec.config).map(([name, value]) => ({ name, value }));
   const topics = [{ topic, numPartitions, replicationFactor, configEntries }];
-  await admin.use(`create the topic ${topic}`, (link) =>
-    link.createTopics({ waitForLeaders: false, validateOnly, topics }),
-  );
+  try {
+    await admin.use(`create the topic ${topic}`, (link) =>
+      link.createTopics({ waitForLeaders: false, validateOnly, topics }),
+    );
+    return [];
+  } catch (error) {
+    const optional = OPTIONAL_CONFIG.filter((name) => name in spec.config);
+    if (!isRefusal(error) || optional.length === 0) throw error;
+    const named = optional.filter((name) => error.message.includes(name));
+    const refused = named.length > 0 ? named : optional;
+    const config = Object.fromEntries(
+      Object.entries(spec.config).filter(([name]) => !refused.includes(name)),
+    );
+    return [...refused, ...(await createTopic(admin, { ...spec, config }, validateOnly))];
+  }
 }
 
 /** Checks that Kafka answers, and throws a one-line error if it does not. */
@@ -43,21 +57,30 @@ export async function connectKafka(settings: KafkaSettings, logger?: Logger): Pr
   const cluster = clusterLink(client);
   const admin = new Link(() => client.admin());
   const producer = createProducer(client);
-  await cluster.use(`reach Kafka at ${settings.kafkaBrokers.join(',')}`, (link) => link.refreshMetadata());
+  const brokers = await cluster.use(`reach Kafka at ${settings.kafkaBrokers.join(',')}`, async (link) => {
+    await link.refreshMetadata();
+    return link.getNodeIds().length;
+  });
+  const replicated = (spec: TopicSpec): TopicSpec => ({
+    ...spec,
+    replicationFactor: spec.replicationFactor ?? defaultReplicas(brokers),
+  });
 
   const kafka: Kafka = {
     async ensureTopics(specs) {
       for (const spec of specs) {
         if ((await kafka.partitionCount(spec.topic)) !== undefined) continue;
-        await createTopic(admin, spec, false);
-        logger?.info({ topic: spec.topic }, 'created a topic');
+        const refused = await createTopic(admin, replicated(spec), false);
+        logger?.info({ topic: spec.topic, refused }, 'created a topic');
       }
       await kafka.offsets(
         specs.map(({ topic }) => topic),
         'end',
       );
     },
-    checkCreation: (spec) => createTopic(admin, spec, true),
+    async checkCreation(spec) {
+      await createTopic(admin, replicated(spec), true);
+    },
     missingRights: (rights) => cluster.use('check the rights', (link) => missingRights(link, rights)),
     partitionCount: (topic) =>
       cluster.use(`look up the topic ${topic}`, async (link) => {
@@ -69,12 +92,14 @@ export async function connectKafka(settings: KafkaSettings, logger?: Logger): Pr
         }
       }),
     topicConfig: (topic) =>
-      admin.use(`read the settings of ${topic}`, async (link) => {
-        const resources = [{ type: kafkajs.ConfigResourceTypes.TOPIC, name: topic }];
-        const [{ configEntries }] = (await link.describeConfigs({ resources, includeSynonyms: false }))
-          .resources;
-        return new Map(configEntries.map(({ configName, configValue }) => [configName, configValue]));
-      }),
+      patiently(() =>
+        admin.use(`read the settings of ${topic}`, async (link) => {
+          const resources = [{ type: kafkajs.ConfigResourceTypes.TOPIC, name: topic }];
+          const [{ configEntries }] = (await link.describeConfigs({ resources, includeSynonyms: false }))
+            .resources;
+          return new Map(configEntries.map(({ configName, configValue }) => [configName, configValue]));
+        }),
+      ),
     offsets: (topics, edge) =>
       patiently(() =>
         cluster.use(`read the offsets of ${topics.join(', ')}`, async (link) =>

@@ -18,6 +18,10 @@ export function protocolErrorOf(error: unknown): string | undefined {
   return inner instanceof Error ? (inner as KafkajsError).type : undefined;
 }
 
+export function isRefusal(error: unknown): error is TripstitchError {
+  return error instanceof TripstitchError && error.code === 'TRIPSTITCH_KAFKA_REFUSED';
+}
+
 /** Failures that no retry mends, by the text that gives them away. */
 const LASTING: [RegExp, ErrorCode, string][] = [
   [
@@ -35,7 +39,7 @@ const LASTING: [RegExp, ErrorCode, string][] = [
   [/INVALID_REPLICATION_FACTOR/, 'TRIPSTITCH_SETTINGS', 'lower --replication-factor'],
   [/_TOO_LARGE/, 'TRIPSTITCH_KAFKA_REFUSED', "raise the topic's max.message.bytes to 1 MB or more"],
   [
-    /POLICY_VIOLATION|INVALID_(TOPIC|CONFIG|PARTITIONS|RECORD)|UNSUPPORTED_VERSION/,
+    /POLICY_VIOLATION|INVALID_(REQUEST|TOPIC|CONFIG|PARTITIONS|RECORD)|UNSUPPORTED_VERSION/,
     'TRIPSTITCH_KAFKA_REFUSED',
     'see docs/topics.md for the topics that tripstitch needs, which you may also create yourself',
   ],
@@ -70,8 +74,11 @@ export function kafkaError(cause: unknown, doing: string): TripstitchError {
   }
   const isCutOff =
     /closed connection|timed out|timeout|ECONN|EPIPE|not connected/i.test(reason) && type === '';
+  // A connection may log in again only as the same principal, and EKS renames a pod's role with each new key.
+  const needsNewConnection = /Cannot change principals/.test(reason);
   // A broker's own words may quote anything, so where there is a type, only that counts.
-  const lasting = isCutOff ? undefined : LASTING.find(([sign]) => sign.test(type || reason));
+  const lasting =
+    isCutOff || needsNewConnection ? undefined : LASTING.find(([sign]) => sign.test(type || reason));
   if (lasting) return new TripstitchError(lasting[1], `${said}; ${lasting[2]}`, { cause });
   if (type === 'INVALID_PRODUCER_EPOCH') {
     return new TripstitchError('TRIPSTITCH_KAFKA_FENCED', said, { cause, retryable: true });

@@ -39,7 +39,7 @@ export interface OutgoingRecord {
 export interface TopicSpec {
   topic: string;
   partitions: number;
-  /** By default, the broker's own default. */
+  /** By default, three, or the broker's own default where there are fewer brokers. */
   replicationFactor?: number;
   config: Record<string, string>;
 }

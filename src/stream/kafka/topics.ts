@@ -44,16 +44,17 @@ export function linkerId(prefix: string): string {
   return `${prefix}.linker`;
 }
 
-/** A reader that is away for longer than this may miss a tombstone. */
-export const TOMBSTONES_KEPT_MS = 7 * DAY_MS;
-
 /** Without the two limits, Kafka may never compact a quiet partition, and erased data would stay in it. */
 const COMPACTED = {
   'cleanup.policy': 'compact',
   'max.compaction.lag.ms': String(DAY_MS),
   'segment.ms': String(DAY_MS),
-  'delete.retention.ms': String(TOMBSTONES_KEPT_MS),
+  // A reader that is away for longer may miss a tombstone.
+  'delete.retention.ms': String(7 * DAY_MS),
 };
+
+/** A topic is created without those of these that the service refuses, as MSK Serverless does all three. */
+export const OPTIONAL_CONFIG = ['segment.ms', 'max.compaction.lag.ms', 'delete.retention.ms'];
 
 /** The topics that tripstitch owns. Input topics of other names belong to whoever writes them. */
 export function topicSpecs(settings: KafkaSettings & { enrich?: boolean }): TopicSpec[] {
@@ -75,4 +76,18 @@ export function topicSpecs(settings: KafkaSettings & { enrich?: boolean }): Topi
     { topic: topics.control, partitions: 1, config: COMPACTED },
     ...compacted.map((topic) => ({ topic, partitions, config: COMPACTED })),
   ].map((spec) => ({ ...spec, replicationFactor }));
+}
+
+/** Every topic that a deployment uses, inputs first. One that belongs to somebody else has no spec. */
+export function specsByTopic(settings: KafkaSettings): Map<string, TopicSpec | undefined> {
+  const specs = new Map<string, TopicSpec | undefined>(
+    topicsOf(settings).inputs.map((topic) => [topic, undefined]),
+  );
+  for (const spec of topicSpecs(settings)) specs.set(spec.topic, spec);
+  return specs;
+}
+
+/** Kafka's own default is one replica, with which the loss of a broker would undo erasures. */
+export function defaultReplicas(brokers: number): number | undefined {
+  return brokers >= 3 ? 3 : undefined;
 }

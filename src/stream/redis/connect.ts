@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { isIP } from 'node:net';
 import { checkServerIdentity, type ConnectionOptions } from 'node:tls';
-import { Cluster, Redis, type RedisOptions } from 'ioredis';
+import { Cluster, Redis, type RedisOptions, ReplyError } from 'ioredis';
 import type { Logger } from 'pino';
 import { messageOf, TripstitchError } from '../../support/errors.js';
 import type { RedisSettings } from '../../settings/groups/redis.js';
@@ -51,8 +51,8 @@ export function redisError(cause: unknown, doing: string = 'use Redis'): Tripsti
 }
 
 /**
- * Node sends no server name (SNI) unless told to, and managed services route by it. A Cluster's node that is known
- * only by its address goes under the URL's name, and its certificate may be for either.
+ * Node sends no server name (SNI) unless told to, and managed services route by it. A server that is known only by
+ * its address goes under the URL's name, and its certificate may be for either.
  */
 function tlsFor(host: string, urlHost: string, ca: Buffer | undefined): ConnectionOptions {
   return {
@@ -61,6 +61,22 @@ function tlsFor(host: string, urlHost: string, ca: Buffer | undefined): Connecti
     checkServerIdentity: (name, certificate) =>
       checkServerIdentity(name, certificate) && checkServerIdentity(host, certificate),
   };
+}
+
+function hostAndPort(address: string): { host: string; port: number } {
+  const colon = address.lastIndexOf(':');
+  return { host: address.slice(0, colon), port: Number(address.slice(colon + 1)) };
+}
+
+/** ioredis has one set of TLS options for all Sentinels, and no public way to ask for each by its own name. */
+function nameSentinels(client: Redis, tlsOf: (host: string) => ConnectionOptions): void {
+  interface Connector {
+    connectToSentinel(this: Connector, sentinel: { host: string }, options?: RedisOptions): unknown;
+  }
+  const { connector } = client as unknown as { connector: Connector };
+  const plain = Object.getPrototypeOf(connector) as Connector;
+  connector.connectToSentinel = (sentinel, options) =>
+    plain.connectToSentinel.call(connector, sentinel, { ...options, tls: tlsOf(sentinel.host) });
 }
 
 function createClient(settings: RedisSettings, url: URL): RedisClient {
@@ -80,19 +96,15 @@ function createClient(settings: RedisSettings, url: URL): RedisClient {
   const reconnect = (): number => RECONNECT_DELAY_MS;
 
   if (settings.redisCluster) {
-    const node = (name: string, at: number): { host: string; port: number; tls?: ConnectionOptions } => ({
-      host: name,
-      port: at,
-      tls: tls && tlsFor(name, host, ca),
+    const node = (at: { host: string; port: number }): typeof at & { tls?: ConnectionOptions } => ({
+      ...at,
+      tls: tls && tlsFor(at.host, host, ca),
     });
-    return new Cluster([node(host, port)], {
+    return new Cluster([node({ host, port })], {
       // By default names become addresses, which certificates do not cover, and which a failover may change.
       dnsLookup: (name, found) => found(null, name),
       // The one hook that sees each node, and so can give it TLS options of its own.
-      natMap: (address) => {
-        const colon = address.lastIndexOf(':');
-        return node(address.slice(0, colon), Number(address.slice(colon + 1)));
-      },
+      natMap: (address) => node(hostAndPort(address)),
       slotsRefreshTimeout: SLOTS_TIMEOUT_MS,
       // It asks a node at random, and if that fails `connect` never settles. Commands report a Cluster that is down.
       enableReadyCheck: false,
@@ -113,19 +125,25 @@ function createClient(settings: RedisSettings, url: URL): RedisClient {
   };
   if (settings.redisSentinels === undefined)
     return new Redis({ ...single, host, port, tls: tls && tlsFor(host, host, ca) });
-  return new Redis({
+  const sentinels = settings.redisSentinels.map(hostAndPort);
+  const tlsOf = (name: string): ConnectionOptions => tlsFor(name, isIP(host) ? sentinels[0].host : host, ca);
+  const client = new Redis({
     ...single,
     name: settings.redisSentinelMaster,
-    sentinels: settings.redisSentinels.map((address) => {
-      const [sentinelHost, sentinelPort] = address.split(':');
-      return { host: sentinelHost, port: Number(sentinelPort) };
-    }),
+    sentinels,
+    // The master is connected to with what this returns.
+    natMap(address) {
+      const at = hostAndPort(address);
+      return { ...(tls && tlsOf(at.host)), ...at };
+    },
     sentinelPassword: settings.redisSentinelPassword,
     sentinelRetryStrategy: reconnect,
     failoverDetector: true,
     enableTLSForSentinelMode: tls !== undefined,
     sentinelTLS: tls,
   });
+  if (tls) nameSentinels(client, tlsOf);
+  return client;
 }
 
 /** Throws if a master refuses the login or is not trusted, which commands would report only as a lost connection. */
@@ -173,6 +191,26 @@ export async function connectRedis(settings: RedisSettings, logger?: Logger): Pr
 /** The servers that hold keys: one, or each master of a Cluster. */
 export function mastersOf(client: RedisClient): Redis[] {
   return client instanceof Cluster ? client.nodes('master') : [client];
+}
+
+/** What each master tells of its memory. A managed service may refuse to answer, or leave fields out. */
+export function memoryOf(client: RedisClient): Promise<{ used: number; limit: number; policy?: string }[]> {
+  const ask = (server: Redis): Promise<string> =>
+    server.info('memory').catch((error: unknown) => {
+      if (error instanceof ReplyError) return '';
+      throw redisError(error);
+    });
+  return Promise.all(
+    mastersOf(client).map(async (server) => {
+      const info = await ask(server);
+      const field = (name: string): string | undefined => new RegExp(`^${name}:(\\S+)`, 'm').exec(info)?.[1];
+      return {
+        used: Number(field('used_memory')),
+        limit: Number(field('maxmemory')),
+        policy: field('maxmemory_policy'),
+      };
+    }),
+  );
 }
 
 /** Sends the commands of this turn of the event loop in one system call per server, not one each. */
