@@ -9,7 +9,7 @@ const USAGE = 'usage: node bench/accuracy.mjs ROOT [SET[:VARIANT,...[:SEED,...]]
 const VARIANTS = {
   default: [{}, [{}, { precision: 0.95 }]],
   'no-gaps': [{ timeGaps: false }, [{}]],
-  'no-labels': [{}, [{}, { threshold: 0.2 }]],
+  'no-labels': [{}, [{ publishUnverified: true }, { publishUnverified: true, threshold: 0.2 }]],
   paper: [{ method: 'paper' }, [{}]],
 };
 const USUAL = [

@@ -3,18 +3,24 @@ import { firstTravellerIdFrom, travellerIdsFrom } from '../linking/clustering/tr
 import type { MembershipChange } from '../linking/decisions.js';
 import { Lists } from '../support/lists.js';
 
-/** The ids that lead to a cookie after its latest change: those made from its own, and one that it has inherited. */
-export function formerIdsOf({
+/** The ids that lead to a cookie after its latest change: those made from its own, and any that it has inherited. */
+function formerIdsOf({
   cookieId,
   travellerId,
   change,
   previousTravellerId,
+  exception,
 }: Omit<MembershipChange, 'since'>): { own: string[]; inherited: string[] } {
   const isFounder = firstTravellerIdFrom(cookieId) === travellerId;
   const own = isFounder ? [] : travellerIdsFrom(cookieId).filter((id) => id !== travellerId);
   // The cookie that the id was made from may have expired.
-  const isHeir = change === 'merged' && previousTravellerId && !own.includes(previousTravellerId);
-  return { own, inherited: isHeir ? [previousTravellerId] : [] };
+  const inherited = new Set([exception, change === 'merged' ? previousTravellerId : undefined]);
+  return {
+    own,
+    inherited: [...inherited]
+      .filter((id) => id !== undefined)
+      .filter((id) => id !== travellerId && !own.includes(id)),
+  };
 }
 
 /**

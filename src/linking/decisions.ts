@@ -18,13 +18,15 @@ export interface Pair {
 export interface Membership {
   cookieId: string;
   travellerId: string;
-  /** Event time from which the id dates. In a merge the id with the earliest survives. */
+  /** When the traveller's oldest cookie was first seen, as of the day that it got this id. */
   since: number;
 }
 
 export interface MembershipChange extends Membership {
   change: 'created' | 'merged' | 'split';
   previousTravellerId?: string;
+  /** The id that the cookie gives to a traveller of which it is the oldest, where that is not its hash. */
+  exception?: string;
 }
 
 /** What must be published to bring subscribers up to date. */

@@ -6,7 +6,7 @@ import type { CrowdKind, Screening } from './crowds/screen.js';
 import { Beliefs } from './rescoring/beliefs.js';
 import { type RulingChange, Rulings } from './clustering/rulings.js';
 import type { Changes, Membership, Pair, Step, Verdict } from './decisions.js';
-import { CandidateGraph, type Cookie } from './graph.js';
+import { byAge, CandidateGraph, type Cookie } from './graph.js';
 import {
   type Group,
   groupCookies,
@@ -17,7 +17,7 @@ import {
 import { rulesFor, withGuest } from './guest.js';
 import { Identifiers } from './identifiers.js';
 import { judgeOf, mostLiftIn } from './rescoring/judge.js';
-import { operatingPoint } from './operating-point.js';
+import { isWithheld, operatingPoint } from './operating-point.js';
 import { type Merge, pairBetween, pairsWithin } from './clustering/pairs.js';
 import { PublishedPairs } from './published-pairs.js';
 import { rank, type Ranked } from './rescoring/ranking.js';
@@ -123,6 +123,7 @@ export class Linker {
       if (this.travellers.remove(cookie.id)) changes.removed.push(cookie.id);
       this.graph.discardIfUnused(cookie);
     }
+    this.travellers.passOn((a, b) => byAge(this.graph.ensure(a), this.graph.ensure(b)));
 
     const reached = new Set<Cookie>();
     for (const seed of seeds) {
@@ -228,6 +229,7 @@ export class Linker {
   }
 
   protected thresholdFor(minProbability: number): number {
+    if (isWithheld(this.model, this.settings)) return this.rules.threshold;
     return Math.min(this.rules.threshold, uncalibrated(this.calibration, minProbability));
   }
 

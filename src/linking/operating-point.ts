@@ -23,12 +23,19 @@ export function pointFor(curve: readonly CurvePoint[], precision: number): Curve
   return curve.findLast((point) => point.threshold >= DEFAULT_THRESHOLD && holds(point)) ?? NOTHING;
 }
 
+/** A model that was trained without logins may be wrong nearly every time, so it links by behaviour only on request. */
+export function isWithheld(model: Partial<LinkingModel>, settings: Partial<LinkingSettings>): boolean {
+  return model.verified === false && !settings.publishUnverified;
+}
+
 /** The threshold that the settings ask for, with the precision and recall that it had on held-out people. */
 export function operatingPoint(
-  model: Pick<LinkingModel, 'threshold' | 'quality' | 'curve'>,
-  { threshold, precision }: Partial<LinkingSettings>,
+  model: Pick<LinkingModel, 'threshold' | 'quality' | 'curve'> & Partial<LinkingModel>,
+  settings: Partial<LinkingSettings>,
 ): CurvePoint {
-  requireOneAim({ threshold, precision });
+  const { threshold, precision } = settings;
+  requireOneAim(settings);
+  if (isWithheld(model, settings)) return NOTHING;
   if (precision !== undefined) return pointFor(model.curve, precision);
   if (threshold !== undefined) return pointAt(model.curve, threshold);
   // The paper's methods and earlier releases store the threshold with the best F1.

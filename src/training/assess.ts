@@ -48,7 +48,9 @@ export async function assessModels(
     scorer.refresh?.();
     const shortlists = scorer.shortlist(profiles.map(({ cookieId }) => cookieId));
     const { curve } = measureModel(model, shortlists, options, unseenBy(models));
-    qualities.push(qualityOf(curve, pointAt(curve, operatingPoint(model, {}).threshold)));
+    qualities.push(
+      qualityOf(curve, pointAt(curve, operatingPoint(model, { publishUnverified: true }).threshold)),
+    );
   }
   return qualities;
 }

@@ -1,10 +1,11 @@
 import type { Screening } from '../linking/crowds/screen.js';
-import { operatingPoint } from '../linking/operating-point.js';
+import { isWithheld, operatingPoint } from '../linking/operating-point.js';
 import { LEAST_F1 } from './links/train.js';
 import type { LoginShare } from '../linking/login-share.js';
-import { bestPoint } from '../support/ml/quality.js';
+import { bestPoint, type CurvePoint } from '../support/ml/quality.js';
 import type { LinkingSettings } from '../settings/groups/linking.js';
 import { counted, grouped, percent } from '../support/wording.js';
+import { LEAST_PEOPLE } from './pairs/labels.js';
 import type { Model } from './model.js';
 
 export function describeLoginShare({ estimate, low, high, given }: LoginShare): string {
@@ -19,8 +20,19 @@ export function describeLoginShare({ estimate, low, high, given }: LoginShare): 
     : `${percent(estimate)} of cookies have a login, so that was used in place of the --login-share of ${percent(low)}.`;
 }
 
+function usualPoint(model: Model, { publishUnverified }: Partial<LinkingSettings>): CurvePoint {
+  return operatingPoint(model, { publishUnverified });
+}
+
 /** Why a model links little or nothing by behaviour under these settings, if it does. */
 export function whyFewLinks(model: Model, settings: Partial<LinkingSettings>): string | undefined {
+  if (isWithheld(model, settings)) {
+    return (
+      'Nothing is linked by behaviour, because the model had no logins to learn from or be checked against. It needs ' +
+      `at least ${LEAST_PEOPLE} people who have each logged in on two or more cookies, and a few hundred are better: ` +
+      'send userId in events, or give --labels. To link by its unchecked estimates, pass --publish-unverified.'
+    );
+  }
   const point = operatingPoint(model, settings);
   if (settings.precision !== undefined && point.recall === 0) {
     return (
@@ -29,7 +41,7 @@ export function whyFewLinks(model: Model, settings: Partial<LinkingSettings>): s
     );
   }
   const { f1 } = bestPoint(model.curve);
-  if (model.calibration && f1 < LEAST_F1 && point.threshold === operatingPoint(model, {}).threshold) {
+  if (model.calibration && f1 < LEAST_F1 && point.threshold === usualPoint(model, settings).threshold) {
     return (
       `One person's cookies share too little in this data: the best F1 on held-out people was ${percent(f1)}. ` +
       `So ${point.recall === 0 ? 'nothing is' : 'only the surest pairs are'} linked by behaviour. ` +
@@ -44,7 +56,7 @@ export function whyFewLinks(model: Model, settings: Partial<LinkingSettings>): s
 /** What a user should know before trusting a model under these settings. */
 export function describeModel(model: Model, settings: Partial<LinkingSettings> = {}): string[] {
   const point = operatingPoint(model, settings);
-  const usual = operatingPoint(model, {});
+  const usual = usualPoint(model, settings);
   const against = model.verified ? 'held-out people' : 'halves of cookies';
   const outcome = ({ precision, recall }: typeof point): string =>
     recall === 0 ? 'no links' : `precision ${percent(precision)} and recall ${percent(recall)}`;
@@ -57,6 +69,7 @@ export function describeModel(model: Model, settings: Partial<LinkingSettings> =
       !model.loginShare &&
       'This model takes it that everybody logs in. Where few do, its probabilities are too high: train a new one by the default method.',
     !model.verified &&
+      settings.publishUnverified &&
       'UNVERIFIED: there were no logins to learn from or check against, so the probabilities are estimates.',
   ];
   return lines.filter((line) => typeof line === 'string');

@@ -87,7 +87,10 @@ describe('on simulated travellers', () => {
     const bare = profiles.map(withoutLogin);
     const unverified = await trainModel(bare);
     expect(unverified.verified).toBe(false);
-    expect(measure((await matchAll(bare, unverified, SETTINGS)).pairs).f1).toBeGreaterThan(0.45);
+    const unchecked = await scoreAll(bare, unverified);
+    expect(linkAll(unchecked, unverified, { ...SETTINGS, threshold: 0.1 }).pairs).toEqual([]);
+    const { pairs } = linkAll(unchecked, unverified, { ...SETTINGS, publishUnverified: true });
+    expect(measure(pairs).f1).toBeGreaterThan(0.45);
 
     const [better, worse] = await assessModels([model, unverified], profiles);
     expect(better.averagePrecision).toBeGreaterThan(worse.averagePrecision);

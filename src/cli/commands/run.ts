@@ -21,7 +21,9 @@ export function register(program: Command): void {
     .addHelpText('after', EXAMPLES);
   const readSettings = addSettings(command, runSettings);
   command.action(async () => {
-    const settings = await readSettings();
+    const given = await readSettings();
+    // A shadow tells nobody of its links, so it may try any model.
+    const settings = { ...given, publishUnverified: given.publishUnverified || given.shadow };
     const signalled = Promise.race([once(process, 'SIGTERM'), once(process, 'SIGINT')]);
     const [{ pino }, { startService }] = await Promise.all([
       import('pino'),

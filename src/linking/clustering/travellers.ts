@@ -1,6 +1,7 @@
+// A traveller's id is the own id of its oldest cookie, so one group has one id whatever happened before. A cookie's own
+// id is the hash of its cookie id, unless an exception says otherwise.
 import { hash, randomUUID } from 'node:crypto';
 import type { Membership, MembershipChange } from '../decisions.js';
-import type { Group } from './grouping.js';
 
 interface Traveller {
   id: string;
@@ -8,17 +9,21 @@ interface Traveller {
   cookieIds: string[];
 }
 
-/** A membership with the id that its latest record names as the one before. */
-export type PublishedMembership = Membership & Pick<MembershipChange, 'previousTravellerId'>;
+/** A traveller's cookies, oldest first. */
+type Group = readonly { id: string; firstSeen: number }[];
 
-/** A cookie's first id may be taken by a traveller that it has left. It has this many, so that all can be found. */
+/** A membership as it is stored. One of release 0.1 is `isOld`: its id may be any, and must stay. */
+export type PublishedMembership = Membership &
+  Pick<MembershipChange, 'previousTravellerId' | 'exception'> & { isOld?: boolean };
+
+/** A cookie's hash may have passed to another cookie. It has this many, so that an erasure can find them all. */
 const IDS_FROM_A_COOKIE = 4;
 
 function idFrom(seed: string, attempt: number): string {
   return `t_${hash('sha256', `${attempt} ${seed}`).slice(0, 24)}`;
 }
 
-/** The id that a traveller gets from its oldest cookie, unless it is taken. */
+/** A cookie's own id, unless it has an exception. */
 export function firstTravellerIdFrom(cookieId: string): string {
   return idFrom(cookieId, 0);
 }
@@ -28,26 +33,31 @@ export function travellerIdsFrom(cookieId: string): string[] {
   return Array.from({ length: IDS_FROM_A_COOKIE }, (_, attempt) => idFrom(cookieId, attempt));
 }
 
-/** Which traveller each cookie belongs to, and the rules by which ids pass on. */
+/** Which traveller each cookie belongs to. */
 export class Travellers {
   private readonly byId = new Map<string, Traveller>();
   private readonly byCookie = new Map<string, Traveller>();
+  /** By cookie, the own id that is not its hash, and the same the other way round. */
+  private readonly exceptions = new Map<string, string>();
+  private readonly excepted = new Map<string, string>();
   /** By cookie, the id that its latest change names as the one before. */
   private readonly previous = new Map<string, string>();
-  /** Ids that were made from cookies just erased. No group inherits one. */
+  /** Ids that were made from cookies just erased. Nobody keeps one. */
   private readonly retired = new Set<string>();
+  /** The cookies whose stored membership names a retired id. */
+  private readonly toRestate = new Set<string>();
+  /** The travellers whose id may be the own id of none of their cookies. */
+  private readonly unowned = new Set<Traveller>();
+  private readonly old = new Set<string>();
+  private isStarting = true;
 
   constructor(memberships: Iterable<PublishedMembership>) {
-    for (const membership of memberships) this.recall(membership);
-  }
-
-  /** Takes in the membership of a cookie that has none here yet. */
-  recall({ cookieId, travellerId, since, previousTravellerId }: PublishedMembership): void {
-    if (previousTravellerId !== undefined) this.previous.set(cookieId, previousTravellerId);
-    const traveller = this.byId.get(travellerId) ?? { id: travellerId, since, cookieIds: [] };
-    traveller.cookieIds.push(cookieId);
-    this.byId.set(travellerId, traveller);
-    this.byCookie.set(cookieId, traveller);
+    for (const { cookieId, travellerId, since, previousTravellerId, exception, isOld } of memberships) {
+      if (previousTravellerId !== undefined) this.previous.set(cookieId, previousTravellerId);
+      if (exception !== undefined) this.except(cookieId, exception);
+      if (isOld) this.old.add(cookieId);
+      this.unowned.add(this.join(cookieId, travellerId, since));
+    }
   }
 
   membership(cookieId: string): Membership | undefined {
@@ -67,90 +77,132 @@ export class Travellers {
   remove(cookieId: string): boolean {
     const traveller = this.byCookie.get(cookieId);
     if (traveller === undefined) return false;
-    this.byCookie.delete(cookieId);
+    this.leave(cookieId);
     this.previous.delete(cookieId);
-    traveller.cookieIds = traveller.cookieIds.filter((id) => id !== cookieId);
-    if (traveller.cookieIds.length === 0) this.byId.delete(traveller.id);
+    this.except(cookieId, undefined);
+    this.unowned.add(traveller);
     return true;
   }
 
   /** Retires the ids that were made from an erased cookie's. Returns the cookies to regroup for a new one. */
   retire(cookieId: string): string[] {
-    return this.retireIds(travellerIdsFrom(cookieId));
-  }
-
-  retireIds(ids: readonly string[]): string[] {
-    for (const id of ids) this.retired.add(id);
+    const ids = travellerIdsFrom(cookieId);
+    for (const id of ids) {
+      this.retired.add(id);
+      const owner = this.excepted.get(id);
+      if (owner === undefined) continue;
+      this.except(owner, undefined);
+      this.toRestate.add(owner);
+    }
     return ids.flatMap((id) => this.members(id));
   }
 
   /**
-   * Call it after regrouping. Where a cookie's latest change names a retired id as the one before, this states
-   * the membership again without it, so that compaction leaves no trace of that id.
+   * Call it between removing and regrouping. An id whose cookie has left, or that release 0.1 gave out, becomes the own
+   * id of its traveller's oldest cookie. That needs no record yet: it can be worked out again until that cookie moves.
    */
-  restate(): MembershipChange[] {
-    const changes: MembershipChange[] = [];
-    for (const [cookieId, id] of this.retired.size > 0 ? this.previous : []) {
-      if (!this.retired.has(id)) continue;
-      this.previous.delete(cookieId);
-      changes.push({ ...(this.membership(cookieId) as Membership), change: 'created' });
+  passOn(byAge: (cookieId: string, otherCookieId: string) => number): void {
+    let ownIds: Set<string> | undefined;
+    // After a crash in the middle of a split, the id's owner may be in another traveller already.
+    const isOwnedElsewhere = (id: string): boolean =>
+      this.isStarting &&
+      (ownIds ??= new Set(Array.from(this.byCookie.keys(), (one) => this.ownIdOf(one)))).has(id);
+    for (const { id, cookieIds } of this.unowned) {
+      if (cookieIds.length === 0 || this.retired.has(id)) continue;
+      const byAges = cookieIds.toSorted(byAge);
+      const owners = this.old.has(byAges[0]) ? byAges.slice(0, 1) : byAges;
+      if (owners.some((cookieId) => this.ownIdOf(cookieId) === id)) continue;
+      if (this.old.has(byAges[0]) || !isOwnedElsewhere(id)) this.except(byAges[0], id);
     }
-    this.retired.clear();
+    this.unowned.clear();
+    this.old.clear();
+    this.isStarting = false;
+  }
+
+  /** Gives new groups their ids. A traveller has merged into the group that has its oldest cookie. */
+  regroup(groups: readonly Group[]): MembershipChange[] {
+    const oldest = new Map<Traveller | undefined, { group: Group; cookie: Group[number] }>();
+    for (const group of groups) {
+      for (const cookie of group) {
+        const traveller = this.byCookie.get(cookie.id);
+        const rival = oldest.get(traveller)?.cookie;
+        if (!rival || (cookie.firstSeen - rival.firstSeen || (cookie.id < rival.id ? -1 : 1)) < 0)
+          oldest.set(traveller, { group, cookie });
+      }
+    }
+    const changes: MembershipChange[] = [];
+    for (const group of groups) {
+      const travellerId = this.claimId(group[0].id);
+      for (const { id: cookieId } of group) {
+        const before = this.byCookie.get(cookieId);
+        if (before?.id === travellerId) continue;
+        if (before) this.previous.set(cookieId, before.id);
+        this.leave(cookieId);
+        this.join(cookieId, travellerId, group[0].firstSeen);
+        const change = !before ? 'created' : oldest.get(before)?.group === group ? 'merged' : 'split';
+        changes.push({ ...this.stated(cookieId), change, previousTravellerId: before?.id });
+      }
+      const traveller = this.byId.get(travellerId) as Traveller;
+      if (traveller.cookieIds.length === group.length) traveller.cookieIds = group.map(({ id }) => id);
+    }
     return changes;
   }
 
   /**
-   * Gives ids to new groups, which must cover every traveller that they touch. In a split, the id stays
-   * with the oldest cookie. In a merge, the oldest id survives.
+   * Call it after regrouping. Where a cookie's stored membership names a retired id, this states the membership again
+   * without it, so that compaction leaves no trace of that id.
    */
-  regroup(groups: Group[]): MembershipChange[] {
-    const heirs = new Map<Traveller, { group: Group; firstSeen: number; cookieId: string }>();
-    for (const group of groups) {
-      for (const { id: cookieId, firstSeen } of group) {
-        const traveller = this.byCookie.get(cookieId);
-        const heir = traveller && heirs.get(traveller);
-        const older =
-          !heir || firstSeen < heir.firstSeen || (firstSeen === heir.firstSeen && cookieId < heir.cookieId);
-        if (traveller && older) heirs.set(traveller, { group, firstSeen, cookieId });
-      }
-    }
-    const inherited = new Map<Group, Traveller>();
-    for (const [traveller, { group }] of heirs) {
-      const rival = inherited.get(group);
-      const older =
-        !rival ||
-        traveller.since < rival.since ||
-        (traveller.since === rival.since && traveller.id < rival.id);
-      if (older && !this.retired.has(traveller.id)) inherited.set(group, traveller);
-    }
-
-    const changes: MembershipChange[] = [];
-    for (const group of groups) {
-      const traveller = inherited.get(group) ?? this.found(group);
-      traveller.cookieIds = group.map(({ id }) => id);
-      for (const cookieId of traveller.cookieIds) {
-        const previous = this.byCookie.get(cookieId);
-        if (previous === traveller) continue;
-        this.byCookie.set(cookieId, traveller);
-        if (previous) this.previous.set(cookieId, previous.id);
-        const change = !previous ? 'created' : heirs.get(previous)?.group === group ? 'merged' : 'split';
-        const { id: travellerId, since } = traveller;
-        changes.push({ cookieId, travellerId, since, change, previousTravellerId: previous?.id });
-      }
-    }
-    for (const [traveller, { group }] of heirs)
-      if (inherited.get(group) !== traveller) this.byId.delete(traveller.id);
-    return changes;
+  restate(): MembershipChange[] {
+    for (const [cookieId, id] of this.retired.size > 0 ? this.previous : [])
+      if (this.retired.has(id)) this.toRestate.add(cookieId);
+    const cookieIds = [...this.toRestate].filter((cookieId) => this.byCookie.has(cookieId));
+    for (const cookieId of cookieIds) this.previous.delete(cookieId);
+    this.retired.clear();
+    this.toRestate.clear();
+    return cookieIds.map((cookieId) => ({ ...this.stated(cookieId), change: 'created' }));
   }
 
-  /** The id follows from the oldest cookie, so separate runs agree, and an undone merge restores the old id. */
-  private found([founder]: Group): Traveller {
-    for (let attempt = 0; ; attempt++) {
-      const id = idFrom(attempt < IDS_FROM_A_COOKIE ? founder.id : randomUUID(), attempt);
-      if (this.byId.has(id)) continue;
-      const traveller = { id, since: founder.firstSeen, cookieIds: [] };
-      this.byId.set(id, traveller);
-      return traveller;
-    }
+  private stated(cookieId: string): Omit<MembershipChange, 'change'> {
+    const exception = this.exceptions.get(cookieId);
+    return { ...(this.membership(cookieId) as Membership), ...(exception && { exception }) };
+  }
+
+  private ownIdOf(cookieId: string): string {
+    return this.exceptions.get(cookieId) ?? firstTravellerIdFrom(cookieId);
+  }
+
+  /** A cookie whose hash has passed to another, as when it expired and came back, gets an exception of its own. */
+  private claimId(cookieId: string): string {
+    let id = this.ownIdOf(cookieId);
+    if ((this.excepted.get(id) ?? cookieId) === cookieId) return id;
+    for (let attempt = 1; this.excepted.has(id); attempt++)
+      id = idFrom(attempt < IDS_FROM_A_COOKIE ? cookieId : randomUUID(), attempt);
+    this.except(cookieId, id);
+    return id;
+  }
+
+  private except(cookieId: string, id: string | undefined): void {
+    this.excepted.delete(this.exceptions.get(cookieId) ?? '');
+    this.exceptions.delete(cookieId);
+    if (id === undefined) return;
+    this.exceptions.delete(this.excepted.get(id) ?? '');
+    this.exceptions.set(cookieId, id);
+    this.excepted.set(id, cookieId);
+  }
+
+  private join(cookieId: string, id: string, since: number): Traveller {
+    const traveller = this.byId.get(id) ?? { id, since, cookieIds: [] };
+    traveller.cookieIds = traveller.cookieIds.concat([cookieId]);
+    this.byId.set(id, traveller);
+    this.byCookie.set(cookieId, traveller);
+    return traveller;
+  }
+
+  private leave(cookieId: string): void {
+    const traveller = this.byCookie.get(cookieId);
+    if (traveller === undefined) return;
+    this.byCookie.delete(cookieId);
+    traveller.cookieIds = traveller.cookieIds.filter((id) => id !== cookieId);
+    if (traveller.cookieIds.length === 0) this.byId.delete(traveller.id);
   }
 }

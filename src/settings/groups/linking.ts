@@ -1,4 +1,4 @@
-import { integer, list, probability } from '../fields.js';
+import { integer, list, probability, toggle } from '../fields.js';
 import { IDENTIFIER_RULE } from '../identifier-types.js';
 import type { SettingsOf } from '../load.js';
 
@@ -21,6 +21,13 @@ export const linkingSettings = {
   maxTravellerCookies: integer(2, 500)
     .default(25)
     .describe('Most cookies in one traveller. With a login, only those in use at once count'),
+  publishUnverified: toggle
+    .default(false)
+    .describe(
+      'Link by behaviour even with a model that was trained without logins, and so was never checked',
+    ),
 };
 
-export type LinkingSettings = SettingsOf<typeof linkingSettings>;
+export type LinkingSettings = Omit<SettingsOf<typeof linkingSettings>, 'publishUnverified'> & {
+  readonly publishUnverified?: boolean;
+};

@@ -26,9 +26,6 @@ export const matcherSettings = {
   maxPoolCookies: integer(1, 16_000_000)
     .default(5_000_000)
     .describe('Most cookies in a pool in memory. A matcher stops with a message rather than take in more'),
-  publishUnverified: toggle
-    .default(false)
-    .describe('Publish the matches of a model that was trained without logins'),
   shadow: toggle.default(false).describe('Score every cookie and report metrics, but publish nothing'),
 };
 

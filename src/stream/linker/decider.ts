@@ -3,7 +3,8 @@ import type { Changes, Pair, Verdict } from '../../linking/decisions.js';
 import type { RulingChange } from '../../linking/clustering/rulings.js';
 import type { Shortlist } from '../../scoring/scorer.js';
 import type { Model } from '../../training/model.js';
-import type { LinkingSettings } from '../../settings/groups/linking.js';
+import { type LinkingSettings, linkingSettings } from '../../settings/groups/linking.js';
+import { loadSettings } from '../../settings/load.js';
 import type { RoleContext } from '../context.js';
 import type { Replica } from '../matcher/replica.js';
 import { startThread, type Thread } from '../../support/thread.js';
@@ -52,7 +53,6 @@ export class Decider {
 
   /** Starts afresh, so that the next decisions are the whole difference from what has been published. */
   async restart(model: Model, published: Published): Promise<void> {
-    const { threshold, precision, maxTravellerCookies, identifierTypes } = this.context.settings;
     const pairs = [...published.pairs.values()].filter(({ type }) => type === 'match');
     const memberships = [...published.memberships.values()];
     for (let at = 0; at < Math.max(pairs.length, memberships.length); at += MESSAGE_ITEMS) {
@@ -61,7 +61,7 @@ export class Decider {
         memberships.slice(at, at + MESSAGE_ITEMS),
       );
     }
-    await this.thread.call.restart(model, { threshold, precision, maxTravellerCookies, identifierTypes });
+    await this.thread.call.restart(model, loadSettings(linkingSettings, { flags: this.context.settings }));
     this.model = model;
     this.updated = new Set([...this.replica.shortlists.keys(), ...this.replica.control.forgotten]);
     this.rulings = this.replica.control.inForce();

@@ -94,11 +94,12 @@ export function shadowOutlet(published: Published): Outlet {
         const timestamp = Date.now();
         published.apply({
           topic,
-          records: own.map(({ key, value }) => ({
+          records: own.map(({ key, value, headers = {} }) => ({
             offset: 0n,
             key: Buffer.from(key ?? ''),
             value,
             timestamp,
+            headers: new Map(Object.entries(headers).map(([name, text]) => [name, Buffer.from(text)])),
           })),
         });
       }

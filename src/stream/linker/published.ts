@@ -1,7 +1,7 @@
 import { Feed } from '../../engine/feed.js';
 import { FormerIds } from '../../engine/former-ids.js';
 import type { Batch } from '../kafka/kafka.js';
-import { decodeMatch, decodeTraveller, type MatchEvent } from '../kafka/records/output.js';
+import { decodeMatch, decodeTraveller, exceptionOf, type MatchEvent } from '../kafka/records/output.js';
 import type { Topics } from '../kafka/topics.js';
 import type { PublishedMembership } from '../../linking/clustering/travellers.js';
 import { Lists } from '../../support/lists.js';
@@ -115,7 +115,13 @@ export class Published {
         const travellerId = (companion && this.memberships.get(companion)?.travellerId) || event.travellerId;
         const previousTravellerId = event.previousTravellerId ?? undefined;
         this.formerIds.note({ cookieId, travellerId, change, previousTravellerId });
-        this.memberships.set(cookieId, { cookieId, travellerId, since, previousTravellerId });
+        this.memberships.set(cookieId, {
+          cookieId,
+          travellerId,
+          since,
+          previousTravellerId,
+          ...exceptionOf(record),
+        });
         this.resize(this.cookiesByTraveller.put(travellerId, cookieId), +1);
       }
     }

@@ -98,8 +98,11 @@ export class Publisher {
     const { encoder, outlet, metrics } = this.deps;
     const records = [
       ...events.map((event) => encoder.match(event)),
-      ...moves.map(({ previousTravellerId = null, ...move }) =>
-        encoder.traveller({ ...move, previousTravellerId, eventTime: this.eventTime([move.cookieId]) }),
+      ...moves.map(({ previousTravellerId = null, exception, ...move }) =>
+        encoder.traveller(
+          { ...move, previousTravellerId, eventTime: this.eventTime([move.cookieId]) },
+          exception,
+        ),
       ),
       ...tombstones,
     ];

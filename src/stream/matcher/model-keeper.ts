@@ -1,8 +1,8 @@
 import { EventEmitter } from 'node:events';
 import type { Counter } from 'prom-client';
 import type { DirectoryStatus } from '../../engine/directory.js';
-import { operatingPoint } from '../../linking/operating-point.js';
 import { whyFewLinks } from '../../training/describe.js';
+import { isWithheld, operatingPoint } from '../../linking/operating-point.js';
 import type { Model } from '../../training/model.js';
 import type { KafkaSettings } from '../../settings/groups/kafka.js';
 import type { LinkingSettings } from '../../settings/groups/linking.js';
@@ -108,7 +108,7 @@ export abstract class ModelKeeper extends EventEmitter<{ swap: [] }> {
   private async step(): Promise<number> {
     const { settings, logger } = this.context;
     const model = this.fixed ?? (await this.source.wanted());
-    const isUsable = model !== undefined && (model.verified || settings.publishUnverified || settings.shadow);
+    const isUsable = model !== undefined && !isWithheld(model, settings);
     const lacking = isUsable ? undefined : model ? 'unverified' : 'no_model';
     if (lacking && lacking !== this.lacking) {
       const kept = this.model?.version;

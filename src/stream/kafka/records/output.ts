@@ -25,6 +25,10 @@ const OPEN_BRACE = 0x7b;
 const BASIS_HEADER = 'tripstitch-basis';
 const PROOF = { feature: 'proof', text: 'same identifier, of a type that counts as proof', contribution: 0 };
 
+// The same goes for a cookie's exception to the rule for ids. Only release 0.1 leaves that header out.
+const EXCEPTION_HEADER = 'tripstitch-exception';
+const NO_EXCEPTION = 'none';
+
 const matchEvent = z.object({
   matchId: z.string(),
   type: z.enum(['match', 'retraction']),
@@ -56,7 +60,7 @@ export type TravellerEvent = z.infer<typeof travellerEvent>;
 
 export interface OutputEncoder {
   match(event: MatchEvent): OutgoingRecord;
-  traveller(event: TravellerEvent): OutgoingRecord;
+  traveller(event: TravellerEvent, exception?: string): OutgoingRecord;
 }
 
 /** Encodes in one of our schemas: as JSON, as plain Avro, or as Avro framed with the registry's id. */
@@ -92,7 +96,10 @@ export async function createOutputEncoder(settings: KafkaSettings): Promise<Outp
       const record = match(event.matchId, { ...event, evidence });
       return { ...record, headers: { ...record.headers, [BASIS_HEADER]: event.basis } };
     },
-    traveller: (event) => traveller(event.cookieId, event),
+    traveller(event, exception = NO_EXCEPTION) {
+      const record = traveller(event.cookieId, event);
+      return { ...record, headers: { ...record.headers, [EXCEPTION_HEADER]: exception } };
+    },
   };
 }
 
@@ -129,4 +136,11 @@ export function decodeMatch(record: Readable): MatchEvent | null {
 /** Null for a tombstone. */
 export function decodeTraveller(record: Readable): TravellerEvent | null {
   return decode('traveller', travellerEvent, record);
+}
+
+/** What a traveller event says to the next linker alone. */
+export function exceptionOf({ headers }: Readable): { exception?: string; isOld?: boolean } {
+  const exception = headers?.get(EXCEPTION_HEADER)?.toString();
+  if (exception === undefined) return { isOld: true };
+  return exception === NO_EXCEPTION ? {} : { exception };
 }
