@@ -64,9 +64,6 @@ export async function startService(settings: RunSettings, logger: Logger): Promi
   const kafka = await connectKafka(settings, logger);
   // Kafka has answered, so a failure now is one that passes, such as an election among new partitions.
   await persist(() => kafka.ensureTopics(topicSpecs(settings)), { logger });
-  await persist(() => refuseDataLoss({ kafka, redis, settings }, (message) => logger.warn(message)), {
-    logger,
-  });
   // Otherwise a matcher would be ready until the day that it had to become the linker.
   const needs = roleRights(settings.prefix);
   const rights = [
@@ -75,6 +72,8 @@ export async function startService(settings: RunSettings, logger: Logger): Promi
     ...(has('matcher') && !settings.shadow ? needs.matcher : []),
   ];
   await persist(() => requireRights(kafka, rights), { logger });
+  const warn = (message: string): void => logger.warn(message);
+  await persist(() => refuseDataLoss({ kafka, redis, settings }, warn), { logger });
 
   let fail: (error: unknown) => void = () => {};
   const failed = new Promise<never>((_, reject) => (fail = reject));
