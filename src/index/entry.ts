@@ -2,10 +2,10 @@ import { hashPair, hashText } from '../support/hash.js';
 import { identifiersIn } from '../profiles/identifiers.js';
 import { loginOf, type Profile } from '../profiles/profile.js';
 import { KeyCounts } from './key-counts.js';
-import { Cookie, type Search } from './signals/cookie.js';
+import { ProfileKeys } from './signals/profile-keys.js';
 import { lookOf } from '../profiles/look.js';
 import { type SetAsideReason, setAsideReason } from '../profiles/set-aside.js';
-import type { View } from './signals/views.js';
+import type { SearchedTrip, View } from './signals/view.js';
 
 /** A cookie as the pool holds it. */
 export interface Entry {
@@ -91,14 +91,14 @@ function scaledMean(bag: Map<number, number> | undefined): number {
   return total === 0 ? NO_MEAN : Math.round((MEAN_SCALE * sum) / total);
 }
 
-type Departure = Search & { day: number };
+type Departure = SearchedTrip & { day: number };
 
 function byDay(a: Departure, b: Departure): number {
   return a.day - b.day || a.destination - b.destination || a.stay - b.stay;
 }
 
 /** Distinct departures in order of day, thinned evenly if there are too many. */
-function distinctDepartures(searches: readonly Search[]): Departure[] {
+function distinctDepartures(searches: readonly SearchedTrip[]): Departure[] {
   const distinct = searches
     .filter((search): search is Departure => search.day !== undefined)
     .sort(byDay)
@@ -109,7 +109,7 @@ function distinctDepartures(searches: readonly Search[]): Departure[] {
 
 /** Packs profiles for one list of views. */
 export class EntryPacker {
-  private readonly cookie: Cookie;
+  private readonly cookie: ProfileKeys;
   private readonly salts: number[];
 
   /** The views that are not `wanted` are left empty. */
@@ -117,7 +117,7 @@ export class EntryPacker {
     private readonly views: readonly View[],
     private readonly wanted: (view: View) => boolean = () => true,
   ) {
-    this.cookie = new Cookie(views);
+    this.cookie = new ProfileKeys(views);
     this.salts = views.map(({ name }) => hashText(name));
   }
 

@@ -1,5 +1,5 @@
 import { type Entry, mainKeyIndex } from './entry.js';
-import type { View } from './signals/views.js';
+import type { View } from './signals/view.js';
 
 const HOME_VIEWS = ['country', 'origin', 'city'];
 

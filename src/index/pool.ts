@@ -6,7 +6,8 @@ import { type EntryColumns, fromColumns, toColumns } from './entry-columns.js';
 import { isOlder, oldestOf, placeOf } from './people.js';
 import { Postings, type SharedPostings } from './postings.js';
 import { Signatures } from './signatures.js';
-import { type View, viewsNamed } from './signals/views.js';
+import type { View } from './signals/view.js';
+import { viewsNamed } from './signals/views.js';
 
 /** Norms are stored as integers, beside the keys. */
 export const NORM_SCALE = 4096;

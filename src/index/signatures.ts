@@ -1,5 +1,5 @@
 import { type Entry, mainKeyIndex } from './entry.js';
-import type { View } from './signals/views.js';
+import type { View } from './signals/view.js';
 
 /** A lane, and a score for each byte that a cookie may have there. */
 export type ScoredLane = [lane: number, byByte: Int32Array];

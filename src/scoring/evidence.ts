@@ -3,7 +3,7 @@ import { counted, grouped } from '../support/wording.js';
 import type { Entry } from '../index/entry.js';
 import type { Pool } from '../index/pool.js';
 import type { Evidence } from './scorer.js';
-import type { View } from '../index/signals/views.js';
+import type { View } from '../index/signals/view.js';
 
 function days(amount: number): string {
   return counted(Math.round(amount), 'day');

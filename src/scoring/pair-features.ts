@@ -2,7 +2,7 @@ import { type Entry, frequencyAt, mainKeyIndex, meanAt, SCALAR_COUNT, SCALARS } 
 import { NORM_SCALE } from '../index/pool.js';
 import { indexIn, MAX_KEYS, type Query } from '../index/query.js';
 import { kindOf, type Kinds } from '../index/signals/kinds.js';
-import type { View } from '../index/signals/views.js';
+import type { View } from '../index/signals/view.js';
 
 export interface Feature {
   name: string;

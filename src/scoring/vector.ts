@@ -1,11 +1,11 @@
 import { hashPair, hashText } from '../support/hash.js';
 import type { Profile } from '../profiles/profile.js';
-import { Cookie } from '../index/signals/cookie.js';
+import { ProfileKeys } from '../index/signals/profile-keys.js';
 import { SIGNALS } from '../index/signals/table.js';
 
 export const VECTOR_WIDTH = 256;
 
-let cookie: Cookie | undefined;
+let cookie: ProfileKeys | undefined;
 
 function normalise(vector: Float32Array): Float32Array {
   const norm = Math.hypot(...vector) || 1;
@@ -18,7 +18,7 @@ function normalise(vector: Float32Array): Float32Array {
  */
 export function profileVector(profiles: readonly Profile[]): Float32Array {
   const vector = new Float32Array(VECTOR_WIDTH);
-  cookie ??= new Cookie(SIGNALS.filter(({ taste }) => taste));
+  cookie ??= new ProfileKeys(SIGNALS.filter(({ taste }) => taste));
   for (const profile of profiles) {
     cookie.load(profile);
     for (const { name, taste: weight } of SIGNALS) {

@@ -5,7 +5,7 @@ import { batchesOf, type Threads, ONE_THREAD } from '../scoring/threads.js';
 import { type Model, MODEL_FORMAT } from './model.js';
 import { Pool } from '../index/pool.js';
 import type { Scorer, Shortlist } from '../scoring/scorer.js';
-import type { View } from '../index/signals/views.js';
+import type { View } from '../index/signals/view.js';
 import { trainPaper } from './paper/train.js';
 import { PackedProfiles, type ProfileList, withBags } from '../profiles/packed.js';
 import { loginOf, type Profile } from '../profiles/profile.js';

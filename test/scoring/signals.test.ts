@@ -4,7 +4,7 @@ import { hashText } from '../../src/support/hash.js';
 import { compoundOf } from '../../src/index/signals/compounds.js';
 import { cityOf } from '../../src/index/signals/places.js';
 import { viewNamed, viewsNamed } from '../../src/index/signals/views.js';
-import { Cookie } from '../../src/index/signals/cookie.js';
+import { ProfileKeys } from '../../src/index/signals/profile-keys.js';
 import { RETIRED } from '../../src/index/signals/retired.js';
 import { SIGNALS } from '../../src/index/signals/table.js';
 
@@ -89,7 +89,7 @@ const CASES = {
 
 /** Of a cookie with one event for each change. */
 function keysOf(name, changes) {
-  const cookie = new Cookie(SIGNALS);
+  const cookie = new ProfileKeys(SIGNALS);
   cookie.load(profilesOf([changes].flat().map((change) => ({ ...EVENT, ...change })))[0]);
   const { keys, size } = cookie.keysOf(name);
   return [...keys.subarray(0, size)];
@@ -146,7 +146,7 @@ test.each([
 });
 
 test('a model without the view of exact places takes places as they were written', () => {
-  const cookie = new Cookie(viewsNamed(['origin']));
+  const cookie = new ProfileKeys(viewsNamed(['origin']));
   cookie.load(profilesOf([EVENT])[0]);
   expect(cookie.keysOf('origin').keys[0]).toBe(hashText('LHR'));
 });

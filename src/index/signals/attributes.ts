@@ -1,5 +1,5 @@
 import { hashText } from '../../support/hash.js';
-import type { Keys, View } from './views.js';
+import type { Keys, View } from './view.js';
 
 export const ATTRIBUTE_PREFIX = 'attribute:';
 

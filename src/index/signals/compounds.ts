@@ -1,10 +1,9 @@
 import { hashPair } from '../../support/hash.js';
 import { KeyCounts } from '../key-counts.js';
-import type { Cookie, Search } from './cookie.js';
-import type { View } from './views.js';
+import type { KeySource, SearchedTrip, View } from './view.js';
 
 /** What a compound reads of a cookie. */
-export type Parts = Pick<Cookie, 'searches' | 'mainKeys'>;
+export type Parts = Pick<KeySource, 'searches' | 'mainKeys'>;
 
 export interface Compound extends View {
   parts: readonly View[];
@@ -17,7 +16,7 @@ const SEARCH_KEYS_ALONE = 64;
 
 const joint = new KeyCounts();
 
-function addSearch(parts: readonly View[], search: Search, at: number, hash: number): void {
+function addSearch(parts: readonly View[], search: SearchedTrip, at: number, hash: number): void {
   if (at === parts.length) return joint.add(hash, search.count);
   for (const key of parts[at].keys.ofSearch?.(search) ?? [])
     if (typeof key === 'number') addSearch(parts, search, at + 1, hashPair(hash, key));

@@ -1,5 +1,5 @@
 import { hashText } from '../../support/hash.js';
-import type { View } from './views.js';
+import type { View } from './view.js';
 
 export const IDENTIFIER_PREFIX = 'identifier:';
 

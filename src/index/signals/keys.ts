@@ -1,15 +1,14 @@
 // The ways in which a row of the signal table can make its keys.
 import { hashPair, hashText } from '../../support/hash.js';
 import { memoise } from '../../support/memo.js';
-import type { Cookie } from './cookie.js';
-import type { Keys } from './views.js';
+import type { Keys, KeySource } from './view.js';
 
 const BROWSER_VERSION = /(\/|rv:)[\d._]+/g;
 
 const deviceKey = memoise(5000, (agent: string) => hashText(agent.replace(BROWSER_VERSION, '')));
 
 /** A key for each token of a bag. */
-export function bag(name: keyof Cookie['bags']): Keys {
+export function bag(name: keyof KeySource['bags']): Keys {
   return ({ bags }, keys) =>
     bags[name]?.forEach((count, token) =>
       keys.add(typeof token === 'string' ? hashText(token) : token, count),

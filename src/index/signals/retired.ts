@@ -1,6 +1,6 @@
 import { hashPair } from '../../support/hash.js';
 import { eachHour, eachSearch, periods } from './keys.js';
-import type { Keys, View } from './views.js';
+import type { Keys, View } from './view.js';
 
 const COMPOUND_SIDE = 4;
 

@@ -1,7 +1,7 @@
 import { avalanche, hashPair } from '../../support/hash.js';
 import { otherAttributes } from './attributes.js';
 import { bag, devices, deviceKinds, eachHour, eachSearch, exactPlaces, periods } from './keys.js';
-import type { View } from './views.js';
+import type { View } from './view.js';
 
 /** Every signal. The trainer, the index, the features and the evidence all follow from it: see docs/signals.md. */
 // prettier-ignore

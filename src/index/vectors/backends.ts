@@ -34,6 +34,12 @@ const FALLBACKS = {
 const SWITCHED_OFF = 'TRIPSTITCH_NATIVE is false';
 const addons = new Map<string, Loaded<unknown>>();
 const announced = new Set<string>();
+let notify = (line: string): unknown => process.stderr.write(`${line}\n`);
+
+/** For a worker, whose notices would otherwise repeat those of the other threads on stderr. */
+export function sendNoticesTo(listener: (line: string) => unknown): void {
+  notify = listener;
+}
 
 /**
  * Silences TensorFlow's log, and keeps FAISS to one thread, since its calls here are too short to share.
@@ -85,7 +91,7 @@ function statusOf(name: BackendStatus['name'], loaded: Loaded<unknown>): Backend
 function announce({ name, native, detail }: BackendStatus): void {
   if (native || announced.has(name)) return;
   announced.add(name);
-  process.stderr.write(`notice: ${name} is ${detail}\n`);
+  notify(`notice: ${name} is ${detail}`);
 }
 
 /** Tries to load both addons, which takes about a second, and prints nothing. */

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { hashPair } from '../../support/hash.js';
-import type { View } from '../../index/signals/views.js';
+import type { View } from '../../index/signals/view.js';
 import { type Entry, frequencyAt } from '../../index/entry.js';
 import { KeyTable } from '../../index/key-table.js';
 

@@ -5,8 +5,9 @@ import { type Aged, oldestByLogin, placeOf } from '../../index/people.js';
 import { KeyCounts } from '../../index/key-counts.js';
 import { setAsideReason } from '../../profiles/set-aside.js';
 import { type Compound, compoundOf, type Parts } from '../../index/signals/compounds.js';
-import { Cookie } from '../../index/signals/cookie.js';
-import { type View, viewsNamed } from '../../index/signals/views.js';
+import { ProfileKeys } from '../../index/signals/profile-keys.js';
+import type { View } from '../../index/signals/view.js';
+import { viewsNamed } from '../../index/signals/views.js';
 import { HELD_OUT } from './folds.js';
 import { gainOf, LEAST_PAIRS_GAINED, mean, type Reach, reachOf, together } from './reach.js';
 import { worthKeeping } from './worth-keeping.js';
@@ -59,7 +60,7 @@ interface Sampled extends Parts {
   views: { keys: Int32Array; size: number }[];
 }
 
-function sampled(cookie: Cookie, profile: Profile, views: readonly View[]): Sampled {
+function sampled(cookie: ProfileKeys, profile: Profile, views: readonly View[]): Sampled {
   cookie.load(profile);
   const main = new Map(views.map(({ name }) => [name, cookie.mainKeys(name)]));
   const copies = views
@@ -113,7 +114,7 @@ export function withCompounds(
   given: readonly View[],
   inUse: readonly string[],
 ): View[] {
-  const cookie = new Cookie(given);
+  const cookie = new ProfileKeys(given);
   const people = samplePeople(profiles).map((own) => own.map((profile) => sampled(cookie, profile, given)));
   if (people.length === 0 || given.length === 0) return [...given];
   const measured = given.map((view, at) => ({

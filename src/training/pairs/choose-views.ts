@@ -1,12 +1,12 @@
 import { withCompounds } from './choose-compounds.js';
-import { Cookie } from '../../index/signals/cookie.js';
+import { ProfileKeys } from '../../index/signals/profile-keys.js';
 import { SIGNALS } from '../../index/signals/table.js';
 import { attributeName, attributeView } from '../../index/signals/attributes.js';
 import { identifierType } from '../../profiles/identifiers.js';
 import type { Profile } from '../../profiles/profile.js';
 import { identifierRules } from '../../settings/identifier-types.js';
 import { IDENTIFIER_PREFIX, identifierView } from '../../index/signals/identifiers.js';
-import type { View } from '../../index/signals/views.js';
+import type { View } from '../../index/signals/view.js';
 import type { ProfileList } from '../../profiles/packed.js';
 
 const SAMPLE = 3000;
@@ -66,7 +66,7 @@ export function chooseViews(
 
   const coverage = new Map<string, number>();
   const views = [...SIGNALS, ...attributes];
-  const cookie = new Cookie(views);
+  const cookie = new ProfileKeys(views);
   for (const profile of sample) {
     cookie.load(profile);
     for (const view of views) if (cookie.keysOf(view.name).size > 0) tally([view.name], coverage);

@@ -1,4 +1,4 @@
-import type { View } from '../../index/signals/views.js';
+import type { View } from '../../index/signals/view.js';
 import { LARGE_POOL } from './folds.js';
 import { gainOf, LEAST_PAIRS_GAINED, mean, type Reach, together } from './reach.js';
 

@@ -5,7 +5,7 @@ import type { Space } from './space.js';
 import { type Counts, hashed, type TokenView, tripCounts, type View } from './views.js';
 
 /** What the pair features need of a cookie. Modes are hashes, and NaN is missing. */
-export interface Cookie extends Located {
+export interface Described extends Located {
   firstSeen: number;
   lastSeen: number;
   passengerCounts: number[];
@@ -36,7 +36,7 @@ function mean(counts: Counts | undefined): number {
   return sum / total;
 }
 
-export function describeCookie(profile: Profile, space: Space): Cookie {
+export function describeCookie(profile: Profile, space: Space): Described {
   const { cookieId, firstSeen, lastSeen, bags } = profile;
   const passengers = tripCounts(profile, ['passengers']);
   return {
@@ -58,7 +58,7 @@ export interface Feature {
   /** The view that it needs, and drops out with. */
   view?: View;
   /** The space's focus is on `a`. */
-  measure(a: Cookie, b: Cookie, space: Space): number;
+  measure(a: Described, b: Described, space: Space): number;
   describe(value: number): string;
 }
 
@@ -141,7 +141,12 @@ export function isAvailable(name: FeatureName, views: readonly View[]): boolean 
   return view === undefined || views.includes(view);
 }
 
-export function pairRow(names: readonly FeatureName[], a: Cookie, b: Cookie, space: Space): Float32Array {
+export function pairRow(
+  names: readonly FeatureName[],
+  a: Described,
+  b: Described,
+  space: Space,
+): Float32Array {
   space.focus(a.point);
   const row = new Float32Array(names.length);
   names.forEach((name, at) => (row[at] = FEATURES[name].measure(a, b, space)));

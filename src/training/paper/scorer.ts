@@ -3,13 +3,13 @@ import type { Candidate, Explanation, Scorer, Shortlist } from '../../scoring/sc
 import { identifiersIn } from '../../profiles/identifiers.js';
 import { setAsideReason } from '../../profiles/set-aside.js';
 import { loginOf, type Profile } from '../../profiles/profile.js';
-import { type Cookie, describeCookie, FEATURES, pairRow } from './features.js';
+import { type Described, describeCookie, FEATURES, pairRow } from './features.js';
 import { CANDIDATES, type PaperPart } from './model.js';
 import { Neighbours, withNearest } from './neighbours.js';
 import { Space } from './space.js';
 
 type Header = Omit<Shortlist, 'candidates'>;
-type HeldCookie = Cookie & { header: Header };
+type HeldCookie = Described & { header: Header };
 
 function headerOf(profile: Profile): Header {
   const { cookieId, events, firstSeen, lastSeen } = profile;
@@ -104,7 +104,7 @@ class PaperScorer implements Scorer {
     return this.pool.get(cookieId) ?? this.aside.get(cookieId);
   }
 
-  private row(a: Cookie, b: Cookie): Float32Array {
+  private row(a: Described, b: Described): Float32Array {
     return pairRow(this.model.features, a, b, this.space);
   }
 }

@@ -1,32 +1,10 @@
 import { hashPair, hashText } from '../../support/hash.js';
-import type { Bags } from '../../profiles/bags.js';
 import type { Profile } from '../../profiles/profile.js';
 import { dayNumber, tripOf } from '../../profiles/trip.js';
 import { KeyCounts } from '../key-counts.js';
 import { cityOf } from './places.js';
-import { type Keys, type View, viewNamed } from './views.js';
-
-/** One distinct search. Places and the cabin are hashes, or 0 where unknown. Days count from the epoch. */
-export interface Search {
-  origin: number;
-  destination: number;
-  /** The origin and the destination before they were taken for their cities. */
-  written: [number, number];
-  /** The same either way round: the flight home is the same route. */
-  route: number;
-  cabin: number;
-  passengers: number | undefined;
-  day: number | undefined;
-  back: number | undefined;
-  /** Nights away, or -1. */
-  stay: number;
-  count: number;
-}
-
-export interface MainKey {
-  key: number;
-  count: number;
-}
+import type { Keys, KeySource, MainKey, SearchedTrip, View } from './view.js';
+import { viewNamed } from './views.js';
 
 const MAIN_KEYS = 4;
 
@@ -38,7 +16,7 @@ function asCity(place: string | undefined): number {
   return place === undefined ? 0 : hashText(cityOf(place));
 }
 
-function searchOf(token: string, count: number, placeKey: typeof asCity): Search {
+function searchOf(token: string, count: number, placeKey: typeof asCity): SearchedTrip {
   const trip = tripOf(token);
   const origin = placeKey(trip.origin);
   const destination = placeKey(trip.destination);
@@ -59,11 +37,10 @@ function searchOf(token: string, count: number, placeKey: typeof asCity): Search
   };
 }
 
-/** What signals read: one profile at a time. Each view's keys are derived once, when first asked for. */
-export class Cookie {
-  /** No signal reads `login`: a login is a label, never a feature. */
-  bags: Omit<Bags, 'login'> = {};
-  searches: Search[] = [];
+/** The keys of one profile at a time. Each view's keys are derived once, when first asked for. */
+export class ProfileKeys implements KeySource {
+  bags: KeySource['bags'] = {};
+  searches: SearchedTrip[] = [];
   private loads: number = 0;
   private readonly derived = new Map<string, { derive: Keys; keys: KeyCounts; load: number }>();
   private readonly main = new Map<string, MainKey[]>();
@@ -83,12 +60,10 @@ export class Cookie {
     this.loads++;
   }
 
-  /** Whether the view is one of those in use. */
   uses(name: string): boolean {
     return this.names.has(name);
   }
 
-  /** A view's few most frequent keys. */
   mainKeys(name: string): readonly MainKey[] {
     let main = this.main.get(name);
     if (main === undefined) {
