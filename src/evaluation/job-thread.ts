@@ -1,8 +1,17 @@
-// The entry of a worker thread, started by threads.ts.
-import { serve } from '../support/thread.js';
-import { runJob } from './jobs.js';
+// The entry of the worker threads that threads.ts starts.
+import { sendNoticesTo } from '../index/vectors/backends.js';
+import { handlerOf } from '../support/thread-pool.js';
+import { type Job, type JobResult, runJob } from './jobs.js';
 
-const api = { runJob };
+const notices: string[] = [];
+sendNoticesTo((line) => notices.push(line));
 
-export type JobApi = typeof api;
-serve(api);
+const tasks = {
+  runJob: async (job: Job): Promise<{ result: JobResult; notices: string[] }> => ({
+    result: await runJob(job),
+    notices,
+  }),
+};
+
+export type JobTasks = typeof tasks;
+export default handlerOf(tasks);

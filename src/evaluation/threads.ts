@@ -1,47 +1,33 @@
 import { availableParallelism } from 'node:os';
 import { configureNativeLibraries } from '../index/vectors/backends.js';
-import { startThread, type Thread } from '../support/thread.js';
-import type { JobApi } from './job-thread.js';
+import { ThreadPool } from '../support/thread-pool.js';
+import type { JobTasks } from './job-thread.js';
 import type { Job, JobResult } from './jobs.js';
-
-/** Each thread holds its own copy of the sample. */
-const MOST_THREADS = 4;
 
 export interface ThreadListener {
   onDone(finished: number): void;
-  /** Called once for each distinct line that any thread writes to stderr. */
+  /** Called once for each distinct notice about a back end. */
   onNotice(line: string): void;
 }
 
 /** Runs jobs side by side, and gives their results in the jobs' order. The first failure ends the rest. */
 export async function runJobs(jobs: readonly Job[], listener: ThreadListener): Promise<JobResult[]> {
+  if (jobs.length === 0) return [];
   configureNativeLibraries();
-  const results: JobResult[] = [];
-  const waiting = [...jobs.keys()];
-  const threads: Thread<JobApi>[] = [];
-  const notices = new Set<string>();
+  const threads = Math.min(availableParallelism(), jobs.length);
+  const pool = new ThreadPool<JobTasks>(new URL('job-thread.js', import.meta.url), threads);
+  const given = new Set<string>();
   let finished = 0;
 
-  function onStderr(line: string): void {
-    if (!notices.has(line)) listener.onNotice(line);
-    notices.add(line);
-  }
-
-  async function lane(): Promise<void> {
-    for (let at = waiting.shift(); at !== undefined; at = waiting.shift()) {
-      const thread = startThread<JobApi>(new URL('job-thread.js', import.meta.url), { onStderr });
-      threads.push(thread);
-      results[at] = await thread.call.runJob(jobs[at]);
-      await thread.stop();
-      listener.onDone(++finished);
+  async function run(job: Job): Promise<JobResult> {
+    const { result, notices } = await pool.run('runJob', job);
+    for (const line of notices) {
+      if (!given.has(line)) listener.onNotice(line);
+      given.add(line);
     }
+    listener.onDone(++finished);
+    return result;
   }
 
-  try {
-    await Promise.all(Array.from({ length: Math.min(availableParallelism(), MOST_THREADS) }, lane));
-    return results;
-  } finally {
-    waiting.length = 0;
-    await Promise.all(threads.map((thread) => thread.stop()));
-  }
+  return Promise.all(jobs.map(run)).finally(() => pool.stop());
 }

@@ -1,13 +1,12 @@
 import { fork } from 'node:child_process';
-import { createInterface } from 'node:readline';
-import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parentPort, Worker } from 'node:worker_threads';
 import { type BirpcReturn, createBirpc } from 'birpc';
-import { type ErrorCode, TripstitchError } from './errors.js';
+import { TripstitchError } from './errors.js';
+import { fromPosted, toPosted } from './thread-errors.js';
 
 /** Room for a call's garbage to die young. */
-const YOUNG_HEAP_MB = 96;
+export const YOUNG_HEAP_MB = 96;
 
 export interface Thread<Api extends object> {
   /** The worker's functions. Calls start in the order in which they are made. */
@@ -23,8 +22,6 @@ export interface ThreadOptions<Listener extends object> {
   onCrash?(this: void, error: Error): void;
   /** Functions of this thread that the worker may call: see `serve`. */
   listener?: Listener;
-  /** Takes the lines that the worker writes to stderr, which otherwise go to this process's. */
-  onStderr?(this: void, line: string): void;
   youngHeapMb?: number;
   /**
    * For large work that ends. What a thread frees stays with the process's allocator, and so do the native libraries
@@ -36,36 +33,32 @@ export interface ThreadOptions<Listener extends object> {
 interface Launch {
   module: URL;
   youngHeapMb: number;
-  takesStderr: boolean;
   onMessage(this: void, message: unknown): void;
   onDeath(this: void, error: Error): void;
 }
 
 interface Running {
-  stderr: Readable | null;
   post(message: object): void;
   end(): Promise<unknown>;
 }
 
-function inThisProcess({ module, youngHeapMb, takesStderr, onMessage, onDeath }: Launch): Running {
+function inThisProcess({ module, youngHeapMb, onMessage, onDeath }: Launch): Running {
   const worker = new Worker(module, {
     resourceLimits: { maxYoungGenerationSizeMb: youngHeapMb },
-    stderr: takesStderr,
   })
     .on('message', onMessage)
     .on('error', onDeath)
     .on('exit', (code) => onDeath(new Error(`a worker thread exited with code ${code}`)));
   return {
-    stderr: worker.stderr,
     post: (message) => worker.postMessage(message),
     end: () => worker.terminate(),
   };
 }
 
-function inOwnProcess({ module, youngHeapMb, takesStderr, onMessage, onDeath }: Launch): Running {
+function inOwnProcess({ module, youngHeapMb, onMessage, onDeath }: Launch): Running {
   const child = fork(new URL('thread-host.js', import.meta.url), [module.href, String(youngHeapMb)], {
     serialization: 'advanced',
-    stdio: ['ignore', 'inherit', takesStderr ? 'pipe' : 'inherit', 'ipc'],
+    stdio: ['ignore', 'inherit', 'inherit', 'ipc'],
   })
     .on('message', ({ message, error }: { message?: unknown; error?: Error }) =>
       error ? onDeath(error) : onMessage(message),
@@ -76,7 +69,6 @@ function inOwnProcess({ module, youngHeapMb, takesStderr, onMessage, onDeath }: 
     );
   const closed = new Promise((resolve) => child.on('close', resolve));
   return {
-    stderr: child.stderr,
     post: (message) => child.send(message),
     end() {
       child.kill('SIGKILL');
@@ -85,36 +77,31 @@ function inOwnProcess({ module, youngHeapMb, takesStderr, onMessage, onDeath }: 
   };
 }
 
-/** An error loses its class and its own fields on the way between threads, so a coded one travels as data. */
+/** Of birpc's messages, a reply has what was thrown in `e`. */
 interface Reply {
   e?: unknown;
-  coded?: { code: ErrorCode; message: string; retryable: boolean };
 }
 
 function serialize(reply: Reply): Reply {
-  if (!(reply.e instanceof TripstitchError)) return reply;
-  const { code, message, retryable } = reply.e;
-  return { ...reply, e: undefined, coded: { code, message, retryable } };
+  return reply.e === undefined ? reply : { ...reply, e: toPosted(reply.e) };
 }
 
-function deserialize({ coded, ...reply }: Reply): Reply {
-  return coded ? { ...reply, e: new TripstitchError(coded.code, coded.message, coded) } : reply;
+function deserialize(reply: Reply): Reply {
+  return reply.e === undefined ? reply : { ...reply, e: fromPosted(reply.e) };
 }
 
 /** Starts a module that calls `serve`. */
 export function startThread<Api extends object, Listener extends object = object>(
   module: URL,
-  { onCrash, listener, onStderr, youngHeapMb = YOUNG_HEAP_MB, ownProcess }: ThreadOptions<Listener> = {},
+  { onCrash, listener, youngHeapMb = YOUNG_HEAP_MB, ownProcess }: ThreadOptions<Listener> = {},
 ): Thread<Api> {
   let receive: (message: unknown) => void;
   const worker = (ownProcess ? inOwnProcess : inThisProcess)({
     module,
     youngHeapMb,
-    takesStderr: onStderr !== undefined,
     onMessage: (message) => receive(message),
     onDeath: (error) => crash(error),
   });
-  if (onStderr && worker.stderr) createInterface(worker.stderr).on('line', onStderr);
   let ended: Error | undefined;
   let unanswered = 0;
   const call = createBirpc<Api, object>(listener ?? {}, {
