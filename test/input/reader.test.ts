@@ -114,7 +114,6 @@ describe('refusals', () => {
     ['timestamp_out_of_range', { ...base, timestamp: '1970-01-01T00:00:00Z' }],
     ['timestamp_out_of_range', { ...base, timestamp: '+010013-01-01T00:00:00Z' }],
     ['timestamp_out_of_range', { ...base, timestamp: Date.UTC(10013, 0, 1) }],
-    ['invalid_consent', { ...base, consent: 'perhaps' }],
     ['record_too_large', JSON.stringify({ ...base, other: 'x'.repeat(1 << 20) })],
     ['nested_too_deeply', `{"cookieId":"c1","timestamp":${TIME},"other":${deep(50_000)}}`],
     ['nested_too_deeply', `{"cookieId":"c1","timestamp":${TIME},"city":${deep(50_000, 'string')}}`],

@@ -48,6 +48,17 @@ const PERSONAL = [
   ['/?next=%2Ffind%3Fpnr%3DX7K2QP%26to%3DJFK', '/?next=%2Ffind%3Fpnr%3Dredacted%26to%3DJFK'],
   ['/?next=%2Fbooking%2FX7K2QP', '/?next=%2Fbooking%2Fredacted'],
   ['/?d={"surname":"Lee","to":"JFK"}', '/?d={"surname":"redacted","to":"JFK"}'],
+  ['/?address=Rose+Cottage&zip=90210&postal_code=x', '/?address=redacted&zip=redacted&postal_code=redacted'],
+  ['/?q=12+Acacia+Ave,+Leeds+LS1+4AP', '/?q=redacted,+Leeds+redacted'],
+  ['/?q=9%20Elm%20St%2C%20Salem%2C%20MA%2001970', '/?q=redacted%2C%20Salem%2C%20MA%20redacted'],
+  ['/?q=Hauptstraße+5,+10115+Berlin', '/?q=redacted,+redacted+Berlin'],
+  [
+    '/?userId=7&ajs_uid=7&customer_id=7&adults=7',
+    '/?userId=redacted&ajs_uid=redacted&customer_id=redacted&adults=7',
+  ],
+  ['/members/1042/trips', '/members/redacted/trips'],
+  ['/?_sp=c9.1741944590000.s1.bS03.YWly.web', '/?_sp=redacted'],
+  [`/?e=${btoa('ann@mail.example')}&to=JFK`, '/?e=redacted&to=JFK'],
   ['/?d=to:JFK,lastName:Lee', '/?d=to:JFK,lastName:redacted'],
 ];
 
@@ -61,6 +72,8 @@ const HARMLESS = [
   '/booking/step2/passengers/details',
   '/trips/10-best-beaches/login/help',
   '/hotel/0c9a6b1e-7d0f-4c58-9a55-3f1f6f0f2b11/rooms',
+  '/account/address/new?hotelAddress=Kirkgate&q=7+day+road+trip&near=2+nights+St+Lucia',
+  '/search/guests/2/passengers/3?blob=YWlyLmV4YW1wbGUvc2VhcmNo',
   ...SHAPES.map(({ path }) => path),
 ];
 
@@ -127,6 +140,59 @@ test('events lose personal attributes, and the parameters that the user names', 
   ]);
 });
 
+describe('any field', () => {
+  const read = (fields): any =>
+    createEventReader().read({ cookieId: 'c1', timestamp: '2025-03-01', ...fields });
+
+  test.each([
+    'site',
+    'userAgent',
+    'device',
+    'city',
+    'productName',
+    'origin',
+    'destination',
+    'cabin',
+    'eventId',
+  ])('%s loses an e-mail address and the user id', (field) => {
+    for (const text of ['Zq@mail.example', 'for Zq@mail.example', 'for Zq-1042']) {
+      const { event } = read({ userId: 'Zq-1042', [field]: text });
+      expect(JSON.stringify(event)).not.toContain('Zq');
+    }
+  });
+
+  test('loses a street address and a postcode', () => {
+    const attributes = {
+      address: 'Rose Cottage',
+      postcode: 'x',
+      user_id: '7',
+      note: 'at 3 rue de la Paix',
+      meal: 'KSML',
+    };
+    const { event } = read({ origin: '221B Baker Street', destination: 'LS1 4AP', attributes });
+    expect(event).toMatchObject({ origin: undefined, destination: undefined });
+    expect(event.attributes).toEqual({ note: 'at redacted', meal: 'KSML' });
+  });
+
+  test('loses the user id under any name and encoding', () => {
+    const userId = 'Zq 1042';
+    const url = `${HOST}/p/Zq%201042?a=${btoa(userId)}&b=Zq%2010420&to=JFK`;
+    expect(read({ userId, url, attributes: { crm: userId } }).event).toMatchObject({
+      url: `${HOST}/p/redacted?a=redacted==&b=Zq%2010420&to=JFK`,
+      attributes: undefined,
+    });
+  });
+
+  test.each(['2', '1042', 'LHR'])('is not harmed by equalling the short id %s', (userId) => {
+    const fields = { url: `${HOST}/?x=${userId}`, destination: userId, attributes: { rooms: userId } };
+    expect(read({ userId, ...fields }).event).toMatchObject(fields);
+  });
+
+  test('that stands for the cookie is no cookie if it is an e-mail address', () => {
+    expect(read({ cookieId: 'ann@mail.example' }).reason).toBe('no_cookie');
+  });
+});
+
 describe('dead letters', () => {
   const scrub = (text, settings = {}) => scrubDeadLetter(Buffer.from(text), settings).toString();
 
@@ -160,6 +226,13 @@ describe('dead letters', () => {
     const { read } = createEventReader(settings);
     expect(scrub(record, settings)).not.toContain('ann');
     expect(read(scrub(record, settings))).toEqual(read(record));
+  });
+
+  test('lose their user id from the URL too, but not a device id that stands as the distinct id', () => {
+    expect(scrub('{"userId":"Zq-1042","url":"/p/Zq-1042","data":"{\\"user_id\\":\\"Zq\\"}"}')).not.toContain(
+      'Zq',
+    );
+    expect(scrub('{"distinct_id":"device-1","$device_id":"device-1"}')).toContain('"$device_id":"device-1"');
   });
 
   test('in Snowplow TSV lose the user and the address', () => {

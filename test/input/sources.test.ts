@@ -132,6 +132,7 @@ describe('GA4', () => {
   test('a row of the BigQuery export', () => {
     expect(read(row).event).toEqual({
       ...expected,
+      eventId: expect.any(String),
       passengers: 2,
       os: 'Windows',
       browser: 'Edge',

@@ -181,23 +181,103 @@ describe('consent', () => {
     [rudder(['C0001'], ['C0003', 'ads']), false, false],
     [rudder(['k1'], ['k2', 'k3']), false, false],
     [rudder(['C0001', 'C0002'], ['ads']), true, false],
-    [rudder(undefined, ['ads']), true, false],
-    [rudder([], []), undefined, undefined],
+    [rudder(undefined, ['ads']), false, false],
+    [rudder([], []), false, false],
+    [rudder(['necessary'], []), false, false],
+    [rudder(['k1', 'ads'], []), false, true],
+    [rudder({ k1: 'Performance Cookies' }, {}), true, false],
+    [segment({}), false, false],
+    [segment({ Functional: true, Ads: false }), false, false],
+    [segment({ Analytics: true }), true, false],
+    [segment({ Analytics: 'pending', Ads: true }), false, true],
+    [{ ...call, context: { consent: {} } }, undefined, undefined],
+    [{ ...call, context: {}, consent: 'withdrawn' }, false, false],
+    [{ anonymous_id: 'c1', timestamp, context_consent_category_preferences_ads: '' }, undefined, undefined],
+    [{ anonymous_id: 'c1', timestamp, context_consent_category_preferences: '{}' }, false, false],
+    [{ cookieId: 'c1', timestamp, consent: { analytics_storage: 'granted' } }, true, false],
+    [{ cookieId: 'c1', timestamp, consent: ['necessary'] }, false, false],
+    [{ cookieId: 'c1', timestamp, consent: 'Opted-in' }, true, true],
+    [
+      { user_pseudo_id: 'c1', event_timestamp: timestamp, privacy_info: { analytics_storage: 'Unset' } },
+      undefined,
+      undefined,
+    ],
+    [
+      { user_pseudo_id: 'c1', event_timestamp: timestamp, privacy_info: { uses_transient_token: 'Yes' } },
+      false,
+      false,
+    ],
     [preferences('allow_all'), true, true],
     [preferences('allow_selected', ['necessary']), false, false],
     [preferences('allow_selected', ['necessary', 'statistics']), true, false],
     [preferences('deny_all'), false, false],
-    [preferences('pending', ['necessary']), undefined, undefined],
+    [preferences('pending', ['necessary']), false, false],
+    [preferences('expired', ['statistics']), false, false],
     [{ ...snowplow, unstruct_event: withdrawn }, false, false],
   ])('%j', (record, usual, withAds) => {
     expect(read(record).event.consent).toBe(usual);
     expect(read(record, { consentCategories: 'ads' }).event.consent).toBe(withAds);
   });
 
-  test('a mistyped category is reported, and refusals still count', () => {
-    const settings = { consentCategories: 'Analitics' };
-    expect(read(segment({ Analytics: true }), settings).notes).toEqual(['unknown_consent_category']);
-    expect(read(segment({ Analytics: false }), settings).event.consent).toBe(false);
+  test('every named category must be allowed, and one that is left out is reported', () => {
+    const answer = (consentCategories) =>
+      read(segment({ Analytics: true, Ads: true }), { consentCategories });
+    expect(answer('Analytics,Ads').event.consent).toBe(true);
+    for (const categories of ['Analitics', 'Analytics,Social'])
+      expect(answer(categories)).toMatchObject({
+        event: { consent: false },
+        notes: ['unknown_consent_category'],
+      });
+  });
+
+  test.each(['withdrawn', 'opt-out', 'perhaps', 2])(
+    '%s is a refusal that a later grant can undo',
+    (consent) => {
+      expect(read({ cookieId: 'c1', timestamp, url, consent })).toMatchObject({ notes: ['unknown_consent'] });
+      expect(read({ cookieId: 'c1', timestamp, url, consent }).event).toEqual({
+        cookieId: 'c1',
+        timestamp,
+        consent: false,
+        consentRule: 'latest',
+      });
+    },
+  );
+
+  const posthog = (distinct_id, properties) => ({ event: '$pageview', distinct_id, timestamp, properties });
+  const session = (userId) => ({ contexts_com_snowplowanalytics_snowplow_client_session_1: [{ userId }] });
+  const collected = { network_userid: 'n1', collector_tstamp: timestamp, page_url: url };
+
+  test.each([
+    posthog('d1', { $device_id: 'd1', $cookieless_mode: true }),
+    posthog('cookieless_k3', { $device_id: 'cookielessd_k3' }),
+    posthog('$posthog_cookieless', { $is_identified: false }),
+    { ...collected, platform: 'web' },
+    { ...collected, platform: 'mob', ...session('00000000-0000-0000-0000-000000000000') },
+    { event_timestamp: timestamp, privacy_info: { analytics_storage: 'No' } },
+  ])('a cookieless or anonymous mode is not profiled: %j', (record) => {
+    expect(read(record)).toMatchObject({ kind: 'set_aside', reason: 'no_consent' });
+  });
+
+  test('a field that a mapping leaves unread keeps its record out if it refuses tracking, and is named', () => {
+    const mapping = 'cookieId=visitor';
+    const outcome = (more, also = '') =>
+      read({ visitor: 'c1', timestamp, ...more }, { mapping: mapping + also });
+    for (const [more, field] of [
+      [{ user: { consent: false } }, 'user.consent'],
+      [{ analytics_consent: 'denied' }, 'analytics_consent'],
+      [{ meta: '{"gdprConsent":0}' }, 'meta.gdprConsent'],
+      [{ context: { consent: { categoryPreferences: { Analytics: false } } } }, 'context.consent'],
+      [{ params: [{ key: 'opt_out', value: { int_value: 1 } }] }, 'params.opt_out'],
+    ])
+      expect(outcome(more)).toEqual({ kind: 'set_aside', reason: 'unread_consent', field });
+    for (const more of [
+      { user: { consent: true } },
+      { newsletter: { consent: false } },
+      { ad_consent: false },
+    ])
+      expect(outcome(more)).toMatchObject({ kind: 'event', notes: ['ignored_consent'] });
+    expect(outcome({ user: { consent: false } }, ',consent=user.consent').event.consent).toBe(false);
+    expect(outcome({ user: { consent: null } }).notes).toBeUndefined();
   });
 
   test("a warehouse's column called consent erases nothing unless it is mapped", () => {

@@ -12,20 +12,35 @@ export function addressKeys(ip: string): { address: string; network: string } {
   return { address, network };
 }
 
+/** Every network uses these for its own machines, so strangers share them. */
+const NOT_PUBLIC = new Set([
+  'unspecified',
+  'loopback',
+  'broadcast',
+  'multicast',
+  'private',
+  'carrierGradeNat',
+  'linkLocal',
+  'uniqueLocal',
+]);
+
+function publicAddress(text: string): ipaddr.IPv4 | ipaddr.IPv6 | undefined {
+  // Proxies may add a port.
+  const bare = text.trim().replace(/^\[(.*)\](?::\d+)?$|^([\d.]+):\d+$/, '$1$2');
+  if (isIP(bare) === 0 || !ipaddr.isValid(bare)) return undefined;
+  const address = ipaddr.process(bare);
+  return NOT_PUBLIC.has(address.range()) ? undefined : address;
+}
+
 /**
  * The `ip` of an event, or undefined if the text is not a visitor's address. A hashed one is its own hash.
  * An IPv6 device keeps changing the second half of its address, so only the first half counts.
  */
 export function hashAddress(text: string, secret?: string): string | undefined {
   if (HASHED.test(text)) return text;
-  // Of the list in X-Forwarded-For, the visitor's comes first. Proxies may add a port.
-  const bare = text
-    .split(',', 1)[0]
-    .trim()
-    .replace(/^\[(.*)\](?::\d+)?$|^([\d.]+):\d+$/, '$1$2');
-  if (isIP(bare) === 0 || !ipaddr.isValid(bare)) return undefined;
-  const address = ipaddr.process(bare);
-  if (['unspecified', 'loopback', 'broadcast'].includes(address.range())) return undefined;
+  // Of the list in X-Forwarded-For, the visitor's is the first that is public.
+  const address = text.split(',').map(publicAddress).find(Boolean);
+  if (address === undefined) return undefined;
   const bytes = address.toByteArray();
   const hash = (length: number): string =>
     keyedHash(`\0ip\0${bytes.slice(0, length).join('.')}`, secret).slice(0, 24);

@@ -20,6 +20,7 @@ export const NOTES = [
   'long_list',
   'device_clock',
   'ignored_consent',
+  'unknown_consent',
   'unknown_consent_category',
 ] as const;
 
@@ -30,6 +31,8 @@ export interface EventOutcome {
   kind: 'event';
   event: ClickEvent;
   notes?: Note[];
+  /** The field that the note `ignored_consent` is about. */
+  field?: string;
   /** Where a refusal of consent came from. Its event does not say. */
   site?: string;
   /** Set while the dates from the URL hang on a day-month order that the site's later URLs may yet settle. */

@@ -3,7 +3,15 @@
  * for flags, campaigns and products, so the value must look the part too.
  */
 export type Sensitivity =
-  'always' | 'if_phone' | 'if_reference' | 'if_secret' | 'if_coordinate' | 'unless_venue' | 'never';
+  | 'always'
+  | 'address'
+  | 'user_id'
+  | 'if_phone'
+  | 'if_reference'
+  | 'if_secret'
+  | 'if_coordinate'
+  | 'unless_venue'
+  | 'never';
 
 /** Stands where personal data was. */
 export const REDACTED = 'redacted';
@@ -34,6 +42,14 @@ const ALWAYS_ENDING = new RegExp(
 const ALWAYS_WORD =
   /^(?:mail|courriel|correo|[fl]name|nom|prenom|vorname|nachname|nombre|apellidos?|cognome|dob|ssn|passport|iban|cvv|cvc|pwd?|pin|pincode|otp|jwt|auth|locator|localizador|rloc|ip|ipv|voornaam|achternaam|sobrenome)$/;
 const ALWAYS_WHOLE = /^(?:pass|login|user)$/;
+/** These two are personal whatever they hold too, but in a path they also name pages. */
+const ADDRESS =
+  /^(?:address|addr|street|postcode|zip|zipcode|plz|cep|adresse|direccion|indirizzo|strasse|straat|hausnummer)$/;
+const ADDRESS_ENDING =
+  /(?:post(?:al)?|zip)code|street(?:name|number|no)|house(?:number|no)|codepostal|codigopostal|postleitzahl/;
+const USER_ID =
+  /(?:(?:user|customer|cust|member|account|login|loyalty|subscriber)id|user(?:key|uuid)|(?:customer|account)(?:number|no))$/;
+const PUBLIC_PLACE = /^(?:hotel|property|venue|airport|station|branch|store)$/;
 const COORDINATE =
   /^(?:lat|latitude|lon|lng|long|longitude|latlon|latlng|latlong|coords?|coordinates|gps|geolocation)$/;
 const VENUE =
@@ -65,7 +81,11 @@ export function sensitivityOf(name: string): Sensitivity {
   if (ALWAYS_ENDING.test(joined) || ALWAYS_WORD.test(last) || ALWAYS_WHOLE.test(joined)) return 'always';
   if (last === 'name' && /^(?:passengers|travell?ers|guests|adults|children)$/.test(words.at(-2) ?? ''))
     return 'always';
-  if (joined === 'token') return 'always';
+  // Snowplow's `_sp` carries a user id from site to site, and Segment's `ajs_trait_` a person's details.
+  if (joined === 'token' || name === '_sp' || joined.startsWith('ajstrait')) return 'always';
+  if (USER_ID.test(joined) || last === 'uid') return 'user_id';
+  if ((ADDRESS.test(last) || ADDRESS_ENDING.test(joined)) && !words.some((word) => PUBLIC_PLACE.test(word)))
+    return 'address';
   if (joined === 'name') return 'unless_venue';
   if (COORDINATE.test(last)) return 'if_coordinate';
   if (words.some((word) => PHONE_WORD.test(word))) return 'if_phone';
@@ -76,6 +96,8 @@ export function sensitivityOf(name: string): Sensitivity {
 export function isPersonalValue(sensitivity: Sensitivity, value: string): boolean {
   switch (sensitivity) {
     case 'always':
+    case 'address':
+    case 'user_id':
       return value !== '' && !/^(?:true|false|null|[01])$/i.test(value);
     case 'unless_venue':
       return isPersonalValue('always', value) && !VENUE.test(value.replaceAll('_', ' '));

@@ -3,24 +3,33 @@ import type { FieldName } from '../../settings/field-names.js';
 /** What a visitor chose in a consent banner. */
 export class Choices {
   readonly allowed: string[];
-  /** Absent where the source lists only what is allowed. */
-  readonly denied: string[] | undefined;
+  readonly denied: string[];
 
-  constructor(allowed: string[], denied?: string[]) {
+  constructor(allowed: string[], denied: string[] = []) {
     this.allowed = allowed;
     this.denied = denied;
   }
 }
 
+/** A field that speaks of consent, and is not read as `consent`. */
+export interface UnreadConsent {
+  path: string;
+  /** Whether it is plainly about tracking, and does not allow it. */
+  refuses: boolean;
+}
+
 /** A record's values under our names, not yet checked. */
 export type RawEvent = { [Name in FieldName]?: unknown } & {
   call?: 'identify' | 'not_a_visit';
-  /** Whether the source has sound records with no cookie, and this may be one. */
+  /** Whether the record is sound without a cookie. If this is absent, it is so when it has a login. */
   cookieless?: boolean;
   /** The server's time, and, if `timestamp` is by the device's clock, that clock's time at sending. */
   clock?: { received: unknown; sent?: unknown };
-  /** Whether the record has a `consent` of its own that is not read. */
-  ignoredConsent?: boolean;
+  /** Absent for a browser, and where the source does not say. */
+  sender?: 'server' | 'app';
+  /** Whether it was sent in a mode for visitors who gave no consent. Any id in it is not theirs to keep. */
+  anonymous?: boolean;
+  unreadConsent?: UnreadConsent;
 };
 
 export type Fields = Record<string, unknown>;

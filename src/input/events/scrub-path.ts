@@ -3,13 +3,15 @@ import { isPersonalValue, mayBeAirport, REDACTED, type Sensitivity } from './per
 import { percentDecode } from './url.js';
 
 /** What a segment of a path says of the next one. */
-type Announcement = 'reference' | 'secret' | 'person' | 'value' | 'nothing';
+type Announcement = 'reference' | 'secret' | 'account' | 'person' | 'value' | 'nothing';
 
 const BEFORE_REFERENCE =
   /^(?:my|manage|view|retrieve|online|web)?[-_]?(?:my[-_]?)?(?:bookings?|reservations?|confirmations?|orders?|pnr|itinerary|itineraries|trips?|manage|check-?in|retrieve|tickets?|boarding-?pass)(?:[-_]?(?:details?|confirmation|confirmed|status))?$/i;
 const BEFORE_SECRET =
   /^(?:[a-z]+[-_])?(?:reset|password|resetpassword|verify|activate|unsubscribe|magic-?link|invite|auth|login|token)(?:[-_][a-z]+)?$/i;
-const BEFORE_PERSON = /^(?:users?|profiles?|members?|customers?|guests?|passengers?|travell?ers?)$/i;
+const BEFORE_ACCOUNT = /^(?:users?|profiles?|members?|customers?|accounts?)$/i;
+/** A number after one of these is a count. */
+const BEFORE_PERSON = /^(?:guests?|passengers?|travell?ers?)$/i;
 
 /** Pages of a booking, which may stand before or after its reference. */
 const PAGE =
@@ -17,6 +19,9 @@ const PAGE =
 
 /** `john.smith`, `John-Smith` and `john smith`, but not a page such as `sign-in` or `index.html`. */
 const FULL_NAME = /^(?:\p{L}{2,30}[._+ ]|\p{Lu}\p{Ll}{1,30}-)(?!html?$|php$|aspx?$|jsp$)[\p{L}'-]{2,40}$/u;
+
+/** `1042`, `m-77` or a UUID, but not a page such as `2fa` or `top-10-offers`. */
+const ACCOUNT_ID = /^(?:[a-z]{0,10}[_-]?\d+|(?=.*\d)[\da-f-]{8,})$/i;
 
 function isReference(text: string): boolean {
   if (!/^[A-Za-z\d-]{5,40}$/.test(text)) return false;
@@ -39,6 +44,7 @@ export class PathScrubber {
     if (mayBeAirport(segment)) return 'nothing';
     if (BEFORE_REFERENCE.test(segment)) return 'reference';
     if (BEFORE_SECRET.test(segment)) return 'secret';
+    if (BEFORE_ACCOUNT.test(segment)) return 'account';
     if (BEFORE_PERSON.test(segment)) return 'person';
     // These name pages about the thing, rather than the thing.
     if (/^(?:passport|pass|(?:store|hotel|branch)-?locator)$/i.test(segment)) return 'nothing';
@@ -75,7 +81,10 @@ export class PathScrubber {
   private isPersonal(announced: Announcement, name: string, value: string): boolean {
     if (announced === 'secret') return /^(?=.*\d)[\w.~-]{12,}$/.test(value);
     if (announced === 'person') return FULL_NAME.test(value);
-    return !PAGE.test(value) && isPersonalValue(this.sensitivity(name), value);
+    if (announced === 'account') return FULL_NAME.test(value) || ACCOUNT_ID.test(value);
+    const sensitivity = this.sensitivity(name);
+    if ((sensitivity === 'address' || sensitivity === 'user_id') && !/[\d +]/.test(value)) return false;
+    return !PAGE.test(value) && isPersonalValue(sensitivity, value);
   }
 
   /** A surname often stands next to the reference, since the two together open a booking. */

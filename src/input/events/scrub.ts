@@ -1,7 +1,8 @@
 import { memoise } from '../../support/memo.js';
 import { withoutAddresses } from './address.js';
 import { PathScrubber } from './scrub-path.js';
-import { UrlScreen } from './url-screen.js';
+import { withoutPostal } from './postal.js';
+import { BASE64_TEXT, UrlScreen } from './url-screen.js';
 import {
   isPersonalValue,
   mayBeAirport,
@@ -35,11 +36,37 @@ const PARAMETER = /(?<=^|[?&#;/,\s])([^?&#;/,=\s]{1,128})=([^&#]*)/g;
 /** `lastName:Smith` and `"lastName":"Smith"`. */
 const PAIR = /(?<![\w-])([A-Za-z][\w-]{0,63})(["']? ?: ?)("[^"]{0,512}"?|'[^']{0,512}'?|[^,;|&#/:"'{}[\]]+)/g;
 
-/** Removes emails, phone numbers, IP addresses, names, booking references and credentials, and leaves all else as it was. */
+const WHOLE_EMAIL = new RegExp(`^${EMAIL.source}$`, 'u');
+const BASE64_VALUE = new RegExp(`(?<==)${BASE64_TEXT.source}`, 'g');
+
+export function isEmail(text: string): boolean {
+  return text.includes('@') && WHOLE_EMAIL.test(text);
+}
+
+export function withoutEmails(text: string): string {
+  return text.includes('@') ? text.replace(EMAIL, REDACTED) : text;
+}
+
+/** Whether a short text has a sign without which it can hold no address, number or parameter. */
+function maySayMore(text: string): boolean {
+  if (text.length < 6) return false;
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    // A space, or one of % + = @
+    if (code <= 64 && (code === 32 || code === 37 || code === 43 || code === 61 || code === 64)) return true;
+  }
+  return false;
+}
+
+/** Removes addresses of every kind, phone numbers, names, user ids, booking references and credentials, and leaves all else as it was. */
 export class Scrubber {
   private readonly sensitivity: (name: string) => Sensitivity;
   private readonly paths: PathScrubber;
   private readonly screen: UrlScreen;
+  private readonly scrubbedField = memoise(20_000, (text: string) => {
+    const scrubbed = this.text(text);
+    return scrubbed === text || /[\p{L}\p{N}]/u.test(scrubbed.replaceAll(REDACTED, '')) ? scrubbed : null;
+  });
 
   constructor(moreNames: readonly string[] = []) {
     const more = new Set(moreNames.map((name) => name.toLowerCase()));
@@ -57,6 +84,11 @@ export class Scrubber {
 
   url(url: string): string {
     return this.screen.clears(url) ? url : this.text(url);
+  }
+
+  /** The text of a field such as `productName` without its personal parts, or undefined if it has no others. */
+  field(text: string): string | undefined {
+    return maySayMore(text) ? (this.scrubbedField(text) ?? undefined) : text;
   }
 
   /** The value without its personal parts, or undefined if the whole attribute is personal. */
@@ -88,7 +120,9 @@ export class Scrubber {
     }
     result = withoutAddresses(result);
     if (result.includes(':')) result = result.replace(PAIR, (...parts: string[]) => this.pair(parts));
-    if (result.includes('@')) result = result.replace(EMAIL, REDACTED);
+    result = withoutPostal(withoutEmails(result)).replace(BASE64_VALUE, (encoded) =>
+      isEmail(Buffer.from(percentDecode(encoded), 'base64').toString()) ? REDACTED : encoded,
+    );
     if (result.includes('eyJ')) {
       result = result.replace(WEB_TOKEN, REDACTED).replace(BASE64_JSON, (encoded) => {
         const json = Buffer.from(encoded, 'base64').toString();

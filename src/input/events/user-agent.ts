@@ -34,6 +34,22 @@ export function plainAgent(userAgent: string): string {
   return /\+\(/.test(decoded) ? decoded.replaceAll('+', ' ') : decoded;
 }
 
+const PHONE = /\b(?:iPhone|iPad|iOS|Android|CFNetwork|Darwin|Dalvik)\b/i;
+/** HTTP libraries that are made for apps. */
+const APP_LIBRARY = /okhttp|Alamofire|dart:io|\bktor\b/i;
+const AVOWED_CRAWLER = /(?<!cu)bots?(?:\b|_)|crawl|spider|externalhit|headless|\+https?:/i;
+
+/** An app's own agent, or that of its web view. It holds the app's name, which may be any word. */
+function isAppsAgent(userAgent: string): boolean {
+  if (!userAgent.startsWith('Mozilla')) return PHONE.test(userAgent) || APP_LIBRARY.test(userAgent);
+  return userAgent.includes('; wv)') || /\(iP(?:hone|ad);(?!.*Safari\/)/.test(userAgent);
+}
+
+/** Whether an agent that a server sent is that of whoever asked for the page, and not its own HTTP library's. */
+export function isVisitorsAgent(userAgent: string): boolean {
+  return userAgent.startsWith('Mozilla') || PHONE.test(userAgent) || AVOWED_CRAWLER.test(userAgent);
+}
+
 export function createAgentParser(): (userAgent: string) => Agent {
   // isbot also takes any short or unusual text for a crawler, which would set aside native apps and data
   // whose user agents are hashed. Only its patterns that name something are used.
@@ -46,7 +62,7 @@ export function createAgentParser(): (userAgent: string) => Agent {
       browser: parser.getBrowser().name,
       os: systemName(parser.getOS().name ?? (/okhttp/i.test(userAgent) ? 'Android' : '')),
       device: model === FROZEN_MODEL ? undefined : model,
-      crawler: isCrawler(userAgent.replace(/okhttp/i, 'app')),
+      crawler: isAppsAgent(userAgent) ? AVOWED_CRAWLER.test(userAgent) : isCrawler(userAgent),
     };
   });
   return memoise(20_000, (userAgent: string) => parse(userAgent.replace(BUILD_NUMBER, '100.0.0.0')));

@@ -1,44 +1,66 @@
+// What a record says of consent. Whatever it says, it is a grant only if it positively allows.
 import { foldName } from '../../settings/field-names.js';
-import type { Choices } from '../events/raw-event.js';
-import { isNoValue, unwrap } from './fields.js';
+import { Choices, isObject } from '../events/raw-event.js';
+import { child, isNoValue, nested, textsOf } from './fields.js';
 
-export function readConsent(value: unknown): boolean | undefined | 'invalid' {
-  const given = unwrap(value);
+/** `unknown` is a word such as `withdrawn` or `pending`. */
+export type Statement = boolean | Choices | 'unknown';
+
+const YES = /^(?:true|t|yes|y|1(?:\.0)?|granted|accepted|allowed|agreed|given|opt(?:ed)?[ _-]?in)$/i;
+const NO = /^(?:false|f|no|n|0(?:\.0)?|denied)$/i;
+
+/** Undefined if the value says nothing. */
+export function statementOf(value: unknown): Statement | undefined {
+  if (value instanceof Choices) return value;
+  const given = nested(value);
   if (given == null || typeof given === 'boolean') return given ?? undefined;
-  if (typeof given === 'object') return 'invalid';
+  if (Array.isArray(given)) return new Choices(textsOf(given));
+  if (isObject(given)) {
+    const preferences = child(given, 'categoryPreferences');
+    if (preferences !== undefined) return statementOf(preferences);
+    const [allowed, denied] = [child(given, 'allowedConsentIds'), child(given, 'deniedConsentIds')];
+    return allowed === undefined && denied === undefined
+      ? choicesByAnswer(Object.entries(given))
+      : choicesByList(allowed, denied);
+  }
   const text = `${given as string}`.trim();
-  if (/^(?:true|t|yes|y|1(?:\.0)?|granted)$/i.test(text)) return true;
-  if (/^(?:false|f|no|n|0(?:\.0)?|denied)$/i.test(text)) return false;
-  return isNoValue(text) ? undefined : 'invalid';
+  if (YES.test(text)) return true;
+  if (NO.test(text)) return false;
+  return isNoValue(text) ? undefined : 'unknown';
 }
 
-// The numbered ones are OneTrust's defaults.
-const NECESSARY = /necessary|essential|required|^c0001$/;
+/** From an answer for each category. Undefined if all are null, as in a table's row that has none. */
+export function choicesByAnswer(answers: [string, unknown][]): Choices | undefined {
+  const stated = answers
+    .map(([name, answer]) => ({ name, answer: statementOf(answer) }))
+    .filter(({ answer }) => answer !== undefined);
+  if (stated.length === 0 && answers.length > 0) return undefined;
+  const named = (isAllowed: boolean): string[] =>
+    stated.filter(({ answer }) => (answer === true) === isAllowed).map(({ name }) => name);
+  return new Choices(named(true), named(false));
+}
+
+/** From RudderStack's two lists. Either may be a map from id to name, as OneTrust gives it. */
+export function choicesByList(allowed: unknown, denied: unknown): Choices | undefined {
+  const names = (list: unknown): string[] => {
+    const given = nested(list);
+    return textsOf(isObject(given) ? Object.entries(given).flat() : given);
+  };
+  return allowed == null && denied == null ? undefined : new Choices(names(allowed), names(denied));
+}
+
+/** `C0002` is OneTrust's id for it. */
 const ANALYTICS = /analytic|statistic|performance|measurement|^c0002$/;
-const OPTIONAL = /function|preference|personali|advert|market|target|social|^c000[345]$/;
 
-/** The answer by the categories that the user has named, or undefined if the choices speak of none of them. */
-export function consentByName(
-  { allowed, denied }: Choices,
-  categories: readonly string[],
-): boolean | undefined {
-  const has = (names: string[], category: string): boolean =>
-    names.some((name) => foldName(name) === foldName(category));
-  if (categories.some((category) => (denied ? has(denied, category) : !has(allowed, category)))) return false;
-  return categories.some((category) => has(allowed, category)) || undefined;
-}
-
-/** Without named categories, a visitor refuses by denying analytics, or by allowing nothing that is optional. */
-export function usualConsent(choices: Choices): boolean | undefined {
-  const [allowed, denied] = [choices.allowed.map(foldName), choices.denied?.map(foldName)];
-  if (denied?.length === 0) return allowed.length > 0 || undefined;
-  if (denied?.some((name) => ANALYTICS.test(name))) return false;
-  const optional = allowed.filter((name) => !NECESSARY.test(name));
-  // Of a site's own ids, one that is allowed while several others are denied is the one that cannot be.
-  const isForced =
-    allowed.length === 1 &&
-    (denied?.length ?? 0) > 1 &&
-    !ANALYTICS.test(allowed[0]) &&
-    !OPTIONAL.test(allowed[0]);
-  return optional.length > 0 && !isForced;
+/**
+ * Whether the choices allow every one of the categories, or with none named, analytics. A category that they leave
+ * out is not allowed, and the answer is then `unknown` if they deny none of the others either.
+ */
+export function allows({ allowed, denied }: Choices, categories: readonly string[]): boolean | 'unknown' {
+  const tests =
+    categories.length === 0
+      ? [(name: string) => ANALYTICS.test(foldName(name))]
+      : categories.map((category) => (name: string) => foldName(name) === foldName(category));
+  if (tests.some((isNeeded) => denied.some(isNeeded))) return false;
+  return tests.every((isNeeded) => allowed.some(isNeeded)) || 'unknown';
 }

@@ -6,7 +6,8 @@ import { LIMITS } from '../events/limits.js';
 import { placeholderTest } from '../events/placeholders.js';
 import { DEFAULT_PLACEHOLDERS } from '../../settings/placeholders.js';
 import { REDACTED } from '../events/personal-names.js';
-import { Scrubber } from '../events/scrub.js';
+import { Scrubber, withoutEmails } from '../events/scrub.js';
+import { withoutLogin } from '../events/scrub-login.js';
 import { hashUserId } from '../events/user-key.js';
 import type { InputSettings } from '../../settings/groups/input.js';
 import { entryOf, foldName } from '../../settings/field-names.js';
@@ -23,9 +24,10 @@ const JSON_VALUE = new RegExp(String.raw`(${KEY})(${STRING}|-?\d[\d.eE+-]*)|${ST
 /** A map or a list, up to its end or to where the record was cut. */
 const COLLECTION = String.raw`\{(?:${STRING}|\{(?:${STRING}|[^"{}])*\}?|[^"{}])*|\[(?:${STRING}|[^"\]])*`;
 
+const LOGINS_SOUGHT = 16;
+
 const ADDRESS_KEYS = /^(?:ip|requestip|contextip|useripaddress)$/;
-const PRIVATE_KEYS =
-  /^(?:street|address|adid|gaid|idf[av])$|(?:advertising|android)id$|(?:apple|android)idf[av]$/;
+const PRIVATE_KEYS = /^(?:adid|gaid|idf[av])$|(?:advertising|android)id$|(?:apple|android)idf[av]$/;
 /** The end of the name of an identifier's usual types, as the key of an entry in an Avro map. */
 const AVRO_TYPE = /(?:mail|[a-z_]Id|_id|[hH]ash|sha256|md5|phone|idf[av]|gaid)(?=[^])/g;
 
@@ -70,6 +72,7 @@ class DeadLetterScrubber {
   /** The type of identifier that a mapping takes from each key. */
   private readonly identifierKeys: Map<string, string>;
   private readonly identifiers: RegExp;
+  private readonly logins = new Set<string>();
   private hasher: ReturnType<typeof identifierHasher> | undefined;
 
   constructor(settings: Partial<InputSettings>) {
@@ -98,7 +101,16 @@ class DeadLetterScrubber {
     this.identifiers = new RegExp(String.raw`("(?:${maps.join('|')})"\s*:\s*)(${COLLECTION})`, 'gi');
   }
 
-  text(text: string): string {
+  /** The whole of a record's text. A login may also stand in its URL, under any name. */
+  record(text: string): string {
+    const scrubbed = this.text(text);
+    const logins = [...this.logins].slice(0, LOGINS_SOUGHT);
+    const without = (value: string): string => logins.reduce(withoutLogin, value);
+    if (logins.length === 0) return scrubbed;
+    return /^\s*[[{]/.test(text) ? this.values(scrubbed, (_, value) => without(value)) : without(scrubbed);
+  }
+
+  private text(text: string): string {
     if (/^\s*[[{]/.test(text)) return this.json(text);
     if (!isSnowplowLine(text)) return text.replace(/[^\t\r\n]+/g, (part) => this.scrubber.text(part));
     const cells = text.split('\t').map((cell, at) => {
@@ -145,8 +157,9 @@ class DeadLetterScrubber {
 
   private value(key: string, value: string): string {
     const name = foldName(key);
-    if (this.loginKeys.has(name) && !this.idKeys.has(name)) return this.login(value);
-    if (this.idKeys.has(name) && !this.loginKeys.has(name)) return value;
+    if (this.loginKeys.has(name) && !this.idKeys.has(name))
+      return this.login(value, name !== 'distinctid' && name !== 'previousid');
+    if (this.idKeys.has(name) && !this.loginKeys.has(name)) return withoutEmails(value);
     if (/^i1_[0-9a-f]{32}$/.test(value)) return value;
     const entry = entryOf(key);
     const type = entry?.field === 'identifiers' ? entry.name : this.identifierKeys.get(name);
@@ -155,7 +168,8 @@ class DeadLetterScrubber {
       return /^\s*\{/.test(value) ? this.values(value, (own, one) => this.identifier(own, one)) : REDACTED;
     if (ADDRESS_KEYS.test(name) || this.addressKeys.has(name)) return this.address(value) ?? REDACTED;
     if (PRIVATE_KEYS.test(name) || this.scrubber.isPersonal(key, value)) return REDACTED;
-    return this.scrubber.text(value);
+    // An envelope may hold its record as text.
+    return /^\s*\{\s*"/.test(value) ? this.json(value) : this.scrubber.text(value);
   }
 
   private address(value: string): string | undefined {
@@ -168,16 +182,16 @@ class DeadLetterScrubber {
     return this.hasher(type, tidyId(value.trim())) ?? '';
   }
 
-  /** The reader takes a hash for itself, so the record keeps its login when it is replayed. */
-  private login(value: string): string {
+  /** The reader takes a hash for itself, so the record keeps its login when it is replayed. Some keys may hold a cookie instead. */
+  private login(value: string, isSurely: boolean = true): string {
     const userId = readId(value);
     // Its hash would pass for a sound login.
     if (typeof userId !== 'string') return '';
     const isNobody =
       userId === '' || placeholderTest(this.settings.placeholderIds ?? DEFAULT_PLACEHOLDERS)(tidyId(userId));
-    return isNobody
-      ? value
-      : hashUserId(this.settings.tidyIds ? tidyId(userId) : userId, this.settings.userKeySecret);
+    if (isNobody) return value;
+    if (isSurely) this.logins.add(userId);
+    return hashUserId(this.settings.tidyIds ? tidyId(userId) : userId, this.settings.userKeySecret);
   }
 }
 
@@ -188,5 +202,5 @@ export function scrubDeadLetter(bytes: Buffer, settings: Partial<InputSettings> 
   // Avro is full of control characters, and text has none but white space.
   if (kept.some((byte) => byte < 9)) return scrubber.binary(kept);
   const encoding = isUtf8(kept) ? 'utf8' : 'latin1';
-  return Buffer.from(scrubber.text(kept.toString(encoding)), encoding);
+  return Buffer.from(scrubber.record(kept.toString(encoding)), encoding);
 }

@@ -29,6 +29,15 @@ export function isNoValue(text: string): boolean {
   return text.length <= 9 && NO_VALUE.has(text);
 }
 
+export function textOf(value: unknown): string {
+  return ['string', 'number', 'bigint', 'boolean'].includes(typeof value) ? `${value as string}` : '';
+}
+
+/** The texts in a list, or in one that was saved with commas between them. */
+export function textsOf(value: unknown): string[] {
+  return (Array.isArray(value) ? value.map(textOf) : textOf(value).split(',')).filter((text) => text !== '');
+}
+
 const AVRO_BRANCH =
   /^(?:string|bytes|int|long|float|double|boolean|array|map|null)$|^\w+(?:\.\w+)*\.[A-Z]\w*$/;
 
@@ -69,10 +78,10 @@ export function withNullForNaN(json: string): string {
   );
 }
 
-/** One cookie of a Cookie header, or one parameter of a URL. */
+/** One cookie of a Cookie header, which may be in quotes, or one parameter of a URL. */
 function parameter(text: string, name: string): string | undefined {
   const pair = text.split(/[?&#]|;(?:\s|%(?:25)?20|\+)*/).find((one) => one.startsWith(`${name}=`));
-  return pair && percentDecode(pair.slice(name.length + 1));
+  return pair && percentDecode(pair.slice(name.length + 1)).replace(/^"(.*)"$/, '$1');
 }
 
 export function child(parent: unknown, step: string): unknown {
@@ -109,6 +118,11 @@ export class RecordView {
     }
   }
 
+  /** A view of another form of the same record. */
+  of(record: Fields): RecordView {
+    return new RecordView(record);
+  }
+
   has(name: string): boolean {
     return this.folded.has(foldName(name));
   }
@@ -132,12 +146,6 @@ export class RecordView {
         found.push([name.slice(start.length), value]);
     }
     return found;
-  }
-
-  /** The entries of the map at a path. */
-  entries(path: string): [string, unknown][] {
-    const map = nested(this.get(path));
-    return isObject(map) ? Object.entries(map) : this.withPrefix(path);
   }
 
   private own(key: string): unknown {

@@ -5,9 +5,11 @@ import { entryOf, FIELD_NAMES, type FieldName } from '../../settings/field-names
 import { looksLikePlace } from '../trips/places.js';
 import { VENDORS } from '../vendors/index.js';
 import type { Vendor } from '../vendors/vendor.js';
+import { statementOf } from './consent.js';
 import { nested, RecordView } from './fields.js';
 import { MappingCheck } from './mapping-check.js';
 import { pathsIn, stepsOf } from './paths.js';
+import { unreadConsentIn } from './unread-consent.js';
 
 const EXACT_NAMES: ReadonlySet<string> = new Set(FIELD_NAMES.values());
 
@@ -23,10 +25,14 @@ export class Layout {
   private readonly detect: boolean;
   private readonly mapping: [string, string | string[]][];
   private readonly mappedCookie: string[];
+  private readonly mapsConsent: boolean;
+  private readonly consentCategories: readonly string[];
   /** The last key seen at each position. Records of one source repeat their keys, so this saves look-ups. */
   private readonly lastKeys: string[] = [];
 
-  constructor({ source, mapping = {} }: Pick<InputSettings, 'source' | 'mapping'>) {
+  constructor({ source, mapping = {}, consentCategories }: InputSettings) {
+    this.consentCategories = consentCategories;
+    this.mapsConsent = mapping.consent !== undefined;
     this.detect = source === 'auto';
     this.vendors =
       source === 'auto'
@@ -56,40 +62,49 @@ export class Layout {
   /** Whether a table with these columns has cookie ids. */
   isHeader(columns: string[]): boolean {
     const view = new RecordView(Object.fromEntries(columns.map((name) => [name, name])));
-    const mapped = this.mappedCookie.flatMap((path) => [path, stepsOf(path)[0] ?? '']);
     const isVendors = (vendor: Vendor): boolean =>
       hasCookie(vendor, view) && (!this.detect || vendor.owns(view));
-    return ['cookieId', ...mapped].some((name) => view.has(name)) || this.vendors.some(isVendors);
+    return this.hasCookieKey(view) || this.vendors.some(isVendors);
   }
 
-  fieldsOf(view: RecordView): RawEvent {
-    const { record } = view;
+  fieldsOf(given: RecordView): RawEvent {
+    const vendor = this.vendorOf(given);
+    const view = vendor?.decode ? given.of(vendor.decode(given)) : given;
     this.check.add(view);
-    const raw: RawEvent = {};
-    const vendor = this.vendorOf(view);
-    if (vendor) {
-      for (const [field, paths] of Object.entries(vendor.paths)) raw[field as FieldName] = view.get(paths);
-      vendor.adjust(raw, view);
-      addOwnConsent(raw, view);
-      // A custom property may have the name of a trip's end by chance.
-      if (!looksLikePlace(raw.origin)) raw.origin = undefined;
-      if (!looksLikePlace(raw.destination)) raw.destination = undefined;
-    } else {
-      for (const field of FIELD_NAMES.values()) raw[field] = view.get(field);
-      if (view.get('type') === 'identify') raw.call = 'identify';
-      // Beside a mapping, a nested `device` or `origin` of the user's own is no attempt at our field.
-      if (this.mapping.length > 0) dropObjects(raw);
-      for (const key of Object.keys(record)) {
-        setEntry(raw, key, record[key]);
-      }
-    }
+    const raw = vendor ? vendorsFields(vendor, view) : this.ownFields(view);
+    // A record of another source than the one that was named is a mistake, and must not pass for a sound one.
+    if (vendor && !this.detect && !vendor.owns(view)) raw.cookieless = false;
     for (const [field, paths] of this.mapping) {
       const value = view.get(paths);
       if (!setEntry(raw, field, value) && value !== undefined) raw[field as FieldName] = value;
       if (field === 'timestamp' && value !== undefined) raw.clock = undefined;
-      if (field === 'consent') raw.ignoredConsent = false;
+      if (field === 'consent') raw.unreadConsent = undefined;
+    }
+    if (raw.consent === undefined && (!vendor || this.mapping.length > 0)) {
+      const found = unreadConsentIn(view.record, this.consentCategories);
+      // A vendor's custom property may be about anything, and a mapping of consent has said which field counts.
+      raw.unreadConsent = found && { ...found, refuses: found.refuses && !vendor && !this.mapsConsent };
     }
     return raw;
+  }
+
+  private ownFields(view: RecordView): RawEvent {
+    const raw: RawEvent = {};
+    for (const field of FIELD_NAMES.values()) raw[field] = view.get(field);
+    if (view.get('type') === 'identify') raw.call = 'identify';
+    // With no key for a cookie, the record more likely calls it something else than has none.
+    if (!this.hasCookieKey(view)) raw.cookieless = false;
+    // Beside a mapping, a nested `device` or `origin` of the user's own is no attempt at our field.
+    if (this.mapping.length > 0) dropObjects(raw);
+    for (const key of Object.keys(view.record)) setEntry(raw, key, view.record[key]);
+    return raw;
+  }
+
+  private hasCookieKey(view: RecordView): boolean {
+    return (
+      view.has('cookieId') ||
+      this.mappedCookie.some((path) => view.has(path) || view.has(stepsOf(path)[0] ?? ''))
+    );
   }
 
   private vendorOf(view: RecordView): Vendor | undefined {
@@ -107,21 +122,31 @@ function hasCookie({ paths }: Vendor, view: RecordView): boolean {
   return pathsIn(paths.cookieId).some((path) => view.has(path) || view.has(stepsOf(path)[0]));
 }
 
+function vendorsFields(vendor: Vendor, view: RecordView): RawEvent {
+  const raw: RawEvent = {};
+  for (const [field, paths] of Object.entries(vendor.paths)) raw[field as FieldName] = view.get(paths);
+  vendor.adjust(raw, view);
+  addOwnConsent(raw, view);
+  // A custom property may have the name of a trip's end by chance.
+  if (!looksLikePlace(raw.origin)) raw.origin = undefined;
+  if (!looksLikePlace(raw.destination)) raw.destination = undefined;
+  return raw;
+}
+
 /**
  * A `consent` beside a vendor's nested fields was put there for us. In a flat row it is a custom property,
  * which may be about a newsletter.
  */
 function addOwnConsent(raw: RawEvent, view: RecordView): void {
-  const own = view.get('consent');
-  const isOurs =
-    typeof own === 'boolean' &&
-    Object.values(view.record).some((value) => isObject(value) && !(value instanceof Date));
-  if (isOurs && (raw.consent === undefined || !own)) {
-    raw.consent = own;
-    return;
-  }
-  raw.ignoredConsent = own !== undefined && !isOurs;
   raw.consentRule = 'latest';
+  const own = statementOf(view.get('consent'));
+  if (own === undefined) return;
+  if (!Object.values(view.record).some((value) => isObject(value) && !(value instanceof Date))) {
+    raw.unreadConsent = { path: 'consent', refuses: false };
+  } else if (raw.consent === undefined || own !== true) {
+    raw.consent = own;
+    raw.consentRule = undefined;
+  }
 }
 
 function dropObjects(raw: RawEvent): void {

@@ -1,19 +1,22 @@
 import type { ClickEvent } from '../events/event.js';
 import { LIMITS } from '../events/limits.js';
 import { memoise } from '../../support/memo.js';
-import { Scrubber } from '../events/scrub.js';
+import { REDACTED } from '../events/personal-names.js';
+import { isEmail, Scrubber } from '../events/scrub.js';
+import { isDistinctive, scrubLogin } from '../events/scrub-login.js';
 import { type TimeProblem, TimeReader } from '../events/time.js';
 import { hostOf, pathStart } from '../events/url.js';
 import { createAgentParser } from '../events/user-agent.js';
+import { keyedHash } from '../events/user-key.js';
 import type { InputSettings } from '../../settings/groups/input.js';
 import { Choices, type RawEvent } from '../events/raw-event.js';
-import { consentByName, readConsent, usualConsent } from './consent.js';
+import { allows, type Statement, statementOf } from './consent.js';
 import { isNoValue, unwrap } from './fields.js';
 import { Identity } from './identity.js';
-import { readId } from './ids.js';
+import { readId, tidyId } from './ids.js';
 import { ambiguousDate, OptionalFields } from './optional-fields.js';
 import { personalNames } from './paths.js';
-import { type Outcome, type Refusal, refuse } from './outcome.js';
+import { type Outcome, type Refusal, refuse, type SetAsideReason } from './outcome.js';
 
 const NO_COOKIE_ID =
   'cookieId is absent or empty; if your records call it something else, set --mapping cookieId=NAME';
@@ -44,6 +47,17 @@ function badTime(problem: TimeProblem, value: unknown): Refusal {
         'timestamp is neither a time such as 2025-01-31T09:30:00Z nor an epoch time',
       );
   }
+}
+
+function setAside(reason: SetAsideReason): Outcome {
+  return { kind: 'set_aside', reason };
+}
+
+/** The login as the source spells it. Empty if there is none. */
+function userIdOf({ userKey, userId }: RawEvent): string {
+  if (userKey === undefined && userId === undefined) return '';
+  const id = readId(userKey) || readId(userId);
+  return typeof id === 'string' && !isNoValue(id) ? tidyId(id) : '';
 }
 
 /** Checks a record's values, and derives what follows from them, short of the trip in the URL. */
@@ -80,32 +94,30 @@ export class Normaliser {
   }
 
   private decide(raw: RawEvent): Outcome {
-    const consent = raw.consent === undefined ? undefined : this.consentOf(raw.consent);
+    if (raw.anonymous) return setAside('no_consent');
+    const statement = raw.consent === undefined ? undefined : statementOf(raw.consent);
+    const consent = statement === undefined ? undefined : this.isGrant(statement);
     const { identity } = this;
     const id = readId(raw.cookieId);
+    if (consent !== false && raw.unreadConsent?.refuses)
+      return { kind: 'set_aside', reason: 'unread_consent', field: raw.unreadConsent.path };
     if (typeof id !== 'string' || id === '') {
-      if (consent === false) return { kind: 'set_aside', reason: 'no_consent' };
-      if (raw.call === 'not_a_visit') return { kind: 'set_aside', reason: 'not_a_visit' };
+      if (consent === false) return setAside('no_consent');
+      if (raw.call === 'not_a_visit') return setAside('not_a_visit');
       if (typeof id !== 'string') return refuse('invalid_cookie_id', `cookieId ${id.problem}`);
-      if (raw.cookieless) return { kind: 'set_aside', reason: 'no_cookie' };
-      return refuse('missing_cookie_id', NO_COOKIE_ID);
+      const hasLogin = raw.cookieless === undefined && userIdOf(raw) !== '';
+      return raw.cookieless || hasLogin ? setAside('no_cookie') : refuse('missing_cookie_id', NO_COOKIE_ID);
     }
     const cookieId = identity.spelling(id);
-    if (identity.isPlaceholder(cookieId)) return { kind: 'set_aside', reason: 'placeholder_cookie' };
-    if (consent === 'invalid') return refuse('invalid_consent', 'consent is neither true nor false');
+    if (identity.isPlaceholder(cookieId)) return setAside('placeholder_cookie');
 
     const time = unwrap(raw.timestamp);
     const timestamp = raw.clock ? this.byServer(this.times.time(time), raw.clock) : this.times.time(time);
-    if (consent === false) {
-      // A withdrawal must get through whatever else is wrong with its record, and must carry nothing else.
-      const isTimed = typeof timestamp === 'number';
-      const event: ClickEvent = { cookieId, timestamp: isTimed ? timestamp : LIMITS.earliestTime, consent };
-      // Without its time, no grant can be known to be later.
-      if (isTimed && (this.settings.consentRule ?? unwrap(raw.consentRule)) === 'latest')
-        event.consentRule = 'latest';
-      return { kind: 'event', event };
-    }
-    if (raw.call === 'not_a_visit') return { kind: 'set_aside', reason: 'not_a_visit' };
+    if (consent === false) return this.refusal(raw, cookieId, timestamp, statement === false);
+    if (raw.call === 'not_a_visit') return setAside('not_a_visit');
+    const userId = userIdOf(raw);
+    // A sender that has no cookie may put the login in its place, and a dead letter then holds neither.
+    if ((raw.cookieless && id === userId) || isEmail(id) || id === REDACTED) return setAside('no_cookie');
     const identifiers = identity.identifiers(raw.identifiers);
     // Only an event can carry identifiers.
     if (raw.call === 'identify' && (identifiers === undefined || typeof timestamp !== 'number'))
@@ -114,23 +126,41 @@ export class Normaliser {
 
     const event = this.optional.read(raw, cookieId, timestamp);
     if (this.optional.refusal) return this.optional.refusal;
-    if (!this.addAgent(event)) return { kind: 'set_aside', reason: 'crawler' };
+    if (!this.addAgent(event, raw)) return setAside('crawler');
     if (event.url !== undefined) event.site ??= this.siteOf(event.url);
-    if (event.eventId !== undefined && identity.isPlaceholder(event.eventId)) event.eventId = undefined;
-    if (raw.ignoredConsent) this.optional.note('ignored_consent');
     event.consent = consent;
     event.userKey = identity.login(raw);
     event.identifiers = identifiers;
     event.ip = identity.address(raw.ip);
+    if (event.userKey !== undefined && scrubLogin(event, userId)) this.optional.note('scrubbed');
+    if (event.eventId !== undefined) event.eventId = this.eventId(event.eventId, userId);
+    if (raw.unreadConsent === undefined) return { kind: 'event', event, notes: this.optional.notes };
+    this.optional.note('ignored_consent');
+    return { kind: 'event', event, notes: this.optional.notes, field: raw.unreadConsent.path };
+  }
+
+  private isGrant(statement: Statement): boolean {
+    const isChoices = statement instanceof Choices;
+    const answer = isChoices ? allows(statement, this.settings.consentCategories) : statement;
+    if (answer === 'unknown') this.optional.note(isChoices ? 'unknown_consent_category' : 'unknown_consent');
+    return answer === true;
+  }
+
+  /** It must get through whatever else is wrong with its record, and must carry nothing else. */
+  private refusal(raw: RawEvent, cookieId: string, time: number | TimeProblem, isPlainNo: boolean): Outcome {
+    const isTimed = typeof time === 'number';
+    const event: ClickEvent = { cookieId, timestamp: isTimed ? time : LIMITS.earliestTime, consent: false };
+    const rule = this.settings.consentRule ?? unwrap(raw.consentRule) ?? (isPlainNo ? 'final' : 'latest');
+    // Without its time, no grant can be known to be later.
+    if (isTimed && rule === 'latest') event.consentRule = 'latest';
     return { kind: 'event', event, notes: this.optional.notes };
   }
 
-  private consentOf(value: unknown): boolean | undefined | 'invalid' {
-    if (!(value instanceof Choices)) return readConsent(value);
-    const { consentCategories } = this.settings;
-    const named = consentByName(value, consentCategories);
-    if (named === undefined && consentCategories.length > 0) this.optional.note('unknown_consent_category');
-    return named ?? usualConsent(value);
+  /** One that holds personal data is hashed, since with that part removed, different events would share an id. */
+  private eventId(id: string, userId: string): string | undefined {
+    if (this.identity.isPlaceholder(id)) return undefined;
+    const isPersonal = /@|%40/.test(id) || (id.includes(userId) && isDistinctive(userId));
+    return isPersonal ? keyedHash(`\0event\0${id}`, this.settings.userKeySecret) : id;
   }
 
   /** As Segment does, this keeps the time from the event to its sending, and counts it back from its arrival. */
@@ -163,13 +193,13 @@ export class Normaliser {
   }
 
   /** Returns false for a crawler that is to be set aside. */
-  private addAgent(event: ClickEvent): boolean {
+  private addAgent(event: ClickEvent, { sender }: RawEvent): boolean {
     if (event.userAgent === undefined) return true;
     const agent = this.agentOf(event.userAgent);
     event.browser ??= agent.browser;
     event.os ??= agent.os;
     event.device ??= agent.device;
-    return !agent.crawler || this.settings.keepCrawlers;
+    return !agent.crawler || sender === 'app' || this.settings.keepCrawlers;
   }
 
   private siteOf(url: string): string | undefined {

@@ -1,6 +1,6 @@
 import { type ClickEvent, VALUE_SEPARATOR } from '../events/event.js';
 import { LIMITS } from '../events/limits.js';
-import type { Scrubber } from '../events/scrub.js';
+import { type Scrubber, withoutEmails } from '../events/scrub.js';
 import type { TimeReader } from '../events/time.js';
 import { plainAgent } from '../events/user-agent.js';
 import { isObject, type RawEvent } from '../events/raw-event.js';
@@ -40,24 +40,24 @@ export class OptionalFields {
       cookieId,
       timestamp,
       url: this.url(raw.url),
-      site: this.text(raw.site, 'site'),
+      site: this.words(raw.site, 'site'),
       userAgent: this.agent(raw.userAgent),
-      browser: this.text(raw.browser, 'browser'),
-      os: this.text(raw.os, 'os'),
-      device: this.text(raw.device, 'device'),
-      city: this.text(raw.city, 'city'),
+      browser: this.words(raw.browser, 'browser'),
+      os: this.words(raw.os, 'os'),
+      device: this.words(raw.device, 'device'),
+      city: this.words(raw.city, 'city'),
       // Namibia.
-      country: unwrap(raw.country) === 'NA' ? 'NA' : this.text(raw.country, 'country'),
-      language: this.text(raw.language, 'language'),
-      productType: this.text(raw.productType, 'productType'),
-      productName: this.text(raw.productName, 'productName'),
+      country: unwrap(raw.country) === 'NA' ? 'NA' : this.words(raw.country, 'country'),
+      language: this.words(raw.language, 'language'),
+      productType: this.words(raw.productType, 'productType'),
+      productName: this.words(raw.productName, 'productName'),
       searchLevel: this.count(raw.searchLevel),
-      origin: this.text(raw.origin, 'origin'),
-      destination: this.text(raw.destination, 'destination'),
+      origin: this.words(raw.origin, 'origin'),
+      destination: this.words(raw.destination, 'destination'),
       departureDate: this.date(raw.departureDate, 'departureDate'),
       returnDate: this.date(raw.returnDate, 'returnDate'),
       passengers: this.count(raw.passengers),
-      cabin: this.text(raw.cabin, 'cabin'),
+      cabin: this.words(raw.cabin, 'cabin'),
       attributes: this.attributes(raw.attributes),
       eventId: this.text(raw.eventId, 'eventId'),
       consent: undefined,
@@ -80,9 +80,19 @@ export class OptionalFields {
     if (value == null || Number.isNaN(value)) return undefined;
     if (typeof value === 'number' || typeof value === 'bigint' || typeof value === 'boolean')
       return String(value);
+    if (value instanceof Date) return value.toJSON() ?? undefined;
     const inner = unwrap(value);
     const isScalar = typeof inner !== 'object' || inner === null;
     return inner !== value && isScalar ? this.text(inner, field, limit) : this.invalid(value, 'invalid_text');
+  }
+
+  /** Text that a site may have built from what a visitor typed. */
+  private words(value: unknown, field: string): string | undefined {
+    const text = this.text(value, field);
+    if (text === undefined) return undefined;
+    const scrubbed = this.scrubber.field(text);
+    if (scrubbed !== text) this.note('scrubbed');
+    return scrubbed;
   }
 
   invalid(value: unknown, note: Note): undefined {
@@ -103,7 +113,7 @@ export class OptionalFields {
 
   private agent(value: unknown): string | undefined {
     const text = this.text(value, 'userAgent');
-    return text && plainAgent(text);
+    return text && withoutEmails(plainAgent(text));
   }
 
   private count(value: unknown): number | undefined {

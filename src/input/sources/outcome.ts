@@ -11,6 +11,7 @@ export const SET_ASIDE_REASONS = [
   'placeholder_login',
   'crawler',
   'no_consent',
+  'unread_consent',
   'not_a_visit',
   'no_cookie',
 ] as const;
@@ -29,7 +30,6 @@ export const REFUSAL_REASONS = [
   'invalid_timestamp',
   'timestamp_out_of_range',
   'ambiguous_date',
-  'invalid_consent',
   'record_too_large',
   'nested_too_deeply',
   'url_too_long',
@@ -37,6 +37,16 @@ export const REFUSAL_REASONS = [
   'too_many_attributes',
   'too_many_identifiers',
 ] as const;
+
+/** With these, the record was not read far enough to know whether it refuses consent. */
+export const UNREAD_REASONS: ReadonlySet<string> = new Set<RefusalReason>([
+  'invalid_json',
+  'invalid_encoding',
+  'not_a_record',
+  'wrong_field_count',
+  'record_too_large',
+  'nested_too_deeply',
+]);
 
 export type SetAsideReason = (typeof SET_ASIDE_REASONS)[number];
 export type RefusalReason = (typeof REFUSAL_REASONS)[number];
@@ -52,7 +62,7 @@ export interface Refusal {
 export type Outcome =
   | EventOutcome
   | { kind: 'identify'; cookieId: string; userKey: string; timestamp?: number; site?: string; notes?: Note[] }
-  | { kind: 'set_aside'; reason: SetAsideReason; site?: string }
+  | { kind: 'set_aside'; reason: SetAsideReason; site?: string; field?: string }
   | Refusal;
 
 /** An outcome, and the line of its file where the record starts (for Parquet and Avro, its row). */

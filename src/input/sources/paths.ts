@@ -38,9 +38,9 @@ export function lastKeysIn(mapped: string | readonly string[] | undefined): stri
   return pathsIn(mapped).map((path) => stepsOf(path).at(-1) ?? path);
 }
 
-/** A parameter that a mapping takes an identifier from must not stay in the URL in the clear. */
+/** A parameter that a mapping takes a login or an identifier from must not stay in the URL in the clear. */
 export function personalNames({ personalParameters = [], mapping = {} }: Partial<InputSettings>): string[] {
   const identifiers = Object.keys(mapping).filter((field) => entryOf(field)?.field === 'identifiers');
-  const keys = identifiers.flatMap((field) => lastKeysIn(mapping[field]));
+  const keys = ['userId', 'userKey', ...identifiers].flatMap((field) => lastKeysIn(mapping[field]));
   return [...personalParameters, ...keys.filter((key) => key !== 'id')];
 }

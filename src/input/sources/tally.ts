@@ -6,14 +6,16 @@ const SET_ASIDE: Record<SetAsideReason, string> = {
   placeholder_cookie: 'the cookie id is a placeholder',
   placeholder_login: 'the login is a placeholder',
   crawler: "the user agent is a crawler's",
-  no_consent: 'there is no consent, and no cookie',
+  no_consent: 'there is no consent and no cookie, as in a cookieless or anonymous mode',
+  unread_consent:
+    'FIELD does not allow tracking, but is not read; to erase such cookies, set --mapping consent=FIELD',
   not_a_visit:
     'it is a heartbeat, an image or script, an excluded hit, or a call that ties no cookie to a page or a login',
-  no_cookie: 'it has no cookie, as a call from a server or a first request has none',
+  no_cookie: 'it has no cookie, or only a login, as with a call from a server or a first request',
 };
 
 export const NOTED: Record<Note, string> = {
-  scrubbed: 'personal data was removed from the URL or attributes',
+  scrubbed: 'personal data was removed from the URL or another field',
   placeholder_login: 'the login is a placeholder, and was left out',
   unkeyed_login:
     'the user id was hashed with a public key; set TRIPSTITCH_USER_KEY_SECRET before you store any',
@@ -34,10 +36,10 @@ export const NOTED: Record<Note, string> = {
   invalid_ip: "ip is not a visitor's address, and was left out",
   invalid_conversion: 'conversion is not a plain number such as 1234.50, and was left out',
   device_clock: "the device's clock is wrong, so the time was taken from the server's",
-  ignored_consent:
-    "a vendor's column called consent is taken for a custom property; if it is consent to profiling, set --mapping consent=consent",
+  ignored_consent: 'FIELD is not read; if it is consent to profiling, set --mapping consent=FIELD',
+  unknown_consent: 'consent is neither a yes nor a no that is known, and is taken for a refusal',
   unknown_consent_category:
-    'its consent choices name none of --consent-categories, so the usual rule was applied',
+    'its choices leave out analytics, or one of --consent-categories, and are taken for a refusal; set that flag to the names that your banner uses',
   long_list: 'an attribute has more values than fit, and the last ones were left out',
 };
 
@@ -57,10 +59,14 @@ function bump<Key>(
   counts: Map<Key, Count>,
   key: Key,
   message: string,
-  { line, file }: Partial<Located>,
+  { line, file, field = 'a field' }: { line?: number; file?: string; field?: string },
 ): void {
   let entry = counts.get(key);
-  if (entry === undefined) counts.set(key, (entry = { count: 0, lines: [], file, message }));
+  if (entry === undefined) {
+    // A field's name comes from the data, and must not be able to drive a terminal.
+    const named = message.replaceAll('FIELD', () => field.replace(/\p{Cc}/gu, '?'));
+    counts.set(key, (entry = { count: 0, lines: [], file, message: named }));
+  }
   entry.count++;
   if (line !== undefined && file === entry.file && entry.lines.length < LINES_KEPT) entry.lines.push(line);
 }

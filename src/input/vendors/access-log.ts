@@ -1,4 +1,6 @@
-import { textOf, type Vendor } from './vendor.js';
+import { percentDecode } from '../events/url.js';
+import { textOf } from '../sources/fields.js';
+import type { Vendor } from './vendor.js';
 
 /** Cookies that commonly hold a visitor's id. Any other is named in a mapping. */
 export const VISITOR_COOKIES = ['vid', 'visitor_id', 'visitorId', 'ajs_anonymous_id', '_ga'];
@@ -16,11 +18,20 @@ export const accessLog: Vendor = {
     eventId: ['x-edge-request-id'],
     ip: ['c-ip'],
   },
+  decode({ record }) {
+    // CloudFront encodes the percent signs of every field once more. IIS, which alone logs `s-ip`, does not.
+    if ('s-ip' in record) return record;
+    const once = (value: unknown): unknown =>
+      typeof value === 'string' ? value.replace(/%25(?=[\dA-F]{2})/gi, '%') : value;
+    return Object.fromEntries(Object.entries(record).map(([name, value]) => [name, once(value)]));
+  },
   adjust(raw, view) {
     const field = (...names: string[]): string => textOf(view.get(names)).replace(/^-$/, '');
-    const [host, path] = [field('x-host-header', 'cs-host'), field('cs-uri-stem')];
-    // CloudFront encodes the percent signs of a URL once more.
-    const query = field('cs-uri-query').replace(/%25(?=[\dA-F]{2})/gi, '%');
+    const [host, query] = [field('x-host-header', 'cs-host'), field('cs-uri-query')];
+    const path = field('cs-uri-stem').replace(/(?:%[89A-F][\dA-F])+/gi, (escapes) => {
+      const letters = percentDecode(escapes);
+      return letters.includes('\ufffd') ? escapes : letters;
+    });
     raw.url = `${host && `${field('cs-protocol') || 'https'}://${host}`}${path}${query && `?${query}`}`;
     if (ASSET.test(path) || /^(?:image|font|video)\/|css|javascript/.test(field('sc-content-type')))
       raw.call = 'not_a_visit';

@@ -1,4 +1,8 @@
-import { textOf, type Vendor } from './vendor.js';
+import { textOf } from '../sources/fields.js';
+import type { Vendor } from './vendor.js';
+
+/** `post_page_url` is cut here. */
+const POST_URL_BYTES = 255;
 
 /** An Adobe Analytics data feed. */
 export const adobe: Vendor = {
@@ -16,8 +20,23 @@ export const adobe: Vendor = {
   },
   adjust(raw, view) {
     if (textOf(raw.timestamp) === '0') raw.timestamp = view.get('hit_time_gmt');
+    const [processed, whole] = [textOf(raw.url), view.get('page_url')];
+    // Where the two differ in more than length, a processing rule has changed the URL on purpose.
+    const isCut =
+      Buffer.byteLength(processed) >= POST_URL_BYTES - 3 && textOf(whole).length > processed.length;
+    if (isCut && textOf(whole).startsWith(processed.slice(0, -3))) raw.url = whole;
+    // Such an id is made of an address and a user agent, which strangers share.
+    if (textOf(view.get(['post_visid_type', 'visid_type'])) === '1') {
+      raw.cookieId = undefined;
+      raw.cookieless = true;
+    }
+    const isBackground = textOf(view.get(['post_customer_perspective', 'customer_perspective'])) === '1';
     // Adobe's own reports leave out excluded hits, and these four sources are uploads rather than visits.
-    if (Number(view.get('exclude_hit')) > 0 || /^[5789]$/.test(textOf(view.get('hit_source'))))
+    if (
+      isBackground ||
+      Number(view.get('exclude_hit')) > 0 ||
+      /^[5789]$/.test(textOf(view.get('hit_source')))
+    )
       raw.call = 'not_a_visit';
   },
 };

@@ -1,29 +1,33 @@
-import { Choices, isObject, type RawEvent } from '../events/raw-event.js';
+import { foldName } from '../../settings/field-names.js';
+import { isObject, type RawEvent } from '../events/raw-event.js';
 import { systemName } from '../events/user-agent.js';
 import { isHashedUserId } from '../events/user-key.js';
-import { readConsent } from '../sources/consent.js';
-import { nested, type RecordView } from '../sources/fields.js';
-import { textOf, textsOf, travelProperties, type Vendor } from './vendor.js';
+import { choicesByAnswer, choicesByList, type Statement, statementOf } from '../sources/consent.js';
+import { nested, type RecordView, textOf } from '../sources/fields.js';
+import { dropServersOwn, senderOf } from './senders.js';
+import { travelProperties, type Vendor } from './vendor.js';
 
-function choicesOf(view: RecordView): Choices | undefined {
+/** Segment's preferences, or RudderStack's lists. To Segment, an empty `consent` says nothing, but empty preferences refuse. */
+function consentOf(view: RecordView): Statement | undefined {
   const { context } = view.record;
   if (isObject(context) && !Object.keys(context).some((key) => /^consent/i.test(key))) return undefined;
-  const preferences = view.entries('context.consent.categoryPreferences');
-  if (preferences.length > 0) {
-    const named = (answer: boolean): string[] =>
-      preferences.filter(([, value]) => readConsent(value) === answer).map(([name]) => name);
-    return new Choices(named(true), named(false));
-  }
-  // RudderStack. Its SDK gives OneTrust's allowed ids as a list or as a map from id to name.
-  const [allowed, denied] = ['allowed', 'denied'].map((answer) => {
-    const ids = nested(view.get(`context.consentManagement.${answer}ConsentIds`));
-    return isObject(ids) ? Object.keys(ids) : ids;
-  });
-  if (denied === undefined && allowed === undefined) return undefined;
-  const choices = new Choices(textsOf(allowed), textsOf(denied));
-  // Its older mobile SDKs list only what is denied.
-  if (allowed === undefined && choices.denied?.length) choices.allowed.push('others', 'unlisted');
-  return choices;
+  const whole = nested(view.get('context.consent'));
+  const columns = view.withPrefix('context.consent.categoryPreferences').filter(([name]) => name !== '');
+  const ids = (answer: string): unknown => view.get(`context.consentManagement.${answer}ConsentIds`);
+  return (
+    (isObject(whole) && Object.keys(whole).length === 0 ? undefined : statementOf(whole)) ??
+    statementOf(view.get('context.consent.categoryPreferences')) ??
+    (columns.length > 0 ? choicesByAnswer(columns) : undefined) ??
+    choicesByList(ids('allowed'), ids('denied'))
+  );
+}
+
+/** Segment also gives the channel `server` to calls from its own libraries for apps and browsers. */
+function senderIn(view: RecordView): RawEvent['sender'] {
+  const library = view.get('context.library.name');
+  const channel = view.get('channel');
+  if (/analytics\.js|javascript/i.test(textOf(library))) return undefined;
+  return senderOf(library) ?? (channel === 'server' ? 'server' : channel === 'mobile' ? 'app' : undefined);
 }
 
 /** Ids from one source are spelled alike, whatever their digits. */
@@ -44,7 +48,10 @@ function readAlias(raw: RawEvent, previousId: string): void {
 }
 
 export const segment: Vendor = {
-  owns: (view) => view.has('anonymousId') || view.has('messageId'),
+  owns: (view) =>
+    view.has('anonymousId') ||
+    view.has('messageId') ||
+    ['type', 'userId', 'context'].every((name) => view.has(name)),
   paths: {
     cookieId: ['anonymousId'],
     timestamp: ['timestamp', 'originalTimestamp', 'sentAt', 'receivedAt'],
@@ -68,7 +75,9 @@ export const segment: Vendor = {
     if (type === 'alias' || (type === undefined && previousId !== '')) readAlias(raw, previousId);
     // On a page call the properties win, as they do in Segment: the context can lag in a single-page app.
     if (type === 'page') raw.url = view.get('properties.url') ?? raw.url;
-    if (view.get('event') === 'Order Completed') raw.conversion ??= view.get('properties.total');
+    // A warehouse spells it `order_completed`.
+    if (foldName(textOf(view.get('event'))) === 'ordercompleted')
+      raw.conversion ??= view.get(['properties.total', 'total']);
     // An app's own word is better than its HTTP library's.
     if (!textOf(raw.userAgent).startsWith('Mozilla')) {
       raw.os = systemName(textOf(view.get('context.os.name')));
@@ -78,6 +87,10 @@ export const segment: Vendor = {
     const sent = view.get('timestamp') === undefined ? view.get('sentAt') : undefined;
     raw.clock = { received: view.get('receivedAt'), sent };
     raw.cookieless = raw.userId !== undefined;
-    raw.consent = choicesOf(view);
+    raw.consent = consentOf(view);
+    raw.sender = senderIn(view);
+    // RudderStack notes where a request came from, and its warehouses copy that to an empty `context_ip`.
+    if (raw.sender === 'server' && raw.ip === view.get('request_ip')) raw.ip = undefined;
+    dropServersOwn(raw, { isPlaceStated: true });
   },
 };

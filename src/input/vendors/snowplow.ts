@@ -1,8 +1,9 @@
 import { foldName } from '../../settings/field-names.js';
 import { Choices, type Fields, isObject } from '../events/raw-event.js';
 import { systemName } from '../events/user-agent.js';
-import { child, nested, type RecordView } from '../sources/fields.js';
-import { inUtc, textOf, textsOf, type Vendor } from './vendor.js';
+import { child, nested, type RecordView, textOf, textsOf } from '../sources/fields.js';
+import { dropServersOwn } from './senders.js';
+import { inUtc, type Vendor } from './vendor.js';
 
 const OWN = 'com.snowplowanalytics.snowplow';
 
@@ -20,7 +21,7 @@ function entity(view: RecordView, column: 'contexts' | 'unstruct_event', name: s
   );
 }
 
-/** `pending` and `expired` say that no answer stands, and a `gdpr` context only names a legal basis. */
+/** A `gdpr` context only names a legal basis, so it says nothing. */
 function consentOf(view: RecordView): boolean | Choices | undefined {
   const name = view.get('event_name');
   const is = (event: string): boolean => name === event || entity(view, 'unstruct_event', event) != null;
@@ -30,21 +31,22 @@ function consentOf(view: RecordView): boolean | Choices | undefined {
   switch (foldName(textOf(child(preferences, 'eventType')))) {
     case 'allowall':
       return true;
-    case 'denyall':
-    case 'withdrawn':
-      return false;
     case 'allowselected':
+    case 'implicitconsent':
       return new Choices(textsOf(nested(child(preferences, 'consentScopes'))));
-    default:
+    case '':
       return undefined;
+    // Also `pending` and `expired`, under which no grant stands.
+    default:
+      return false;
   }
 }
 
 export const snowplow: Vendor = {
   owns: (view) => ['domain_userid', 'network_userid', 'collector_tstamp'].some((name) => view.has(name)),
   paths: {
-    // The network id is the collector's own cookie, which browsers that block it renew at every event.
-    cookieId: ['domain_userid', 'network_userid'],
+    // Never `network_userid`: the collector makes a fresh one for each server's event, and keeps it for anonymous ones.
+    cookieId: ['domain_userid'],
     timestamp: ['derived_tstamp', 'collector_tstamp', 'dvce_created_tstamp'],
     url: ['page_url'],
     userAgent: ['useragent'],
@@ -62,11 +64,20 @@ export const snowplow: Vendor = {
     else if (event !== 'page_view') raw.consent = consentOf(view);
     raw.timestamp = inUtc(raw.timestamp);
     raw.clock = { received: inUtc(view.get('collector_tstamp')) };
-    if (view.get('domain_userid') !== undefined) return;
-    raw.cookieId = child(entity(view, 'contexts', 'client_session'), 'userId') ?? raw.cookieId;
-    const device = entity(view, 'contexts', 'mobile_context');
-    raw.os = systemName(textOf(child(device, 'osType')));
-    raw.device = child(device, 'deviceModel');
+    raw.cookieless = true;
+    const platform = view.get('platform');
+    raw.sender = platform === 'srv' ? 'server' : platform === 'mob' || platform === 'app' ? 'app' : undefined;
+    if (raw.cookieId === undefined) {
+      const installation = child(entity(view, 'contexts', 'client_session'), 'userId');
+      // The pixel and AMP trackers never have the cookie.
+      const isScript = platform === 'web' && !/^(?:no-js|amp)/.test(textOf(view.get('v_tracker')));
+      raw.anonymous = isScript || /^[0-]+$/.test(textOf(installation));
+      raw.cookieId = installation;
+      const device = entity(view, 'contexts', 'mobile_context');
+      raw.os = systemName(textOf(child(device, 'osType')));
+      raw.device = child(device, 'deviceModel');
+    }
+    dropServersOwn(raw);
   },
 };
 
@@ -74,10 +85,12 @@ export const SNOWPLOW_FIELD_COUNT = 131;
 
 /** The places, from 0, of the columns of an enriched TSV line that we use. */
 export const SNOWPLOW_COLUMNS = {
+  platform: 1,
   collector_tstamp: 3,
   dvce_created_tstamp: 4,
   event: 5,
   event_id: 6,
+  v_tracker: 9,
   user_id: 12,
   user_ipaddress: 13,
   domain_userid: 15,

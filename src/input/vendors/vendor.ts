@@ -1,5 +1,5 @@
 import type { FieldName } from '../../settings/field-names.js';
-import type { RawEvent } from '../events/raw-event.js';
+import type { Fields, RawEvent } from '../events/raw-event.js';
 import type { RecordView } from '../sources/fields.js';
 
 /** Where a vendor keeps our fields. */
@@ -7,6 +7,8 @@ export interface Vendor {
   /** Whether a record, or a table's header, is this vendor's. */
   owns(view: RecordView): boolean;
   paths: { [Name in FieldName]?: string[] };
+  /** Undoes an encoding that the vendor puts on every field. */
+  decode?(view: RecordView): Fields;
   /** Does what paths can't. */
   adjust(raw: RawEvent, view: RecordView): void;
 }
@@ -39,13 +41,4 @@ export function travelProperties(...parents: string[]): Vendor['paths'] {
 /** For vendors whose times are UTC, though they do not say so. */
 export function inUtc(time: unknown): unknown {
   return typeof time === 'string' && /^[^ T]+[ T][\d:.]+$/.test(time) ? `${time}Z` : time;
-}
-
-export function textOf(value: unknown): string {
-  return ['string', 'number', 'bigint', 'boolean'].includes(typeof value) ? `${value as string}` : '';
-}
-
-/** The texts in a list, or in one that was saved with commas between them. */
-export function textsOf(value: unknown): string[] {
-  return (Array.isArray(value) ? value.map(textOf) : textOf(value).split(',')).filter((text) => text !== '');
 }

@@ -5,7 +5,8 @@ import { framedValue, type Payload, Undecodable } from '../kafka/records/event.j
 import { decodeLogin, type Login, ownKind } from '../kafka/records/own-event.js';
 import { isCorrupt } from '../kafka/records/versioned.js';
 import { scrubDeadLetter } from '../../input/sources/dead-letter.js';
-import type { Outcome, Refusal } from '../../input/sources/outcome.js';
+import { type Outcome, type Refusal, UNREAD_REASONS } from '../../input/sources/outcome.js';
+import { mayRefuse } from '../../input/sources/unread-consent.js';
 import { deliveryOf } from '../../profiles/apply.js';
 import type { IngestContext } from './context.js';
 import { Counts } from './counts.js';
@@ -95,10 +96,14 @@ export class SortedBatch {
   private refuse(
     { topic, partition }: Batch,
     { offset }: KafkaRecord,
-    { reason, message }: { reason: DeadLetterReason; message: string },
-    bytes: Buffer | null,
+    { reason, message: cause }: { reason: DeadLetterReason; message: string },
+    given: Buffer | null,
   ): void {
     const { topics, reader } = this.context;
+    const isWithheld =
+      UNREAD_REASONS.has(reason) && given && mayRefuse(given.toString('latin1'), reader.settings);
+    const bytes = isWithheld ? null : given;
+    const message = isWithheld ? `${cause}; it may refuse consent, so it is not kept` : cause;
     const truncated = (bytes?.length ?? 0) > MAX_LETTER_BYTES;
     const details = {
       reason,

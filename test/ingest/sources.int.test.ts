@@ -1,0 +1,31 @@
+import { expect, test } from 'vitest';
+import { click, deployment, TIME } from './harness.js';
+
+const url = 'https://fly.example/search?from=LHR&to=Refusers';
+
+test('no refusal is profiled, however it is worded, and no dead letter keeps its URL', async () => {
+  const { send, start, drained, inRedis, letters } = await deployment({ partitions: 1 });
+  const cutShort = (record) => Buffer.from(JSON.stringify(record).slice(0, -1));
+  await send([
+    click('back', { consent: 'withdrawn', url }),
+    click('back', { consent: true, timestamp: TIME + 1 }),
+    click('out'),
+    click('out', { consent: 'opt-out', url, timestamp: TIME + 1 }),
+    {
+      anonymousId: 'empty',
+      timestamp: TIME,
+      context: { page: { url }, consent: { categoryPreferences: {} } },
+    },
+    { event_timestamp: TIME, page_location: url, privacy_info: { analytics_storage: 'No' } },
+    { network_userid: 'anonymous', collector_tstamp: TIME, platform: 'web', page_url: url },
+    { visitor: 'unmapped', url, privacy: { consent: false } },
+    cutShort(click('cut', { url, consent: false })),
+    cutShort(click('cut', { consent: true })),
+  ]);
+  start();
+  await drained();
+  const profiled = [...(await inRedis())].filter(([, { events }]) => events > 0);
+  expect(profiled.map(([cookieId, { events }]) => [cookieId, events])).toEqual([['back', 1]]);
+  const values = (await letters()).map(({ value }) => value);
+  expect(values).toEqual([null, expect.stringContaining('to=JFK')]);
+});
