@@ -9,7 +9,6 @@ import { gunzipSync } from 'node:zlib';
 import { pino } from 'pino';
 import { Registry } from 'prom-client';
 import { createHttpServer } from '../dist/api/http/server.js';
-import { createMemoryDirectory } from '../dist/engine/memory-directory.js';
 import { EmbeddedMatcher } from '../dist/index.js';
 import { createEventReader } from '../dist/input/sources/reader.js';
 import { trainModel } from '../dist/training/train.js';
@@ -72,7 +71,7 @@ const model = await trainModel(
     return profile;
   }),
 );
-const matcher = await EmbeddedMatcher.create(model);
+const matcher = await EmbeddedMatcher.create(model, { resolveFloor: LEAST_PROBABILITY });
 const present = new Set();
 let added = 0;
 
@@ -87,12 +86,12 @@ function advanceTo(time) {
 
 const healthy = () => ({ ok: true });
 const server = createHttpServer({
-  settings: { httpHost: '127.0.0.1', httpPort: 0 },
+  settings: { httpHost: '127.0.0.1', httpPort: 0, resolveFloor: LEAST_PROBABILITY },
   registry: new Registry(),
   logger: pino({ level: 'error' }),
   live: healthy,
   ready: healthy,
-  directory: createMemoryDirectory(matcher, { synthetic: false }),
+  directory: matcher.directory,
 });
 const url = `${await server.listen()}/v1/resolve`;
 const times = { wallMs: [], cpuMs: [] };

@@ -1,4 +1,5 @@
-export { type AddOutcome, EmbeddedMatcher, type EmbeddedSettings } from './engine/embedded-matcher.js';
+export type { AddOutcome } from './engine/engine.js';
+export { EmbeddedMatcher, type EmbeddedSettings } from './engine/embedded-matcher.js';
 export type { CookieAnswer, PairAnswer, TravellerAnswer } from './api/answers.js';
 export type { ResolveAnswer } from './engine/resolve.js';
 export { type ApiClient, type ApiClientOptions, createApiClient } from './api/http/typed-client.js';
@@ -28,8 +29,7 @@ export {
   type Pair,
   type Verdict,
 } from './linking/decisions.js';
-/** `Correction` is the released name of a ruling. */
-export type { Ruling, Ruling as Correction } from './linking/ruling.js';
+export type { Ruling } from './linking/ruling.js';
 export type { SignedRuling } from './linking/clustering/rulings.js';
 export { type Model, parseModel } from './training/model.js';
 export type { Candidate, Evidence, Explanation } from './scoring/scorer.js';

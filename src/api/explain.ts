@@ -54,8 +54,8 @@ export async function explainPair(
   cookieId: string,
   otherCookieId: string,
 ): Promise<PairAnswer> {
-  await profilesOf(directory, { cookieId });
-  await profilesOf(directory, { cookieId: otherCookieId });
+  profilesOf(directory, { cookieId });
+  profilesOf(directory, { cookieId: otherCookieId });
   return describePair(directory, cookieId, otherCookieId);
 }
 
@@ -67,7 +67,7 @@ export async function describePair(
 ): Promise<PairAnswer> {
   const verdict = await directory.verdict(cookieId, otherCookieId);
   const explanation = await directory.explain(cookieId, otherCookieId);
-  const threshold = (await directory.status()).model?.threshold;
+  const threshold = directory.status().model?.threshold;
   const linked = verdict?.kind === 'linked';
   const reason = linked ? verdict.source : (verdict?.reason ?? 'no_model');
   const pair: Omit<PairAnswer, 'summary'> = {
@@ -76,13 +76,13 @@ export async function describePair(
     linked,
     reason,
     basis: linked ? verdict.basis : undefined,
-    ruling: (await marksOf(directory, cookieId)).get(otherCookieId),
+    ruling: marksOf(directory, cookieId).get(otherCookieId),
     travellerId: linked ? verdict.travellerId : undefined,
     probability: verdict?.probability,
     threshold,
     score: explanation?.score,
     baseline: explanation?.baseline,
-    evidence: withValues(explanation?.evidence ?? [], await directory.profiles([cookieId, otherCookieId])),
+    evidence: withValues(explanation?.evidence ?? [], directory.profiles([cookieId, otherCookieId])),
     steps: describeSteps(explanation?.score, verdict),
   };
   const wholes = linked ? undefined : verdict?.wholes;

@@ -43,15 +43,15 @@ export async function exportSubject(
     const candidates = subject === 'login' ? [] : await directory.candidates(cookieId, CANDIDATES);
     cookies.push({
       cookieId,
-      travellerId: (await directory.membership(cookieId))?.travellerId,
+      travellerId: directory.membership(cookieId)?.travellerId,
       events,
       firstSeen,
       lastSeen,
       trips,
       counts,
-      matches: await matchesOf(directory, cookieId, request.minProbability),
-      candidates: await marked(directory, cookieId, candidates),
-      corrections: await rulingsOf(directory, cookieId),
+      matches: matchesOf(directory, cookieId, request.minProbability),
+      candidates: marked(directory, cookieId, candidates),
+      corrections: rulingsOf(directory, cookieId),
     });
   }
   const entry = newEntry({ action: 'export', by, subject }, reached.cookieIds);

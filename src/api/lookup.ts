@@ -11,6 +11,7 @@ import { marked, marksOf, withMarks } from './marks.js';
 export type Subject = { cookieId: string } | { travellerId: string };
 
 export const CANDIDATES_SHOWN = 5;
+const NO_BAGS: ReadonlySet<BagName> = new Set();
 
 /** A login is never quoted, and nor is an id of no stated kind, which may be a login given by mistake. */
 function absenceOf(subject: Subject | { id: string } | { login: string }): string {
@@ -25,58 +26,49 @@ export function notFound(subject: Parameters<typeof absenceOf>[0]): TripstitchEr
 }
 
 /** The cookie through which an id that was merged away leads on. Undefined for an id that is in use. */
-async function heirOf(directory: Directory, travellerId: string): Promise<string | undefined> {
-  if ((await directory.members(travellerId)).length > 0) return undefined;
-  for (const cookieId of await directory.heirsOf(travellerId))
-    if (await directory.membership(cookieId)) return cookieId;
+function heirOf(directory: Directory, travellerId: string): string | undefined {
+  if (directory.members(travellerId).length > 0) return undefined;
+  for (const cookieId of directory.heirsOf(travellerId)) if (directory.membership(cookieId)) return cookieId;
   return undefined;
 }
 
 /** The id itself or, if it was merged away, that of the traveller which it joined. */
-export async function survivorOf(directory: Directory, travellerId: string): Promise<string> {
-  const heir = await heirOf(directory, travellerId);
-  return (heir === undefined ? undefined : await directory.membership(heir))?.travellerId ?? travellerId;
+export function survivorOf(directory: Directory, travellerId: string): string {
+  const heir = heirOf(directory, travellerId);
+  return (heir === undefined ? undefined : directory.membership(heir))?.travellerId ?? travellerId;
 }
 
 /** The subject's profiles, oldest first. Throws if there are none. */
-export async function profilesOf(
-  directory: Directory,
-  subject: Subject,
-  wanted?: ReadonlySet<BagName>,
-): Promise<Profile[]> {
-  const cookieIds = 'cookieId' in subject ? [subject.cookieId] : await directory.members(subject.travellerId);
-  const profiles = await directory.profiles(cookieIds, wanted);
+export function profilesOf(directory: Directory, subject: Subject, wanted?: ReadonlySet<BagName>): Profile[] {
+  const cookieIds = 'cookieId' in subject ? [subject.cookieId] : directory.members(subject.travellerId);
+  const profiles = directory.profiles(cookieIds, wanted);
   if (profiles.length === 0) throw notFound(subject);
   return profiles.toSorted((a, b) => a.firstSeen - b.firstSeen);
 }
 
-export async function travellerIdOf(directory: Directory, subject: Subject): Promise<string> {
+export function travellerIdOf(directory: Directory, subject: Subject): string {
   if ('travellerId' in subject) return survivorOf(directory, subject.travellerId);
-  const membership = await directory.membership(subject.cookieId);
+  const membership = directory.membership(subject.cookieId);
   if (membership !== undefined) return membership.travellerId;
-  await profilesOf(directory, subject);
+  profilesOf(directory, subject);
   const message = `the cookie ${JSON.stringify(subject.cookieId)} has no traveller yet: it waits to be matched`;
   throw new TripstitchError('TRIPSTITCH_NOT_FOUND', message);
 }
 
-export async function matchesOf(
+export function matchesOf(
   directory: Directory,
   cookieId: string,
   minProbability?: number,
-): Promise<CookieAnswer['matches']> {
-  return marked(
-    directory,
-    cookieId,
-    matchesAmong(await directory.pairsOf(cookieId), cookieId, minProbability),
-  );
+): CookieAnswer['matches'] {
+  return marked(directory, cookieId, matchesAmong(directory.pairsOf(cookieId), cookieId, minProbability));
 }
 
 function listed(marks: ReadonlyMap<string, RulingMark>): CookieAnswer['rulings'] {
   return [...marks].map(([cookieId, mark]) => ({ cookieId, ...mark }));
 }
 
-export async function rulingsOf(directory: Directory, cookieId: string): Promise<CookieAnswer['rulings']> {
-  return listed(await marksOf(directory, cookieId));
+export function rulingsOf(directory: Directory, cookieId: string): CookieAnswer['rulings'] {
+  return listed(marksOf(directory, cookieId));
 }
 
 /** Scoring takes several times as long as all the rest of a lookup, so it is done only if the last left too few. */
@@ -88,7 +80,7 @@ async function nearestUnlinked(
 ): Promise<CookieAnswer['candidates']> {
   const isUnlinked = (one: { cookieId: string }): boolean =>
     !matches.some((match) => match.cookieId === one.cookieId);
-  let unlinked = directory.lastCandidates?.(cookieId)?.filter(isUnlinked) ?? [];
+  let unlinked = directory.lastCandidates(cookieId)?.filter(isUnlinked) ?? [];
   if (unlinked.length < count)
     unlinked = (await directory.candidates(cookieId, matches.length + count)).filter(isUnlinked);
   return unlinked.slice(0, count);
@@ -100,10 +92,10 @@ export async function lookUpCookie(
   minProbability: number = 0,
   candidates: number = CANDIDATES_SHOWN,
 ): Promise<CookieAnswer> {
-  const profiles = await profilesOf(directory, { cookieId }, ACTIVITY_BAGS);
-  const matches = matchesAmong(await directory.pairsOf(cookieId), cookieId);
-  const membership = await directory.membership(cookieId);
-  const marks = await marksOf(directory, cookieId);
+  const profiles = profilesOf(directory, { cookieId }, ACTIVITY_BAGS);
+  const matches = matchesAmong(directory.pairsOf(cookieId), cookieId);
+  const membership = directory.membership(cookieId);
+  const marks = marksOf(directory, cookieId);
   const activity = activityOf(profiles);
   const unlinked = candidates > 0 ? await nearestUnlinked(directory, cookieId, matches, candidates) : [];
   return Object.assign(activity, {
@@ -119,17 +111,17 @@ export async function lookUpCookie(
 }
 
 /** `minProbability` is counted from the cookie that was named or, for a traveller's id, from the oldest that had it. */
-export async function lookUpTraveller(
+export function lookUpTraveller(
   directory: Directory,
   subject: Subject,
   minProbability?: number,
-): Promise<TravellerAnswer> {
-  const travellerId = await travellerIdOf(directory, subject);
-  let profiles = await profilesOf(directory, { travellerId }, ACTIVITY_BAGS);
+): TravellerAnswer {
+  const travellerId = travellerIdOf(directory, subject);
+  let profiles = profilesOf(directory, { travellerId }, ACTIVITY_BAGS);
   if (minProbability) {
-    const named = 'cookieId' in subject ? subject.cookieId : await heirOf(directory, subject.travellerId);
+    const named = 'cookieId' in subject ? subject.cookieId : heirOf(directory, subject.travellerId);
     const anchor = named ?? profiles[0].cookieId;
-    const matches = await matchesOf(directory, anchor, minProbability);
+    const matches = matchesOf(directory, anchor, minProbability);
     const kept = new Set([anchor, ...matches.map(({ cookieId }) => cookieId)]);
     profiles = profiles.filter(({ cookieId }) => kept.has(cookieId));
   }
@@ -139,21 +131,18 @@ export async function lookUpTraveller(
   });
 }
 
-function unlessNotFound(error: unknown): undefined {
-  if (error instanceof TripstitchError && error.code === 'TRIPSTITCH_NOT_FOUND') return undefined;
-  throw error;
-}
-
 /** For an id of either kind. A cookie's id comes first. */
 export async function search(
   directory: Directory,
   id: string,
   minProbability?: number,
 ): Promise<SearchAnswer> {
-  const cookie = await lookUpCookie(directory, id, minProbability).catch(unlessNotFound);
-  const subject = cookie ? { cookieId: id } : { travellerId: id };
+  const isHeld = (cookieIds: readonly string[]): boolean => directory.profiles(cookieIds, NO_BAGS).length > 0;
+  const cookie = isHeld([id]) ? await lookUpCookie(directory, id, minProbability) : undefined;
+  const travellerId = cookie ? directory.membership(id)?.travellerId : survivorOf(directory, id);
+  if (travellerId === undefined || !isHeld(directory.members(travellerId))) return { cookie };
   return {
     cookie,
-    traveller: await lookUpTraveller(directory, subject, minProbability).catch(unlessNotFound),
+    traveller: lookUpTraveller(directory, cookie ? { cookieId: id } : { travellerId: id }, minProbability),
   };
 }

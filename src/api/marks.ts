@@ -8,8 +8,8 @@ export function markOf({ kind, by, at }: SignedRuling): RulingMark {
 }
 
 /** The rulings that name a cookie, by the other cookie of each. */
-export async function marksOf(directory: Directory, cookieId: string): Promise<Map<string, RulingMark>> {
-  const rulings = await directory.rulings(cookieId);
+export function marksOf(directory: Directory, cookieId: string): Map<string, RulingMark> {
+  const rulings = directory.rulings(cookieId);
   return new Map(rulings.map((ruling) => [otherCookieOf(ruling, cookieId), markOf(ruling)]));
 }
 
@@ -23,10 +23,10 @@ export function withMarks<Other extends { cookieId: string }>(
   );
 }
 
-export async function marked<Other extends { cookieId: string }>(
+export function marked<Other extends { cookieId: string }>(
   directory: Directory,
   cookieId: string,
   others: readonly Other[],
-): Promise<(Other & { ruling?: RulingMark })[]> {
-  return withMarks(others, await marksOf(directory, cookieId));
+): (Other & { ruling?: RulingMark })[] {
+  return withMarks(others, marksOf(directory, cookieId));
 }

@@ -10,7 +10,7 @@ export async function lookUpPerson(directory: Directory, request: PersonRequest)
   const { subject: _, profiles, ...reached } = await reachHeld(directory, request);
   const travellerIds = new Set<string>();
   for (const cookieId of reached.cookieIds) {
-    const membership = await directory.membership(cookieId);
+    const membership = directory.membership(cookieId);
     if (membership) travellerIds.add(membership.travellerId);
   }
   return { ...reached, travellerIds: [...travellerIds], ...activityOf(profiles) };
@@ -18,7 +18,7 @@ export async function lookUpPerson(directory: Directory, request: PersonRequest)
 
 /** The id of a barred cookie is kept for ever, so a login must not pass for one. */
 async function refuseLogin(directory: Directory, cookieId: string): Promise<void> {
-  if (await isKnownCookie(directory, cookieId)) return;
+  if (isKnownCookie(directory, cookieId)) return;
   if ((await directory.cookiesOfLogin(cookieId)).length === 0) return;
   const message = "that is a login, not a cookie's id, so nothing was erased: give it as login (--login)";
   throw new TripstitchError('TRIPSTITCH_BAD_REQUEST', message);

@@ -28,7 +28,7 @@ function isWeaker(pair: Pair, other: Pair): boolean {
 export async function reviewQueue(directory: Directory, limit: number): Promise<QueueAnswer> {
   const doubts = new Map<string, Doubt>();
   let seen = 0;
-  for await (const { travellerId, ...pair } of directory.links()) {
+  for (const { travellerId, ...pair } of directory.links()) {
     if (++seen % LINKS_BETWEEN_PAUSES === 0) await yieldToOthers();
     if (pair.probability === 1) continue;
     const doubt = doubts.get(travellerId) ?? { weakest: pair, atStake: 0 };
@@ -40,7 +40,7 @@ export async function reviewQueue(directory: Directory, limit: number): Promise<
   const ranked = [...doubts].sort((a, b) => b[1].atStake - a[1].atStake);
   for (const [travellerId, { weakest, atStake }] of ranked.slice(0, limit)) {
     const { cookieId, matchedCookieId: otherCookieId, probability, basis } = weakest;
-    const cookies = (await directory.members(travellerId)).length;
+    const cookies = directory.members(travellerId).length;
     links.push({ cookieId, otherCookieId, probability, basis, travellerId, cookies, atStake });
   }
   return { total: doubts.size, links };

@@ -29,9 +29,9 @@ function loginsOf({ bags }: Profile): number {
 }
 
 /** A cookie that has expired may still be named by a ruling. One that is erased is known, so a retry succeeds. */
-export async function isKnownCookie(directory: Directory, cookieId: string): Promise<boolean> {
-  if ((await directory.profiles([cookieId])).length > 0) return true;
-  return (await directory.rulings(cookieId)).length > 0 || directory.isErased(cookieId);
+export function isKnownCookie(directory: Directory, cookieId: string): boolean {
+  if (directory.profiles([cookieId]).length > 0) return true;
+  return directory.rulings(cookieId).length > 0 || directory.isErased(cookieId);
 }
 
 /** The cookies that are the subject's beyond doubt. Of a traveller, those with a login or else the oldest. */
@@ -41,19 +41,19 @@ async function ownCookies(
 ): Promise<[Reached['subject'], string[]]> {
   if ('login' in subject) return ['login', [...(await directory.cookiesOfLogin(subject.login))].sort()];
   if ('cookieId' in subject) return ['cookie', [subject.cookieId]];
-  if ('id' in subject && (await isKnownCookie(directory, subject.id))) return ['cookie', [subject.id]];
-  const travellerId = await survivorOf(directory, 'id' in subject ? subject.id : subject.travellerId);
-  const members = await directory.members(travellerId);
-  const profiles = byAge(await directory.profiles(members));
+  if ('id' in subject && isKnownCookie(directory, subject.id)) return ['cookie', [subject.id]];
+  const travellerId = survivorOf(directory, 'id' in subject ? subject.id : subject.travellerId);
+  const members = directory.members(travellerId);
+  const profiles = byAge(directory.profiles(members));
   const known = profiles.filter((profile) => loginsOf(profile) > 0);
   const own = (known.length > 0 ? known : profiles.slice(0, 1)).map(({ cookieId }) => cookieId);
   return ['traveller', own.length > 0 ? own : members.slice(0, 1)];
 }
 
 /** The other cookies of their travellers, each with its strongest link to one of them. */
-async function linkedTo(directory: Directory, own: string[], included: boolean): Promise<Reach['linked']> {
+function linkedTo(directory: Directory, own: string[], included: boolean): Reach['linked'] {
   const matches = [];
-  for (const cookieId of own) matches.push(...(await matchesOf(directory, cookieId)));
+  for (const cookieId of own) matches.push(...matchesOf(directory, cookieId));
   const linked = new Map<string, Reach['linked'][number]>();
   // Of two equal links, the one that only follows from the other says less.
   const isImplied = ({ source }: { source: string }): number => Number(source === 'traveller');
@@ -69,17 +69,15 @@ export async function reach(directory: Directory, request: PersonRequest): Promi
   if (own.length === 0) throw notFound(request.subject);
   const included = subject === 'traveller' || request.includeLinked === true;
   const { minProbability = 0 } = request;
-  let linked = (await linkedTo(directory, own, included)).filter(
-    ({ probability }) => probability >= minProbability,
-  );
+  let linked = linkedTo(directory, own, included).filter(({ probability }) => probability >= minProbability);
   if (subject === 'login') {
     // A cookie that has just shown another login may not have been parted from these yet.
-    const others = await directory.profiles(linked.map(({ cookieId }) => cookieId));
+    const others = directory.profiles(linked.map(({ cookieId }) => cookieId));
     const strangers = new Set(others.filter((other) => loginsOf(other) > 0).map(({ cookieId }) => cookieId));
     linked = linked.filter(({ cookieId }) => !strangers.has(cookieId));
   }
   const cookieIds = included ? [...own, ...linked.map(({ cookieId }) => cookieId)].sort() : own;
-  const profiles = byAge(await directory.profiles(cookieIds));
+  const profiles = byAge(directory.profiles(cookieIds));
   const sharedDevices = profiles.filter((profile) => loginsOf(profile) > 1).map(({ cookieId }) => cookieId);
   return { subject, cookieIds, linked, sharedDevices, profiles };
 }

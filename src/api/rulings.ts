@@ -11,9 +11,9 @@ import { markOf, marksOf } from './marks.js';
  * Why two cookies can never be linked, from what they are by themselves. Their travellers don't count:
  * a ruling may well move a cookie that the model gave to the wrong one.
  */
-async function obstacle(directory: Directory, pair: PairAnswer): Promise<string | undefined> {
+function obstacle(directory: Directory, pair: PairAnswer): string | undefined {
   if (pair.reason === 'shared_device' || pair.reason === 'crawler') return pair.summary;
-  const profiles = await directory.profiles([pair.cookieId, pair.otherCookieId]);
+  const profiles = directory.profiles([pair.cookieId, pair.otherCookieId]);
   const logins = new Set(profiles.flatMap(({ bags }) => [...(bags.login?.keys() ?? [])]));
   return logins.size > 1 ? 'They signed in with different logins.' : undefined;
 }
@@ -22,7 +22,7 @@ async function obstacle(directory: Directory, pair: PairAnswer): Promise<string 
 export async function rule(directory: Directory, ruling: Ruling, by: string): Promise<RuledAnswer> {
   const { kind, cookieId, otherCookieId } = ruling;
   const before = await explainPair(directory, cookieId, otherCookieId);
-  const why = kind === 'link' ? await obstacle(directory, before) : undefined;
+  const why = kind === 'link' ? obstacle(directory, before) : undefined;
   if (why) throw new TripstitchError('TRIPSTITCH_LINK_REFUSED', `these cookies cannot be linked. ${why}`);
   const entry = newEntry({ action: kind, by, subject: 'pair' }, [cookieId, otherCookieId]);
   await directory.rule({ ...ruling, by, at: entry.at }, entry);
@@ -35,18 +35,18 @@ export async function undo(
   { cookieId, otherCookieId }: Omit<Ruling, 'kind'>,
   by: string,
 ): Promise<RuledAnswer> {
-  const replaced = (await marksOf(directory, cookieId)).get(otherCookieId);
+  const replaced = marksOf(directory, cookieId).get(otherCookieId);
   if (!replaced) throw new TripstitchError('TRIPSTITCH_NOT_FOUND', 'there is no ruling on this pair to undo');
   const entry = newEntry({ action: 'undo', by, subject: 'pair' }, [cookieId, otherCookieId]);
   await directory.rule({ kind: 'undo', cookieId, otherCookieId }, entry);
   return { ...(await describePair(directory, cookieId, otherCookieId)), replaced };
 }
 
-export async function listRulings(
+export function listRulings(
   directory: Directory,
   { cookieId, ...page }: Page & { cookieId?: string },
-): Promise<RulingsAnswer> {
-  const rulings = await directory.rulings(cookieId);
+): RulingsAnswer {
+  const rulings = directory.rulings(cookieId);
   return {
     total: rulings.length,
     rulings: newestFirst(rulings, page).map((ruling) => ({

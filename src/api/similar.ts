@@ -1,3 +1,4 @@
+import { profileVector } from '../scoring/vector.js';
 import { activityOf, destinationsOf } from './activity.js';
 import type { SimilarAnswer } from './answers.js';
 import type { Directory } from '../engine/directory.js';
@@ -16,26 +17,26 @@ export async function similarTravellers(
   subject: Subject,
   limit: number,
 ): Promise<SimilarAnswer> {
-  const travellerId = await travellerIdOf(directory, subject);
-  const own = await profilesOf(directory, { travellerId });
-  const vector = await directory.vector(own);
+  const travellerId = travellerIdOf(directory, subject);
+  const own = profilesOf(directory, { travellerId });
+  const vector = profileVector(own);
 
   const candidates = [];
   for (const { cookieId } of own)
     candidates.push(...(await directory.candidates(cookieId, CANDIDATES_PER_COOKIE)));
   const others = new Set<string>();
   for (const { cookieId } of candidates.sort((a, b) => b.score - a.score)) {
-    const other = (await directory.membership(cookieId))?.travellerId;
+    const other = directory.membership(cookieId)?.travellerId;
     if (other !== undefined && other !== travellerId && others.add(other).size === MOST_COMPARED) break;
   }
 
   const similar: SimilarAnswer['similar'] = [];
   for (const other of others) {
-    const profiles = await directory.profiles(await directory.members(other));
+    const profiles = directory.profiles(directory.members(other));
     if (profiles.length === 0) continue;
     similar.push({
       travellerId: other,
-      similarity: (await directory.vector(profiles)).reduce((sum, value, at) => sum + value * vector[at], 0),
+      similarity: profileVector(profiles).reduce((sum, value, at) => sum + value * vector[at], 0),
       cookies: profiles.length,
       destinations: destinationsOf(activityOf(profiles)).slice(0, 3),
     });

@@ -1,6 +1,7 @@
 import type { Membership, Pair } from '../linking/decisions.js';
 import { LEAST_DOUBTED_LOGIN } from '../linking/crowds/screen.js';
-import { Linker } from '../linking/linker.js';
+import { Engine } from '../engine/engine.js';
+import type { Linker } from '../linking/linker.js';
 import { createScorer } from '../training/create-scorer.js';
 import { batchesOf, type Threads, ONE_THREAD } from '../scoring/threads.js';
 import type { Model } from '../training/model.js';
@@ -128,11 +129,27 @@ export function trainAndScore(
   });
 }
 
-export function linkAll({ scorer, shortlists }: Scored, model: Model, settings: LinkingSettings): Matched {
-  const linker = new Linker(model, settings);
-  for (const shortlist of shortlists) linker.update(shortlist);
-  const { matches, memberships } = linker.settle();
-  return { scorer, shortlists, linker, pairs: matches, memberships };
+/** An engine's results, in order of cookie id, so that they do not depend on the runs that led to them. */
+export function linkedOf(engine: Engine): Linked {
+  const { linker } = engine;
+  const cookieIds = [...engine.shortlists.keys()].sort();
+  const pairsOf = (cookieId: string): Pair[] =>
+    linker
+      .pairsOf(cookieId)
+      .filter((pair) => pair.cookieId === cookieId)
+      .sort((a, b) => (a.matchedCookieId < b.matchedCookieId ? -1 : 1));
+  return {
+    linker,
+    shortlists: cookieIds.map((cookieId) => engine.shortlists.get(cookieId) as Shortlist),
+    pairs: cookieIds.flatMap(pairsOf),
+    memberships: cookieIds.flatMap((cookieId) => linker.membership(cookieId) ?? []),
+  };
+}
+
+export function linkAll(scored: Scored, model: Model, linking: LinkingSettings): Matched {
+  const engine = new Engine({ linking });
+  engine.useModel(model, scored);
+  return { ...linkedOf(engine), scorer: scored.scorer };
 }
 
 /** Matches every cookie against all the others. */

@@ -5,9 +5,18 @@ import { fileOf, OUT_FORMATS, type Table, type TableOptions, writeTable } from '
 
 const ALWAYS = ['matches', 'candidates', 'travellers'];
 
+function summaryIn(folder: string): Promise<string> {
+  return readFile(join(folder, 'summary.json'), 'utf8').catch(() => '');
+}
+
+/** The run on a state whose results a folder has, if any. */
+export async function runIdIn(folder: string): Promise<string | undefined> {
+  return /"run": "(\w+)"/.exec(await summaryIn(folder))?.[1];
+}
+
 /** The tables of an earlier run. A file called changes is one only if that run's summary lists it. */
 async function earlierTables(folder: string): Promise<string[]> {
-  const summary = await readFile(join(folder, 'summary.json'), 'utf8').catch(() => '');
+  const summary = await summaryIn(folder);
   return [...ALWAYS, 'changes'].flatMap((name) =>
     OUT_FORMATS.map((outFormat) => fileOf({ name }, { outFormat })).filter(
       (file) => summary.includes(`"${file}"`) || (ALWAYS.includes(name) && file.endsWith('.csv')),
@@ -26,5 +35,5 @@ export async function writeResults(
     for (const table of tables) await writeTable(draft, table, options);
     for (const [name, text] of Object.entries(texts)) await writeFile(join(draft, name), text);
   };
-  await writeFolder(folder, write, await earlierTables(folder));
+  await writeFolder(folder, write, { obsolete: await earlierTables(folder) });
 }

@@ -5,38 +5,28 @@ import type { Client } from '../api/http/client.js';
 import { clientSettings } from '../settings/groups/client.js';
 import { httpSettings } from '../settings/groups/http.js';
 import { inputSettings } from '../settings/groups/input.js';
-import type { SettingsOf, Shape } from '../settings/load.js';
 import { addSettings } from './options.js';
 
-/**
- * Makes a command a client of a running service or of a batch state, with any settings of its own. Returns the function that its
- * action calls to connect.
- */
-export function addClient<Own extends Shape = {}>(
-  command: Command,
-  example: string,
-  own: Own = {} as Own,
-): () => Promise<Client & { settings: SettingsOf<Own> }> {
+/** Makes a command a client of a running service or of a state. Returns the function that its action calls to connect. */
+export function addClient(command: Command, example: string): () => Promise<Client> {
   const { httpHost, httpPort, httpToken } = httpSettings;
   const { userKeySecret } = inputSettings;
   const address = { apiUrl: clientSettings.apiUrl, httpHost, httpPort, httpToken, userKeySecret };
   command.addOption(
     new Option('--state <dir>', 'Work on the state of `match --state`, with no service').conflicts('apiUrl'),
   );
-  const getSettings = addSettings(command, { ...address, ...own });
+  const getSettings = addSettings(command, address);
   command.addHelpText(
     'after',
     `\nWithout --state it asks a running "tripstitch run" or "tripstitch demo --serve". Put -- before an id that starts with a dash.` +
       `\n\nExample:\n  tripstitch ${command.name()} ${example}`,
   );
   return async () => {
-    const settings = (await getSettings()) as SettingsOf<typeof address> & SettingsOf<Own>;
+    const settings = await getSettings();
     const { state } = command.opts<{ state?: string }>();
-    const client =
-      state === undefined
-        ? (await import('../api/http/client.js')).createClient(settings)
-        : (await import('./state-client.js')).createStateClient(state, settings.userKeySecret);
-    return Object.assign(client, { settings });
+    return state === undefined
+      ? (await import('../api/http/client.js')).createClient(settings)
+      : (await import('./state-client.js')).createStateClient(state, settings.userKeySecret);
   };
 }
 

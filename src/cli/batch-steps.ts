@@ -1,6 +1,6 @@
 import type { Steps } from '../batch/match-all.js';
 import { type ProfileFiles, readProfiles } from '../batch/read-profiles.js';
-import type { ProfileList } from '../profiles/packed.js';
+import type { PackedProfiles } from '../profiles/packed.js';
 import type { InputSettings } from '../settings/groups/input.js';
 import type { TrainOptions } from '../training/train.js';
 import { counted } from '../support/wording.js';
@@ -10,7 +10,7 @@ export async function loadProfiles(
   files: ProfileFiles,
   settings: InputSettings,
   progress: Progress,
-): Promise<ProfileList> {
+): Promise<PackedProfiles> {
   progress.stage('Reading events');
   const { profiles, events, warnings } = await readProfiles(files, settings, (read) =>
     progress.detail(counted(read, 'event')),

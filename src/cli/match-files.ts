@@ -1,14 +1,14 @@
-import { type Linked, linkAll, trainAndScore } from '../batch/match-all.js';
+import { linkedOf, trainAndScore } from '../batch/match-all.js';
 import { resultTables } from '../batch/results.js';
 import { type Summary, summarise } from '../batch/summary/summary.js';
 import { fileOf, type Table, type TableOptions } from '../batch/tables.js';
 import { writeResults } from '../batch/write-results.js';
+import { Engine } from '../engine/engine.js';
 import type { Inputs } from '../input/files/inputs.js';
 import { requireOneAim } from '../linking/operating-point.js';
 import { describeModel, describeScreening } from '../training/describe.js';
 import { readModel } from '../training/folder.js';
 import type { Model } from '../training/model.js';
-import type { ProfileList } from '../profiles/packed.js';
 import type { InputSettings } from '../settings/groups/input.js';
 import type { LinkingSettings } from '../settings/groups/linking.js';
 import type { TrainingSettings } from '../settings/groups/training.js';
@@ -61,14 +61,15 @@ export async function prepareMatch(
 
 /** Writes the output folder, and returns the lines to print. */
 export async function publish(
-  { profiles, linked, model }: { profiles: ProfileList; linked: Linked; model: Model },
+  engine: Engine,
   flags: MatchFlags,
-  settings: MatchSettings,
-  moreTables: Table[] = [],
+  ofState?: { tables: Table[]; runId: string },
 ): Promise<string[]> {
-  const tables = [...resultTables(linked), ...moreTables];
+  const { model, linking: settings } = engine;
+  const linked = linkedOf(engine);
+  const tables = [...resultTables(linked), ...(ofState?.tables ?? [])];
   const files = tables.map((table) => fileOf(table, flags));
-  const summary = summarise(profiles, linked, model, settings, files);
+  const summary = { ...summarise(engine.profiles.pool, linked, model, settings, files), run: ofState?.runId };
   const texts = {
     'summary.json': `${JSON.stringify(summary, undefined, 2)}\n`,
     'summary.html': summaryPage(summary),
@@ -92,7 +93,9 @@ export async function matchFiles(
   const profiles = await loadProfiles({ events, labels: flags.labels }, settings, progress);
   const { model, scored } = await trainAndScore(profiles, saved, settings, showSteps(progress));
   progress.stage('Linking travellers');
-  const linked = linkAll(scored, model, settings);
+  const engine = new Engine({ linking: settings, profiles });
+  engine.useModel(model, scored);
+  engine.settle();
   progress.stage('Writing results');
-  return publish({ profiles, linked, model }, flags, settings);
+  return publish(engine, flags);
 }

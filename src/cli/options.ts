@@ -1,6 +1,19 @@
 import { type Command, Option } from 'commander';
 import { allSettings } from '../settings/catalogue.js';
-import { envName, flagName, loadSettings, type SettingsOf, type Shape } from '../settings/load.js';
+import {
+  envName,
+  flagName,
+  givenValues,
+  loadSettings,
+  type SettingsOf,
+  type Shape,
+} from '../settings/load.js';
+
+/** Gets the validated settings. Its `both` gets those that the user gave too, without the defaults. */
+export interface SettingsGetter<Settings> {
+  (): Promise<Settings>;
+  both(): Promise<{ all: Settings; given: Partial<Settings> }>;
+}
 
 /**
  * Gives a command a flag for each setting of a group, and `--config`.
@@ -9,7 +22,7 @@ import { envName, flagName, loadSettings, type SettingsOf, type Shape } from '..
 export function addSettings<Group extends Shape>(
   command: Command,
   group: Group,
-): () => Promise<SettingsOf<Group>> {
+): SettingsGetter<SettingsOf<Group>> {
   for (const [key, schema] of Object.entries(group)) {
     const fallback: unknown = schema.safeParse(undefined).data;
     const shown = fallback === undefined ? '' : `default: ${JSON.stringify(fallback)}, `;
@@ -18,9 +31,13 @@ export function addSettings<Group extends Shape>(
     command.addOption(new Option(`${flagName(key)} ${value}`, help));
   }
   command.addOption(new Option('--config <file>', 'Settings in YAML or JSON').env('TRIPSTITCH_CONFIG'));
-  return async () => {
+  const both: SettingsGetter<SettingsOf<Group>>['both'] = async () => {
     const flags = command.opts<{ config?: string }>();
     const file = flags.config ? { path: flags.config, known: await allSettings() } : undefined;
-    return loadSettings(group, { flags, env: process.env, file });
+    const values = givenValues(group, { flags, env: process.env, file });
+    const all = loadSettings(group, { flags: values });
+    const given = Object.entries(all).filter(([key]) => values[key] !== undefined);
+    return { all, given: Object.fromEntries(given) as Partial<SettingsOf<Group>> };
   };
+  return Object.assign(async () => (await both()).all, { both });
 }

@@ -27,14 +27,13 @@ export function addPersonAction(command: Command, action: (input: PersonInput) =
       '--include-linked',
       "Also reach the cookies that are only linked to it, which may be other people's",
     )
-    .option('--traveller', 'The same as --include-linked')
     .option('--dry-run', 'Only list the cookies that would be reached')
     .addHelpText('after', `\nIt exits with ${NOTHING_MATCHED} if the id or login matches nothing.`)
-    .action(async (id: string | undefined, options: PersonInput & { traveller?: boolean }) => {
-      const { login, dryRun } = options;
+    .action(async (id: string | undefined, options: PersonInput) => {
+      const { login, dryRun, includeLinked } = options;
       if ((id === undefined) === (login === undefined)) command.error('error: give either an id or --login');
       try {
-        await action({ id, login, dryRun, includeLinked: options.includeLinked ?? options.traveller });
+        await action({ id, login, dryRun, includeLinked });
       } catch (error) {
         if (!isUnknown(error)) throw error;
         command.error(`error: ${error.message}`, { exitCode: NOTHING_MATCHED });

@@ -1,7 +1,9 @@
 import type { Client } from '../api/http/client.js';
 import { type Operation, OPERATIONS } from '../api/http/operations.js';
-import { createStateDirectory } from '../batch/state/directory.js';
-import { saveState, withState } from '../batch/state/store.js';
+import { withState } from '../batch/state/store.js';
+import { Directory } from '../engine/directory.js';
+import { resolveSettings } from '../settings/groups/resolve.js';
+import { loadSettings } from '../settings/load.js';
 import { TripstitchError } from '../support/errors.js';
 import { SCOPES } from '../settings/tokens.js';
 
@@ -16,15 +18,13 @@ export function createStateClient(folder: string, userKeySecret: string | undefi
       const [{ path, message }] = input.error.issues;
       throw new TripstitchError('TRIPSTITCH_BAD_REQUEST', [...path, message].join(': '));
     }
-    return withState(
-      folder,
-      WRITERS.includes(name) && !input.data.dryRun ? 'write' : 'read',
-      async (state) => {
-        const directory = createStateDirectory(state, () => saveState(folder, state), userKeySecret);
-        const caller = { name: '(command line)', scopes: [...SCOPES] };
-        return operation.output.parse(await operation.answer(directory, input.data, caller));
-      },
-    );
+    const access = WRITERS.includes(name) && !input.data.dryRun ? 'write' : 'read';
+    return withState(folder, access, { userKeySecret }, async ({ engine }) => {
+      if (engine.waiting.size > 0) await engine.index();
+      engine.settle();
+      const context = { name: '(command line)', scopes: [...SCOPES], ...loadSettings(resolveSettings, {}) };
+      return operation.output.parse(await operation.answer(new Directory(engine), input.data, context));
+    });
   };
   return call as Client;
 }

@@ -1,12 +1,18 @@
+import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import type { Outcome } from '../input/sources/outcome.js';
+import type { EventReader } from '../input/sources/reader.js';
+import { hashUserId } from '../input/events/user-key.js';
 import type { RulingChange, SignedRuling } from '../linking/clustering/rulings.js';
 import type { Membership, Pair, Verdict } from '../linking/decisions.js';
-import type { Explanation } from '../scoring/scorer.js';
 import type { BagName } from '../profiles/bags.js';
 import type { ConsentTimes } from '../profiles/consent.js';
+import { LOGIN_BAG } from '../profiles/logins.js';
 import type { Profile } from '../profiles/profile.js';
+import type { Candidate, Explanation } from '../scoring/scorer.js';
 import type { AuditEntry } from './audit.js';
-import type { FeedEntry } from './feed.js';
+import type { Feed, FeedEntry } from './feed.js';
+import type { Memberships } from './memberships.js';
+import type { Command, Register } from './register.js';
 
 export type Awaitable<Value> = Value | Promise<Value>;
 
@@ -21,56 +27,178 @@ export interface DirectoryStatus {
   awaiting?: string;
   /** Why the model links little or nothing by behaviour, if it does. */
   warning?: string;
-  /** Whether the data is simulated. */
-  synthetic?: boolean;
 }
 
 export type Link = Pair & { travellerId: string };
 
 /**
- * What is known of cookies and travellers, and the rulings that people can make. The HTTP API is
- * built on this alone. Unknown ids give empty answers. A method that cannot answer for now throws
- * a retryable `TripstitchError`.
+ * What a directory answers from: an `Engine` in this process, or a matcher's copy of the topics. A member that
+ * cannot answer for now throws a retryable `TripstitchError`.
  */
-export interface Directory {
-  status(): Awaitable<DirectoryStatus>;
-  /** The profiles of those cookies that are held. Callers leave them unchanged. Bags that are not `wanted` may be missing. */
-  profiles(cookieIds: readonly string[], wanted?: ReadonlySet<BagName>): Awaitable<Profile[]>;
-  /** The cookies that have shown a login, which may be a source's user id or a `userKey`: see `loginKeys`. */
-  cookiesOfLogin(login: string): Awaitable<readonly string[]>;
-  isErased(cookieId: string): Awaitable<boolean>;
+export interface Holdings {
+  readonly reader: EventReader;
+  readonly register: Register;
+  /** These two, and `pairsOf`, hold what has been published, which may lag behind an erasure. */
+  readonly memberships: Memberships;
+  readonly feed: Feed;
+  pairsOf(cookieId: string): readonly Pair[];
+  status(): DirectoryStatus;
+  cookieIds(): Iterable<string>;
+  /** Bags that are not `wanted` may be missing. */
+  profile(cookieId: string, wanted?: ReadonlySet<BagName>): Profile | undefined;
+  /** Whether the cookie's encoded profile has this text in it, which is much quicker to find out than to decode it. */
+  mentions(cookieId: string, text: string): boolean;
   /** When a cookie last refused and granted consent, if it has. */
-  consentOf(cookieId: string): Awaitable<ConsentTimes | undefined>;
-  /** Reads a record as ingest would, and learns nothing from it that ingest would use. */
-  read(record: unknown): Outcome;
-  /** The pairs that a cookie would get with this profile: see `Linker.foresee`. */
-  foresee(profile: Profile, minProbability?: number): Awaitable<readonly Pair[]>;
-  /** The cookies that had a traveller id which was merged away: see `FormerIds`. */
-  heirsOf(travellerId: string): Awaitable<readonly string[]>;
-  membership(cookieId: string): Awaitable<Membership | undefined>;
-  members(travellerId: string): Awaitable<readonly string[]>;
-  pairsOf(cookieId: string): Awaitable<readonly Pair[]>;
-  /** Every link, once. A pool that no process holds gives those of a bounded sample of travellers. */
-  links(): Iterable<Link> | AsyncIterable<Link>;
+  consentOf(cookieId: string): ConsentTimes | undefined;
+  /** The candidates of the cookie's last scoring, if that was of its present profile. */
+  lastCandidates(cookieId: string): readonly Candidate[] | undefined;
+  /** The cookies most like this one, linked or not, best first. */
+  candidates(cookieId: string, count: number): Awaitable<readonly Candidate[]>;
+  explain(cookieId: string, otherCookieId: string): Awaitable<Explanation | undefined>;
   /** Undefined until the first model exists. */
   verdict(cookieId: string, otherCookieId: string): Awaitable<Verdict | undefined>;
-  explain(cookieId: string, otherCookieId: string): Awaitable<Explanation | undefined>;
-  /** The cookies most like this one, linked or not, best first, with their scores as pairs. */
-  candidates(cookieId: string, count: number): Awaitable<readonly { cookieId: string; score: number }[]>;
-  /** The same as of the cookie's last scoring, if that is at hand and is of its present profile. */
-  lastCandidates?(cookieId: string): readonly { cookieId: string; score: number }[] | undefined;
-  /** The unit vector of one cookie, or of a traveller's cookies together. */
-  vector(profiles: Profile[]): Awaitable<Float32Array>;
-  /** The rulings in force that name a cookie or, without one, all of them. */
-  rulings(cookieId?: string): Awaitable<readonly SignedRuling[]>;
-  /** Oldest first. No entry names an erased cookie. */
-  audit(): Awaitable<readonly AuditEntry[]>;
+  /** The pairs that a cookie would get with this profile: see `Linker.foresee`. */
+  foresee(profile: Profile, minProbability?: number): Awaitable<readonly Pair[]>;
+  /** Resolves once it has read all of these that others had written before the call. */
+  catchUp?(what: 'profiles' | 'register'): Promise<void>;
+  /** Done once the commands are durable, and what is published reflects them. */
+  write(commands: readonly Command[]): Awaitable<void>;
+}
+
+const COOKIES_BETWEEN_PAUSES = 2000;
+
+/** The test of whether a cookie has shown a login, which may be a user id or its hash. */
+export function loginTest(holdings: Holdings, login: string): (cookieId: string) => boolean {
+  const key = hashUserId(login, holdings.reader.settings.userKeySecret);
+  return (cookieId) =>
+    holdings.mentions(cookieId, key) && holdings.profile(cookieId, LOGIN_BAG)?.bags.login?.has(key) === true;
+}
+
+/**
+ * What is known of cookies and travellers, and the rulings that people can make. The HTTP API, the commands and
+ * `resolve` are built on this alone. Unknown and erased ids give empty answers.
+ */
+export class Directory {
+  constructor(private readonly holdings: Holdings) {}
+
+  status(): DirectoryStatus {
+    return this.holdings.status();
+  }
+
+  /** Reads a record as ingest would, and learns nothing from it that ingest would use. */
+  read(record: unknown): Outcome {
+    return this.holdings.reader.peek(record);
+  }
+
+  /** The profiles of those cookies that are held. Callers leave them unchanged. */
+  profiles(cookieIds: readonly string[], wanted?: ReadonlySet<BagName>): Profile[] {
+    return cookieIds.flatMap((cookieId) => this.holdings.profile(cookieId, wanted) ?? []);
+  }
+
+  /** Such requests are rare, so they search the pool, and no index of logins takes up memory. */
+  async cookiesOfLogin(login: string): Promise<string[]> {
+    await this.holdings.catchUp?.('profiles');
+    const hasLogin = loginTest(this.holdings, login);
+    const cookieIds: string[] = [];
+    let searched = 0;
+    for (const cookieId of this.holdings.cookieIds()) {
+      if (hasLogin(cookieId)) cookieIds.push(cookieId);
+      if (++searched % COOKIES_BETWEEN_PAUSES === 0) await yieldToOthers();
+    }
+    return cookieIds;
+  }
+
+  isErased(cookieId: string): boolean {
+    return this.holdings.register.isErased(cookieId);
+  }
+
+  consentOf(cookieId: string): ConsentTimes | undefined {
+    return this.holdings.consentOf(cookieId);
+  }
+
+  membership(cookieId: string): Membership | undefined {
+    const latest = this.isErased(cookieId) ? undefined : this.holdings.memberships.get(cookieId);
+    return latest && { cookieId, travellerId: latest.travellerId, since: latest.since };
+  }
+
+  members(travellerId: string): string[] {
+    const cookieIds = this.holdings.memberships.members(travellerId);
+    return cookieIds.filter((cookieId) => !this.isErased(cookieId)).sort();
+  }
+
+  /** The cookies that had a traveller id which was merged away. */
+  heirsOf(travellerId: string): readonly string[] {
+    return this.holdings.memberships.heirsOf(travellerId);
+  }
+
+  pairsOf(cookieId: string): Pair[] {
+    return this.kept(this.holdings.pairsOf(cookieId));
+  }
+
+  /** Every link, once. */
+  *links(): Generator<Link> {
+    for (const { cookieId, travellerId } of this.holdings.memberships.values())
+      for (const pair of this.pairsOf(cookieId))
+        if (pair.cookieId === cookieId) yield { ...pair, travellerId };
+  }
+
   /** The latest decisions, newest first. */
-  recent(): Awaitable<readonly FeedEntry[]>;
-  /** Done once the entry is durable. */
-  record(entry: AuditEntry): Awaitable<void>;
-  /** Done once the change and its entry are durable, and this directory's answers reflect them. */
-  rule(change: RulingChange, entry: AuditEntry): Awaitable<void>;
-  /** Done on the same terms. Cookies that are not held are barred too, as their events may be under way. */
-  forget(cookieIds: readonly string[], entry: AuditEntry): Awaitable<void>;
+  recent(): FeedEntry[] {
+    return this.kept(this.holdings.feed.recent());
+  }
+
+  async foresee(profile: Profile, minProbability?: number): Promise<Pair[]> {
+    return this.kept(await this.holdings.foresee(profile, minProbability));
+  }
+
+  async verdict(cookieId: string, otherCookieId: string): Promise<Verdict | undefined> {
+    if (this.isErased(cookieId) || this.isErased(otherCookieId))
+      return { kind: 'apart', reason: 'unknown_cookie' };
+    return this.holdings.verdict(cookieId, otherCookieId);
+  }
+
+  async explain(cookieId: string, otherCookieId: string): Promise<Explanation | undefined> {
+    return this.holdings.explain(cookieId, otherCookieId);
+  }
+
+  async candidates(cookieId: string, count: number): Promise<readonly Candidate[]> {
+    return this.holdings.candidates(cookieId, count);
+  }
+
+  /** The same without scoring, where the last scoring is at hand. */
+  lastCandidates(cookieId: string): Candidate[] | undefined {
+    return this.holdings.lastCandidates(cookieId)?.filter((other) => this.membership(other.cookieId));
+  }
+
+  /** The rulings in force that name a cookie or, without one, all of them. */
+  rulings(cookieId?: string): SignedRuling[] {
+    return this.holdings.register.rulings.list(cookieId);
+  }
+
+  async audit(): Promise<AuditEntry[]> {
+    await this.holdings.catchUp?.('register');
+    return this.holdings.register.audit();
+  }
+
+  /** Done once the entry and what it records are durable, and the answers reflect them. */
+  async record(entry: AuditEntry, commands: readonly Command[] = []): Promise<void> {
+    await this.holdings.write([{ kind: 'audit', ...entry }, ...commands]);
+  }
+
+  rule(change: RulingChange, entry: AuditEntry): Promise<void> {
+    return this.record(entry, [change]);
+  }
+
+  /** Cookies that are not held are barred too, as their events may be under way. */
+  forget(cookieIds: readonly string[], entry: AuditEntry): Promise<void> {
+    const { at } = entry;
+    return this.record(
+      entry,
+      cookieIds.map((cookieId) => ({ kind: 'forget', cookieId, reason: 'request', at })),
+    );
+  }
+
+  private kept<One extends Pair>(pairs: readonly One[]): One[] {
+    return pairs.filter((pair) => !this.isErased(pair.cookieId) && !this.isErased(pair.matchedCookieId));
+  }
 }

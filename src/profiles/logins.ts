@@ -1,14 +1,9 @@
 import { hashUserId, isHashedUserId } from '../input/events/user-key.js';
+import type { BagName } from './bags.js';
 import type { Profile } from './profile.js';
 
-/** What a login may be stored as: a `userKey` as it is, and a source's user id as its hash. */
-export function loginKeys(login: string, secret: string | undefined): string[] {
-  return [login, hashUserId(login, secret)];
-}
-
-export function hasLogin({ bags }: Profile, keys: readonly string[]): boolean {
-  return keys.some((key) => bags.login?.has(key));
-}
+/** For reading a profile's logins alone. */
+export const LOGIN_BAG: ReadonlySet<BagName> = new Set(['login']);
 
 /**
  * Hashes the logins that an earlier release stored as they came, and says whether there were any. A login that

@@ -28,6 +28,11 @@ export interface Portion {
   logins: [cookieId: string, userKey: string][];
 }
 
+/** A profile from files has none of the times and offsets of a stored one. */
+function encodeRead(profile: Profile): Buffer {
+  return encodeStoredProfile({ profile, createdAt: 0, arrivedAt: 0, offsets: new Map(), eventIds: [] });
+}
+
 function wrap(cookieIds: string[], encoded: Buffer[]): Parcel {
   let end = 0;
   return {
@@ -43,9 +48,7 @@ export function parcelOf(profiles: Iterable<Profile>): Parcel {
   for (const profile of profiles) {
     capProfile(profile);
     cookieIds.push(profile.cookieId);
-    encoded.push(
-      encodeStoredProfile({ profile, createdAt: 0, arrivedAt: 0, offsets: new Map(), eventIds: [] }),
-    );
+    encoded.push(encodeRead(profile));
   }
   return wrap(cookieIds, encoded);
 }
@@ -93,14 +96,30 @@ export class PackedProfiles implements ProfileList {
   }
 
   at(index: number, only?: ReadonlySet<BagName>): Profile | undefined {
+    return this.get(this.cookieIds()[index], only);
+  }
+
+  get(cookieId: string, only?: ReadonlySet<BagName>): Profile | undefined {
     let profile: Profile | undefined;
-    for (const part of this.parts.get(this.cookieIds()[index]) ?? []) {
+    for (const part of this.parts.get(cookieId) ?? []) {
       if (profile === undefined) profile = decodeProfile(part as Buffer, only);
       else if (typeof part === 'string') addLogin(profile, part);
       else mergeProfile(profile, decodeProfile(part, only));
     }
     if (profile) capProfile(profile);
     return profile;
+  }
+
+  /** The cookie's `StoredProfile`, encoded. */
+  bytesOf(cookieId: string): Buffer | undefined {
+    const parts = this.parts.get(cookieId);
+    if (parts === undefined || parts.length === 1) return parts?.[0] as Buffer | undefined;
+    return encodeRead(this.get(cookieId) as Profile);
+  }
+
+  set(cookieId: string, bytes: Buffer): void {
+    if (!this.parts.has(cookieId)) this.sorted = undefined;
+    this.parts.set(cookieId, [bytes]);
   }
 
   *between(start: number, end: number): Generator<Profile> {
@@ -125,7 +144,7 @@ export class PackedProfiles implements ProfileList {
     return this.between(0, this.length);
   }
 
-  private cookieIds(): string[] {
+  cookieIds(): readonly string[] {
     return (this.sorted ??= [...this.parts.keys()].sort());
   }
 }

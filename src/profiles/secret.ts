@@ -26,6 +26,11 @@ function fits({ salt, fingerprint }: SecretRecord, secret: string | undefined): 
   return keyedHash(salt, secret) === fingerprint;
 }
 
+/** Whether the store's secret is one that the user must give. */
+export function needsSecret(record: SecretRecord): boolean {
+  return !fits(record, record.secret);
+}
+
 function refusal(record: SecretRecord, given: string | undefined): string {
   if (record.secret !== undefined) return 'made a secret of its own: unset TRIPSTITCH_USER_KEY_SECRET';
   if (fits(record, undefined)) return 'was made with no secret: unset TRIPSTITCH_USER_KEY_SECRET';

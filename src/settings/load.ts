@@ -55,13 +55,20 @@ export interface SettingsSources {
   file?: { path: string; known: Shape };
 }
 
-/** Flags win over the environment, and the environment over the file. All problems are reported together. */
-export function loadSettings<Group extends Shape>(group: Group, sources: SettingsSources): SettingsOf<Group> {
-  const { flags = {}, env = {}, file } = sources;
+/** The values that the user gave, unchecked. Flags win over the environment, and the environment over the file. */
+export function givenValues(
+  group: Shape,
+  { flags = {}, env = {}, file }: SettingsSources,
+): Record<string, unknown> {
   const saved = file ? readSettingsFile(file.path, file.known) : {};
-  const given = Object.fromEntries(
+  return Object.fromEntries(
     Object.keys(group).map((key) => [key, flags[key] ?? (env[envName(key)] || saved[key])]),
   );
+}
+
+/** Checks the values, and fills in the defaults. All problems are reported together. */
+export function loadSettings<Group extends Shape>(group: Group, sources: SettingsSources): SettingsOf<Group> {
+  const given = givenValues(group, sources);
   const result = z.object(group).safeParse(given);
   if (result.success) return deepFreeze(result.data);
   const problems = result.error.issues.map((issue) => {

@@ -24,7 +24,7 @@ export class ControlFollower extends EventEmitter<{
       topics: [this.topic],
       onBatch: ({ records }) => {
         this.hasNews = true;
-        for (const control of records.flatMap((record) => this.state.apply(record) ?? [])) {
+        for (const control of records.flatMap((record) => this.state.read(record) ?? [])) {
           if (control.kind === 'forget') this.emit('forget', control.cookieId);
           else if (control.kind === 'audit') this.emit('audit');
           else this.emit('ruling', control);

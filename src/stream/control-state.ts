@@ -1,8 +1,9 @@
-import { type AuditEntry, withoutErased } from '../engine/audit.js';
+import { withoutErased } from '../engine/audit.js';
+import { type Command, Register } from '../engine/register.js';
+import type { SignedRuling, Undo } from '../linking/clustering/rulings.js';
 import { TripstitchError } from '../support/errors.js';
 import type { KafkaRecord, OutgoingRecord } from './kafka/kafka.js';
-import { type Control, controlRecord, decodeControl } from './kafka/records/control.js';
-import { type RulingChange, Rulings, type SignedRuling, type Undo } from '../linking/clustering/rulings.js';
+import { controlRecord, decodeControl } from './kafka/records/control.js';
 
 /** Undefined for a record that somebody else has left in one of our topics. */
 export function unlessCorrupt<Value>(decode: () => Value): Value | undefined {
@@ -14,67 +15,36 @@ export function unlessCorrupt<Value>(decode: () => Value): Value | undefined {
   }
 }
 
-/** The erasures, the rulings and the audit record, as read from the control topic. */
-export class ControlState {
-  readonly forgotten = new Set<string>();
-  /** By the key of the record, oldest first. It includes those of forgotten cookies, until they are deleted. */
-  readonly rulings = new Map<string, SignedRuling>();
-  private readonly standing = new Rulings();
-  private readonly entries = new Map<string, AuditEntry>();
-  private readonly isForgotten = (cookieId: string): boolean => this.forgotten.has(cookieId);
+/** The register, as read from the control topic. */
+export class ControlState extends Register {
+  /** By the key of the record. It includes the rulings of erased cookies, until they are deleted. */
+  readonly storedRulings = new Map<string, SignedRuling>();
 
-  /** Returns what the record changes, if anything. */
-  apply({
-    key,
-    value,
-  }: KafkaRecord): Extract<Control, { kind: 'forget' | 'audit' }> | RulingChange | undefined {
-    if (value === null) return this.delete(String(key));
-    const control = unlessCorrupt(() => decodeControl(value));
-    if (control === undefined) return undefined;
-    if (control.kind === 'audit') this.entries.set(String(key), control);
-    else if (control.kind === 'forget') {
-      this.forgotten.add(control.cookieId);
-      this.standing.erase(control.cookieId);
-    } else {
-      this.rulings.delete(String(key));
-      this.rulings.set(String(key), control);
-      if (!this.namesForgotten(control)) this.standing.set(control);
-    }
-    return control;
+  /** Applies a record, and returns what it changes, if anything. */
+  read({ key, value }: KafkaRecord): Command | undefined {
+    const command = value === null ? this.delete(String(key)) : unlessCorrupt(() => decodeControl(value));
+    if (command === undefined) return undefined;
+    if (command.kind === 'link' || command.kind === 'unlink') this.storedRulings.set(String(key), command);
+    this.apply(command);
+    return command;
   }
 
-  /** Those that name a cookie or, without one, all. */
-  inForce(cookieId?: string): SignedRuling[] {
-    return this.standing.list(cookieId);
-  }
-
-  audit(): AuditEntry[] {
-    return Array.from(this.entries.values(), (entry) => withoutErased(entry, this.isForgotten));
-  }
-
-  /** What must be written so that no ruling and no audit entry on the topic names a forgotten cookie. */
+  /** What must be written so that no ruling and no audit entry on the topic names an erased cookie. */
   cleanUp(topic: string): OutgoingRecord[] {
-    const rulings = [...this.rulings].filter(([, ruling]) => this.namesForgotten(ruling));
-    const entries = [...this.entries.values()].filter(({ cookieIds }) => cookieIds.some(this.isForgotten));
+    const rulings = [...this.storedRulings].filter(([, ruling]) => this.namesErased(ruling));
+    const entries = [...this.entries.values()].filter(({ cookieIds }) => cookieIds.some(this.isErased));
     return [
       ...rulings.map(([key]) => ({ topic, key, value: null })),
       ...entries.map((entry) =>
-        controlRecord(topic, { ...withoutErased(entry, this.isForgotten), kind: 'audit' }),
+        controlRecord(topic, { ...withoutErased(entry, this.isErased), kind: 'audit' }),
       ),
     ];
   }
 
   private delete(key: string): Undo | undefined {
-    const ruling = this.rulings.get(key);
-    this.rulings.delete(key);
-    this.entries.delete(key);
-    if (ruling === undefined) return undefined;
-    const undo: Undo = { kind: 'undo', cookieId: ruling.cookieId, otherCookieId: ruling.otherCookieId };
-    this.standing.set(undo);
-    return undo;
-  }
-
-  namesForgotten({ cookieId, otherCookieId }: RulingChange): boolean {
-    return this.isForgotten(cookieId) || this.isForgotten(otherCookieId);
+    if (key.startsWith('audit:')) this.entries.delete(key.slice('audit:'.length));
+    const ruling = this.storedRulings.get(key);
+    this.storedRulings.delete(key);
+    return ruling && { kind: 'undo', cookieId: ruling.cookieId, otherCookieId: ruling.otherCookieId };
   }
 }

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import type { Logger } from 'pino';
 import { collectDefaultMetrics, Registry } from 'prom-client';
-import type { Directory } from '../engine/directory.js';
+import { Directory } from '../engine/directory.js';
 import type { Model } from '../training/model.js';
 import { readModel } from '../training/folder.js';
 import { createHttpServer, type Health } from '../api/http/server.js';
@@ -15,7 +15,7 @@ import { operatingPoint } from '../linking/operating-point.js';
 import { connectRedis } from './redis/connect.js';
 import type { Role, RoleContext } from './context.js';
 import { refuseDataLoss } from './data-loss.js';
-import { StreamDirectory } from './directory.js';
+import { MatcherHoldings } from './holdings.js';
 import { Matcher } from './matcher/matcher.js';
 import { counter, gauge, gauges } from '../support/metrics.js';
 import type { RunSettings } from './settings.js';
@@ -46,7 +46,7 @@ function startMatcher(
 ): { matcher?: Role; directory?: Directory } {
   const reader = createEventReader(context.settings);
   const matcher = new Matcher(context, fixed);
-  return { matcher, directory: new StreamDirectory(matcher, reader) };
+  return { matcher, directory: new Directory(new MatcherHoldings(matcher, reader)) };
 }
 
 /** Connects, creates missing topics, and starts the roles asked for with their HTTP server. */

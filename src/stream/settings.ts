@@ -5,6 +5,7 @@ import { kafkaSettings } from '../settings/groups/kafka.js';
 import { linkingSettings } from '../settings/groups/linking.js';
 import { matcherSettings } from '../settings/groups/matcher.js';
 import { redisSettings } from '../settings/groups/redis.js';
+import { resolveSettings } from '../settings/groups/resolve.js';
 import { serviceSettings } from '../settings/groups/service.js';
 import { trainerSettings } from '../settings/groups/trainer.js';
 import { trainingSettings } from '../settings/groups/training.js';
@@ -22,6 +23,7 @@ export const runSettings = {
   ...kafkaSettings,
   ...redisSettings,
   ...httpSettings,
+  ...resolveSettings,
 };
 
 export type RunSettings = SettingsOf<typeof runSettings>;

@@ -3,7 +3,7 @@
 // The files are written to a hidden draft. Each name in the folder then becomes a link through the draft's
 // `current`, which shows the old files until one rename turns it to the new. Last, the files take the links' places.
 import * as fs from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { TripstitchError } from './errors.js';
 
 const DRAFT = '.tripstitch-draft-';
@@ -21,6 +21,13 @@ const CAUSES: Record<string, string> = {
   EIO: 'the disk failed',
 };
 
+export interface FolderOptions {
+  /** Files to remove in the same step. */
+  obsolete?: readonly string[];
+  /** Whether the files, and the folder if it is new, are for their owner alone. */
+  isPrivate?: boolean;
+}
+
 /** Puts a failure of the file system into plain words. Any other error is returned as it is. */
 export function writeError(folder: string, error: unknown): unknown {
   if (!(error instanceof Error) || !('syscall' in error)) return error;
@@ -32,9 +39,10 @@ export function writeError(folder: string, error: unknown): unknown {
 }
 
 /** Makes the folder and checks that it can be written, so that a mistake shows before the long work. */
-export function prepareFolder(folder: string): void {
+export function prepareFolder(folder: string, { isPrivate }: FolderOptions = {}): void {
   try {
-    fs.mkdirSync(folder, { recursive: true });
+    if (isPrivate) fs.mkdirSync(dirname(folder), { recursive: true });
+    fs.mkdirSync(folder, { recursive: true, mode: isPrivate ? 0o700 : 0o777 });
     fs.accessSync(folder, fs.constants.W_OK);
   } catch (error) {
     throw writeError(folder, error);
@@ -100,7 +108,7 @@ function linkOld(folder: string, draft: string, names: string[]): boolean {
   }
 }
 
-function commit(folder: string, draft: string, obsolete: readonly string[]): void {
+function commit(folder: string, draft: string, { obsolete = [], isPrivate }: FolderOptions): void {
   const inDraft = (...parts: string[]): string => join(folder, draft, ...parts);
   const written = fs.readdirSync(inDraft('new'));
   for (const name of written) {
@@ -108,8 +116,9 @@ function commit(folder: string, draft: string, obsolete: readonly string[]): voi
     if (old?.isDirectory()) throw Object.assign(new Error(name), { code: 'EISDIR', syscall: 'rename' });
     flush(inDraft('new', name));
     // A file that was made private stays so.
-    if (old && old.mode !== fs.statSync(inDraft('new', name)).mode)
-      fs.chmodSync(inDraft('new', name), old.mode);
+    const { mode } = fs.statSync(inDraft('new', name));
+    const wanted = isPrivate ? mode & ~0o077 : (old?.mode ?? mode);
+    if (wanted !== mode) fs.chmodSync(inDraft('new', name), wanted);
   }
   flush(inDraft('new'));
   const removed = obsolete.filter(
@@ -132,14 +141,14 @@ function commit(folder: string, draft: string, obsolete: readonly string[]): voi
 
 /**
  * `write` puts files into the empty folder that it is given. Whatever fails, and whenever the process is killed,
- * `folder` shows either all of them or none. The `obsolete` files are removed in the same step.
+ * `folder` shows either all of them or none.
  */
 export async function writeFolder<Result>(
   folder: string,
   write: (draft: string) => Promise<Result>,
-  obsolete: readonly string[] = [],
+  options: FolderOptions = {},
 ): Promise<Result> {
-  prepareFolder(folder);
+  prepareFolder(folder, options);
   const draft = `${DRAFT}${process.pid}-${crypto.randomUUID()}`;
   const finish = (): void => {
     for (const signal of SIGNALS) process.off(signal, onSignal);
@@ -156,9 +165,9 @@ export async function writeFolder<Result>(
     open.add(draft);
     for (const signal of SIGNALS) process.on(signal, onSignal);
     try {
-      fs.mkdirSync(join(folder, draft, 'new'), { recursive: true });
+      fs.mkdirSync(join(folder, draft, 'new'), { recursive: true, mode: options.isPrivate ? 0o700 : 0o777 });
       const result = await write(join(folder, draft, 'new'));
-      commit(folder, draft, obsolete);
+      commit(folder, draft, options);
       return result;
     } finally {
       finish();

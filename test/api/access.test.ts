@@ -6,7 +6,7 @@ import { isLoopback } from '../../src/api/http/access.js';
 import { OPERATIONS } from '../../src/api/http/operations.js';
 import { httpSettings } from '../../src/settings/groups/http.js';
 import { loadSettings } from '../../src/settings/load.js';
-import { createWorld, serve } from '../support/world.js';
+import { createWorld, overriding, serve } from '../support/world.js';
 
 const { directory, truth } = await createWorld();
 const [cookieId] = truth.keys();
@@ -82,7 +82,7 @@ describe('on loopback without a token', async () => {
     { 'sec-fetch-site': 'same-site' },
   ])('refuses a page of another origin: %j', async (headers) => {
     expect(await statuses(url, API, headers)).toEqual([403]);
-    expect(await directory.profiles([cookieId])).toHaveLength(1);
+    expect(directory.profiles([cookieId])).toHaveLength(1);
   });
 
   it.each(['text/plain', 'application/x-www-form-urlencoded', 'multipart/form-data'])(
@@ -217,7 +217,11 @@ describe('failures', () => {
       Object.assign(new Error('a bug'), { command: { args: [cookieId] } }),
     ];
     const { url, logged } = await serve({
-      directory: { ...directory, profiles: () => Promise.reject(faults.shift()) },
+      directory: overriding(directory, {
+        profiles() {
+          throw faults.shift();
+        },
+      }),
     });
     expect((await send(url, `/v1/cookie?cookieId=${cookieId}`)).status).toBe(503);
     expect((await send(url, `/v1/cookie?cookieId=${cookieId}`)).status).toBe(500);

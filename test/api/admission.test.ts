@@ -3,6 +3,7 @@ import { Registry } from 'prom-client';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { Admission, MOST_WAIT_MS, MOST_WAITING } from '../../src/api/http/admission.js';
 import { createApiClient } from '../../src/api/http/typed-client.js';
+import { emptyProfile } from '../../src/profiles/profile.js';
 import { serve } from '../support/world.js';
 
 // The tests move the clock, so nothing depends on the machine's speed.
@@ -89,14 +90,23 @@ test('the number of waiting requests is bounded', async () => {
 test('past its capacity a route sheds load, while probes and other routes answer', async () => {
   let release = () => {};
   const stuck = new Promise<[]>((resolve) => (release = () => resolve([])));
-  const profiles = vi.fn<() => typeof stuck>(() => stuck);
-  const { url } = await serve({
-    directory: { profiles, status: () => ({ cookies: 7, waiting: 0 }) } as never,
-  });
+  const candidates = vi.fn<() => typeof stuck>(() => stuck);
+  const [none, profiles] = [() => [], ([cookieId]) => [emptyProfile(cookieId)]];
+  const status = () => ({ cookies: 7, waiting: 0 });
+  const directory = {
+    candidates,
+    profiles,
+    status,
+    membership() {},
+    pairsOf: none,
+    rulings: none,
+    lastCandidates: none,
+  };
+  const { url } = await serve({ directory: directory as never });
   const metrics = async () => (await fetch(`${url}/metrics`)).text();
   const patiently = { timeout: 30_000, interval: 10 };
   const running = times(32, () => fetch(`${url}/v1/cookie?cookieId=a`));
-  await vi.waitUntil(() => profiles.mock.calls.length === 32, patiently);
+  await vi.waitUntil(() => candidates.mock.calls.length === 32, patiently);
   const client = createApiClient({ url });
   const surplus = fetch(`${url}/v1/cookie?cookieId=b`);
   const failure = client.cookie({ cookieId: 'c' }).catch((error) => error);
@@ -105,13 +115,13 @@ test('past its capacity a route sheds load, while probes and other routes answer
   expect(await client.status()).toMatchObject({ cookies: 7 });
 
   now += MOST_WAIT_MS;
-  const { status, headers } = await surplus;
-  expect([status, headers.get('retry-after')]).toEqual([503, '1']);
+  const { status: code, headers } = await surplus;
+  expect([code, headers.get('retry-after')]).toEqual([503, '1']);
   expect(await failure).toMatchObject({ code: 'TRIPSTITCH_OVERLOADED', retryable: true });
   expect(await metrics()).toContain('tripstitch_http_shed_total{route="/v1/cookie"} 2\n');
 
   release();
-  expect((await Promise.all(running)).map((answer) => answer.status)).toEqual(times(32, () => 404));
-  expect(profiles).toHaveBeenCalledTimes(32);
-  expect((await fetch(`${url}/v1/cookie?cookieId=b`)).status).toBe(404);
+  expect((await Promise.all(running)).map((answer) => answer.status)).toEqual(times(32, () => 200));
+  expect(candidates).toHaveBeenCalledTimes(32);
+  expect((await fetch(`${url}/v1/cookie?cookieId=b`)).status).toBe(200);
 });

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { lookUpCookie } from '../../src/api/lookup.js';
 import { caller, openApi } from './call.js';
-import { createWorld, serve, visit } from '../support/world.js';
+import { createWorld, overriding, serve, visit } from '../support/world.js';
 
 const world = await createWorld();
 const { url } = await serve({ directory: world.directory });
@@ -34,7 +34,7 @@ describe('looking up', () => {
 
   it('takes the candidates from the last scoring, unless that has too few unlinked ones', async () => {
     const last = ['a2', 'x', 'y'].map((cookieId) => ({ cookieId, score: 0.01 }));
-    const directory = { ...world.directory, lastCandidates: () => last };
+    const directory = overriding(world.directory, { lastCandidates: () => last });
     expect((await lookUpCookie(directory, 'a1', 0, 2)).candidates).toEqual(last.slice(1));
     expect(await lookUpCookie(directory, 'a1', 0, 3)).toEqual(
       await lookUpCookie(world.directory, 'a1', 0, 3),
@@ -66,7 +66,7 @@ describe('looking up', () => {
     expect((await call('traveller', { cookieId: 'signed-in' }, 404)).message).toContain(
       'waits to be matched',
     );
-    world.directory.settle();
+    world.matcher.settle();
     expect((await call('export', { cookieId: 'signed-in' })).cookies).toHaveLength(1);
   });
 
@@ -182,7 +182,7 @@ describe('rulings', () => {
     world.add([...visit(8, 'kiosk', { userKey: 'i' }), ...visit(8, 'kiosk', { userKey: 'j' })]);
     expect((await call('link', pair('g1', 'h1'), 409)).message).toContain('different logins');
     expect((await call('link', pair('g1', 'kiosk'), 409)).message).toContain('shared device');
-    expect(await world.directory.rulings('g1')).toEqual([]);
+    expect(world.directory.rulings('g1')).toEqual([]);
   });
 });
 
@@ -223,6 +223,21 @@ describe('export and forget', () => {
       await call('export', { cookieId: 'successor' }),
     ];
     expect(JSON.stringify(answers)).not.toContain('gone-');
+  });
+
+  it('refuses a parameter in the URL of a POST, and so erases nothing in what was meant as a dry run', async () => {
+    world.add(visit(20, 'spared'));
+    const request = {
+      method: 'POST',
+      headers: { 'content-type': 'application/json' },
+      body: '{"cookieId":"spared"}',
+    };
+    const response = await fetch(`${url}/v1/forget?dryRun=true`, request);
+    expect([response.status, (await response.json()).message]).toEqual([
+      400,
+      expect.stringContaining('JSON body'),
+    ]);
+    expect((await call('cookie', { cookieId: 'spared' })).events).toBe(3);
   });
 
   it('bars a cookie whose events have not arrived yet', async () => {

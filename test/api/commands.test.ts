@@ -36,7 +36,7 @@ describe('the commands that ask a service', () => {
 
   it('forget a whole traveller by one of its cookies', async () => {
     world.add([...visit(2, 'c1'), ...visit(2, 'c2')]);
-    expect(await printed('forget', 'c1', '--traveller')).toMatch(/^Forgot 2 cookies:/);
+    expect(await printed('forget', 'c1', '--include-linked')).toMatch(/^Forgot 2 cookies:/);
     expect(world.matcher.profile('c2')).toBeUndefined();
   });
 
@@ -81,7 +81,7 @@ describe('the commands that ask a service', () => {
     [['lookup', 'nobody'], {}, 3, 'no cookie or traveller has the id "nobody"'],
     [['export', '--login', 'nobody'], {}, 3, 'no cookie has that login'],
     [['forget', `t_${'0a'.repeat(12)}`, '--bar-unknown'], {}, 3, 'no cookie or traveller has the id'],
-    [['forget', 'one'], { TRIPSTITCH_BAR_UNKNOWN: 'true' }, 1, 'that is a login'],
+    [['forget', 'one', '--bar-unknown'], {}, 1, 'that is a login'],
     [['forget', 'b1', '--login', 'one'], {}, 1, 'either an id or --login'],
     [['forget', 'b1'], { TRIPSTITCH_API_URL: `${url}/elsewhere` }, 1, 'no such route'],
     [['link', 'b1', 'b2'], {}, 1, 'cannot be linked'],

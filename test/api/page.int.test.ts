@@ -6,7 +6,7 @@ import { explainPair } from '../../src/api/explain.js';
 import { reviewQueue } from '../../src/api/queue.js';
 import { rule } from '../../src/api/rulings.js';
 import { launchChromium, newPage } from '../support/chromium.js';
-import { createWorld, serve, visit } from '../support/world.js';
+import { createWorld, overriding, serve, visit } from '../support/world.js';
 
 const world = await createWorld();
 const { url } = await serve({ directory: world.directory });
@@ -184,13 +184,14 @@ describe('the review page', () => {
 
   it('says what the first model waits for, and recovers from a service that hangs', async () => {
     let status: any = () => ({ cookies: 9, waiting: 9, awaiting: '7 of 20 logins.' });
-    const page = await open((await serve({ directory: { ...world.directory, status: () => status() } })).url);
+    const page = await open(
+      (await serve({ directory: overriding(world.directory, { status: () => status() }) })).url,
+    );
     await page.getByText('until there is a model. 7 of 20 logins.').waitFor();
-    const hung: ((answer: unknown) => void)[] = [];
-    status = () => new Promise((resolve) => hung.push(resolve));
+    await page.route('**/v1/status', () => undefined);
     await page.getByText('Out of touch with the service.').waitFor();
     status = () => world.directory.status();
-    for (const resolve of hung) resolve(status());
+    await page.unroute('**/v1/status');
     await page.locator('#banner').waitFor({ state: 'hidden' });
     expect(await page.locator('#status').textContent()).toContain(world.model.version);
   });

@@ -5,7 +5,7 @@ import { travellerIdsFrom } from '../../src/linking/clustering/travellers.js';
 import { Linker } from '../../src/linking/linker.js';
 import { createScorer } from '../../src/training/create-scorer.js';
 import { profilesOf } from '../../src/evaluation/simulation/simulate.js';
-import { createWorld, serve, visit } from '../support/world.js';
+import { createWorld, SECRET, serve, visit } from '../support/world.js';
 import { caller, openApi } from './call.js';
 
 const world = await createWorld();
@@ -37,7 +37,7 @@ describe('a request by login', () => {
       events: 9,
     });
     expect(person.linked[0].probability).toBeGreaterThan(0.5);
-    expect(await call('lookup', { login: hashUserId(login) })).toEqual(person);
+    expect(await call('lookup', { login: hashUserId(login, SECRET) })).toEqual(person);
     expect((await call('lookup', { login, includeLinked: true })).cookieIds).toEqual(['guess', ...own]);
   });
 

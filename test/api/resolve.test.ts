@@ -2,6 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { FormerIds } from '../../src/engine/former-ids.js';
 import { tripsOf } from '../../src/engine/trips.js';
 import { EmbeddedMatcher } from '../../src/engine/embedded-matcher.js';
+import { createApiClient } from '../../src/index.js';
 import { travellerIdsFrom } from '../../src/linking/clustering/travellers.js';
 import { addEvents, capProfile, emptyProfile, mergeProfile } from '../../src/profiles/profile.js';
 import { parseModel } from '../../src/training/model.js';
@@ -56,6 +57,75 @@ describe('resolve', () => {
     expect(await call('resolve', { events: visit(1, 'new', { userKey: 'other' }) })).toEqual(NOBODY);
   });
 
+  it("gives nobody's trips for a device that a second login has used", async () => {
+    world.add([...visit(14, 'home', { userKey: 'ann' }), ...visit(14, 'work', { userKey: 'ann' })]);
+    for (const cookieId of ['home', 'work'])
+      expect(await call('resolve', { events: visit(15, cookieId, { userKey: 'ben' }) })).toEqual(NOBODY);
+    expect((await call('resolve', { events: visit(14, 'work', { userKey: 'ann' }) })).travellerId).toBe(
+      idOf('home'),
+    );
+  });
+
+  it('does not give the id of a traveller that a login takes the cookie out of', async () => {
+    world.add([...visit(16, 'hers', { userKey: 'ida' }), ...visit(16, 'mistaken')]);
+    expect(idOf('mistaken')).toBe(idOf('hers'));
+    const answer = await call('resolve', { events: visit(16, 'mistaken', { userKey: 'joe' }) });
+    expect(answer).toMatchObject({ travellerId: null, matches: [], trips: [{ cookieId: 'mistaken' }] });
+  });
+
+  it('lets only a token for privacy requests link by a login or an identifier', async () => {
+    const own = await EmbeddedMatcher.create(world.model, { identifierTypes: ['email=proof'] });
+    const secrets = [{ userKey: 'kim' }, { identifiers: { email: 'kim@mail.example' } }];
+    for (const event of visit(17, 'kim-1', Object.assign({}, ...secrets))) own.add(event);
+    own.settle();
+    const httpTokens = ['read', 'privacy'].map((name) => ({ name, scopes: ['read', name], secret: name }));
+    const served = await serve({ directory: own.directory }, { httpTokens });
+    const [reader, officer] = httpTokens.map(({ secret: token }) =>
+      createApiClient({ url: served.url, token }),
+    );
+    for (const guess of secrets) {
+      const events = visit(18, 'guesser', guess);
+      expect(await reader.resolve({ events })).toEqual(NOBODY);
+      expect((await officer.resolve({ events })).trips).toMatchObject([{ cookieId: 'kim-1' }]);
+    }
+    // Nor can it tell a right guess from a wrong one.
+    expect((await reader.resolve({ events: visit(17, 'alike'), minProbability: 0.5 })).matches).toHaveLength(
+      1,
+    );
+    for (const userKey of ['kim', 'not-kim'])
+      expect(await reader.resolve({ events: visit(17, 'alike', { userKey }), minProbability: 0.5 })).toEqual(
+        NOBODY,
+      );
+  });
+
+  it('leaves out the trips that have departed', async () => {
+    const ask = (timestamp) => call('resolve', { events: visit(0, 'a1', { timestamp }) });
+    expect((await ask('2025-03-01T23:00:00Z')).trips).toHaveLength(1);
+    expect(await ask('2025-03-02T01:00:00Z')).toMatchObject({ travellerId: idOf('a1'), trips: [] });
+  });
+
+  it("gives no match under 0.9 unless asked, and none under the operator's floor", async () => {
+    const { url: strict } = await serve({ directory: world.directory }, { resolveFloor: 0.8 });
+    const probabilities = async (ask, minProbability?) => {
+      const found: number[] = [];
+      for (const event of world.events.filter((_, at) => at % 70 === 0)) {
+        const events = [{ ...event, cookieId: 'new', userKey: undefined }];
+        found.push(
+          ...(await ask('resolve', { events, minProbability })).matches.map((one) => one.probability),
+        );
+      }
+      return Math.min(...found);
+    };
+    const least = [
+      await probabilities(call, 0),
+      await probabilities(caller(strict), 0),
+      await probabilities(call),
+    ];
+    expect(least.map((one) => [0.5, 0.8, 0.9, 1.01].findLastIndex((bound) => one >= bound))).toEqual([
+      0, 1, 2,
+    ]);
+  });
+
   it('honours consent, erasure and rulings', async () => {
     world.add([...visit(4, 'd1'), ...visit(4, 'd2'), ...visit(4, 'd3')]);
     const ask = (cookieId, fields = {}) => call('resolve', { events: visit(4, cookieId, fields) });
@@ -92,7 +162,9 @@ describe('resolve', () => {
   });
 
   it('leaves every later score and decision exactly as it would have been', async () => {
-    const [quiet, asked] = await Promise.all([0, 1].map(() => EmbeddedMatcher.create(world.model)));
+    const [quiet, asked] = await Promise.all(
+      [0, 1].map(() => EmbeddedMatcher.create(world.model, { resolveFloor: 0 })),
+    );
     const step = Math.ceil(world.events.length / 6);
     let answered = 0;
     for (let at = 0; at < world.events.length; at += step) {
@@ -111,7 +183,7 @@ describe('resolve', () => {
 it.each(['siamese', 'paper'])(
   'resolves under a released %s model, and leaves its pool as it was',
   async (name) => {
-    const old = await EmbeddedMatcher.create(parseModel(fixture(`model-${name}`).text));
+    const old = await EmbeddedMatcher.create(parseModel(fixture(`model-${name}`).text), { resolveFloor: 0 });
     for (const event of [...world.events.slice(0, 600), ...visit(11, 'old', { userKey: 'olga' })])
       old.add(event);
     old.settle();

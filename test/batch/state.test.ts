@@ -1,18 +1,18 @@
-import { cpSync, readFileSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { readProfiles } from '../../dist/batch/read-profiles.js';
-import { absorb } from '../../dist/batch/state/absorb.js';
-import { reportChanges } from '../../dist/batch/state/changes.js';
-import { expire } from '../../dist/batch/state/expire.js';
-import { rescore } from '../../dist/batch/state/rescore.js';
-import { saveState, withState } from '../../dist/batch/state/store.js';
+import { readProfiles } from '../../src/batch/read-profiles.js';
+import { expire } from '../../src/batch/state/expire.js';
+import { withState } from '../../src/batch/state/store.js';
+import { createStateClient } from '../../src/cli/state-client.js';
+import { hashUserId } from '../../src/input/events/user-key.js';
+import { firstTravellerIdFrom as hashOf } from '../../src/linking/clustering/travellers.js';
 import { tempFolder } from '../support/cli.js';
+import { eventsFile, filesIn, matchInProcess, rowsIn } from '../support/match.js';
 import { smallModel } from '../support/world.js';
 
 const DAY = 86_400_000;
 const START = Date.UTC(2025, 2, 1);
-const NOW = Date.UTC(2026, 0, 1);
 const model = await smallModel();
 const event = (cookieId, day, rest = {}) => ({
   cookieId,
@@ -21,41 +21,18 @@ const event = (cookieId, day, rest = {}) => ({
   ...rest,
 });
 
-function file(content) {
-  const path = join(tempFolder(), typeof content === 'string' ? 'labels.csv' : 'events.jsonl');
-  writeFileSync(
-    path,
-    typeof content === 'string' ? content : content.map((one) => JSON.stringify(one)).join('\n'),
-  );
-  return path;
-}
-
-/** A run for each day, through the disk. Returns the state that is then stored, and what each run noted. */
-async function runDays(days, settings = {}, folder = tempFolder()) {
-  const notes = [];
-  for (const { events, labels } of days.map((day) => (Array.isArray(day) ? { events: day } : day))) {
-    await withState(folder, 'create', async (state) => {
-      const { changed } = await absorb(
-        state,
-        { events: file(events), labels: labels && file(labels) },
-        settings,
-        NOW,
-      );
-      state.linking = { maxTravellerCookies: 25 };
-      const note = (text) => notes.push(text);
-      await rescore(state, changed, state.linking, { given: model, note, onMatching: () => undefined });
-      state.link();
-      reportChanges(state, new Map());
-      await saveState(folder, state);
-    });
-  }
-  return { folder, notes, state: await withState(folder, 'read', async (state) => state) };
+/** A state folder, and a function that makes one run on it. */
+function newState(folder = join(tempFolder(), 'state')) {
+  const run = (events, settings = {}, flags = {}) =>
+    matchInProcess(events, model, { state: folder, ...flags }, settings);
+  const open = (settings = {}) => withState(folder, 'read', settings, async (state) => state);
+  return { folder, run, open, api: createStateClient(folder, undefined) };
 }
 
 test.each([
   ['final', { kept: 2, repeated: 2, known: 1 }],
   ['latest', { kept: 2, repeated: 2, known: 1, back: 1 }],
-])('day by day, profiles end as in one reading (consent rule %s)', async (consentRule, counts) => {
+] as const)('day by day, profiles end as in one reading (consent rule %s)', async (consentRule, counts) => {
   const identify = {
     type: 'identify',
     anonymousId: 'known',
@@ -74,66 +51,121 @@ test.each([
     [event('back', 3, { consent: true }), event('kept', 3)],
     [event('back', 0.5)],
   ];
-  const { state, folder } = await runDays(days, { consentRule });
-  const profiles = [...state.profiles()];
+  const settings = { consentRule, userKeySecret: 'a-secret-for-this-test' };
+  const { run, open, folder } = newState();
+  for (const day of days) await run(day, settings);
+  const { engine } = await open();
+  const profiles = [...engine.profiles.pool];
   expect(Object.fromEntries(profiles.map(({ cookieId, events }) => [cookieId, events]))).toEqual(counts);
-  expect(profiles).toEqual([...(await readProfiles({ events: days.map(file) }, { consentRule })).profiles]);
-  expect(state.cookies.get('known').shortlist.login).toMatch(/^u1_/);
-  expect(readFileSync(join(folder, 'state.json'), 'utf8')).not.toContain('"no"');
+  expect(profiles).toEqual([...(await readProfiles({ events: days.map(eventsFile) }, settings)).profiles]);
+  expect(engine.shortlists.get('known')!.login).toBe(hashUserId('u7', settings.userKeySecret));
+  expect(JSON.stringify(filesIn(folder))).not.toMatch(/\\"no\\"|a-secret/);
 });
 
-test('a label reaches a cookie of an earlier day, and the merge is reported', async () => {
-  const labels = 'cookieId,userKey\na,ann\nb,ann\n';
-  const { state } = await runDays([[event('a', 0), event('b', 90)], { events: [event('c', 91)], labels }]);
-  expect(state.cookies.get('b').reported).toBe(state.cookies.get('a').reported);
-  state.forget(new Set(['a']));
-  const retired = state.cookies.get('b').mergedFrom;
-  state.link();
-  expect(reportChanges(state, new Map()).rows).toEqual([['b', retired, '', 'created']]);
-});
-
-test("a label that gave a source's user id meets that id's hash on a later day", async () => {
-  const labels = 'cookieId,userKey\na,ann\nb,bob\n';
+test('a label reaches a cookie of an earlier day, and an erasure takes the id that was made from its cookie', async () => {
+  const { run, api, folder } = newState();
+  await run([event('a', 0), event('b', 90)]);
+  const labels = join(tempFolder(), 'labels.csv');
+  writeFileSync(labels, 'cookieId,userKey\na,ann\nb,ann\n');
   const identify = { type: 'identify', anonymousId: 'c', userId: 'ann', timestamp: '2025-03-02T00:00:00Z' };
-  const { state } = await runDays([
-    { events: [event('a', 0), event('b', 0), event('c', 0)], labels },
-    { events: [identify], labels },
+  expect(rowsIn((await run([event('c', 91), identify], {}, { labels })).out, 'changes')).toEqual([
+    ['b', hashOf('a'), hashOf('b'), 'merged'],
+    ['c', hashOf('a'), '', 'created'],
   ]);
-  const [a, b, c] = state.shortlists().map(({ login }) => login);
-  expect([a, b]).toEqual([c, expect.stringMatching(/^u1_/)]);
+  await api('forget', { cookieId: 'a' });
+  expect(JSON.stringify(filesIn(folder))).not.toMatch(RegExp(`ann\\b|${hashOf('a')}`));
+  expect(rowsIn((await run([event('a', 92)])).out, 'changes')).toEqual([
+    ['b', hashOf('b'), '', 'created'],
+    ['c', hashOf('b'), '', 'created'],
+  ]);
+});
+
+test('a day that is repeated gives the same files, even after later days', async () => {
+  const { run } = newState();
+  await run([event('old', 0), event('a', 20, { userKey: 'ann' }), event('b', 21)], { profileExpiryDays: 30 });
+  const day = [event('b', 40, { userKey: 'ann' }), event('c', 41)];
+  const { out } = await run(day);
+  const files = filesIn(out);
+  expect(rowsIn(out, 'changes').map(([cookieId, , , change]) => `${cookieId} ${change}`)).toEqual([
+    'b merged',
+    'c created',
+    'old expired',
+  ]);
+  expect(filesIn((await run(day)).out)).toEqual(files);
+  expect(filesIn((await run(day, {}, { out })).out)).toEqual(files);
+
+  expect(rowsIn((await run([event('d', 42)])).out, 'changes')).toEqual([['d', hashOf('d'), '', 'created']]);
+  expect(filesIn((await run(day, {}, { out })).out)).toEqual(files);
+  expect(rowsIn((await run(day)).out, 'changes')).toEqual(rowsIn(out, 'changes').slice(0, 2));
+});
+
+test('it keeps its settings until others are given', async () => {
+  const { run, api } = newState();
+  const thresholdAfter = async (day, settings) => {
+    const { out, notes } = await run([event(`c${day}`, day)], settings);
+    const { threshold } = JSON.parse(filesIn(out)['summary.json']).model;
+    expect((await api('status', {})).model!.threshold).toBe(threshold);
+    return [threshold, notes.find((note) => note.startsWith('Settings kept'))?.split(': ')[1]];
+  };
+  const [strict] = await thresholdAfter(0, { precision: 0.97, seed: 2 });
+  expect(strict).toBeGreaterThan(0.5);
+  expect(await thresholdAfter(1, {})).toEqual([strict, '--precision 0.97 --seed 2']);
+  expect(await thresholdAfter(2, { threshold: 0.3 })).toEqual([0.3, '--seed 2']);
+  expect(await thresholdAfter(3, { seed: 1 })).toEqual([0.3, '--threshold 0.3']);
+});
+
+test('a new state says so, makes a secret of its own, and is for its owner alone', async () => {
+  const states = [newState(), newState()];
+  const keys = new Set([hashUserId('ann')]);
+  for (const { run, open, api, folder } of states) {
+    expect((await run([event('a', 0, { userKey: 'ann' })])).lines.at(-1)).toContain('STARTS A NEW ONE');
+    chmodSync(join(folder, 'state.json'), 0o644);
+    const { lines, notes } = await run([event('b', 1, { userKey: 'ann' })]);
+    expect([...lines, ...notes].join()).not.toContain('NEW');
+    expect((await api('lookup', { login: 'ann' })).cookieIds).toEqual(['a', 'b']);
+    keys.add((await open()).engine.shortlists.get('a')!.login!);
+    const modes = ['', ...readdirSync(folder)].map((name) => statSync(join(folder, name)).mode & 0o777);
+    expect(modes).toEqual([0o700, 0o600, 0o600, 0o600, 0o600]);
+  }
+  expect(keys.size).toBe(3);
 });
 
 test('everything is scored again only when the cookies have grown by a quarter', async () => {
+  const { run } = newState();
   const some = (from, to) => Array.from({ length: to - from }, (_, at) => event(`c${from + at}`, from));
-  const { notes, folder } = await runDays([some(0, 20), some(20, 23), some(23, 25)]);
-  expect(notes).toHaveLength(1);
-  expect((await runDays([some(25, 26)], {}, folder)).notes).toEqual([
-    expect.stringContaining('grown by a quarter'),
-  ]);
+  const reasons: unknown[] = [];
+  for (const day of [some(0, 20), some(20, 23), some(23, 25), some(25, 26)])
+    reasons.push(/all cookies, because (.*)/.exec((await run(day)).notes.join('\n'))?.[1]);
+  expect(reasons).toEqual([expect.any(String), undefined, undefined, 'the cookies have grown by a quarter.']);
 });
 
 test('cookies expire by the time of their events and of their reading, but not by one wrong clock', async () => {
-  const { state } = await runDays([[event('old', 0), event('a', 40), event('b', 41), event('clock', 250)]]);
-  const expired = expire(state, 30, NOW, new Set());
-  expect(reportChanges(state, expired).rows).toEqual([['old', '', expect.stringMatching(/^t_/), 'expired']]);
-  expect(expire(state, 30, NOW + 31 * DAY, new Set()).size).toBe(3);
+  const { run, open } = newState();
+  await run([event('old', 0), event('a', 40), event('b', 41), event('clock', 250)]);
+  const { engine } = await open();
+  expect([expire(engine, 30, Date.now()), engine.cookieIds()]).toEqual([1, ['a', 'b', 'clock']]);
+  expect(expire(engine, 30, Date.now() + 31 * DAY)).toBe(3);
 });
 
 test('a state that is newer, damaged, missing or under another secret is refused', async () => {
-  const { folder } = await runDays([[event('a', 0)]]);
+  const { run, folder, api } = newState();
+  await run([event('a', 0)], { userKeySecret: 'the-first-secret' });
   const altered = (name, change) => {
     const copy = tempFolder();
     cpSync(folder, copy, { recursive: true });
     writeFileSync(join(copy, name), change(readFileSync(join(copy, name), 'latin1')), 'latin1');
-    return withState(copy, 'create', async () => undefined);
+    return newState(copy).open();
   };
-  await expect(altered('state.json', (text) => text.replace('"format":1', '"format":2'))).rejects.toThrow(
+  await expect(altered('state.json', (text) => text.replace('"format":2', '"format":3'))).rejects.toThrow(
     'upgrade',
   );
   await expect(altered('state.json', (text) => text.slice(0, 50))).rejects.toThrow('damaged');
   await expect(altered('cookies.avro', (text) => text.slice(0, -1))).rejects.toThrow('damaged');
-  await expect(withState(tempFolder(), 'read', async () => undefined)).rejects.toThrow('no state');
-  await expect(runDays([[event('b', 0)]], { userKeySecret: 'other' }, folder)).rejects.toThrow(
+  await expect(newState(tempFolder()).open()).rejects.toThrow('no state');
+  await expect(run([event('b', 0)], { userKeySecret: 'another-secret-here' })).rejects.toThrow(
     'another user-key secret',
   );
+  await expect(run([event('b', 0)])).rejects.toThrow('a user-key secret');
+  await expect(api('lookup', { login: 'ann' })).rejects.toThrow('a user-key secret');
+  expect((await api('cookie', { cookieId: 'a' })).events).toBe(1);
 });

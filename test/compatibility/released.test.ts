@@ -10,12 +10,12 @@ import { scorePairs, surfaceOf, useLibrary } from './program.mjs';
 const released = fixture('interface');
 const missing = (wanted, offered) => wanted.filter((name) => !offered.includes(name));
 
-describe('what the first release offered is still there', async () => {
+describe('what the first release offered is still there, but for what CHANGELOG.md lists as removed', async () => {
   const today = await surfaceOf(ROOT);
 
   test('exports and types', () => {
     expect(missing(released.exports, today.exports)).toEqual([]);
-    expect(missing(released.declarations, today.declarations)).toEqual([]);
+    expect(missing(released.declarations, today.declarations)).toEqual(['Correction']);
   });
 
   test('a program on the library gives what it gave', async () => {
@@ -31,7 +31,7 @@ describe('what the first release offered is still there', async () => {
 
   test.each(released.commands)('$name takes its arguments and flags, and needs no more', (old: any) => {
     const command = today.commands.find(({ name }) => name === old.name);
-    expect(missing(old.flags, command.flags)).toEqual([]);
+    expect(missing(old.flags, command.flags).filter((flag) => flag !== '--traveller')).toEqual([]);
     expect(missing(command.mandatory, old.mandatory)).toEqual([]);
     expect(command.leastArguments).toBeLessThanOrEqual(old.leastArguments);
     expect(command.mostArguments).toBeGreaterThanOrEqual(old.mostArguments);

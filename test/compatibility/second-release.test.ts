@@ -35,4 +35,10 @@ test('a state folder keeps its traveller ids, rulings and erasure', async () => 
     ...travellers,
     newcomer: expect.any(String),
   });
+  expect(readFileSync(join(cwd, 'out', 'changes.csv'), 'utf8')).toMatch(
+    /^cookieId.*\nnewcomer,t_\w+,,created\n$/,
+  );
+  expect(readFileSync(join(cwd, 'state', 'cookies.avro'), 'latin1')).not.toContain('raw-');
+  const found = await runCli('lookup --login raw-lee --state state --json'.split(' '), { cwd });
+  expect(JSON.parse(found.stdout).travellerIds).toEqual([travellers['early-1']]);
 });

@@ -1,7 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { EmbeddedMatcher } from '../../src/engine/embedded-matcher.js';
 import { Feed, FEED_LENGTH } from '../../src/engine/feed.js';
-import { createWorld, visit } from '../support/world.js';
+import { hashUserId } from '../../src/input/events/user-key.js';
+import { background, createWorld, visit } from '../support/world.js';
 
 const { model, matcher } = await createWorld();
 
@@ -40,10 +41,10 @@ describe('the embedded matcher', () => {
 
   it('keeps a ruling as more evidence comes', () => {
     settleWith([...visit(3, 'd1'), ...visit(3, 'd2')]);
-    matcher.correct({ kind: 'unlink', cookieId: 'd1', otherCookieId: 'd2' });
+    matcher.rule({ kind: 'unlink', cookieId: 'd1', otherCookieId: 'd2' });
     expect(settleWith([...visit(3, 'd1'), ...visit(3, 'd2')]).retractions).toHaveLength(1);
     expect(matcher.verdict('d2', 'd1')).toMatchObject({ kind: 'apart', reason: 'unlinked' });
-    expect(() => matcher.correct({ kind: 'link', cookieId: 'd1', otherCookieId: 'nobody' })).toThrow(
+    expect(() => matcher.rule({ kind: 'link', cookieId: 'd1', otherCookieId: 'nobody' })).toThrow(
       'both held',
     );
   });
@@ -66,6 +67,35 @@ describe('the embedded matcher', () => {
     small.expire(2500);
     expect(small.settle().removed).toEqual(['idle']);
     expect(small.add(visit(5, 'idle')[0]).kind).toBe('event');
+  });
+
+  it('links by a model that had no logins only on request, and says what it needs', async () => {
+    const linked = async (settings) => {
+      const own = await EmbeddedMatcher.create({ ...model, verified: false }, settings);
+      const logins = [...visit(6, 'in-1', { userKey: 'kim' }), ...visit(7, 'in-2', { userKey: 'kim' })];
+      for (const event of [...background(), ...logins, ...visit(8, 'e1'), ...visit(8, 'e2')]) own.add(event);
+      const bases = new Set(own.settle().matches.map(({ basis }) => basis));
+      const { matches } = await own.resolve(visit(8, 'e3'), { minProbability: 0.5 });
+      return { bases: [...bases].sort(), resolved: matches.length, warning: own.warning };
+    };
+    expect(await linked({ threshold: 0.3 })).toEqual({
+      bases: ['login'],
+      resolved: 0,
+      warning: expect.stringMatching(/20 people.*--publish-unverified/),
+    });
+    expect(await linked({ publishUnverified: true })).toEqual({ bases: ['behaviour', 'login'], resolved: 2 });
+  });
+
+  it('hashes logins with a secret of its own, unless it is given one', async () => {
+    const keyOf = async (settings) => {
+      const own = await EmbeddedMatcher.create(model, settings);
+      own.add(visit(9, 'f1', { userKey: 'kim' })[0]);
+      expect(own.cookiesOfLogin('kim')).toEqual(['f1']);
+      return [...own.profile('f1')!.bags.login!.keys()].join();
+    };
+    const given = { userKeySecret: 'a-secret-for-this-test' };
+    const keys = await Promise.all([{}, {}, given, given].map(keyOf));
+    expect(new Set([...keys, hashUserId('kim')]).size).toBe(4);
   });
 
   it('validates its settings', async () => {

@@ -125,7 +125,7 @@ describe('travellers, as a user of the service sees them', () => {
 
   it('exports what is held, which is without the email', async () => {
     const { cookies } = JSON.parse(
-      (await runCli(['export', 'a1', '--traveller', '--api-url', service.url])).stdout,
+      (await runCli(['export', 'a1', '--include-linked', '--api-url', service.url])).stdout,
     );
     expect(cookies).toMatchObject([
       { cookieId: 'a1', events: 3, matches: [{ cookieId: 'a2' }] },

@@ -2,7 +2,6 @@ import { pino } from 'pino';
 import { Registry } from 'prom-client';
 import { afterAll } from 'vitest';
 import { EmbeddedMatcher } from '../../src/engine/embedded-matcher.js';
-import { createMemoryDirectory } from '../../src/engine/memory-directory.js';
 import type { ClickEvent } from '../../src/input/events/event.js';
 import { createHttpServer, type HttpDependencies, type HttpServer } from '../../src/api/http/server.js';
 import { profilesOf, simulate } from '../../src/evaluation/simulation/simulate.js';
@@ -11,6 +10,7 @@ import { cachedModel } from './models.js';
 const servers: HttpServer[] = [];
 afterAll(() => Promise.all(servers.map((server) => server.close())));
 
+export const SECRET = 'a-secret-for-these-tests';
 const SIZE = { seed: 3, people: 300, days: 30 };
 
 /** A crowd, against which rare things count as rare. */
@@ -26,14 +26,19 @@ export function smallModel(events = background()) {
 export async function createWorld() {
   const simulation = simulate(SIZE);
   const model = await smallModel(simulation.events);
-  const matcher = await EmbeddedMatcher.create(model);
-  const directory = createMemoryDirectory(matcher, { synthetic: true });
+  const matcher = await EmbeddedMatcher.create(model, { userKeySecret: SECRET });
+  const { directory } = matcher;
   function add(events: readonly unknown[]) {
     for (const event of events) matcher.add(event);
-    directory.settle();
+    matcher.settle();
   }
   add(simulation.events);
   return { ...simulation, model, matcher, directory, add };
+}
+
+/** The same directory, but for these methods. */
+export function overriding<Base extends object>(directory: Base, methods: object): Base {
+  return Object.assign(Object.create(directory), methods);
 }
 
 /** Serves on a free port until the test file ends. */
@@ -45,6 +50,7 @@ export async function serve(dependencies: Partial<HttpDependencies> = {}, settin
     logger: pino({}, { write: (line) => logged.push(line) }),
     live: () => ({ ok: true }),
     ready: () => ({ ok: true }),
+    synthetic: true,
     ...dependencies,
   });
   servers.push(server);

@@ -11,14 +11,21 @@ import { CANDIDATES_SHOWN, lookUpCookie, lookUpTraveller, search, type Subject }
 import { forget, lookUpPerson } from '../person.js';
 import { reviewQueue } from '../queue.js';
 import type { PersonRequest } from '../reach.js';
-import { MOST_RESOLVED_EVENTS, resolve } from '../../engine/resolve.js';
+import { MOST_RESOLVED_EVENTS, resolve, USUAL_MIN_PROBABILITY } from '../../engine/resolve.js';
 import { listRulings, rule, undo } from '../rulings.js';
 import { MOST_SIMILAR, similarTravellers } from '../similar.js';
 import { TripstitchError } from '../../support/errors.js';
 import { LIMITS } from '../../input/events/limits.js';
 import { integer } from '../../settings/fields.js';
+import type { ResolveSettings } from '../../settings/groups/resolve.js';
 import type { Scope } from '../../settings/tokens.js';
 import type { Caller } from './access.js';
+
+/** What holds for every request to one server. */
+export interface Serving extends ResolveSettings {
+  /** Whether the data is simulated. */
+  synthetic?: boolean;
+}
 
 /** One route of the API, at `/v1/<name>`. A GET takes its input as a query, and a POST as JSON. */
 export interface Operation<Input extends z.ZodObject = z.ZodObject, Output extends z.ZodType = z.ZodType> {
@@ -36,7 +43,11 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
   places?: number;
   /** Statuses of failure beyond those that any route may give. */
   failures: (404 | 409)[];
-  answer(directory: Directory, input: z.output<Input>, caller: Caller): Awaitable<z.output<Output>>;
+  answer(
+    directory: Directory,
+    input: z.output<Input>,
+    context: Caller & Serving,
+  ): Awaitable<z.output<Output>>;
 }
 
 function operation<Input extends z.ZodObject, Output extends z.ZodType>(
@@ -130,7 +141,7 @@ export const OPERATIONS = {
     input: z.strictObject({}),
     output: answers.statusAnswer,
     failures: [],
-    answer: (directory) => directory.status(),
+    answer: (directory, _input, { synthetic }) => ({ ...directory.status(), synthetic }),
   }),
   feed: operation({
     method: 'GET',
@@ -170,14 +181,15 @@ export const OPERATIONS = {
         .max(MOST_RESOLVED_EVENTS, `send at most ${MOST_RESOLVED_EVENTS} events`)
         .describe("One cookie's latest events, in any supported source"),
       minProbability: minProbability.describe(
-        "The least probability of a match. By default, the linker's threshold",
+        `The least probability of a match, by default ${USUAL_MIN_PROBABILITY}. It is raised to the service's resolveFloor`,
       ),
     }),
     output: answers.resolveAnswer,
     bodyLimit: LIMITS.recordLength,
     places: 8,
     failures: [],
-    answer: resolve,
+    answer: (directory, input, { resolveFloor, scopes }) =>
+      resolve(directory, input, { resolveFloor, trustsLogins: scopes.includes('privacy') }),
   }),
   search: operation({
     method: 'GET',

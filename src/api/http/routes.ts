@@ -6,7 +6,7 @@ import { errorAnswer } from '../answers.js';
 import type { Directory } from '../../engine/directory.js';
 import { type Caller, checkOrigin, checkScope } from './access.js';
 import type { Admission } from './admission.js';
-import { type Operation, OPERATIONS } from './operations.js';
+import { type Operation, OPERATIONS, type Serving } from './operations.js';
 
 /** Enough to hide the round trips to a thread or to Redis, and few enough that their answers hold nothing up. */
 const USUAL_PLACES = 32;
@@ -19,6 +19,12 @@ const FAILURES = {
   409: 'A guard forbids the link',
   503: 'The service is overloaded (TRIPSTITCH_OVERLOADED), or cannot answer for now: try again',
 };
+
+/** A parameter that was ignored could turn a dry run into an erasure. */
+const NO_QUERY = z.strictObject(
+  {},
+  { error: 'a POST takes its parameters in its JSON body, and none in the URL' },
+);
 
 const MEDIA_TYPES: Record<string, string> = {
   '.html': 'text/html',
@@ -38,7 +44,12 @@ export function serializerOf({ schema }: { schema: z.ZodType }): (answer: unknow
   return (answer) => JSON.stringify((compiled ??= z.compile(schema)).parse(answer));
 }
 
-export function addApi(app: FastifyInstance, directory: Directory, admission: Admission): void {
+export function addApi(
+  app: FastifyInstance,
+  directory: Directory,
+  admission: Admission,
+  serving: Serving,
+): void {
   for (const [name, operation] of Object.entries<Operation>(OPERATIONS)) {
     const { method, path = name, scope = 'read', summary, input, output } = operation;
     const failures = ([400, 401, 403, ...operation.failures, 503] as const).map((status) => [
@@ -57,7 +68,7 @@ export function addApi(app: FastifyInstance, directory: Directory, admission: Ad
         tags: [scope],
         // On loopback, no token need be set.
         security: [{ token: [scope] }, {}],
-        [method === 'GET' ? 'querystring' : 'body']: input,
+        ...(method === 'GET' ? { querystring: input } : { querystring: NO_QUERY, body: input }),
         response: { 200: responseOf('Success', output), ...Object.fromEntries(failures) },
       },
       onRequest(request, _reply, done) {
@@ -67,7 +78,8 @@ export function addApi(app: FastifyInstance, directory: Directory, admission: Ad
       },
       handler(request) {
         const given = (method === 'GET' ? request.query : request.body) as Record<string, unknown>;
-        return admit(() => operation.answer(directory, given, request.getDecorator<Caller>('caller')));
+        const context = { ...request.getDecorator<Caller>('caller'), ...serving };
+        return admit(() => operation.answer(directory, given, context));
       },
     });
   }

@@ -7,6 +7,8 @@ import { NO_SUCH_ROUTE } from '../answers.js';
 import type { Awaitable, Directory } from '../../engine/directory.js';
 import { type ErrorCode, messageOf, TripstitchError } from '../../support/errors.js';
 import type { HttpSettings } from '../../settings/groups/http.js';
+import { type ResolveSettings, resolveSettings } from '../../settings/groups/resolve.js';
+import { loadSettings } from '../../settings/load.js';
 import { createIdentifier, isLoopback, tokensOf } from './access.js';
 import { Admission } from './admission.js';
 import { addOpenApi } from './openapi.js';
@@ -19,13 +21,15 @@ export interface Health {
 }
 
 export interface HttpDependencies {
-  settings: HttpSettings;
+  settings: HttpSettings & Partial<ResolveSettings>;
   registry: Registry;
   logger: Logger;
   live: () => Awaitable<Health>;
   ready: () => Awaitable<Health>;
   /** Without one, only health and metrics are served. */
   directory?: Directory;
+  /** Whether its data is simulated. */
+  synthetic?: boolean;
 }
 
 export interface HttpServer {
@@ -115,7 +119,7 @@ function addProbes(app: FastifyInstance, { registry, live, ready }: HttpDependen
 
 /** Health and metrics for every role and, given a directory, the API and the review page. */
 export function createHttpServer(dependencies: HttpDependencies): HttpServer {
-  const { settings, registry, logger, directory } = dependencies;
+  const { settings, registry, logger, directory, synthetic } = dependencies;
   // Fastify's own log stays off, because URLs hold cookie ids. Its start has no time limit, because the
   // roles may keep a busy processor to themselves for longer than any.
   const app = fastify({ bodyLimit: BODY_LIMIT_BYTES, requestTimeout: 30_000, pluginTimeout: 0 });
@@ -146,7 +150,8 @@ export function createHttpServer(dependencies: HttpDependencies): HttpServer {
     addOpenApi(app);
     const admission = new Admission(registry);
     app.server.on('connection', () => admission.noteConnection());
-    app.register(async (scope) => addApi(scope, directory, admission));
+    const serving = { ...loadSettings(resolveSettings, { flags: settings }), synthetic };
+    app.register(async (scope) => addApi(scope, directory, admission, serving));
     app.register(addReviewPage);
   }
   app.register(async (scope) => addProbes(scope, dependencies));

@@ -1,62 +1,50 @@
 // Adds a run's files to a state.
+import { createHash, randomUUID } from 'node:crypto';
 import { stat } from 'node:fs/promises';
-import { hashUserId, isHashedUserId } from '../../input/events/user-key.js';
+import type { Engine } from '../../engine/engine.js';
 import { fingerprint, listFiles } from '../../input/files/inputs.js';
-import { decodeStoredProfile, encodeStoredProfile, type StoredProfile } from '../../profiles/codec.js';
-import { addLogin, capProfile, emptyProfile, mergeProfile } from '../../profiles/profile.js';
-import type { InputSettings } from '../../settings/groups/input.js';
+import { decodeStoredProfile } from '../../profiles/codec.js';
+import { addLogin, mergeProfile } from '../../profiles/profile.js';
 import { counted } from '../../support/wording.js';
 import type { ConsentFindings } from '../consents.js';
 import { type Earlier, type ProfileFiles, type ReadProfiles, readProfiles } from '../read-profiles.js';
 import type { State } from './state.js';
 
 export interface Absorbed extends Pick<ReadProfiles, 'events' | 'warnings'> {
-  /** The cookies that have new events or a new login. */
-  changed: Set<string>;
+  /** See `Run`. */
+  runId: string;
 }
 
-/** The files that the state has not read, which it then counts as read. */
-async function claimFiles(state: State, paths: string[], warnings: string[]): Promise<string[]> {
-  const unread: string[] = [];
-  for (const path of paths) {
-    if (path !== '-' && (await stat(path)).isFile()) {
-      const mark = await fingerprint(path);
-      if (state.files.has(mark)) continue;
-      state.files.add(mark);
-    } else
-      warnings.push(
-        'a pipe cannot be recognised again: if it is repeated, its events without an eventId count twice',
-      );
-    unread.push(path);
-  }
-  if (unread.length < paths.length)
-    warnings.push(
-      `left out ${counted(paths.length - unread.length, 'file')} that the state has read already`,
-    );
-  return unread;
+const PIPE =
+  'a pipe cannot be recognised again: if it is repeated, its events without an eventId count twice';
+
+/** By path. A pipe has none. */
+async function fingerprintsOf(paths: string[]): Promise<Map<string, string | undefined>> {
+  const marks = new Map<string, string | undefined>();
+  for (const path of paths)
+    marks.set(path, path !== '-' && (await stat(path)).isFile() ? await fingerprint(path) : undefined);
+  return marks;
 }
 
-function storedOf(state: State, cookieId: string): StoredProfile | undefined {
-  const held = state.cookies.get(cookieId);
-  return held && decodeStoredProfile(held.profile);
-}
-
-function earlierOf(state: State, paths: string[]): Earlier {
+function earlierOf(engine: Engine, paths: string[]): Earlier {
   return {
     paths,
-    knows: (cookieId) => state.cookies.has(cookieId) || state.isBarred(cookieId),
-    eventIdsOf: (cookieId) => storedOf(state, cookieId)?.eventIds,
-    consentOf: state.consents.size > 0 ? (cookieId) => state.consents.get(state.keyOf(cookieId)) : undefined,
+    knows: (cookieId) => engine.profiles.has(cookieId) || engine.register.isErased(cookieId),
+    eventIdsOf(cookieId) {
+      const bytes = engine.profiles.bytesOf(cookieId);
+      return bytes && decodeStoredProfile(bytes, new Set()).eventIds;
+    },
+    consentOf: engine.consents.size > 0 ? (cookieId) => engine.consentOf(cookieId) : undefined,
   };
 }
 
-function keepConsent(state: State, parts: ConsentFindings[], now: number): void {
-  state.forget(new Set(parts.flatMap(({ final }) => [...final])));
+function keepConsent(engine: Engine, parts: ConsentFindings[], now: number): void {
+  for (const cookieId of parts.flatMap(({ final }) => [...final]))
+    engine.apply({ kind: 'forget', cookieId, reason: 'consent', at: now });
   for (const [cookieId, times] of parts.flatMap((part) => [...part.times])) {
-    const key = state.keyOf(cookieId);
-    if (state.barred.has(key)) continue;
-    const { refusedAt, grantedAt } = state.consents.get(key) ?? times;
-    state.consents.set(key, {
+    if (engine.register.isErased(cookieId)) continue;
+    const { refusedAt, grantedAt } = engine.consentOf(cookieId) ?? times;
+    engine.consents.set(engine.register.keyOf(cookieId), {
       refusedAt: Math.max(refusedAt, times.refusedAt),
       grantedAt: Math.max(grantedAt, times.grantedAt),
       arrivedAt: now,
@@ -64,81 +52,54 @@ function keepConsent(state: State, parts: ConsentFindings[], now: number): void 
   }
 }
 
-/**
- * Labels of an earlier run may have given a user id as it is, before any event showed that the source hashes it.
- * Returns the cookies that have such a login, with its hash. Were both kept, one person would pass for two.
- */
-function unhashedLogins(
-  state: State,
-  arrived: Set<string>,
-  secret: string | undefined,
-): [string, string, string][] {
-  if (![...arrived].some(isHashedUserId)) return [];
-  return state.shortlists().flatMap(({ cookieId, login }): [string, string, string][] => {
-    if (login === undefined || isHashedUserId(login)) return [];
-    const hash = hashUserId(login, secret);
-    return arrived.has(hash) ? [[cookieId, login, hash]] : [];
-  });
+/** Returns how many cookies it left out for being erased. */
+function merge(engine: Engine, read: ReadProfiles, now: number): number {
+  for (const cookieId of read.erased) engine.withdraw(cookieId);
+  keepConsent(engine, read.consents, now);
+  let barred = 0;
+  for (const profile of read.profiles) {
+    const { cookieId } = profile;
+    if (engine.register.isErased(cookieId)) barred++;
+    else {
+      engine.edit(cookieId, now, (stored) => {
+        mergeProfile(stored.profile, profile);
+        Object.assign(stored, { arrivedAt: now, eventIds: read.repeats.idsOf(cookieId) ?? stored.eventIds });
+      });
+    }
+  }
+  for (const { cookieId, userKey } of read.loginsWithoutEvents) {
+    if (engine.shortlists.get(cookieId)?.login === userKey || engine.register.isErased(cookieId)) continue;
+    if (!engine.profile(cookieId)?.bags.login?.has(userKey))
+      engine.edit(cookieId, now, ({ profile }) => addLogin(profile, userKey));
+  }
+  return barred;
 }
 
 export async function absorb(
   state: State,
   files: ProfileFiles,
-  settings: InputSettings,
   now: number,
   onProgress?: (events: number) => void,
 ): Promise<Absorbed> {
-  state.requireSecret(settings.userKeySecret);
-  const warnings: string[] = [];
-  const paths = await claimFiles(state, await listFiles(files.events, files.labels), warnings);
-  const read = await readProfiles(files, settings, onProgress, earlierOf(state, paths));
-  state.erase(read.erased);
-  keepConsent(state, read.consents, now);
+  const { engine } = state;
+  const { settings } = engine.reader;
+  const marks = await fingerprintsOf(await listFiles(files.events, files.labels));
+  const unread = [...marks].filter(([, mark = '']) => !state.files.has(mark)).map(([path]) => path);
+  const read = await readProfiles(files, settings, onProgress, earlierOf(engine, unread));
+  const barred = merge(engine, read, now);
+  for (const mark of marks.values()) if (mark !== undefined) state.files.add(mark);
 
-  const changed = new Set<string>();
-  const open = (cookieId: string): StoredProfile =>
-    storedOf(state, cookieId) ?? {
-      profile: emptyProfile(cookieId),
-      createdAt: now,
-      arrivedAt: now,
-      offsets: new Map(),
-      eventIds: [],
-    };
-  const keep = (stored: StoredProfile): void => {
-    const { cookieId, events } = stored.profile;
-    capProfile(stored.profile);
-    state.cookies.set(cookieId, {
-      ...state.cookies.get(cookieId),
-      profile: encodeStoredProfile(stored),
-      events,
-    });
-    if (events > 0) changed.add(cookieId);
+  const inputs = Array.from(marks.values(), (mark) => mark ?? randomUUID());
+  const skipped = marks.size - unread.length;
+  const warnings = [
+    [...marks.values()].includes(undefined) && PIPE,
+    skipped > 0 && `left out ${counted(skipped, 'file')} that the state has read already`,
+    barred > 0 && `left out ${counted(barred, 'cookie')}: erased for good in an earlier run`,
+    ...read.warnings,
+  ];
+  return {
+    events: read.events,
+    warnings: warnings.filter((warning) => warning !== false),
+    runId: createHash('sha256').update(inputs.sort().join()).digest('hex').slice(0, 32),
   };
-  const logins = new Set(read.loginsWithoutEvents.map(({ userKey }) => userKey));
-  let barred = 0;
-  for (const profile of read.profiles) {
-    if (state.isBarred(profile.cookieId)) {
-      barred++;
-      continue;
-    }
-    const stored = open(profile.cookieId);
-    mergeProfile(stored.profile, profile);
-    for (const login of profile.bags.login?.keys() ?? []) logins.add(login);
-    keep({ ...stored, arrivedAt: now, eventIds: read.repeats.idsOf(profile.cookieId) ?? stored.eventIds });
-  }
-  for (const { cookieId, userKey } of read.loginsWithoutEvents) {
-    if (state.cookies.get(cookieId)?.shortlist?.login === userKey || state.isBarred(cookieId)) continue;
-    const stored = open(cookieId);
-    if (stored.profile.bags.login?.has(userKey)) continue;
-    addLogin(stored.profile, userKey);
-    keep(stored);
-  }
-  for (const [cookieId, login, hash] of unhashedLogins(state, logins, settings.userKeySecret)) {
-    const stored = open(cookieId);
-    stored.profile.bags.login?.delete(login);
-    addLogin(stored.profile, hash);
-    keep(stored);
-  }
-  if (barred > 0) warnings.push(`left out ${counted(barred, 'cookie')}: erased for good in an earlier run`);
-  return { changed, events: read.events, warnings: [...warnings, ...read.warnings] };
 }

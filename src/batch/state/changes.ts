@@ -1,23 +1,52 @@
+// Which traveller ids a run has changed. A run that is repeated gives the same changes again.
+import type { History } from '../../engine/history.js';
 import type { Cell } from '../../input/files/csv.js';
 import type { Table } from '../tables.js';
-import type { HeldCookie, State } from './state.js';
+import type { State } from './state.js';
 
-/** Every traveller id that differs from the last results. From here on, the present ids count as reported. */
-export function reportChanges(
-  state: State,
-  expired: ReadonlyMap<string, HeldCookie>,
-): Table & { rows: Cell[][] } {
-  const living = new Set(Array.from(state.cookies.values(), ({ traveller }) => traveller?.travellerId));
-  const rows: Cell[][] = [];
-  for (const [cookieId, held] of state.cookies) {
-    const { traveller, reported } = held;
-    if (traveller === undefined || traveller.travellerId === reported) continue;
-    const change = reported === undefined ? 'created' : living.has(reported) ? 'split' : 'merged';
-    rows.push([cookieId, traveller.travellerId, reported ?? '', change]);
-    held.reported = traveller.travellerId;
-  }
-  for (const [cookieId, { reported }] of expired)
-    if (reported) rows.push([cookieId, '', reported, 'expired']);
+/** The times of the results that a run follows, of its own earlier attempt if there was one, and of its own. */
+export interface Period {
+  from: number;
+  attempt: number;
+  to: number;
+}
+
+/** Call it once the engine has settled. A run with the same files as the last one takes its place. */
+export function recordRun({ runs, history }: State, id: string, now: number): Period {
+  const attempt = runs.at(-1)?.id === id ? runs.pop() : undefined;
+  const from = runs.at(-1)?.at ?? -Infinity;
+  history.dropExpired(from);
+  runs.push({ id, at: history.tick(now) });
+  return { from, attempt: attempt?.at ?? from, to: runs[runs.length - 1].at };
+}
+
+/** The period of a run with these files, if later runs have followed it. */
+export function earlierPeriod({ runs }: State, id: string): Period | undefined {
+  const at = runs.findLastIndex((run) => run.id === id);
+  if (at < 0 || at === runs.length - 1) return undefined;
+  const from = runs[at - 1]?.at ?? -Infinity;
+  return { from, attempt: from, to: runs[at].at };
+}
+
+export function changesTable(history: History, { from, attempt, to }: Period): Table & { rows: Cell[][] } {
+  const cookieIds = [...history.spans.keys()].sort();
+  const living = new Set(cookieIds.map((cookieId) => history.idAt(cookieId, to)));
+  const rows = cookieIds.flatMap((cookieId) => {
+    const travellerId = history.idAt(cookieId, to);
+    const previous = [from, attempt]
+      .map((time) => history.idAt(cookieId, time))
+      .find((id) => id !== travellerId);
+    if (previous === undefined) return [];
+    if (travellerId === '') return [[cookieId, '', previous, 'expired']];
+    return [
+      [
+        cookieId,
+        travellerId,
+        previous,
+        previous === '' ? 'created' : living.has(previous) ? 'split' : 'merged',
+      ],
+    ];
+  });
   return {
     name: 'changes',
     columns: { cookieId: 'STRING', travellerId: 'STRING', previousTravellerId: 'STRING', change: 'STRING' },

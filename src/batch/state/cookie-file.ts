@@ -2,12 +2,26 @@
 import { createReadStream, createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import avro from 'avsc';
-import type { HeldCookie } from './state.js';
+import type { Span } from '../../engine/history.js';
+import type { LatestMembership } from '../../engine/memberships.js';
+import type { Shortlist } from '../../scoring/scorer.js';
+
+/** All that a state holds on one cookie. */
+export interface StoredCookie {
+  cookieId: string;
+  /** An encoded `StoredProfile`. It is empty if the cookie has expired, and only its history is left. */
+  profile: Buffer;
+  /** With none, the cookie is known only by a login, and is not in the pool. */
+  hasEvents: boolean;
+  shortlist?: Shortlist;
+  membership?: Omit<LatestMembership, 'cookieId'>;
+  history?: Span[];
+}
 
 interface CookieRecord {
   cookieId: string;
   profile: Buffer;
-  /** The rest of a `HeldCookie`, as JSON. */
+  /** The rest of a `StoredCookie`, as JSON. */
   rest: string;
   /** `place` is that of the candidate's own record in the file. */
   candidates: { place: number; events: number; score: number }[];
@@ -38,10 +52,15 @@ const SCHEMA: avro.Schema = {
   ],
 };
 
-export async function writeCookies(path: string, cookies: ReadonlyMap<string, HeldCookie>): Promise<void> {
-  const places = new Map(Array.from(cookies.keys(), (cookieId, at) => [cookieId, at]));
+export async function writeCookies(
+  path: string,
+  cookieIds: readonly string[],
+  storedOf: (cookieId: string) => StoredCookie,
+): Promise<void> {
+  const places = new Map(cookieIds.map((cookieId, at) => [cookieId, at]));
   function* records(): Generator<CookieRecord> {
-    for (const [cookieId, { profile, shortlist, ...others }] of cookies) {
+    for (const id of cookieIds) {
+      const { cookieId, profile, shortlist, ...others } = storedOf(id);
       const rest = JSON.stringify({ ...others, shortlist: shortlist && { ...shortlist, candidates: [] } });
       const candidates = (shortlist?.candidates ?? []).map(({ cookieId: other, events, score }) => ({
         place: places.get(other) as number,
@@ -55,7 +74,7 @@ export async function writeCookies(path: string, cookies: ReadonlyMap<string, He
   await pipeline(records, encoder, createWriteStream(path));
 }
 
-export async function readCookies(path: string, cookies: Map<string, HeldCookie>): Promise<void> {
+export async function readCookies(path: string): Promise<StoredCookie[]> {
   const records: CookieRecord[] = [];
   await pipeline(
     createReadStream(path, { highWaterMark: 2 ** 20 }),
@@ -64,10 +83,10 @@ export async function readCookies(path: string, cookies: Map<string, HeldCookie>
       for await (const record of decoded) records.push(record as CookieRecord);
     },
   );
-  for (const { cookieId, profile, rest, candidates } of records) {
-    const held = { ...(JSON.parse(rest) as Omit<HeldCookie, 'profile'>), profile };
+  return records.map(({ cookieId, profile, rest, candidates }) => {
+    const cookie = { ...(JSON.parse(rest) as StoredCookie), cookieId, profile };
     for (const { place, events, score } of candidates)
-      held.shortlist?.candidates.push({ cookieId: records[place].cookieId, events, score });
-    cookies.set(cookieId, held);
-  }
+      cookie.shortlist?.candidates.push({ cookieId: records[place].cookieId, events, score });
+    return cookie;
+  });
 }

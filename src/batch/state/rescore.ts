@@ -1,13 +1,12 @@
 // Brings a state's model and shortlists up to date, with as little work as will do.
 import { TripstitchError } from '../../support/errors.js';
 import { LEAST_DOUBTED_LOGIN } from '../../linking/crowds/screen.js';
-import type { Shortlist } from '../../scoring/scorer.js';
 import type { Model } from '../../training/model.js';
-import { decodeProfile } from '../../profiles/codec.js';
-import { loginOf } from '../../profiles/profile.js';
+import { LOGIN_BAG } from '../../profiles/logins.js';
+import { loginOf, type Profile } from '../../profiles/profile.js';
 import { scoreAll, type Steps, trainAndScore, type TrainAndScoreSettings } from '../match-all.js';
 import { withThreads } from '../two-threads.js';
-import type { Fit, HeldCookie, State } from './state.js';
+import type { Fit, State } from './state.js';
 
 /** A refit is due once the cookies that came since the last, or the new logins, are this share of what it saw. */
 const GROWTH = 0.25;
@@ -40,46 +39,49 @@ function toScore(changed: ReadonlySet<string>, logins: ReadonlyMap<string, strin
 /** Returns how many cookies it scored. */
 export async function rescore(
   state: State,
-  changed: ReadonlySet<string>,
   settings: TrainAndScoreSettings,
   { given, refit, note, ...steps }: RescoreOptions,
 ): Promise<number> {
-  const profiles = state.profiles();
+  const { engine } = state;
+  const { waiting, shortlists } = engine;
+  const profiles = engine.profiles.pool;
+  const current = engine.hasModel ? engine.model : undefined;
   const logins = new Map<string, string>();
-  for (const [cookieId, { shortlist, profile, events }] of state.cookies) {
-    const login = changed.has(cookieId) ? loginOf(decodeProfile(profile)) : shortlist?.login;
+  for (const cookieId of profiles.cookieIds()) {
+    const shortlist = shortlists.get(cookieId);
+    const login = waiting.has(cookieId)
+      ? loginOf(profiles.get(cookieId, LOGIN_BAG) as Profile)
+      : shortlist?.login;
     if (login !== undefined) logins.set(cookieId, login);
-    if (state.fit && events > 0 && shortlist === undefined) state.fit.added++;
+    if (state.fit && shortlist === undefined) state.fit.added++;
   }
   const { method, loginShare, seed, timeGaps, siameseBudgetMs, identifierTypes } = settings;
   const training = JSON.stringify({ method, loginShare, seed, timeGaps, siameseBudgetMs, identifierTypes });
   const fit: Fit = { cookies: profiles.length, labelled: logins.size, added: 0, training };
-  const isAnother = given !== undefined && given.version !== state.model?.version;
+  const isAnother = given !== undefined && given.version !== current?.version;
   const due = refit ? '--refit was given' : isAnother ? 'the model is another' : whyDue(state.fit, fit);
 
-  let shortlists: Shortlist[] = [];
-  if (due !== undefined) {
-    note(`${given ? 'Scoring' : 'Training on'} all cookies, because ${due}.`);
-    const current = state.model;
-    const run = (model?: Model): ReturnType<typeof trainAndScore> =>
-      trainAndScore(profiles, model, { ...settings, rulings: state.rulings.list() }, steps);
-    const result = await run(given ?? (current?.verified && logins.size === 0 ? current : undefined)).catch(
-      (error: unknown) => {
-        if (!current || !(error instanceof TripstitchError) || error.code !== 'TRIPSTITCH_TOO_FEW_LABELS')
-          throw error;
-        note(`warning: the model is kept, because ${error.message}`);
-        return run(current);
-      },
+  if (due === undefined) {
+    if (waiting.size === 0) return 0;
+    const options = { only: toScore(waiting, logins), onProgress: steps.onMatching() };
+    const scored = await withThreads(options.only.size, (threads) =>
+      scoreAll(profiles, engine.model, { ...options, threads }),
     );
-    Object.assign(state, { model: result.model, fit });
-    ({ shortlists } = result.scored);
-  } else if (changed.size > 0) {
-    const options = { only: toScore(changed, logins), onProgress: steps.onMatching() };
-    ({ shortlists } = await withThreads(options.only.size, (threads) =>
-      scoreAll(profiles, state.model as Model, { ...options, threads }),
-    ));
+    engine.useModel(engine.model, scored);
+    return scored.shortlists.length;
   }
-  for (const shortlist of shortlists)
-    (state.cookies.get(shortlist.cookieId) as HeldCookie).shortlist = shortlist;
-  return shortlists.length;
+  note(`${given ? 'Scoring' : 'Training on'} all cookies, because ${due}.`);
+  const run = (model?: Model): ReturnType<typeof trainAndScore> =>
+    trainAndScore(profiles, model, { ...settings, rulings: engine.register.rulings.list() }, steps);
+  const { model, scored } = await run(
+    given ?? (current?.verified && logins.size === 0 ? current : undefined),
+  ).catch((error: unknown) => {
+    if (!current || !(error instanceof TripstitchError) || error.code !== 'TRIPSTITCH_TOO_FEW_LABELS')
+      throw error;
+    note(`warning: the model is kept, because ${error.message}`);
+    return run(current);
+  });
+  state.fit = fit;
+  engine.useModel(model, scored);
+  return scored.shortlists.length;
 }

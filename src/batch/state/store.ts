@@ -1,110 +1,141 @@
-// A state on disk: state.json, model.json and cookies.avro, which are replaced as one.
-import { createHash } from 'node:crypto';
+// A state on disk: state.json, model.json and cookies.avro, which are replaced as one and are for their owner alone.
 import { existsSync } from 'node:fs';
-import { open, readFile, writeFile } from 'node:fs/promises';
+import { open, stat } from 'node:fs/promises';
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { tryLock } from 'fs-native-extensions';
-import type { AuditEntry } from '../../engine/audit.js';
-import { TripstitchError } from '../../support/errors.js';
+import { Engine } from '../../engine/engine.js';
+import { History } from '../../engine/history.js';
 import { fingerprint } from '../../input/files/inputs.js';
-import type { SignedRuling } from '../../linking/clustering/rulings.js';
-import { readModel, writeModel } from '../../training/folder.js';
-import type { Model } from '../../training/model.js';
+import { createEventReader } from '../../input/sources/reader.js';
+import { needsSecret, settleSecret } from '../../profiles/secret.js';
+import type { InputSettings } from '../../settings/groups/input.js';
+import { linkingSettings } from '../../settings/groups/linking.js';
+import { keepSettings, type KeptSettings } from '../../settings/kept.js';
+import { loadSettings } from '../../settings/load.js';
+import { TripstitchError } from '../../support/errors.js';
 import { clearDrafts, prepareFolder, writeError, writeFolder } from '../../support/write-folder.js';
-import { readCookies, writeCookies } from './cookie-file.js';
-import { State } from './state.js';
+import { readModel, writeModel } from '../../training/folder.js';
+import { readCookies, type StoredCookie, writeCookies } from './cookie-file.js';
+import { damaged, INDEX, type Index, readIndex, writeIndex } from './index-file.js';
+import { hashRawLogins, migrateCookie, migrateIndex } from './migrate.js';
+import type { State } from './state.js';
 
-const FORMAT = 1;
-const INDEX = 'state.json';
 const COOKIES = 'cookies.avro';
+const MODEL = 'model.json';
 
-interface Index extends Pick<State, 'salt' | 'secretCheck' | 'fit' | 'linking'> {
-  cookiesSha256: string;
-  modelVersion: string;
-  rulings: SignedRuling[];
-  audit: AuditEntry[];
-  files: string[];
-  barred: string[];
-  /** JSON writes a time of minus infinity as null. */
-  consents: [key: string, refusedAt: number | null, grantedAt: number | null, arrivedAt: number][];
+/** The settings that the user gave to this command. */
+export type GivenSettings = KeptSettings & Partial<InputSettings>;
+
+/** A state with no cookies yet. A secret that is left out is missed only when a login is to be read. */
+function createState(folder: string, given: GivenSettings, index?: Index): State {
+  const store = `the state in ${folder}`;
+  const secretRecord = index?.secretRecord ?? settleSecret('new', given.userKeySecret, store).record;
+  const secretOf = (): string | undefined => settleSecret(secretRecord, given.userKeySecret, store).secret;
+  if (given.userKeySecret !== undefined) secretOf();
+  const settings = keepSettings(index?.settings ?? {}, given);
+  const history = new History();
+  const engine = new Engine({
+    linking: loadSettings(linkingSettings, { flags: settings }),
+    openReader: () => createEventReader({ ...given, ...settings, userKeySecret: secretOf() }),
+    salt: index?.salt,
+    history,
+    save: () => saveState(folder, state),
+  });
+  const { runs = [], fit, hasRawLogins = false } = index ?? {};
+  const files = new Set(index?.files);
+  const hasNewSettings = !isDeepStrictEqual(settings, index?.settings);
+  const state = {
+    engine,
+    history,
+    isNew: !index,
+    settings,
+    hasNewSettings,
+    secretRecord,
+    files,
+    runs,
+    fit,
+    hasRawLogins,
+  };
+  return state;
 }
 
-function checksumOf(index: object): string {
-  return createHash('sha256').update(JSON.stringify(index)).digest('hex');
-}
-
-function damaged(folder: string, file: string): TripstitchError {
-  const message = `the state in ${folder} is damaged (${file} is missing or has changed): restore the whole folder from a copy`;
-  return new TripstitchError('TRIPSTITCH_STATE_CORRUPT', message);
-}
-
-async function readIndex(folder: string): Promise<Index> {
-  const text = existsSync(join(folder, INDEX)) ? await readFile(join(folder, INDEX), 'utf8') : '';
-  let stored: Index & { format: number; checksum: string };
-  try {
-    stored = { ...(JSON.parse(text) as typeof stored) };
-  } catch {
-    throw damaged(folder, INDEX);
-  }
-  const { format, checksum, ...index } = stored;
-  if (format > FORMAT) {
-    const message = `the state in ${folder} has format ${format}, and this release reads up to ${FORMAT}: upgrade tripstitch`;
-    throw new TripstitchError('TRIPSTITCH_FORMAT_TOO_NEW', message);
-  }
-  if (checksum !== checksumOf(index)) throw damaged(folder, INDEX);
-  return index;
-}
-
-async function readState(folder: string): Promise<State> {
-  const { salt, secretCheck, fit, linking, ...index } = await readIndex(folder);
-  const state = Object.assign(new State(salt), { secretCheck, fit, linking, audit: index.audit });
-  const cookies = join(folder, COOKIES);
-  if (!existsSync(cookies) || (await fingerprint(cookies)) !== index.cookiesSha256)
-    throw damaged(folder, COOKIES);
-  await readCookies(cookies, state.cookies);
-  state.model = await readModel(join(folder, 'model.json'));
-  if (state.model.version !== index.modelVersion) throw damaged(folder, 'model.json');
-  state.files = new Set(index.files);
-  state.barred = new Set(index.barred);
-  for (const ruling of index.rulings) state.rulings.set(ruling);
+function restore({ engine, history, runs }: State, index: Index, cookies: StoredCookie[]): void {
+  for (const key of index.barred) engine.register.erased.add(key);
+  for (const ruling of index.rulings) engine.register.apply(ruling);
+  for (const entry of index.audit) engine.register.apply({ kind: 'audit', ...entry });
   for (const [key, refusedAt, grantedAt, arrivedAt] of index.consents)
-    state.consents.set(key, {
+    engine.consents.set(key, {
       refusedAt: refusedAt ?? -Infinity,
       grantedAt: grantedAt ?? -Infinity,
       arrivedAt,
     });
+  for (const { cookieId, profile, hasEvents, membership, history: spans } of cookies) {
+    if (profile.length > 0) engine.profiles.put(cookieId, profile, hasEvents);
+    if (hasEvents) engine.waiting.add(cookieId);
+    if (membership) engine.memberships.set({ ...membership, cookieId });
+    if (spans) history.restore(cookieId, spans);
+  }
+  history.tick(runs.at(-1)?.at ?? 0);
+}
+
+async function readState(folder: string, given: GivenSettings): Promise<State> {
+  const { format, index: stored } = await readIndex(folder);
+  const savedAt = Math.floor((await stat(join(folder, INDEX))).mtimeMs);
+  const index = format === 1 ? migrateIndex(stored, savedAt) : stored;
+  const state = createState(folder, given, index);
+  const path = join(folder, COOKIES);
+  if (!existsSync(path) || (await fingerprint(path)) !== index.cookiesSha256) throw damaged(folder, COOKIES);
+  const cookies = (await readCookies(path)).map((one) => (format === 1 ? migrateCookie(one, savedAt) : one));
+  const model = await readModel(join(folder, MODEL));
+  if (model.version !== index.modelVersion) throw damaged(folder, MODEL);
+  restore(state, index, cookies);
+  state.engine.useModel(model, { shortlists: cookies.flatMap(({ shortlist }) => shortlist ?? []) });
+  if (state.hasRawLogins && (given.userKeySecret !== undefined || !needsSecret(state.secretRecord))) {
+    hashRawLogins(state.engine, Date.now());
+    state.hasRawLogins = false;
+  }
   return state;
+}
+
+function storedCookie({ engine, history }: State, cookieId: string): StoredCookie {
+  const latest = engine.memberships.get(cookieId);
+  return {
+    cookieId,
+    profile: engine.profiles.bytesOf(cookieId) ?? Buffer.alloc(0),
+    hasEvents: engine.profiles.pool.has(cookieId),
+    shortlist: engine.shortlists.get(cookieId),
+    membership: latest && Object.assign({ ...latest }, { cookieId: undefined }),
+    history: history.spans.get(cookieId),
+  };
 }
 
 /** `first` runs when the new state is on disk but not yet in force. If it fails, the old state stays. */
 export function saveState(folder: string, state: State, first?: () => Promise<void>): Promise<void> {
-  return writeFolder(folder, async (draft) => {
-    const { salt, secretCheck, fit, linking, audit } = state;
-    const model = state.model as Model;
-    await writeCookies(join(draft, COOKIES), state.cookies);
+  const { engine, history, secretRecord, settings, runs, fit, hasRawLogins } = state;
+  const { register, consents, model } = engine;
+  const write = async (draft: string): Promise<void> => {
+    const cookieIds = [...new Set([...engine.cookieIds(), ...history.spans.keys()])];
+    await writeCookies(join(draft, COOKIES), cookieIds, (cookieId) => storedCookie(state, cookieId));
     await writeModel(draft, model);
-    const index: Index = {
-      salt,
-      secretCheck,
+    await writeIndex(draft, {
+      salt: register.salt as string,
+      secretRecord,
+      settings,
+      runs,
       fit,
-      linking,
+      hasRawLogins,
       cookiesSha256: await fingerprint(join(draft, COOKIES)),
       modelVersion: model.version,
-      rulings: state.rulings.list(),
-      audit,
+      rulings: register.rulings.list(),
+      audit: register.audit(),
       files: [...state.files],
-      barred: [...state.barred],
-      consents: Array.from(state.consents, ([key, one]) => [
-        key,
-        one.refusedAt,
-        one.grantedAt,
-        one.arrivedAt,
-      ]),
-    };
-    const text = JSON.stringify({ format: FORMAT, checksum: checksumOf(index), ...index });
-    await writeFile(join(draft, INDEX), `${text}\n`);
+      barred: [...register.erased],
+      consents: Array.from(consents, ([key, one]) => [key, one.refusedAt, one.grantedAt, one.arrivedAt]),
+    });
     await first?.();
-  });
+  };
+  return writeFolder(folder, write, { isPrivate: true });
 }
 
 /**
@@ -114,15 +145,16 @@ export function saveState(folder: string, state: State, first?: () => Promise<vo
 export async function withState<Result>(
   folder: string,
   access: 'read' | 'write' | 'create',
+  given: GivenSettings,
   work: (state: State) => Promise<Result>,
 ): Promise<Result> {
   const exists = (): boolean => [INDEX, COOKIES].some((name) => existsSync(join(folder, name)));
-  if (access === 'create') prepareFolder(folder);
+  if (access === 'create') prepareFolder(folder, { isPrivate: true });
   else if (!exists()) {
     const message = `there is no state in ${folder}: \`tripstitch match --state\` makes one`;
     throw new TripstitchError('TRIPSTITCH_STATE_MISSING', message);
   }
-  const lock = await open(join(folder, 'lock'), 'a+').catch((error: unknown) => {
+  const lock = await open(join(folder, 'lock'), 'a+', 0o600).catch((error: unknown) => {
     throw writeError(folder, error);
   });
   try {
@@ -131,7 +163,7 @@ export async function withState<Result>(
       throw new TripstitchError('TRIPSTITCH_STATE_LOCKED', message, { retryable: true });
     }
     if (access !== 'read') clearDrafts(folder, true);
-    return await work(exists() ? await readState(folder) : new State());
+    return await work(exists() ? await readState(folder, given) : createState(folder, given));
   } finally {
     await lock.close();
   }

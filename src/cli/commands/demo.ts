@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { type HttpSettings, httpSettings } from '../../settings/groups/http.js';
 import { linkingSettings } from '../../settings/groups/linking.js';
+import { resolveSettings } from '../../settings/groups/resolve.js';
 import { simulationSettings } from '../../settings/groups/simulation.js';
 import { trainingSettings } from '../../settings/groups/training.js';
 import type { Demo } from '../../evaluation/simulation/demo.js';
@@ -18,6 +19,7 @@ async function serve(demo: Demo, settings: HttpSettings): Promise<void> {
     live: () => ({ ok: true }),
     ready: () => ({ ok: true }),
     directory: demo.directory,
+    synthetic: true,
   });
   const stop = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stop.abort());
@@ -38,6 +40,7 @@ export function register(program: Command): void {
     ...trainingSettings,
     ...linkingSettings,
     ...httpSettings,
+    ...resolveSettings,
   });
   command.action(async (options: { serve?: boolean }) => {
     const settings = await getSettings();

@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
 import type { ForgetAnswer } from '../../api/answers.js';
 import { TripstitchError } from '../../support/errors.js';
-import { clientSettings } from '../../settings/groups/client.js';
 import { addClient, printAnswer } from '../api-command.js';
 import { addPersonAction, describeReach, describeReceipt, isUnknown } from '../person-command.js';
 
@@ -26,16 +25,18 @@ export function register(program: Command): void {
       'Erase the cookies of a login, one cookie, or all the cookies of a traveller, and print a receipt. Their ' +
         'matches are retracted and their later events are dropped. This cannot be undone.',
     )
+    .option(
+      '--bar-unknown',
+      'Take an id that matches nothing for a cookie that is yet to be seen, and bar it',
+    )
     .option('--json', 'Print JSON');
-  const connect = addClient(command, '--login customer-1042 --dry-run', {
-    barUnknown: clientSettings.barUnknown,
-  });
+  const connect = addClient(command, '--login customer-1042 --dry-run');
   addPersonAction(command, async (input) => {
     const api = await connect();
     const answer = await api('forget', input).catch((error: unknown) => {
       const { id, includeLinked, dryRun } = input;
       if (!isUnknown(error) || id === undefined || includeLinked || TRAVELLER_ID.test(id)) throw error;
-      if (api.settings.barUnknown) return api('forget', { cookieId: id, dryRun });
+      if (command.opts().barUnknown) return api('forget', { cookieId: id, dryRun });
       const hint = 'Nothing was erased or barred. To bar a cookie that is yet to be seen, add --bar-unknown';
       throw new TripstitchError(error.code, `${error.message}. ${hint}`);
     });

@@ -45,11 +45,11 @@ export function register(program: Command): void {
     const { state } = flags;
     if (flags.refit && (state === undefined || flags.model !== undefined))
       command.error('error: --refit needs --state, and cannot be given with --model');
-    const settings = await loadSettings();
+    const settings = await loadSettings.both();
     const { matchFiles } = await import('../match-files.js');
     const { withProgress } = await import('../progress.js');
     const lines = await withProgress(async (progress) => {
-      if (state === undefined) return matchFiles(events, flags, settings, progress);
+      if (state === undefined) return matchFiles(events, flags, settings.all, progress);
       const { matchDaily } = await import('../match-daily.js');
       return matchDaily(events, { ...flags, state }, settings, progress);
     });

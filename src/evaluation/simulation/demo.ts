@@ -1,5 +1,5 @@
 import { EmbeddedMatcher } from '../../engine/embedded-matcher.js';
-import { createMemoryDirectory, type MemoryDirectory } from '../../engine/memory-directory.js';
+import type { Directory } from '../../engine/directory.js';
 import { TripstitchError } from '../../support/errors.js';
 import type { ClickEvent } from '../../input/events/event.js';
 import type { Pair } from '../../linking/decisions.js';
@@ -16,7 +16,7 @@ import { profilesOf, type SimulatedEvent, SIMULATION_DEFAULTS, simulateStream } 
 export type DemoSettings = TrainingSettings & LinkingSettings & { people: number };
 
 export interface Demo {
-  directory: MemoryDirectory;
+  directory: Directory;
   /** The person behind each cookie. */
   truth: ReadonlyMap<string, string>;
   trained: { days: number; events: number; cookies: number };
@@ -73,9 +73,8 @@ export async function runDemo(settings: DemoSettings, onProgress: TrainOptions['
   });
   onProgress('Matching the history');
   const matcher = await EmbeddedMatcher.create(model, settings);
-  const directory = createMemoryDirectory(matcher, { synthetic: true });
   for (const event of history) matcher.add(event);
-  directory.settle();
+  matcher.settle();
 
   const streaming = `Streaming ${days - HISTORY_DAYS} more days, with logins withheld`;
   let events = 0;
@@ -85,7 +84,7 @@ export async function runDemo(settings: DemoSettings, onProgress: TrainOptions['
       matcher.add({ ...event, userKey: undefined });
       events++;
     }
-    directory.settle();
+    matcher.settle();
   }
 
   const fresh = [...truth.keys()].filter((cookieId) => !trainedOn.has(cookieId));
@@ -93,7 +92,7 @@ export async function runDemo(settings: DemoSettings, onProgress: TrainOptions['
     matcher.pairsOf(cookieId).filter((pair) => pair.cookieId === cookieId),
   );
   return {
-    directory,
+    directory: matcher.directory,
     truth,
     trained: { days: HISTORY_DAYS, events: history.length, cookies: trainedOn.size },
     streamed: { days: days - HISTORY_DAYS, events, cookies: fresh.length },
@@ -108,7 +107,7 @@ export async function runDemo(settings: DemoSettings, onProgress: TrainOptions['
         if (signal.aborted) return;
         for (const event of hours.flat()) matcher.add({ ...event, userKey: undefined });
         matcher.expire(Date.now() - LIVE_EXPIRY_MS);
-        directory.settle();
+        matcher.settle();
       }
     },
   };

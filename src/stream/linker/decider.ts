@@ -28,6 +28,8 @@ export class Decider {
   screening: Screening | undefined;
   private readonly thread: Thread<LinkerApi>;
   private updated = new Set<string>();
+  /** The erasures that a new linker has yet to hear of. They may be more than a set can hold. */
+  private erasedBefore: string[] = [];
   private rulings: RulingChange[] = [];
   private model: Model | undefined;
 
@@ -43,7 +45,7 @@ export class Decider {
   }
 
   get pending(): number {
-    return this.updated.size + this.rulings.length;
+    return this.updated.size + this.erasedBefore.length + this.rulings.length;
   }
 
   /** Whether the next decisions will take in a change of this cookie. */
@@ -63,8 +65,9 @@ export class Decider {
     }
     await this.thread.call.restart(model, loadSettings(linkingSettings, { flags: this.context.settings }));
     this.model = model;
-    this.updated = new Set([...this.replica.shortlists.keys(), ...this.replica.control.forgotten]);
-    this.rulings = this.replica.control.inForce();
+    this.updated = new Set(this.replica.shortlists.keys());
+    this.erasedBefore = [...this.replica.control.erased];
+    this.rulings = this.replica.control.rulings.list();
   }
 
   async decide(model: Model): Promise<Decisions | undefined> {
@@ -73,16 +76,16 @@ export class Decider {
     [this.updated, this.rulings] = [new Set(), []];
     const calls = model === this.model ? [] : [this.thread.call.useModel(model)];
     this.model = model;
-    const cookieIds = [...updated];
+    const cookieIds = [...updated, ...this.erasedBefore.splice(0)];
     for (let at = 0; at < cookieIds.length; at += MESSAGE_ITEMS) {
       if (at > 0) await Promise.all(calls.splice(0));
       const part = cookieIds.slice(at, at + MESSAGE_ITEMS);
       const lists = part.map((cookieId) =>
-        control.forgotten.has(cookieId) ? null : shortlists.get(cookieId)?.packed,
+        control.erased.has(cookieId) ? null : shortlists.get(cookieId)?.packed,
       );
       calls.push(this.thread.call.update(part, lists));
     }
-    const kept = rulings.filter((ruling) => !control.namesForgotten(ruling));
+    const kept = rulings.filter((ruling) => !control.namesErased(ruling));
     const [{ changes, live, screening }] = await Promise.all([this.thread.call.settle(kept), ...calls]);
     this.screening = screening;
     return changes && { changes, live, updated };

@@ -56,7 +56,7 @@ export class Linking {
       maxCookies: settings.maxTravellerCookies,
       isActive: () => this.isWriter,
       screening: () => this.decider.screening,
-      rulings: () => replica.control.rulings.size,
+      rulings: () => replica.control.storedRulings.size,
     });
     const onChange = (cookieId: string): void => {
       if (this.isWriter && this.isGone(cookieId)) this.leaving.add(cookieId);
@@ -154,13 +154,13 @@ export class Linking {
     const decisions = await this.decider.decide(model);
     if (decisions === undefined || this.publisher === undefined) return;
     await this.publisher.erase(decisions.changes.removed);
-    await this.publisher.publish(decisions, this.replica.control.forgotten);
+    await this.publisher.publish(decisions, this.replica.control.erased);
     countLive(this.metrics, decisions.live, model);
   }
 
   /** For cookies whose removal did not come out of a decision, as when decisions are held or there is no model. */
   private async eraseLeavers(): Promise<void> {
-    const { forgotten } = this.replica.control;
+    const { erased } = this.replica.control;
     const isDeciding = this.isInStep && !this.host.isHeld();
     const gone: string[] = [];
     for (const cookieId of this.leaving) {
@@ -169,20 +169,20 @@ export class Linking {
       if (!this.isGone(cookieId) || !this.published.names(cookieId)) continue;
       gone.push(cookieId);
       // An expired cookie may be back before the decider hears that it left, and would not be published again.
-      if (!forgotten.has(cookieId)) this.isInStep = false;
+      if (!erased.has(cookieId)) this.isInStep = false;
     }
     await this.publisher?.erase(gone);
   }
 
   private isGone(cookieId: string): boolean {
     const { control, shortlists, pool } = this.replica;
-    return control.forgotten.has(cookieId) || (!shortlists.has(cookieId) && pool.get(cookieId) === undefined);
+    return control.erased.has(cookieId) || (!shortlists.has(cookieId) && pool.get(cookieId) === undefined);
   }
 
   /** True after a loss of the shortlists topic. To decide before they are scored again would cost them their ids. */
   private lacksShortlists(): boolean {
     const { shortlists, pool } = this.replica;
-    for (const cookieId of this.published.memberships.keys()) {
+    for (const cookieId of this.published.memberships.cookieIds()) {
       if (!shortlists.has(cookieId) && pool.get(cookieId) !== undefined) return true;
     }
     return false;

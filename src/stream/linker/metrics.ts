@@ -30,7 +30,7 @@ export function linkerMetrics(
   registry: Registry,
   state: {
     /** The pairs that stand, and how many travellers there are of each size. */
-    published: { readonly matches: number; readonly sizes: readonly number[] };
+    published: { readonly matches: number; readonly memberships: { sizes: readonly number[] } };
     maxCookies: number;
     isActive: () => boolean;
     rulings: () => number;
@@ -40,7 +40,9 @@ export function linkerMetrics(
   const { published, maxCookies, isActive, rulings } = state;
   const screening = (): Screening | undefined => (isActive() ? state.screening() : undefined);
   const travellers = (least: number, most: number = Infinity): number =>
-    isActive() ? published.sizes.slice(least, most + 1).reduce((sum, count) => sum + count, 0) : 0;
+    isActive()
+      ? published.memberships.sizes.slice(least, most + 1).reduce((sum, count) => sum + count, 0)
+      : 0;
   gauge(registry, 'linker_active', 'Whether this process writes matches and travellers.', isActive);
   gauge(
     registry,

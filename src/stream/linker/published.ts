@@ -1,9 +1,8 @@
 import { Feed } from '../../engine/feed.js';
-import { FormerIds } from '../../engine/former-ids.js';
+import { Memberships } from '../../engine/memberships.js';
 import type { Batch } from '../kafka/kafka.js';
 import { decodeMatch, decodeTraveller, exceptionOf, type MatchEvent } from '../kafka/records/output.js';
 import type { Topics } from '../kafka/topics.js';
-import type { PublishedMembership } from '../../linking/clustering/travellers.js';
 import { Lists } from '../../support/lists.js';
 import { unlessCorrupt } from '../control-state.js';
 
@@ -14,16 +13,12 @@ export type PublishedPair = Omit<MatchEvent, 'evidence' | 'eventTime'>;
 export class Published {
   /** By match id. Retractions stay, as their records name cookies and carry the revision. */
   readonly pairs = new Map<string, PublishedPair>();
-  readonly memberships = new Map<string, PublishedMembership>();
-  /** How many travellers there are of each size. */
-  readonly sizes: number[] = [];
+  readonly memberships = new Memberships();
   readonly feed = new Feed();
-  readonly formerIds = new FormerIds();
   matches = 0;
   /** Records read so far. */
   records = 0;
   private readonly pairsByCookie = new Lists<string, PublishedPair>();
-  private readonly cookiesByTraveller = new Lists<string, string>();
   private modelVersion = '';
 
   constructor(private readonly topics: Topics) {}
@@ -43,17 +38,13 @@ export class Published {
     return this.eventsOf(cookieId).filter(({ type }) => type === 'match');
   }
 
-  members(travellerId: string): readonly string[] {
-    return this.cookiesByTraveller.of(travellerId);
-  }
-
   names(cookieId: string): boolean {
     return this.memberships.has(cookieId) || this.pairsByCookie.has(cookieId);
   }
 
   /** Some may come twice. */
   *cookieIds(): Generator<string> {
-    yield* this.memberships.keys();
+    yield* this.memberships.cookieIds();
     yield* this.pairsByCookie.keys();
   }
 
@@ -102,34 +93,15 @@ export class Published {
     for (const record of records) {
       const event = unlessCorrupt(() => decodeTraveller(record));
       if (event === undefined) continue;
-      const cookieId = this.heldId(String(record.key));
-      const before = this.memberships.get(cookieId);
-      if (before) this.resize(this.cookiesByTraveller.drop(before.travellerId, cookieId), -1);
+      const cookieId = String(record.key);
       if (event === null) {
         this.memberships.delete(cookieId);
-        this.formerIds.drop(cookieId);
         removed.push(cookieId);
       } else {
-        const { since, change } = event;
-        const companion = this.members(event.travellerId).at(0);
-        const travellerId = (companion && this.memberships.get(companion)?.travellerId) || event.travellerId;
         const previousTravellerId = event.previousTravellerId ?? undefined;
-        this.formerIds.note({ cookieId, travellerId, change, previousTravellerId });
-        this.memberships.set(cookieId, {
-          cookieId,
-          travellerId,
-          since,
-          previousTravellerId,
-          ...exceptionOf(record),
-        });
-        this.resize(this.cookiesByTraveller.put(travellerId, cookieId), +1);
+        this.memberships.set({ ...event, cookieId, previousTravellerId, ...exceptionOf(record) });
       }
     }
     if (removed.length > 0) this.feed.add({ matches: [], retractions: [], removed }, 0);
-  }
-
-  private resize(size: number, by: number): void {
-    this.sizes[size - by] = (this.sizes[size - by] ?? 0) - 1;
-    this.sizes[size] = (this.sizes[size] ?? 0) + 1;
   }
 }

@@ -45,7 +45,7 @@ export class Publisher {
   constructor(private readonly deps: PublisherDeps) {}
 
   /** `gone` cookies are left to `erase`. */
-  async publish({ changes, updated }: Decided, gone: ReadonlySet<string>): Promise<void> {
+  async publish({ changes, updated }: Decided, gone: { has(cookieId: string): boolean }): Promise<void> {
     const isKept = (pair: Pair): boolean => !gone.has(pair.cookieId) && !gone.has(pair.matchedCookieId);
     const matches = [...changes.matches, ...this.newlyVerified(changes, updated)];
     const { published } = this.deps;

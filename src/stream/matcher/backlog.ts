@@ -59,7 +59,7 @@ export class Backlog {
     if (record && standard)
       this.judge(cookieId, record, {
         ...standard,
-        erasures: pool.removals > 0 || control.forgotten.size > 0,
+        erasures: pool.removals > 0 || control.erased.size > 0,
       });
   }
 

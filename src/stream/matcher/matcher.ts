@@ -116,7 +116,7 @@ export class Matcher implements Role {
     const lags = [...followers].map(([name, follower]) => [name, follower.lag(topics[name])] as const);
     return {
       pool: { size: pool.size, bytes: pool.bytes, limit: this.context.settings.maxPoolCookies },
-      forgotten: replica.control.forgotten.size,
+      forgotten: replica.control.erased.size,
       waiting: waiting.size,
       oldestChange: waiting.oldestChange(),
       stale: stale.size,

@@ -44,7 +44,7 @@ export class Replica extends EventEmitter<Events> {
         this.emit('forget', cookieId);
       });
     this.control = this.controlTopic.state;
-    this.lateWrites = new LateWrites(this.pool, this.control.forgotten);
+    this.lateWrites = new LateWrites(this.pool, this.control.erased);
   }
 
   /** Erasures are read first, so that a forgotten cookie is not taken in even for a moment. */

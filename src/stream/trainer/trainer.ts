@@ -190,8 +190,8 @@ export class Trainer implements Role {
     for await (const { records } of readToEnd(this.context.kafka, [
       topicsOf(this.context.settings).control,
     ])) {
-      for (const record of records) control.apply(record);
+      for (const record of records) control.read(record);
     }
-    return control.inForce();
+    return control.rulings.list();
   }
 }

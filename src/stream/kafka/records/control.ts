@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { auditEntry } from '../../../engine/audit.js';
-import type { Undo } from '../../../linking/clustering/rulings.js';
+import type { Command } from '../../../engine/register.js';
 import { matchId } from '../../../linking/decisions.js';
 import type { OutgoingRecord } from '../kafka.js';
 import { versionedJson } from './versioned.js';
@@ -26,15 +26,19 @@ export type Control = z.infer<typeof control>;
 const codec = versionedJson('a control record', 1, control);
 
 /** A later ruling on a pair has the same key as an earlier one, and so replaces it. */
-function controlKey(command: Control | Undo): string {
+function controlKey(command: Control | Command): string {
   if (command.kind === 'forget') return `forget:${command.cookieId}`;
   if (command.kind === 'audit') return `audit:${command.id}`;
   return `pair:${matchId(command.cookieId, command.otherCookieId)}`;
 }
 
 /** A ruling is undone by a tombstone. */
-export function controlRecord(topic: string, command: Control | Undo): OutgoingRecord {
-  return { topic, key: controlKey(command), value: command.kind === 'undo' ? null : codec.encode(command) };
+export function controlRecord(topic: string, command: Control | Command): OutgoingRecord {
+  return {
+    topic,
+    key: controlKey(command),
+    value: command.kind === 'undo' ? null : codec.encode({ at: Date.now(), ...command }),
+  };
 }
 
 export function decodeControl(value: Buffer): Control {
