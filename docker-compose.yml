@@ -15,8 +15,9 @@ x-tripstitch: &tripstitch
     TRIPSTITCH_KAFKA_BROKERS: kafka:19092
     TRIPSTITCH_REDIS_URL: redis://redis:6379
     TRIPSTITCH_HTTP_HOST: 0.0.0.0
-    # Set it to `shared` to keep the pool in Redis.
     TRIPSTITCH_POOL: ${TRIPSTITCH_POOL:-memory}
+    # Without it, a new deployment makes its own and keeps it on the control topic.
+    TRIPSTITCH_USER_KEY_SECRET: ${TRIPSTITCH_USER_KEY_SECRET:-}
     # The API and the review page stay closed until you set this.
     TRIPSTITCH_HTTP_TOKEN: ${TRIPSTITCH_HTTP_TOKEN:-}
     TRIPSTITCH_HTTP_TOKENS: ${TRIPSTITCH_HTTP_TOKENS:-}

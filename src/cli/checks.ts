@@ -12,10 +12,13 @@ import { type Model, parseModel } from '../training/model.js';
 import { connectRedis, memoryOf, type RedisClient } from '../stream/redis/connect.js';
 import { ModelStore } from '../stream/redis/model-store.js';
 import { ProfileStore } from '../stream/redis/profile-store.js';
+import { refuseOtherSecret } from '../stream/ingest/secret-check.js';
+import { findSecret, PUBLIC_KEY_IN_USE, secretUnder } from '../stream/secret.js';
+import type { InputSettings } from '../settings/groups/input.js';
 import type { KafkaSettings } from '../settings/groups/kafka.js';
 import type { RedisSettings } from '../settings/groups/redis.js';
 
-type Settings = KafkaSettings & RedisSettings & { model?: string };
+type Settings = KafkaSettings & Partial<InputSettings> & RedisSettings & { model?: string };
 type Findings = AsyncGenerator<Finding>;
 
 const NEARLY_FULL = 0.9;
@@ -67,12 +70,26 @@ async function* checkLag(kafka: Kafka, settings: Settings): Findings {
   yield finding('ok', 'Ingest', `${lag.toLocaleString('en')} records waiting`);
 }
 
+async function* checkSecret(kafka: Kafka, settings: Settings): Findings {
+  const recorded = await findSecret(kafka, settings);
+  if (recorded === 'new') return yield finding('ok', 'Secret', 'none yet; the first start records it');
+  if (recorded === 'unrecorded') {
+    const redis = await connectRedis(settings);
+    await refuseOtherSecret(kafka, redis, settings).finally(() => redis.disconnect());
+    yield finding('warn', 'Secret', 'not recorded yet; start ingest with the one that the last release had');
+  }
+  if (secretUnder(recorded, settings) === undefined) yield finding('warn', 'Secret', PUBLIC_KEY_IN_USE);
+  else if (recorded !== 'unrecorded')
+    yield finding('ok', 'Secret', recorded.secret === undefined ? 'the one given' : "the deployment's own");
+}
+
 async function* checkKafka(settings: Settings): Findings {
   const kafka = await connectKafka(settings);
   try {
     yield finding('ok', 'Kafka', settings.kafkaBrokers.join(','));
     for (const [topic, spec] of specsByTopic(settings)) yield* guarded(topic, checkTopic(kafka, topic, spec));
     yield* guarded('Rights', checkRights(kafka, settings));
+    yield* guarded('Secret', checkSecret(kafka, settings));
     yield* guarded('Ingest', checkLag(kafka, settings));
   } finally {
     await kafka.close();

@@ -30,15 +30,27 @@ export async function sendWithProgress(
   const { sendFile } = await import('../stream/ingest/send-file.js');
   const { topicsOf, topicSpecs } = await import('../stream/kafka/topics.js');
   const { requireTopic } = await import('../stream/kafka/connect.js');
-  const { events } = topicsOf(settings);
-  await kafka.ensureTopics(topicSpecs(settings).filter(({ topic }) => topic === events));
+  const { findSecret, PUBLIC_KEY_IN_USE, recordSecret, secretUnder } = await import('../stream/secret.js');
+  const { persist } = await import('../stream/kafka/retry.js');
+  const { events, control } = topicsOf(settings);
+  await kafka.ensureTopics(topicSpecs(settings).filter(({ topic }) => topic === events || topic === control));
   await requireTopic(kafka, events);
+  const recorded = await persist(async () => {
+    const found = await findSecret(kafka, settings);
+    return found === 'new' ? recordSecret(kafka, settings, found) : found;
+  }, {});
+  const userKeySecret = secretUnder(recorded, settings);
+  if (userKeySecret === undefined) progress.note(`warning: ${PUBLIC_KEY_IN_USE}`);
   progress.stage(`Sending to ${events}`);
-  const { records, warnings } = await sendFile(kafka, settings, {
-    ...options,
-    labelsPath: labels,
-    onProgress: (sent) => progress.detail(`${sent.toLocaleString('en')} records`),
-  });
+  const { records, warnings } = await sendFile(
+    kafka,
+    { ...settings, userKeySecret },
+    {
+      ...options,
+      labelsPath: labels,
+      onProgress: (sent) => progress.detail(`${sent.toLocaleString('en')} records`),
+    },
+  );
   for (const warning of warnings) progress.note(`warning: ${warning}`);
   return records;
 }

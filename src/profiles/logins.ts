@@ -1,5 +1,6 @@
 import { hashUserId, isHashedUserId } from '../input/events/user-key.js';
 import type { BagName } from './bags.js';
+import { decodeProfile, decodeStoredProfile, encodeStoredProfile } from './codec.js';
 import type { Profile } from './profile.js';
 
 /** For reading a profile's logins alone. */
@@ -18,4 +19,12 @@ export function hashLogins({ bags }: Profile, secret: string | undefined): boole
   }
   bags.login = hashed;
   return true;
+}
+
+/** `hashLogins` for the bytes of a stored profile. They are returned themselves if they hold no raw login. */
+export function withHashedLogins(bytes: Buffer, secret: string | undefined): Buffer {
+  if (!hashLogins(decodeProfile(bytes, LOGIN_BAG), secret)) return bytes;
+  const stored = decodeStoredProfile(bytes);
+  hashLogins(stored.profile, secret);
+  return encodeStoredProfile(stored);
 }

@@ -6,18 +6,21 @@ import type { Model } from '../training/model.js';
 import { readModel } from '../training/folder.js';
 import { createHttpServer, type Health } from '../api/http/server.js';
 import { createEventReader } from '../input/sources/reader.js';
+import { refuseOtherSecret } from './ingest/secret-check.js';
 import { startIngest } from './ingest/start.js';
 import { connectKafka, requireRights } from './kafka/connect.js';
+import type { Kafka } from './kafka/kafka.js';
 import { persist } from './kafka/retry.js';
 import { enrichRights, roleRights } from './kafka/rights.js';
 import { topicSpecs } from './kafka/topics.js';
 import { operatingPoint } from '../linking/operating-point.js';
-import { connectRedis } from './redis/connect.js';
+import { connectRedis, type RedisClient } from './redis/connect.js';
 import type { Role, RoleContext } from './context.js';
 import { refuseDataLoss } from './data-loss.js';
 import { MatcherHoldings } from './holdings.js';
 import { Matcher } from './matcher/matcher.js';
 import { counter, gauge, gauges } from '../support/metrics.js';
+import { findSecret, PUBLIC_KEY_IN_USE, recordSecret, secretUnder, watchSecret } from './secret.js';
 import type { RunSettings } from './settings.js';
 import { Trainer } from './trainer/trainer.js';
 
@@ -49,6 +52,20 @@ function startMatcher(
   return { matcher, directory: new Directory(new MatcherHoldings(matcher, reader)) };
 }
 
+/** Of an earlier release's roles only ingest had to be given the secret, so only ingest says which it was. */
+async function openSecret(
+  kafka: Kafka,
+  redis: RedisClient,
+  settings: RunSettings,
+  ingests: boolean,
+): Promise<{ userKeySecret: string | undefined; isRecorded: boolean }> {
+  let recorded = await findSecret(kafka, settings);
+  if (recorded === 'unrecorded') await refuseOtherSecret(kafka, redis, settings);
+  if (typeof recorded === 'string' && (ingests || (recorded === 'new' && !settings.shadow)))
+    recorded = await recordSecret(kafka, settings, recorded);
+  return { userKeySecret: secretUnder(recorded, settings), isRecorded: typeof recorded !== 'string' };
+}
+
 /** Connects, creates missing topics, and starts the roles asked for with their HTTP server. */
 export async function startService(settings: RunSettings, logger: Logger): Promise<Service> {
   const has = (role: RunSettings['role']): boolean => settings.role === 'all' || settings.role === role;
@@ -74,12 +91,19 @@ export async function startService(settings: RunSettings, logger: Logger): Promi
   await persist(() => requireRights(kafka, rights), { logger });
   const warn = (message: string): void => logger.warn(message);
   await persist(() => refuseDataLoss({ kafka, redis, settings }, warn), { logger });
+  const { userKeySecret, isRecorded } = await persist(
+    () => openSecret(kafka, redis, settings, has('ingest')),
+    { logger },
+  );
+  if (userKeySecret === undefined) warn(PUBLIC_KEY_IN_USE);
 
   let fail: (error: unknown) => void = () => {};
   const failed = new Promise<never>((_, reject) => (fail = reject));
   failed.catch(() => undefined);
   const retries = counter(registry, 'retries_total', 'Steps that failed and were run again.', { step: [] });
-  const context = { settings, kafka, redis, registry, logger, retries, fail };
+  const context = { settings: { ...settings, userKeySecret }, kafka, redis, registry, logger, retries, fail };
+  const watch = isRecorded ? undefined : watchSecret(kafka, settings);
+  watch?.done.catch(fail);
 
   const roles = new Map<string, Role>();
   if (has('ingest')) {
@@ -107,6 +131,7 @@ export async function startService(settings: RunSettings, logger: Logger): Promi
     isStopping = true;
     // In the order of the flow, so that each role sees the last writes of the one before.
     for (const role of roles.values()) await role.stop();
+    await watch?.stop();
     await Promise.all([http.close(), kafka.close()]);
     redis.disconnect();
   }

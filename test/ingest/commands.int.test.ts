@@ -24,7 +24,7 @@ test.each(['json', 'avro'])(
   'produce sends %s with labels, to a deployment set to another source',
   async (format) => {
     const { start, drained, onTopic, env } = await deployment();
-    start({ source: 'snowplow' });
+    start({ source: 'snowplow', userKeySecret: 'mine' });
     const identify = {
       type: 'identify',
       anonymousId: 'c',
@@ -41,7 +41,7 @@ test.each(['json', 'avro'])(
     ]);
     const labels = file('labels.csv', ['cookieId,userKey', 'a,ann', 'b,bob', 'b,bea', 'absent,zed']);
     const { code, stdout, stderr } = await runCli(
-      ['produce', events, '--labels', labels, '--format', format],
+      ['produce', events, '--labels', labels, '--format', format, '--user-key-secret', 'mine'],
       { env },
     );
     expect([code, stdout]).toEqual([0, 'Sent 6 records.\n']);
@@ -52,9 +52,9 @@ test.each(['json', 'avro'])(
       [count, Object.fromEntries(bags.login!)],
     ]);
     expect(Object.fromEntries(found)).toEqual({
-      a: [2, { [hashUserId('ann')]: 2 }],
-      b: [1, { [hashUserId('bob')]: 1, [hashUserId('bea')]: 0 }],
-      c: [1, { [hashUserId('carol', undefined)]: 0 }],
+      a: [2, { [hashUserId('ann', 'mine')]: 2 }],
+      b: [1, { [hashUserId('bob', 'mine')]: 1, [hashUserId('bea', 'mine')]: 0 }],
+      c: [1, { [hashUserId('carol', 'mine')]: 0 }],
     });
   },
 );

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { inputSettings } from '../../settings/groups/input.js';
 import { kafkaSettings } from '../../settings/groups/kafka.js';
 import { redisSettings } from '../../settings/groups/redis.js';
 import { matcherSettings } from '../../settings/groups/matcher.js';
@@ -13,11 +14,14 @@ Example:
 export function register(program: Command): void {
   const command = program
     .command('doctor')
-    .description('Check Kafka, Redis, the model and the native back ends, and say how to mend each')
+    .description(
+      'Check Kafka, Redis, the secret, the model and the native back ends, and say how to mend each',
+    )
     .addHelpText('after', HELP);
   const getSettings = addSettings(command, {
     ...kafkaSettings,
     ...redisSettings,
+    ...inputSettings,
     model: matcherSettings.model,
   });
   command.action(async () => {

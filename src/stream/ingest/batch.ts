@@ -31,6 +31,7 @@ async function apply(
 ): Promise<Map<string, Held>> {
   const { entries, erasures } = sorted;
   const clock = { now: Date.now(), expiryMs: context.expiryMs };
+  const { userKeySecret } = context.reader.settings;
   const capped = new Set<string>();
   const emptied = new Set<string>();
   const states = new Map<string, Held>();
@@ -41,7 +42,13 @@ async function apply(
       if (typeof held !== 'string') removed.add(cookieId);
       return 'erased';
     }
-    const { next, isCapped, isEmptied } = decide(cookieId, held, entries.get(cookieId) ?? [], clock);
+    const { next, isCapped, isEmptied } = decide(
+      cookieId,
+      held,
+      entries.get(cookieId) ?? [],
+      clock,
+      userKeySecret,
+    );
     if (isCapped) capped.add(cookieId);
     if (isEmptied) emptied.add(cookieId);
     states.set(cookieId, next);
@@ -66,12 +73,6 @@ function report(context: IngestContext, { entries, counts }: SortedBatch): void 
   counts.records.add('event', events.length);
   reportViews(events, context.meter);
   for (const part of Object.values(counts)) part.report(context.meter);
-  if (counts.notes.has('unkeyed_login')) {
-    context.warnOnce(
-      'unkeyed_login',
-      'user ids are hashed with a public key: set TRIPSTITCH_USER_KEY_SECRET',
-    );
-  }
 }
 
 /** Takes one fetch as far as the profiles topic. Its offsets may be committed afterwards. */

@@ -3,6 +3,7 @@ import { type Applied, applyToProfile, type Content, repeatsAmong } from '../../
 import { decodeStoredProfile, encodeStoredProfile, type StoredProfile } from '../../profiles/codec.js';
 import { TEXT_BAGS } from '../../profiles/bags.js';
 import { admit, isRefused, noConsentTimes, statesConsent } from '../../profiles/consent.js';
+import { hashLogins } from '../../profiles/logins.js';
 import { capProfile, emptyProfile } from '../../profiles/profile.js';
 import type { Held } from '../redis/profile-shard.js';
 
@@ -63,6 +64,7 @@ export function decide(
   held: Held,
   entries: readonly Arrival[],
   clock: { now: number; expiryMs: number },
+  secret?: string,
 ): { next: Held; isCapped: boolean; isEmptied?: boolean } {
   if (held === 'erased') {
     for (const entry of entries) entry.fate = 'erased';
@@ -83,6 +85,7 @@ export function decide(
     fresh.push(entry);
   }
   if (fresh.length === 0) return { next: held, isCapped: false };
+  hashLogins(stored.profile, secret);
   const wasRefused = isRefused(stored.consent);
   const hadEvents = stored.profile.events > 0;
   const admitted = underConsent(stored, fresh);

@@ -23,6 +23,7 @@ import type { IngestContext } from './context.js';
 import { Enricher } from './enrich.js';
 import { sweep } from './expire.js';
 import { CAUSES, type Meter } from './metrics.js';
+import { OldLogins } from './old-logins.js';
 import { recover } from './recover.js';
 import { ProfileWriter } from './writer.js';
 
@@ -48,7 +49,13 @@ export interface MemberDependencies {
   onStatus(status: IngestStatus): void;
 }
 
-function createContext({ settings, kafka, redis, meter, logger }: MemberDependencies): IngestContext {
+export function createContext({
+  settings,
+  kafka,
+  redis,
+  meter,
+  logger,
+}: Omit<MemberDependencies, 'onStatus'>): IngestContext {
   const warned = new Set<string>();
   return {
     kafka,
@@ -116,6 +123,7 @@ async function consume(
   // The control topic's first partition has one owner, who therefore also does the expiring.
   const isSweeper = positions.some(({ topic, partition }) => topic === topics.control && partition === 0);
   let sweepAt = isSweeper ? Date.now() + (await sweep(context, writer)) : Infinity;
+  const oldLogins = isSweeper ? new OldLogins(context, writer) : undefined;
   let committedAt = 0;
   for await (const batches of kafka.read(positions, signal, GATHER_MS)) {
     await ingestBatches(context, writer, batches);
@@ -124,6 +132,7 @@ async function consume(
       committedAt = Date.now();
     }
     if (Date.now() >= sweepAt) sweepAt = Date.now() + (await sweep(context, writer));
+    await oldLogins?.takeTurn();
     updateLag(batches);
     onProgress();
   }

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { auditEntry } from '../../../engine/audit.js';
 import type { Command } from '../../../engine/register.js';
 import { matchId } from '../../../linking/decisions.js';
+import { type SecretRecord, secretRecordSchema } from '../../../profiles/secret.js';
 import type { OutgoingRecord } from '../kafka.js';
 import { versionedJson } from './versioned.js';
 
@@ -23,7 +24,8 @@ const control = z.discriminatedUnion('kind', [
 
 export type Control = z.infer<typeof control>;
 
-const codec = versionedJson('a control record', 1, control);
+const secret = secretRecordSchema.extend({ kind: z.literal('secret') });
+const codec = versionedJson('a control record', 1, z.discriminatedUnion('kind', [control, secret]));
 
 /** A later ruling on a pair has the same key as an earlier one, and so replaces it. */
 function controlKey(command: Control | Command): string {
@@ -41,6 +43,20 @@ export function controlRecord(topic: string, command: Control | Command): Outgoi
   };
 }
 
-export function decodeControl(value: Buffer): Control {
-  return codec.decode(value);
+/** Undefined for a record of the secret, which is no command. */
+export function decodeControl(value: Buffer): Control | undefined {
+  const record = codec.decode(value);
+  return record.kind === 'secret' ? undefined : record;
+}
+
+/** How the keys of the secret's records start. */
+export const SECRET_KEY = 'secret:';
+
+export function secretRecord(topic: string, record: SecretRecord): OutgoingRecord {
+  return { topic, key: SECRET_KEY + record.salt, value: codec.encode({ kind: 'secret', ...record }) };
+}
+
+export function decodeSecret(value: Buffer): SecretRecord | undefined {
+  const record = codec.decode(value);
+  return record.kind === 'secret' ? record : undefined;
 }
