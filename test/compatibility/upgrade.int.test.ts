@@ -1,51 +1,22 @@
 // Today's service starts on the topics and Redis of a stopped first release, and serves that release's clients.
 import avro from 'avsc';
-import { Redis } from 'ioredis';
-import kafkajs from 'kafkajs';
 import { afterAll, expect, test } from 'vitest';
+import { hashUserId } from '../../src/input/events/user-key.js';
 import { caller } from '../api/call.js';
-import { createPipeline } from '../faults/pipeline.js';
 import { readTopic } from '../support/kafka.js';
 import { waitFor } from '../support/wait.js';
+import { restoreDeployment } from './deployment.js';
 import { fixture } from './fixture.js';
 import { metricsIn } from './program.mjs';
 
 const released = fixture('interface');
 const stored = fixture('deployment');
-// The stored profiles grow older with every day on which this test runs.
-const pipeline = await createPipeline(
-  { partitions: 1, outputFormat: 'avro', profileExpiryDays: 36_500 },
-  { keep: true },
-);
+const pipeline = await restoreDeployment(stored);
 afterAll(() => pipeline.close());
 const { kafka, settings } = pipeline;
 const topic = (name) => `${settings.prefix}.${name}`;
-const bytes = (text) => Buffer.from(text.replaceAll(stored.prefix, settings.prefix), 'latin1');
 const schema = (name) => avro.Type.forSchema(released.avro[name]);
 
-async function restore() {
-  const client = new kafkajs.Kafka({
-    brokers: [...settings.kafkaBrokers],
-    logLevel: kafkajs.logLevel.NOTHING,
-  });
-  const producer = client.producer({ createPartitioner: kafkajs.Partitioners.DefaultPartitioner });
-  const admin = client.admin();
-  await Promise.all([producer.connect(), admin.connect()]);
-  for (const [name, records] of Object.entries<any[]>(stored.topics)) {
-    const messages = records.map(({ value, ...record }) => ({ ...record, value: value && bytes(value) }));
-    await producer.send({ topic: topic(name), messages });
-  }
-  for (const name of ['events', 'control']) {
-    const partitions = [{ partition: 0, offset: String(stored.topics[name].length) }];
-    await admin.setOffsets({ groupId: topic('ingest'), topic: topic(name), partitions });
-  }
-  await Promise.all([producer.disconnect(), admin.disconnect()]);
-  const redis = new Redis(String(settings.redisUrl));
-  await Promise.all(stored.redis.map(([command, ...args]) => redis.call(command, ...args.map(bytes))));
-  redis.disconnect();
-}
-
-await restore();
 const service = pipeline.start('all');
 await service.until('ready');
 const url = await service.url();
@@ -60,6 +31,8 @@ test('its model, profiles, traveller ids and rulings are all there', async () =>
   });
   for (const { candidates: _, matches, trips, ...held } of stored.exported) {
     const [cookie] = (await call('export', { cookieId: held.cookieId })).cookies;
+    // That release stored a `userKey` as it came.
+    for (const login of held.counts.login ?? []) login.value = hashUserId(login.value);
     expect(cookie).toMatchObject(held);
     // That release listed trips by departure. They are the same trips, now with the latest search first.
     expect(new Set(cookie.trips.map(({ lastSearchedAt: _at, cookieId: _by, ...trip }) => trip))).toEqual(

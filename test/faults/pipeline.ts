@@ -21,6 +21,8 @@ const QUICK = {
   quietMs: 200,
   kafkaSessionTimeoutMs: 3000,
   trainerLeaseMs: 3000,
+  // Runs are compared with each other, logins and all.
+  userKeySecret: 'shared by all runs',
 };
 
 const PAUSE_AT_SEND = new URL('pause-at-send.mjs', import.meta.url).href;
