@@ -1,4 +1,5 @@
 import { hashUserId, isHashedUserId } from '../input/events/user-key.js';
+import { TripstitchError } from '../support/errors.js';
 import type { BagName } from './bags.js';
 import { decodeProfile, decodeStoredProfile, encodeStoredProfile } from './codec.js';
 import type { Profile } from './profile.js';
@@ -21,9 +22,17 @@ export function hashLogins({ bags }: Profile, secret: string | undefined): boole
   return true;
 }
 
-/** `hashLogins` for the bytes of a stored profile. They are returned themselves if they hold no raw login. */
+/**
+ * `hashLogins` for the bytes of a stored profile. They are returned themselves if they hold no raw login, or if they
+ * are corrupt, which is for their reader to deal with.
+ */
 export function withHashedLogins(bytes: Buffer, secret: string | undefined): Buffer {
-  if (!hashLogins(decodeProfile(bytes, LOGIN_BAG), secret)) return bytes;
+  try {
+    if (!hashLogins(decodeProfile(bytes, LOGIN_BAG), secret)) return bytes;
+  } catch (error) {
+    if (error instanceof TripstitchError && error.code === 'TRIPSTITCH_RECORD_CORRUPT') return bytes;
+    throw error;
+  }
   const stored = decodeStoredProfile(bytes);
   hashLogins(stored.profile, secret);
   return encodeStoredProfile(stored);

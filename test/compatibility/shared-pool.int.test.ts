@@ -23,12 +23,18 @@ const ledgerKeys = async () =>
   (await redis.keys(`${settings.prefix}:*`)).filter((key) => /\}:(links|pool):/.test(key));
 const ledgersBefore = await ledgerKeys();
 
-const service = pipeline.start('all');
+const service = pipeline.start('matcher');
 await service.until('ready');
 const travellerOf = async (cookieId) =>
   (await service.ask(`/v1/cookie?cookieId=${cookieId}`)).body.travellerId;
 
+test('a matcher that is upgraded before ingest finds a login that is stored as it came', async () => {
+  const { body } = await service.ask('/v1/lookup', { login: 'raw-lee' });
+  expect(body.cookieIds).toEqual(['early-1', 'early-2', 'oldest']);
+});
+
 test('every cookie keeps its traveller id, and no other is ever published', async () => {
+  await pipeline.start('ingest').until('ready');
   await pipeline.drained();
   for (const [cookieId, travellerId] of Object.entries(stored.travellers))
     expect([cookieId, await travellerOf(cookieId)]).toEqual([cookieId, travellerId]);

@@ -1,6 +1,7 @@
 // The structures that stand in for plainer ones to save memory, each against the plain one.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { hashUserId } from '../../src/input/events/user-key.js';
 import { holdShortlist, unpackShortlist } from '../../src/stream/matcher/held-shortlist.js';
 import { encodeShortlist } from '../../src/stream/matcher/shortlist-record.js';
 import { Lists } from '../../src/support/lists.js';
@@ -30,7 +31,7 @@ const shortlists = fc.record({
   events: fc.nat(),
   firstSeen: time,
   lastSeen: time,
-  login: maybe(text),
+  login: maybe(text.map((login) => hashUserId(login))),
   setAside: maybe(fc.constantFrom('crawler', 'shared_device')),
   identifiers: maybe(fc.array(text)),
   look: maybe(fc.integer()),

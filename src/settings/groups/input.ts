@@ -52,7 +52,9 @@ export const inputSettings = {
     .string()
     .min(1)
     .optional()
-    .describe('Secret key of the hash that hides user ids, identifiers and IP addresses. Never change it'),
+    .describe(
+      'Key of the hash that hides logins, identifiers and IP addresses. A new store that is given none makes its own',
+    ),
   placeholderIds: list
     .default(DEFAULT_PLACEHOLDERS)
     .describe('Cookie ids and logins that stand for nobody, in any letter case; 0 covers all ids of zeros'),

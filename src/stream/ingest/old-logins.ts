@@ -1,5 +1,4 @@
 import { withHashedLogins } from '../../profiles/logins.js';
-import { unlessCorrupt } from '../control-state.js';
 import { partitionKey, type Position, readToEnd } from '../kafka/kafka.js';
 import type { IngestContext } from './context.js';
 import type { ProfileWriter } from './writer.js';
@@ -42,8 +41,7 @@ export class OldLogins {
   /** Returns whether it has come to the end of the topic. */
   private async readOn(): Promise<boolean> {
     const { kafka, topics, reader } = this.context;
-    const hashed = (bytes: Buffer): Buffer =>
-      unlessCorrupt(() => withHashedLogins(bytes, reader.settings.userKeySecret)) ?? bytes;
+    const hashed = (bytes: Buffer): Buffer => withHashedLogins(bytes, reader.settings.userKeySecret);
     const until = Date.now() + TURN_MS;
     const options = { from: [...this.positions.values()] };
     for await (const { records, topic, partition, offset } of readToEnd(kafka, [topics.profiles], options)) {

@@ -1,6 +1,7 @@
 // A matcher holds every cookie's shortlist. It packs each into a string, a character a byte, which takes under half
 // the memory of the JSON and its parsed stamp. This form is never stored.
 import { ByteReader, ByteWriter } from '../../support/bytes.js';
+import { hashUserId } from '../../input/events/user-key.js';
 import type { SetAsideReason } from '../../profiles/set-aside.js';
 import type { Candidate, Shortlist } from '../../scoring/scorer.js';
 import { decodeShortlist, parseList, type Stamp } from './shortlist-record.js';
@@ -105,12 +106,14 @@ export class HeldShortlist {
 }
 
 /** Undefined for bytes that are no shortlist: the cookie is then scored again. */
-export function holdShortlist(value: Buffer): HeldShortlist | undefined {
+export function holdShortlist(value: Buffer, secret?: string): HeldShortlist | undefined {
   const record = decodeShortlist(value);
   if (record === undefined) return undefined;
   try {
     writeStamp(record.stamp);
     const shortlist = parseList(record.list);
+    // Release 0.1 may have stored it as it came.
+    if (shortlist?.login !== undefined) shortlist.login = hashUserId(shortlist.login, secret);
     if (shortlist) writeList(shortlist);
     return new HeldShortlist(writer.buffer.toString('latin1', 0, writer.at));
   } catch (error) {

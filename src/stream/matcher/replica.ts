@@ -3,6 +3,7 @@ import { TripstitchError } from '../../support/errors.js';
 import type { Batch, Follower } from '../kafka/kafka.js';
 import { type Topics, topicsOf } from '../kafka/topics.js';
 import type { RulingChange } from '../../linking/clustering/rulings.js';
+import { withHashedLogins } from '../../profiles/logins.js';
 import type { KafkaSettings } from '../../settings/groups/kafka.js';
 import type { MatcherSettings } from '../../settings/groups/matcher.js';
 import type { RoleContext } from '../context.js';
@@ -33,7 +34,9 @@ export class Replica extends EventEmitter<Events> {
   /** Whether all that the topics held at the start has been read. */
   loaded = false;
 
-  constructor(private readonly context: RoleContext<KafkaSettings & MatcherSettings>) {
+  constructor(
+    private readonly context: RoleContext<KafkaSettings & MatcherSettings & { userKeySecret?: string }>,
+  ) {
     super();
     this.topics = topicsOf(context.settings);
     this.controlTopic = new ControlFollower(context)
@@ -86,8 +89,11 @@ export class Replica extends EventEmitter<Events> {
       if (record.key === null) continue;
       const cookieId = record.key.toString();
       if (this.lateWrites.isLate(cookieId, partition, record)) continue;
+      const value = record.value && withHashedLogins(record.value, this.context.settings.userKeySecret);
       const changed =
-        record.value === null ? this.pool.remove(cookieId) : this.pool.put(cookieId, partition, record);
+        value === null
+          ? this.pool.remove(cookieId)
+          : this.pool.put(cookieId, partition, { ...record, value });
       if (changed) this.emit('profile', cookieId);
     }
     const { maxPoolCookies } = this.context.settings;
@@ -102,7 +108,7 @@ export class Replica extends EventEmitter<Events> {
   }
 
   private setShortlist(cookieId: string, value: Buffer | null): void {
-    const record = value === null ? undefined : holdShortlist(value);
+    const record = value === null ? undefined : holdShortlist(value, this.context.settings.userKeySecret);
     if (record) this.shortlists.set(cookieId, record);
     else this.shortlists.delete(cookieId);
     this.emit('shortlist', cookieId);
