@@ -1,6 +1,7 @@
 import { ChunkReader } from '../input/files/chunk-reader.js';
 import { readParts } from '../input/files/events.js';
 import type { LineChunk } from '../input/files/lines.js';
+import type { Places } from '../input/files/places.js';
 import type { Located } from '../input/sources/outcome.js';
 import type { InputSettings } from '../settings/groups/input.js';
 import { startThread, type Thread } from '../support/thread.js';
@@ -24,6 +25,8 @@ export interface Sink {
   repeats: Repeats;
   /** With this, all is read in order. */
   consentOf?: EarlierConsent;
+  /** Of these files, just the records at those places are read. */
+  only?: ReadonlyMap<string, Places>;
   take(gathered: Gathered): void;
   /** Drops all that it has taken of a cookie. */
   erase(cookieId: string): void;
@@ -103,7 +106,7 @@ export async function gatherEvents(
   const threads = new ReadingThreads(settings, sink);
   try {
     let bytes = 0;
-    for await (const part of readParts(paths, reader)) {
+    for await (const part of readParts(paths, reader, sink.only)) {
       if (Array.isArray(part)) {
         await threads.takeUntil(0);
         gather(part);

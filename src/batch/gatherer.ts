@@ -1,5 +1,6 @@
 import type { ClickEvent } from '../input/events/event.js';
 import type { Label } from '../input/files/labels.js';
+import { addPlace, type Places } from '../input/files/places.js';
 import type { Located } from '../input/sources/outcome.js';
 import { Tally } from '../input/sources/tally.js';
 import { applyToProfile, type Content, deliveryOf } from '../profiles/apply.js';
@@ -17,6 +18,8 @@ export interface Findings {
   /** Logins of cookies that had no event in this part. They count if another part has one. */
   identified: Label[];
   consent: ConsentFindings;
+  /** By file. */
+  refused: Map<string, Places>;
 }
 
 export interface Gathered {
@@ -42,12 +45,16 @@ export class Gatherer {
       tally: new Tally(),
       identified: [],
       consent: this.consents.findings,
+      refused: new Map(),
     };
   }
 
   /** Counts outcomes, and returns those to `add`. The caller drops its earlier parcels of the erased cookies. */
   admit(outcomes: readonly Located[]): { admitted: Located[]; erased: string[] } {
-    for (const outcome of outcomes) this.findings.tally.add(outcome);
+    for (const outcome of outcomes) {
+      this.findings.tally.add(outcome);
+      if (outcome.kind === 'refused') addPlace(this.findings.refused, outcome);
+    }
     const result = this.consents.filter(outcomes);
     for (const cookieId of result.erased) {
       this.live.delete(cookieId);

@@ -8,6 +8,7 @@ import { type Inputs, isPipe, listFiles } from '../input/files/inputs.js';
 import { type ConsentFindings, type EarlierConsent, refusersOf } from './consents.js';
 import { gatherEvents, type Sink } from './gather-events.js';
 import { type Label, readLabels } from '../input/files/labels.js';
+import { mergePlaces, type Places } from '../input/files/places.js';
 import type { Findings } from './gatherer.js';
 import { Repeats } from './repeats.js';
 
@@ -20,6 +21,8 @@ export interface ProfileFiles {
 export interface Earlier {
   /** The files that they have not read. There may be none. */
   paths: string[];
+  /** Those of `paths` that they have read but for some refused records, and the places of those. */
+  only?: ReadonlyMap<string, Places>;
   knows(cookieId: string): boolean;
   eventIdsOf(this: void, cookieId: string): number[] | undefined;
   /** Absent if no cookie has answered. */
@@ -35,6 +38,8 @@ export interface ReadProfiles {
   erased: Set<string>;
   consents: ConsentFindings[];
   repeats: Repeats;
+  /** The records that were refused, by the path of their file. */
+  refused: Map<string, Places>;
   /** From identify calls, and from the labels of cookies that earlier runs know. */
   loginsWithoutEvents: Label[];
 }
@@ -71,6 +76,7 @@ async function gather(
   const sink: Sink = {
     repeats,
     consentOf: earlier?.consentOf,
+    only: earlier?.only,
     take({ events, parcel }) {
       if (parcel) profiles.add(parcel);
       onProgress?.((read += events));
@@ -112,7 +118,7 @@ export async function readProfiles(
   const withoutConsent = new Set([...refused, ...unsure]);
   const tally = new Tally();
   for (const part of parts) tally.merge(part.tally);
-  if (paths.length > 0) requireUsable(files.events, tally);
+  if (paths.some((path) => !earlier?.only?.has(path))) requireUsable(files.events, tally);
 
   const identified = parts.flatMap((part) => part.identified);
   const { labels } = given;
@@ -144,5 +150,14 @@ export async function readProfiles(
     ...labels.filter(({ cookieId }) => earlier?.knows(cookieId) && !erased.has(cookieId)),
   ].filter(({ cookieId }) => !profiles.has(cookieId) && !withoutConsent.has(cookieId));
   const consents = parts.map(({ consent }) => consent);
-  return { profiles, events: tally.events, warnings, erased, consents, repeats, loginsWithoutEvents };
+  return {
+    profiles,
+    events: tally.events,
+    warnings,
+    erased,
+    consents,
+    repeats,
+    refused: mergePlaces(parts.map((part) => part.refused)),
+    loginsWithoutEvents,
+  };
 }

@@ -29,3 +29,27 @@ test('no refusal is profiled, however it is worded, and no dead letter keeps its
   const values = (await letters()).map(({ value }) => value);
   expect(values).toEqual([null, expect.stringContaining('to=JFK')]);
 });
+
+test('envelopes and batches give what their records give alone, and a letter holds only the refused calls', async () => {
+  const { send, start, expectOnly, letters } = await deployment({ partitions: 1 });
+  const call = (anonymousId, timestamp, more = {}) => ({
+    type: 'page',
+    anonymousId,
+    timestamp,
+    properties: { url },
+    ...more,
+  });
+  const calls = [call('a', TIME, { userId: 'ann' }), call('a', TIME + 1), call('b', TIME)];
+  const wrapped = [click('c', { userId: 'bob' }), click('d')];
+  await send([
+    { batch: [...calls, call('late', 'never')], sentAt: TIME },
+    { schema: {}, payload: wrapped[0] },
+    { specversion: '1.0', data: { batch: [wrapped[1]] } },
+    { op: 'c', after: click('gone', { consent: false }) },
+  ]);
+  start();
+  await expectOnly([...calls, ...wrapped]);
+  const [letter, ...others] = await letters();
+  expect([letter.reason, others]).toEqual(['invalid_timestamp', []]);
+  expect(JSON.parse(letter.value!)).toEqual({ batch: [call('late', 'never')], sentAt: TIME });
+});

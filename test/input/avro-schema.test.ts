@@ -51,9 +51,15 @@ test.each<[string, unknown[], string, unknown]>([
   ],
   [
     'the same in an array',
-    [field({ type: 'array', items: { type: 'long', logicalType: 'timestamp-nanos' } })],
+    [field({ type: 'array', items: { type: 'long', logicalType: 'time-micros' } })],
     `02${LARGE}00`,
     { a: [large] },
+  ],
+  [
+    'nanoseconds',
+    [field({ type: 'long', logicalType: 'timestamp-nanos' })],
+    LARGE,
+    { a: new Date(Number(large.slice(0, -6))).toJSON() },
   ],
   ['a date', [field({ type: 'int', logicalType: 'date' }, { default: 'today' })], '02', { a: '1970-01-02' }],
 ])('Avro is read from a writer with %s', (_, schemas, hex, expected) => {

@@ -109,7 +109,7 @@ test.each([
     /line 2: .*swallows the rows below/,
   ],
   [readFileSync(fixture('deflate.avro')).subarray(0, -20), /Avro: it is cut short/],
-  ['PK\x03\x04', /workbook/],
+  ['PK\x03\x04', /as zip, and may be cut short/],
 ])('a file that cannot be read says why (%#)', async (content, message) => {
   await expect(outcomesOf(file(content))).rejects.toMatchObject({
     code: 'TRIPSTITCH_INPUT',

@@ -1,9 +1,12 @@
 import { join } from 'node:path';
-import { gzipSync } from 'node:zlib';
+import { buffer } from 'node:stream/consumers';
+import { brotliCompressSync, gzipSync } from 'node:zlib';
+import avro from 'avsc';
 import { describe, expect, test } from 'vitest';
 import { readProfiles } from '../../src/batch/read-profiles.js';
 import { hashUserId } from '../../src/input/events/user-key.js';
 import { readLabels } from '../../src/input/files/labels.js';
+import { Summary } from '../../src/input/sources/summary.js';
 import { eventsOf, file, fixture, folder, outcomesOf, warningsOf } from './support.js';
 
 const timestamp = Date.UTC(2025, 2, 1, 10);
@@ -76,6 +79,91 @@ test("an Adobe feed's escapes are undone, and its quotes are text", async () => 
       'not_a_visit',
     ]);
   }
+});
+
+test("an Adobe hit's long URL is whole, and its text is ISO-8859-1", async () => {
+  const url = `https://a.example/?x=${'x'.repeat(240)}&from=LHR&to=JFK`;
+  const hit = (type, background) =>
+    `1\t2\t${timestamp}\t${url}\t${url.slice(0, 255)}\tmünchen\t${type}\t${background}\n`;
+  const header =
+    'post_visid_high\tpost_visid_low\thit_time_gmt\tpage_url\tpost_page_url\tgeo_city\tpost_visid_type\tcustomer_perspective\n';
+  for (const encoding of ['latin1', 'utf8'] as const)
+    expect(
+      await outcomesOf(file(Buffer.from(header + hit(5, 0) + hit(1, 0) + hit(5, 1), encoding))),
+    ).toMatchObject([
+      { event: { url, destination: 'JFK', city: 'münchen' } },
+      { reason: 'no_cookie' },
+      { reason: 'not_a_visit' },
+    ]);
+});
+
+test("CloudFront's second encoding is undone in every field", async () => {
+  const log = `#Fields: date time cs-uri-stem cs(Cookie)\n2025-03-01\t10:00:00\t/to/M%25C3%25A1laga%2520Bay\tvid=%2522c1%2522\n`;
+  expect(await eventsOf(file(log))).toMatchObject([{ cookieId: 'c1', url: '/to/Málaga%20Bay' }]);
+});
+
+test.each([
+  ['local-timestamp-millis', 1, 5],
+  ['local-timestamp-micros', 1e3, 5],
+  ['timestamp-micros', 1e3, 0],
+])("Avro's %s is read as in Parquet", async (logicalType, unit, hours) => {
+  const type = { type: 'long', logicalType };
+  const fields = [
+    { name: 'cookieId', type: 'string' },
+    { name: 'timestamp', type },
+    { name: 'departureDate', type: ['null', type] },
+  ];
+  const encoder = new avro.streams.BlockEncoder({ type: 'record', name: 'E', fields } as avro.Schema);
+  encoder.end({ cookieId: 'c1', timestamp: timestamp * unit, departureDate: Date.UTC(2025, 3, 15) * unit });
+  expect(await eventsOf(file(await buffer(encoder)), { timeZone: 'America/New_York' })).toEqual([
+    { cookieId: 'c1', timestamp: timestamp + hours * 3_600_000, departureDate: '2025-04-15' },
+  ]);
+});
+
+test('brotli is known by its name, and suspected without one', async () => {
+  const packed = brotliCompressSync(Array.from({ length: 50 }, (_, at) => line(`c${at ** 5}`)).join(''));
+  expect(await eventsOf(file(packed, 'events.jsonl.br'))).toHaveLength(50);
+  await expect(eventsOf(file(packed))).rejects.toThrow(/may be brotli.*unpack/);
+});
+
+test('a summary lists the attributes that were kept and the fields that were not read', async () => {
+  const call = {
+    anonymousId: 'c1',
+    timestamp,
+    context: { locale: 'fr', screen: { width: 390 } },
+    properties: { tier: 'gold', empty: null },
+  };
+  const summary = new Summary();
+  const settings = { mapping: 'attributes.tier=properties.tier', listsUnread: true };
+  for (const outcome of await outcomesOf(file(JSON.stringify(call)), settings)) summary.add(outcome);
+  expect(summary.sites().map(({ attributes, unread }) => [{ ...attributes }, { ...unread }])).toEqual([
+    [{ tier: 1 }, { 'context.screen.width': 1 }],
+  ]);
+  expect(summary.text()).toMatch(/attributes tier 1\n +unread +context.screen.width 1\n/);
+});
+
+test('the records that a run refused can be read again without the others', async () => {
+  const dated = (cookieId) => line(cookieId, { timestamp: '01/02/2025' }).trim();
+  const plain = (cookieId) => line(cookieId).trim();
+  const paths = [
+    file([plain('a'), dated('b'), dated('c'), `{"batch":[${plain('d')},${dated('e')}]}`].join('\n')),
+    file(`[${plain('f')},${dated('g')},${plain('h')}]`),
+  ];
+  const { refused } = await readProfiles({ events: paths });
+  expect([...refused.values()]).toEqual([
+    {
+      '': [
+        [2, 3],
+        [4, 4, 1],
+      ],
+    },
+    { '': [[2, 2]] },
+  ]);
+  const earlier = { paths, only: refused, knows: () => false, eventIdsOf: () => undefined };
+  const again = (settings) => readProfiles({ events: paths }, settings, undefined, earlier);
+  expect(await again({})).toMatchObject({ events: 0, refused });
+  const { profiles } = await again({ dateOrder: 'dmy' });
+  expect([...'abcdefgh'].filter((cookieId) => profiles.has(cookieId))).toEqual([...'bceg']);
 });
 
 test('a CloudFront log gives its pages, by a usual cookie or a named one', async () => {

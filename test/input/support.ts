@@ -21,6 +21,12 @@ export async function outcomesOf(path, settings = {}) {
   return outcomes;
 }
 
+/** Each event's cookie, and the reason for every other record. */
+export const fatesOf = async (path, settings = {}) =>
+  (await outcomesOf(path, settings)).map(({ event, kind, reason }) =>
+    event ? `${event.cookieId}${event.consent === false ? ' refuses' : ''}` : (reason ?? kind),
+  );
+
 export const eventsOf = async (path, settings = {}) =>
   (await outcomesOf(path, settings)).map(({ event }) => event);
 

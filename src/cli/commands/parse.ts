@@ -7,7 +7,8 @@ import type { Outcome } from '../../input/sources/outcome.js';
 import { addSettings } from '../options.js';
 
 const HELP = `
-A file is JSON, CSV, Parquet, Avro or a vendor's export, possibly gzipped. - is standard input.
+A file is JSON, CSV, Parquet, Avro or a vendor's export, possibly gzipped or in a zip or tar archive.
+- is standard input.
 Records that are refused or set aside are counted on standard error, with their line numbers.
 
 Examples:
@@ -45,7 +46,7 @@ export function register(program: Command): void {
     .command('parse')
     .description('Print events as they are understood, in canonical JSON lines')
     .argument('<events...>', 'Files, folders or quoted globs of events, or -')
-    .option('--summary', 'Print what was read, missing and refused on each site instead')
+    .option('--summary', 'Print what was read, missing, left unread and refused on each site instead')
     .option('--json', 'Print the summary as JSON')
     .option('--strict', 'Exit with an error if any record is refused')
     .addHelpText('after', HELP);
@@ -59,7 +60,10 @@ export function register(program: Command): void {
       const summary = options.summary ? new Summary() : undefined;
       const tally = new Tally();
       try {
-        for await (const batch of readEvents(paths, await settings())) {
+        for await (const batch of readEvents(paths, {
+          ...(await settings()),
+          listsUnread: options.summary,
+        })) {
           for (const outcome of batch) {
             tally.add(outcome);
             summary?.add(outcome);

@@ -33,6 +33,8 @@ export interface EventOutcome {
   notes?: Note[];
   /** The field that the note `ignored_consent` is about. */
   field?: string;
+  /** The paths of the record's values that nothing read, if the reader was asked for them. */
+  unread?: string[];
   /** Where a refusal of consent came from. Its event does not say. */
   site?: string;
   /** Set while the dates from the URL hang on a day-month order that the site's later URLs may yet settle. */

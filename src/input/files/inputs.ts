@@ -1,29 +1,22 @@
 import { createHash } from 'node:crypto';
 import { createReadStream, statSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
-import { basename, dirname, join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { glob, isDynamicPattern } from 'tinyglobby';
 import { inputError } from './bytes.js';
-import { ADOBE_HEADER_FILE } from './logs.js';
+import { withoutAuxiliary, withoutLookups } from './exports.js';
+import { partitionOf, refuseLakes } from './lakes.js';
 
 /** Files, folders and globs, or `-` for standard input. */
 export type Inputs = string | readonly string[];
-
-/** Spark and Hadoop leave `_SUCCESS`, checksums and unfinished parts beside their output. */
-const NOT_EVENTS = ['**/_*', '**/_*/**', '**/*.crc', '**/*.md'];
-
-/** Beside the hits of an Adobe feed lie its lookup tables. */
-function withoutLookups(paths: string[]): string[] {
-  const feeds = new Set(paths.filter((path) => basename(path) === ADOBE_HEADER_FILE).map(dirname));
-  return paths.filter((path) => !feeds.has(dirname(path)) || /hit_data|^\d+-/.test(basename(path)));
-}
 
 async function filesOf(input: string, except: string | undefined): Promise<string[]> {
   const found = input === '-' ? undefined : await stat(input).catch(() => undefined);
   if (found ? !found.isDirectory() : !isDynamicPattern(input)) return [input];
   const paths = found
-    ? (await glob('**', { cwd: input, ignore: NOT_EVENTS })).map((path) => join(input, path))
+    ? withoutAuxiliary(await glob('**', { cwd: input })).map((path) => join(input, path))
     : await glob(input, { absolute: input.startsWith('/') });
+  if (found && paths.length === 0) refuseLakes([input]);
   const files = withoutLookups(paths).filter(
     (path) => except === undefined || resolve(path) !== resolve(except),
   );
@@ -34,7 +27,8 @@ async function filesOf(input: string, except: string | undefined): Promise<strin
 
 /** Whether an input can be read only once. */
 export function isPipe(path: string): boolean {
-  return path === '-' || statSync(path, { throwIfNoEntry: false })?.isFIFO() === true;
+  const found = path === '-' ? undefined : statSync(path, { throwIfNoEntry: false });
+  return path === '-' || (found !== undefined && !found.isFile() && !found.isDirectory());
 }
 
 /** The SHA-256 of a file's bytes, by which it is known under any name. */
@@ -51,6 +45,7 @@ export async function fingerprint(path: string): Promise<string> {
 export async function listFiles(inputs: Inputs, except?: string): Promise<string[]> {
   const paths: string[] = [];
   for (const input of [inputs].flat()) paths.push(...(await filesOf(input, except)));
+  refuseLakes(paths.filter((path) => /\.(?:parquet|avro|orc)$/.test(path)).map(dirname));
   const sizes = new Map<string, number | undefined>();
   const counts = new Map<number | undefined, number>();
   for (const path of new Set(paths)) {
@@ -64,7 +59,9 @@ export async function listFiles(inputs: Inputs, except?: string): Promise<string
   for (const [path, size] of sizes) {
     // Only files of one size can be copies, so most are not read for this.
     const mayBeCopy = size !== undefined && (counts.get(size) ?? 0) > 1;
-    const key = mayBeCopy ? await fingerprint(path).catch(() => path) : path;
+    const content = mayBeCopy ? await fingerprint(path).catch(() => path) : path;
+    // The same rows in another partition are other records.
+    const key = JSON.stringify([content, partitionOf(resolve(path))]);
     if (!files.has(key)) files.set(key, path);
   }
   return [...files.values()];

@@ -1,13 +1,13 @@
 import { isUtf8 } from 'node:buffer';
 import { LIMITS } from '../events/limits.js';
+import type { Origin } from '../sources/outcome.js';
 import { type Bytes, endlessRecord } from './bytes.js';
 
 /** Whole lines of a file. It can be posted to a worker thread. */
 export interface LineChunk {
   bytes: Uint8Array;
   firstLine: number;
-  /** Set when the input has several files. */
-  file?: string;
+  origin?: Origin;
 }
 
 const NEWLINE = 10;

@@ -1,13 +1,9 @@
 // Tables in which quotes mean nothing: Adobe's data feeds, and web-server logs in the W3C's extended format.
 
-import { readFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
 import { LIMITS } from '../events/limits.js';
 import { type Bytes, endlessRecord } from './bytes.js';
 import { eachLine, lineChunks } from './lines.js';
 import { notUtf8File, type Row } from './table.js';
-
-export const ADOBE_HEADER_FILE = 'column_headers.tsv';
 
 function rowOf(columns: string[], cells: string[], line: number): Row {
   if (cells.length < columns.length || cells.slice(columns.length).some((cell) => cell !== ''))
@@ -20,11 +16,13 @@ async function* rowsOf(
   path: string,
   bytes: Bytes,
   read: (text: string, line: number) => Row | undefined,
+  isLatin1: boolean = false,
 ): AsyncGenerator<Row[]> {
   for await (const chunk of lineChunks(bytes, path)) {
     const rows: Row[] = [];
-    eachLine(chunk, (content, line) => {
-      if (typeof content !== 'string') throw notUtf8File(path);
+    eachLine(chunk, (given, line) => {
+      if (typeof given !== 'string' && !isLatin1) throw notUtf8File(path);
+      const content = given.toString('latin1');
       if (content.length > LIMITS.recordLength) throw endlessRecord(path, line);
       const row = read(content.replace(/^\ufeff|\r$/g, ''), line);
       if (row) rows.push(row);
@@ -41,19 +39,22 @@ function columnsIn(line: string): string[] {
 }
 
 /** A feed's columns, from its first line or from the file that Adobe delivers beside it. */
-export async function adobeColumns(path: string, head: string): Promise<string[] | undefined> {
+export async function adobeColumns(
+  head: string,
+  headerBeside: () => Promise<string>,
+): Promise<string[] | undefined> {
   const isFeed = (columns: string[]): boolean => columns.includes('post_visid_high');
   const [first] = head.trimStart().split('\n', 1);
   if (isFeed(columnsIn(first))) return columnsIn(first);
-  if (path === '-' || !first.includes('\t')) return undefined;
-  const beside = await readFile(join(dirname(path), ADOBE_HEADER_FILE), 'utf8').catch(() => '');
+  if (!first.includes('\t')) return undefined;
+  const beside = await headerBeside();
   return isFeed(columnsIn(beside)) ? columnsIn(beside) : undefined;
 }
 
-/** In a feed, a backslash escapes a tab, a line end or a backslash. */
+/** In a feed, a backslash escapes a tab, a line end or a backslash. It is ISO-8859-1, unless it was saved again as UTF-8. */
 export async function* adobeRows(path: string, bytes: Bytes, columns: string[]): AsyncGenerator<Row[]> {
   let open: { text: string; line: number } | undefined;
-  yield* rowsOf(path, bytes, (part, partLine) => {
+  const read = (part: string, partLine: number): Row | undefined => {
     const { text, line } = open
       ? { text: `${open.text}\n${part}`, line: open.line }
       : { text: part, line: partLine };
@@ -68,7 +69,8 @@ export async function* adobeRows(path: string, bytes: Bytes, columns: string[]):
         )
       : text.split('\t');
     return columns.every((name, at) => name === cells[at]?.trim()) ? undefined : rowOf(columns, cells, line);
-  });
+  };
+  yield* rowsOf(path, bytes, read, true);
   if (open) yield [{ line: open.line }];
 }
 

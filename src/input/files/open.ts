@@ -1,5 +1,5 @@
-import { stat } from 'node:fs/promises';
 import { asUtf8, type Bytes, inputError, openBytes, peek } from './bytes.js';
+import { isPipe } from './inputs.js';
 
 export type Content =
   /** Parquet or Avro. */
@@ -14,14 +14,22 @@ async function* withNewlines(bytes: Bytes): Bytes {
   for await (const part of bytes) yield Buffer.from(part.map((byte) => (byte === 13 ? 10 : byte)));
 }
 
-/** Opens a file by what it holds, whatever its name. */
-export async function openContent(path: string, encoding: string): Promise<Content> {
-  const opened = await openBytes(path);
+/** Text has next to no control characters besides white space, and packed data has one in nine. */
+function isBinary(sample: string): boolean {
+  const start = sample.slice(0, 512);
+  return (
+    !/^\s*[[{]\s*[{"]/.test(start) && (start.match(/[^\P{Cc}\t\n\r]/gu)?.length ?? 0) > start.length / 25
+  );
+}
+
+/** Opens a file by what it holds, whatever its name. `given` is the content of an archive's member. */
+export async function openContent(path: string, encoding: string, given?: Bytes): Promise<Content> {
+  const opened = await openBytes(path, given);
   const start = await peek(opened.bytes, 4);
   if (start.head.toString('latin1', 0, 4) === 'PAR1') {
     const { parquetRows } = await import('./parquet.js');
-    const seekable = path !== '-' && !opened.gzipped && (await stat(path)).isFile();
-    if (seekable) await opened.bytes[Symbol.asyncIterator]().return?.();
+    const seekable = !given && !opened.isCompressed && !isPipe(path);
+    if (seekable) await start.close();
     return { kind: 'records', rows: parquetRows(path, seekable ? path : start.bytes) };
   }
   if (start.head.toString('latin1', 0, 4) === 'Obj\x01') {
@@ -34,9 +42,13 @@ export async function openContent(path: string, encoding: string): Promise<Conte
   const { head, bytes } =
     first.head.toString('latin1', 0, 2) === '{"' ? first : await peek(first.bytes, HEAD_BYTES);
   const sample = head.toString('utf8', 0, HEAD_BYTES);
-  if (sample.slice(0, 16).includes('\0')) {
+  if (/^(?:[^\0]\0){3}|^(?:\0[^\0]){3}/.test(sample))
     throw inputError(path, 'is not text; if it is UTF-16 without a byte-order mark, set --encoding utf-16');
-  }
+  if (isBinary(sample))
+    throw inputError(
+      path,
+      'is not text, Parquet or Avro; it may be brotli or another packed form: unpack it',
+    );
   if (!/\r[^\n]/.test(sample) || sample.trimEnd().includes('\n'))
     return { kind: 'text', head: sample, bytes };
   return { kind: 'text', head: sample.replaceAll('\r', '\n'), bytes: withNewlines(bytes) };

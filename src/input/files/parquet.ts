@@ -1,5 +1,4 @@
 import { isUtf8 } from 'node:buffer';
-import { buffer } from 'node:stream/consumers';
 import { tableFromIPC } from '@uwdata/flechette';
 import {
   type AsyncBuffer,
@@ -12,7 +11,7 @@ import {
 } from 'hyparquet';
 import { FixedOffsetZone, Info } from 'luxon';
 import { BlockTooLarge } from '../../support/decompress.js';
-import { messageOf } from '../../support/errors.js';
+import { messageOf, TripstitchError } from '../../support/errors.js';
 import { memoise } from '../../support/memo.js';
 import { decimalOf, textOfBytes } from '../events/binary.js';
 import { dateOfDay } from '../events/dates.js';
@@ -33,11 +32,23 @@ const parsers = {
   },
 };
 
+const MAX_HELD_BYTES = 512 * 2 ** 20;
+
 /** Parquet is read from its end, so a stream has to be held whole. A plain file is read a row group at a time. */
-async function open(source: string | Bytes): Promise<AsyncBuffer> {
-  return typeof source === 'string'
-    ? asyncBufferFromFile(source)
-    : new Uint8Array(await buffer(source)).buffer;
+async function open(path: string, source: string | Bytes): Promise<AsyncBuffer> {
+  if (typeof source === 'string') return asyncBufferFromFile(source);
+  const parts: Buffer[] = [];
+  let length = 0;
+  for await (const part of source) {
+    if ((length += part.length) > MAX_HELD_BYTES)
+      throw inputError(
+        path,
+        'is Parquet of more than 512 MiB, which must be given as a plain file: unpack it, or save it',
+      );
+    parts.push(part);
+  }
+  const whole = Buffer.concat(parts);
+  return { byteLength: length, slice: (start, end) => new Uint8Array(whole.subarray(start, end)).buffer };
 }
 
 /** Parquet itself keeps no zones, but pandas, Polars and Arrow note each column's. Null is a time without one. */
@@ -112,7 +123,7 @@ function converterOf(
 
 export async function* parquetRows(path: string, source: string | Bytes): AsyncGenerator<Fields[]> {
   try {
-    const file = await open(source);
+    const file = await open(path, source);
     const metadata = await parquetMetadataAsync(file);
     const hasBytes = metadata.schema.some(
       (column) => column.type?.endsWith('BYTE_ARRAY') && !(column.converted_type ?? column.logical_type),
@@ -138,6 +149,7 @@ export async function* parquetRows(path: string, source: string | Bytes): AsyncG
       rowStart = rowEnd;
     }
   } catch (cause) {
+    if (cause instanceof TripstitchError) throw cause;
     const hint = cause instanceof BlockTooLarge ? '' : ', and may be cut short';
     throw inputError(path, `cannot be read as Parquet${hint}: ${messageOf(cause)}`, cause);
   }

@@ -28,6 +28,36 @@ class CalendarDate extends avro.types.LogicalType {
   }
 }
 
+/** As Parquet gives it: a time as a Date, and a wall clock's as text with no zone, to be read in the configured one. */
+function timeType(perMillisecond: number, isLocal: boolean): typeof avro.types.LogicalType {
+  return class extends avro.types.LogicalType {
+    constructor(schema: avro.Schema) {
+      super(schema, { typeHook: exactLong });
+    }
+
+    override _fromValue(count: number | string): Date | string | number {
+      const time = new Date(
+        typeof count === 'string' ? Number(BigInt(count) / BigInt(perMillisecond)) : count / perMillisecond,
+      );
+      // What is no time stays a number, and is refused as one.
+      if (Number.isNaN(time.getTime())) return count;
+      return isLocal ? time.toISOString().slice(0, -1) : time;
+    }
+
+    /** Nothing is written with this type. */
+    override _toValue(): undefined {
+      return undefined;
+    }
+  };
+}
+
+const TIME_TYPES = Object.fromEntries(
+  Object.entries({ millis: 1, micros: 1e3, nanos: 1e6 }).flatMap(([unit, perMillisecond]) => [
+    [`timestamp-${unit}`, timeType(perMillisecond, false)],
+    [`local-timestamp-${unit}`, timeType(perMillisecond, true)],
+  ]),
+);
+
 class Decimal extends avro.types.LogicalType {
   private readonly scale: number;
 
@@ -50,10 +80,12 @@ class Decimal extends avro.types.LogicalType {
 export function writerType(schemas: avro.Schema[], primitives: Record<string, avro.Type> = {}): avro.Type {
   const long = exactLong();
   const options = {
-    typeHook: (schema: unknown) =>
-      schema === 'long' || (schema as { type?: unknown }).type === 'long' ? long : undefined,
+    typeHook(schema: unknown) {
+      const { type = schema, logicalType = '' } = schema as { type?: unknown; logicalType?: string };
+      return type === 'long' && !Object.hasOwn(TIME_TYPES, logicalType) ? long : undefined;
+    },
     registry: { ...primitives },
-    logicalTypes: { date: CalendarDate, decimal: Decimal, respelled: Respelled },
+    logicalTypes: { date: CalendarDate, decimal: Decimal, respelled: Respelled, ...TIME_TYPES },
     // avsc's methods on a record would look like fields to the event reader.
     omitRecordMethods: true,
   };

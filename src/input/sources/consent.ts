@@ -64,3 +64,7 @@ export function allows({ allowed, denied }: Choices, categories: readonly string
   if (tests.some((isNeeded) => denied.some(isNeeded))) return false;
   return tests.every((isNeeded) => allowed.some(isNeeded)) || 'unknown';
 }
+
+export function isGrant(statement: Statement, categories: readonly string[]): boolean {
+  return (statement instanceof Choices ? allows(statement, categories) : statement) === true;
+}

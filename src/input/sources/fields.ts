@@ -2,7 +2,7 @@ import { textOfBytes } from '../events/binary.js';
 import { percentDecode } from '../events/url.js';
 import { type Fields, isObject } from '../events/raw-event.js';
 import { foldName } from '../../settings/field-names.js';
-import { piecesOf, stepsOf } from './paths.js';
+import { pathsIn, piecesOf, stepsOf } from './paths.js';
 
 /** What databases, R, pandas and GA4 write for no value. Letter case matters: NAN is an airport. */
 const NO_VALUE = new Set([
@@ -30,6 +30,7 @@ export function isNoValue(text: string): boolean {
 }
 
 export function textOf(value: unknown): string {
+  if (value instanceof Date) return value.toJSON() ?? '';
   return ['string', 'number', 'bigint', 'boolean'].includes(typeof value) ? `${value as string}` : '';
 }
 
@@ -101,17 +102,30 @@ export function child(parent: unknown, step: string): unknown {
   return key ? value[key] : undefined;
 }
 
+interface ViewOptions {
+  /** The outermost envelope that the record came in. */
+  envelope?: Fields;
+  /** The table of a Segment warehouse that it came from. */
+  table?: string;
+  /** Gathers the folded paths that are asked for. One that ends in `*` is a prefix. */
+  paths?: Set<string>;
+}
+
 /** A record whose values are found by path, whether it is nested or was flattened into a table. */
 export class RecordView {
   readonly record: Fields;
+  readonly options: ViewOptions;
   /** Whether a template met a number that JSON had rounded. */
   hasLostDigits: boolean = false;
   private readonly folded = new Map<string, unknown>();
   /** Columns of JSON text, which many paths may go into. */
   private readonly parsed = new Map<string, unknown>();
 
-  constructor(record: Fields) {
+  private outer: RecordView | undefined;
+
+  constructor(record: Fields, options: ViewOptions = {}) {
     this.record = record;
+    this.options = options;
     for (const key of Object.keys(record)) {
       const name = foldName(key);
       if (name !== '' && this.folded.get(name) == null) this.folded.set(name, record[key]);
@@ -120,7 +134,18 @@ export class RecordView {
 
   /** A view of another form of the same record. */
   of(record: Fields): RecordView {
-    return new RecordView(record);
+    return new RecordView(record, this.options);
+  }
+
+  /** As `get`, for the paths of a mapping, which may also start at the record's envelope. */
+  mapped(paths: string | readonly string[]): unknown {
+    const value = this.get(paths);
+    const { envelope } = this.options;
+    if (value !== undefined || envelope === undefined) return value;
+    this.outer ??= new RecordView(envelope);
+    const outerValue = this.outer.get(paths);
+    this.hasLostDigits ||= this.outer.hasLostDigits;
+    return outerValue;
   }
 
   has(name: string): boolean {
@@ -129,6 +154,8 @@ export class RecordView {
 
   /** The first value, among those at the paths, that is neither null nor empty. A path may be a template. */
   get(paths: string | readonly string[]): unknown {
+    const asked = this.options.paths;
+    if (asked) for (const path of pathsIn(paths)) asked.add(foldName(path));
     for (const path of typeof paths === 'string' ? [paths] : paths) {
       const isTemplate = path.includes('{') && !Object.hasOwn(this.record, path) && piecesOf(path).length > 1;
       const value = isTemplate ? this.join(piecesOf(path)) : unwrap(this.at(path));
@@ -140,6 +167,7 @@ export class RecordView {
   /** The keys that start with a prefix, each as the rest of its folded name, with their values. */
   withPrefix(prefix: string): [string, unknown][] {
     const start = foldName(prefix);
+    this.options.paths?.add(`${start}*`);
     const found: [string, unknown][] = [];
     for (const [name, value] of this.folded) {
       if (name.startsWith(start) && value != null && value !== '')
@@ -174,7 +202,8 @@ export class RecordView {
   private join(pieces: string[]): string | undefined {
     const texts = pieces.map((piece, at) => {
       if (at % 2 === 0) return piece;
-      const value = this.get(piece);
+      const given = this.get(piece);
+      const value = given instanceof Date ? given.getTime() : given;
       const isExact = typeof value === 'string' || typeof value === 'bigint' || Number.isSafeInteger(value);
       if (typeof value === 'number' && !isExact) this.hasLostDigits = true;
       const text = isExact ? `${value as string}`.trim() : '';

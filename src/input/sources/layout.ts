@@ -1,15 +1,16 @@
+import { AIRBYTE_COLUMN } from '../envelopes/wrappers.js';
 import { LIMITS } from '../events/limits.js';
 import type { InputSettings } from '../../settings/groups/input.js';
 import { type Fields, isObject, type RawEvent } from '../events/raw-event.js';
-import { entryOf, FIELD_NAMES, type FieldName } from '../../settings/field-names.js';
+import { entryOf, FIELD_NAMES, type FieldName, foldName } from '../../settings/field-names.js';
 import { looksLikePlace } from '../trips/places.js';
 import { VENDORS } from '../vendors/index.js';
 import type { Vendor } from '../vendors/vendor.js';
-import { statementOf } from './consent.js';
+import { isGrant, statementOf } from './consent.js';
 import { nested, RecordView } from './fields.js';
 import { MappingCheck } from './mapping-check.js';
 import { pathsIn, stepsOf } from './paths.js';
-import { unreadConsentIn } from './unread-consent.js';
+import { mentionsConsent, unreadConsentIn } from './unread-consent.js';
 
 const EXACT_NAMES: ReadonlySet<string> = new Set(FIELD_NAMES.values());
 
@@ -64,7 +65,7 @@ export class Layout {
     const view = new RecordView(Object.fromEntries(columns.map((name) => [name, name])));
     const isVendors = (vendor: Vendor): boolean =>
       hasCookie(vendor, view) && (!this.detect || vendor.owns(view));
-    return this.hasCookieKey(view) || this.vendors.some(isVendors);
+    return this.hasCookieKey(view) || view.has(AIRBYTE_COLUMN) || this.vendors.some(isVendors);
   }
 
   fieldsOf(given: RecordView): RawEvent {
@@ -75,7 +76,7 @@ export class Layout {
     // A record of another source than the one that was named is a mistake, and must not pass for a sound one.
     if (vendor && !this.detect && !vendor.owns(view)) raw.cookieless = false;
     for (const [field, paths] of this.mapping) {
-      const value = view.get(paths);
+      const value = view.mapped(paths);
       if (!setEntry(raw, field, value) && value !== undefined) raw[field as FieldName] = value;
       if (field === 'timestamp' && value !== undefined) raw.clock = undefined;
       if (field === 'consent') raw.unreadConsent = undefined;
@@ -86,6 +87,29 @@ export class Layout {
       raw.unreadConsent = found && { ...found, refuses: found.refuses && !vendor && !this.mapsConsent };
     }
     return raw;
+  }
+
+  /** The columns of a Hive partition hold for every record in it, whatever its source. */
+  addColumns(raw: RawEvent, columns: Record<string, string>): void {
+    for (const name in columns) {
+      const field = FIELD_NAMES.get(foldName(name));
+      if (field === 'consent') {
+        this.addConsent(raw, columns[name]);
+      } else if (field !== undefined) {
+        raw[field] ??= columns[name];
+      } else if (mentionsConsent(name) && !this.mapsConsent && !raw.unreadConsent?.refuses) {
+        raw.unreadConsent = unreadConsentIn({ [name]: columns[name] }, this.consentCategories);
+      }
+    }
+  }
+
+  /** What is said of consent around a record counts, unless the record itself refuses. */
+  addConsent(raw: RawEvent, value: unknown): void {
+    const statement = statementOf(value);
+    if (statement === undefined) return;
+    const own = statementOf(raw.consent);
+    if (own === undefined || isGrant(own, this.consentCategories)) raw.consent = statement;
+    if (raw.unreadConsent?.path === 'consent') raw.unreadConsent = undefined;
   }
 
   private ownFields(view: RecordView): RawEvent {

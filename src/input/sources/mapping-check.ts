@@ -1,8 +1,8 @@
 import { distance } from 'fastest-levenshtein';
 import { foldName } from '../../settings/field-names.js';
 import type { Mapping } from '../../settings/input-maps.js';
-import { isObject } from '../events/raw-event.js';
-import { nested, type RecordView } from './fields.js';
+import type { RecordView } from './fields.js';
+import { leavesOf } from './leaves.js';
 import { pathsIn } from './paths.js';
 
 /** For each path of a mapping: null once it has given a value, and until then the nearest key seen. */
@@ -10,20 +10,6 @@ export type PathFindings = Map<string, string | null>;
 
 const RECORDS_SEARCHED = 200;
 const KEYS_SEARCHED = 2000;
-
-function* keysOf(value: unknown, path: string): Generator<string> {
-  const inner = nested(value);
-  if (Array.isArray(inner)) {
-    for (const item of inner) if (isObject(item) && typeof item.key === 'string') yield `${path}.${item.key}`;
-  } else if (isObject(inner) && !ArrayBuffer.isView(inner) && path.length < 200) {
-    for (const [key, one] of Object.entries(inner)) {
-      const own =
-        /[.[\]]/.test(key) && path !== '' ? `${path}[${JSON.stringify(key)}]` : `${path && `${path}.`}${key}`;
-      yield own;
-      yield* keysOf(one, own);
-    }
-  }
-}
 
 function nearer(path: string, one: string, other: string): string {
   const apart = (key: string): number => (key === '' ? Infinity : distance(foldName(path), foldName(key)));
@@ -59,14 +45,13 @@ export class MappingCheck {
 
   add(view: RecordView): void {
     if (this.missing.length === 0) return;
-    const found = this.missing.filter((path) => view.get(path) !== undefined);
+    const found = this.missing.filter((path) => view.mapped(path) !== undefined);
     for (const path of found) this.findings.set(path, null);
     this.missing = this.missing.filter((path) => !found.includes(path));
     if (this.missing.length === 0 || this.records++ >= RECORDS_SEARCHED) return;
     let keys = 0;
-    for (const key of keysOf(view.record, '')) {
+    for (const { path: key } of leavesOf(view.record)) {
       if (keys++ >= KEYS_SEARCHED) break;
-      if (key.length > 200) continue;
       for (const path of this.missing)
         this.findings.set(path, nearer(path, this.findings.get(path) ?? '', key));
     }

@@ -14,6 +14,7 @@ export const SET_ASIDE_REASONS = [
   'unread_consent',
   'not_a_visit',
   'no_cookie',
+  'repeat',
 ] as const;
 
 /** Why a record cannot be read. */
@@ -65,9 +66,29 @@ export type Outcome =
   | { kind: 'set_aside'; reason: SetAsideReason; site?: string; field?: string }
   | Refusal;
 
+/** The file that records come from. It can be posted to a worker thread. */
+export interface Origin {
+  /** On disk. */
+  path: string;
+  /** Its name within the archive at `path`, or empty text. */
+  member: string;
+  /** Its name in messages, when the input has several. */
+  file?: string;
+  /** Those of its Hive partition. */
+  columns?: Record<string, string>;
+  /** The table of a Segment warehouse that it is named after. */
+  table?: string;
+}
+
 /** An outcome, and the line of its file where the record starts (for Parquet and Avro, its row). */
 export type Located = Outcome & {
   line: number;
+  /** The record's number, in a JSON document, whose lines do not tell records apart. */
+  place?: number;
+  /** Which it is, from 0, where a line or a row holds several. */
+  turn?: number;
+  /** Set on a refusal. */
+  origin?: Origin;
   /** Set when the input has several files. */
   file?: string;
   /** How the mapping has fared so far. It rides on the last outcome of a batch, and so reaches every tally. */

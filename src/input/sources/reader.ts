@@ -1,4 +1,7 @@
 import { isUtf8 } from 'node:buffer';
+import { holdsList, inBatch, recordsIn } from '../envelopes/batches.js';
+import type { JsonObject } from '../envelopes/object-cutter.js';
+import { openEnvelopes } from '../envelopes/wrappers.js';
 import { LIMITS } from '../events/limits.js';
 import { type InputSettings, inputSettings } from '../../settings/groups/input.js';
 import { loadSettings } from '../../settings/load.js';
@@ -6,9 +9,10 @@ import { TripReader } from '../trips/trip-reader.js';
 import { type Fields, isObject, type RawEvent } from '../events/raw-event.js';
 import { parseKeepingDigits, RecordView, unwrap, withNullForNaN } from './fields.js';
 import { isTooDeep, Layout } from './layout.js';
+import { unreadIn } from './leaves.js';
 import { Normaliser } from './normalise.js';
 import { tooDeep } from './optional-fields.js';
-import { type EventOutcome, type Outcome, type Refusal, refuse } from './outcome.js';
+import { type EventOutcome, type Origin, type Outcome, type Refusal, refuse } from './outcome.js';
 import { isSnowplowLine, SNOWPLOW_FIELD_COUNT, snowplowRecord } from '../vendors/snowplow.js';
 
 /** The combined log format of Apache and nginx, the W3C format, and their kin. */
@@ -36,11 +40,23 @@ export function resolveInputSettings(settings: Partial<InputSettings>): InputSet
   return loadSettings(inputSettings, { flags: settings });
 }
 
-function within(envelope: Fields | undefined, record: Fields): Fields {
-  if (envelope?.batch === undefined) return record;
-  const { sentAt, receivedAt, context } = envelope;
-  const merged = { ...(isObject(context) && context), ...(isObject(record.context) && record.context) };
-  return { sentAt, receivedAt, ...record, context: merged };
+/** What is known of a record from outside it. */
+export interface Surroundings extends Pick<Origin, 'columns' | 'table'> {
+  /** The rest of the batch that it came in. */
+  batch?: Fields;
+  /** The outermost envelope that it came in. */
+  envelope?: Fields;
+}
+
+const ALONE: Surroundings = {};
+
+/** How several records are refused when they are taken for one. */
+const SEVERAL = new Set(['invalid_json', 'not_a_record', 'record_too_large']);
+/** Of a line that is longer, the middle is gone. */
+const LONGEST_SEVERAL = 3 * LIMITS.recordLength;
+
+function isBatch(): Refusal {
+  return refuse('not_a_record', 'the record is a batch of calls: give them one at a time');
 }
 
 function hasNumericId(raw: RawEvent): boolean {
@@ -61,7 +77,8 @@ export class EventReader {
   readonly layout: Layout;
   private readonly normaliser: Normaliser;
   private readonly trips: TripReader;
-  private envelope: Fields | undefined;
+  /** Whether each event comes with the paths that nothing read. That is slow. */
+  listsUnread: boolean = false;
 
   constructor(settings: Partial<InputSettings>) {
     this.settings = resolveInputSettings(settings);
@@ -71,15 +88,35 @@ export class EventReader {
   }
 
   /** Takes JSON or a line of Snowplow TSV, as text or as UTF-8, or a record that is already decoded. */
-  readonly read = (record: unknown): Outcome => {
-    if (typeof record === 'string') return this.readText(record);
+  readonly read = (record: unknown): Outcome => this.readIn(record, ALONE);
+
+  readIn(record: unknown, around: Surroundings = ALONE): Outcome {
+    if (typeof record === 'string') return this.readText(record, around);
     if (record instanceof Uint8Array) {
       if (record.length > 4 * LIMITS.recordLength) return tooLarge();
       const bytes = Buffer.from(record.buffer, record.byteOffset, record.length);
-      return isUtf8(bytes) ? this.readText(bytes.toString()) : notUtf8();
+      return isUtf8(bytes) ? this.readText(bytes.toString(), around) : notUtf8();
     }
-    return this.readValue(record);
-  };
+    return this.readValue(record, around);
+  }
+
+  /** Reads each record in one that was refused for holding several. Undefined if that was not its fault. */
+  readSeveral(
+    record: unknown,
+    { reason }: Refusal,
+    around: Surroundings = ALONE,
+  ): { part: JsonObject; outcome: Outcome }[] | undefined {
+    const length = typeof record === 'string' || record instanceof Uint8Array ? Buffer.byteLength(record) : 0;
+    if (!SEVERAL.has(reason) || length > LONGEST_SEVERAL) return undefined;
+    const all = recordsIn(record)?.map((part) => ({
+      part,
+      outcome: this.readIn(part.bytes, { ...around, batch: part.envelope ?? around.batch }),
+    }));
+    // Broken JSON falls into pieces too.
+    return all?.some(({ outcome }) => reason === 'not_a_record' || outcome.kind !== 'refused')
+      ? all
+      : undefined;
+  }
 
   /** Reads a record without learning from it, so that later records are read as if it had never come. */
   peek(record: unknown): Outcome {
@@ -89,25 +126,17 @@ export class EventReader {
     return outcome;
   }
 
-  /** Reads a record of a batch. It takes the batch's context and times where it has none of its own. */
-  readIn(record: Buffer, envelope: Fields | undefined): Outcome {
-    this.envelope = envelope;
-    const outcome = this.read(record);
-    this.envelope = undefined;
-    return outcome;
-  }
-
   /** Reads an unsettled event's dates again, in the light of the URLs read since. */
   review(outcome: EventOutcome): void {
     this.trips.review(outcome);
   }
 
-  private readText(given: string): Outcome {
+  private readText(given: string, around: Surroundings): Outcome {
     if (given.length > LIMITS.recordLength) return tooLarge();
     const text = given.charCodeAt(0) === 123 ? given : given.trim();
     if (text === '') return refuse('empty_record', 'the record is empty');
     if (text.charCodeAt(0) !== 123) {
-      if (isSnowplowLine(given)) return this.readSnowplow(given.split('\t'));
+      if (isSnowplowLine(given)) return this.readSnowplow(given.split('\t'), around);
       if (isServerLog(text)) return refuse('server_log', SERVER_LOG);
     }
     let value: unknown;
@@ -116,47 +145,62 @@ export class EventReader {
     } catch {
       // Python writes NaN for a missing number.
       const mended = /NaN|Infinity/.test(text) ? withNullForNaN(text) : text;
-      if (mended !== text) return this.readText(mended);
+      if (mended !== text) return this.readText(mended, around);
       // The parser's own message quotes the record.
       return refuse(
         'invalid_json',
         `the record is not valid JSON${text[0] === '{' && !text.endsWith('}') ? ': it seems cut short' : ''}`,
       );
     }
-    return this.readValue(value, text);
+    return this.readValue(value, around, text);
   }
 
-  private readSnowplow(cells: string[]): Outcome {
+  private readSnowplow(cells: string[], around: Surroundings): Outcome {
     const isWhole =
       cells.length >= SNOWPLOW_FIELD_COUNT && cells.slice(SNOWPLOW_FIELD_COUNT).join('').trim() === '';
-    if (isWhole) return this.readValue(snowplowRecord(cells));
+    if (isWhole) return this.readValue(snowplowRecord(cells), around);
     return refuse(
       'wrong_field_count',
       `a Snowplow enriched event has ${SNOWPLOW_FIELD_COUNT} fields, not ${cells.length}`,
     );
   }
 
-  private readValue(value: unknown, json?: string, conversion?: unknown): Outcome {
+  private readValue(value: unknown, around: Surroundings, json?: string, conversion?: unknown): Outcome {
     if (value == null) return refuse('empty_record', 'the record is null');
     if (!isObject(value)) return refuse('not_a_record', 'the record is not an object');
     let raw: RawEvent = value;
-    let isRounded = false;
-    if (!this.layout.isCanonical(value)) {
+    let view: RecordView | undefined;
+    if (this.listsUnread || around.envelope || around.batch || !this.layout.isCanonical(value)) {
       if (isTooDeep(value)) return tooDeep();
-      if (Array.isArray(value.batch))
-        return refuse('not_a_record', 'the record is a batch of calls: send one call a record');
-      const record = unwrap(value);
-      const view = new RecordView(within(this.envelope, isObject(record) ? record : value));
+      const opened = openEnvelopes(value);
+      if (opened === null) return { kind: 'set_aside', reason: 'not_a_visit' };
+      if (opened !== value) around = { ...around, envelope: around.envelope ?? value };
+      if (typeof opened === 'string') return this.readText(opened, around);
+      if (Array.isArray(opened.batch)) return isBatch();
+      view = this.viewOf(opened, around);
       raw = this.layout.fieldsOf(view);
-      isRounded = view.hasLostDigits;
+      if (raw.cookieId === undefined && !raw.cookieless && holdsList(opened)) return isBatch();
     }
-    if (json !== undefined && (isRounded || hasNumericId(raw)))
-      return this.readValue(parseKeepingDigits(json), undefined, raw.conversion);
+    if (json !== undefined && (view?.hasLostDigits || hasNumericId(raw))) {
+      const envelope = around.envelope === value ? undefined : around.envelope;
+      return this.readValue(parseKeepingDigits(json), { ...around, envelope }, undefined, raw.conversion);
+    }
     // As text, a number such as 1.234 could be a thousand and more.
     if (typeof conversion === 'number') raw.conversion = conversion;
+    if (around.columns) this.layout.addColumns(raw, around.columns);
+    if (around.batch) this.layout.addConsent(raw, around.batch.consent);
+    if (around.envelope) this.layout.addConsent(raw, around.envelope.consent);
     const outcome = this.normaliser.read(raw);
-    if (outcome.kind === 'event') this.trips.complete(outcome);
+    if (outcome.kind !== 'event') return outcome;
+    this.trips.complete(outcome);
+    if (view && this.listsUnread) outcome.unread = unreadIn(view);
     return outcome;
+  }
+
+  private viewOf(record: Fields, { batch, envelope, columns, table }: Surroundings): RecordView {
+    const own = inBatch(batch, record);
+    const paths = this.listsUnread ? new Set<string>() : undefined;
+    return new RecordView(columns ? { ...columns, ...own } : own, { envelope, table, paths });
   }
 }
 

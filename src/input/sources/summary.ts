@@ -1,4 +1,5 @@
 import type { ClickEvent } from '../events/event.js';
+import { withoutEmails } from '../events/scrub.js';
 import type { Outcome } from './outcome.js';
 
 const FIELDS = [
@@ -16,6 +17,11 @@ const FIELDS = [
 
 /** Further sites are counted together. */
 const MAX_SITES = 10_000;
+/** Further attributes or unread fields of a site are not counted. */
+const MAX_NAMES = 300;
+
+const HOW_TO_KEEP =
+  'An unread field that tells people apart, such as a screen size or a tier, helps matching: keep it with --mapping attributes.NAME=FIELD';
 
 export interface SiteSummary {
   site: string;
@@ -25,6 +31,10 @@ export interface SiteSummary {
   consentRefusals: number;
   /** The number of events without each field. */
   missing: Record<string, number>;
+  /** The number of events with each attribute. */
+  attributes: Record<string, number>;
+  /** The number of events whose record had a value that nothing read, by its path. */
+  unread: Record<string, number>;
   /** These three are counts by reason. */
   setAside: Record<string, number>;
   refused: Record<string, number>;
@@ -33,6 +43,20 @@ export interface SiteSummary {
 
 function bump(counts: Record<string, number>, key: string): void {
   counts[key] = (counts[key] ?? 0) + 1;
+}
+
+/** A name comes from the data, so it may be personal, and must not be able to drive a terminal. */
+function countNames(counts: Record<string, number>, names: readonly string[]): void {
+  let room: number | undefined;
+  for (const given of names) {
+    const name = given in counts ? given : withoutEmails(given).replace(/\p{Cc}/gu, '?');
+    if (name in counts || (room = (room ?? MAX_NAMES - Object.keys(counts).length) - 1) >= 0)
+      bump(counts, name);
+  }
+}
+
+function commonestFirst(counts: Record<string, number>): Record<string, number> {
+  return Object.fromEntries(Object.entries(counts).sort((a, b) => b[1] - a[1]));
 }
 
 function sum(counts: Record<string, number>): number {
@@ -71,6 +95,8 @@ export class Summary {
     }
     site.events++;
     for (const field of FIELDS) if (outcome.event[field] === undefined) site.missing[field]++;
+    countNames(site.attributes, Object.keys(outcome.event.attributes ?? {}));
+    countNames(site.unread, outcome.unread ?? []);
   }
 
   /** The busiest first. */
@@ -90,12 +116,15 @@ export class Summary {
         `${site.site.replace(/\p{Cc}/gu, '?')}: ${number(events)} of ${number(recordsOf(site))} records are events`,
         ...listed('read', { ...found, 'identify calls': identifies }, number),
         ...listed('missing', missing, number),
+        ...listed('attributes', commonestFirst(site.attributes), number),
+        ...listed('unread', commonestFirst(site.unread), number),
         ...listed('consent', { refusals: site.consentRefusals }, number),
         ...listed('set aside', site.setAside, number),
         ...listed('refused', site.refused, number),
         ...listed('notes', site.notes, number),
       ].join('\n');
     });
+    if (this.sites().some(({ unread }) => Object.keys(unread).length > 0)) blocks.push(HOW_TO_KEEP);
     return `${blocks.join('\n\n')}\n`;
   }
 
@@ -112,6 +141,8 @@ export class Summary {
           identifies: 0,
           consentRefusals: 0,
           missing,
+          attributes: Object.create(null) as Record<string, number>,
+          unread: Object.create(null) as Record<string, number>,
           setAside: {},
           refused: {},
           notes: {},

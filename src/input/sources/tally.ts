@@ -2,7 +2,7 @@ import { counted } from '../../support/wording.js';
 import { mappingWarnings, mergeFindings, type PathFindings } from './mapping-check.js';
 import type { Located, Note, Outcome, RefusalReason, SetAsideReason } from './outcome.js';
 
-const SET_ASIDE: Record<SetAsideReason, string> = {
+export const SET_ASIDE: Record<SetAsideReason, string> = {
   placeholder_cookie: 'the cookie id is a placeholder',
   placeholder_login: 'the login is a placeholder',
   crawler: "the user agent is a crawler's",
@@ -10,7 +10,8 @@ const SET_ASIDE: Record<SetAsideReason, string> = {
   unread_consent:
     'FIELD does not allow tracking, but is not read; to erase such cookies, set --mapping consent=FIELD',
   not_a_visit:
-    'it is a heartbeat, an image or script, an excluded hit, or a call that ties no cookie to a page or a login',
+    'it is a heartbeat, an image or script, an excluded hit, a deleted row, or a call that ties no cookie to a page or a login',
+  repeat: "another file has the same event, as with a warehouse's tracks or an intraday table",
   no_cookie: 'it has no cookie, or only a login, as with a call from a server or a first request',
 };
 
@@ -55,18 +56,20 @@ export interface Count {
 
 const LINES_KEPT = 5;
 
+/** Puts a field's name into a message. It comes from the data, and must not be able to drive a terminal. */
+export function naming(message: string, field: string = 'a field'): string {
+  return message.replaceAll('FIELD', () => field.replace(/\p{Cc}/gu, '?'));
+}
+
 function bump<Key>(
   counts: Map<Key, Count>,
   key: Key,
   message: string,
-  { line, file, field = 'a field' }: { line?: number; file?: string; field?: string },
+  { line, file, field }: { line?: number; file?: string; field?: string },
 ): void {
   let entry = counts.get(key);
-  if (entry === undefined) {
-    // A field's name comes from the data, and must not be able to drive a terminal.
-    const named = message.replaceAll('FIELD', () => field.replace(/\p{Cc}/gu, '?'));
-    counts.set(key, (entry = { count: 0, lines: [], file, message: named }));
-  }
+  if (entry === undefined)
+    counts.set(key, (entry = { count: 0, lines: [], file, message: naming(message, field) }));
   entry.count++;
   if (line !== undefined && file === entry.file && entry.lines.length < LINES_KEPT) entry.lines.push(line);
 }

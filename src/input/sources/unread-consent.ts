@@ -2,8 +2,8 @@
 import { foldName } from '../../settings/field-names.js';
 import type { InputSettings } from '../../settings/groups/input.js';
 import { memoise } from '../../support/memo.js';
-import { Choices, isObject, type UnreadConsent } from '../events/raw-event.js';
-import { allows, statementOf } from './consent.js';
+import { isObject, type UnreadConsent } from '../events/raw-event.js';
+import { isGrant, statementOf } from './consent.js';
 import { child, nested } from './fields.js';
 import { lastKeysIn } from './paths.js';
 
@@ -30,9 +30,7 @@ function refuses(key: string, value: unknown, categories: readonly string[]): bo
   const [sense, statement] = [senseOf(key), statementOf(value)];
   if (statement === undefined) return undefined;
   if (sense === 'objects') return statement === true;
-  return (
-    sense === 'agrees' && (statement instanceof Choices ? allows(statement, categories) : statement) !== true
-  );
+  return sense === 'agrees' && !isGrant(statement, categories);
 }
 
 /** The field of a record that refuses tracking, or else the first that may. */

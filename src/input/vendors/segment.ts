@@ -30,6 +30,12 @@ function senderIn(view: RecordView): RawEvent['sender'] {
   return senderOf(library) ?? (channel === 'server' ? 'server' : channel === 'mobile' ? 'app' : undefined);
 }
 
+/** A warehouse's rows do not name their type of call, but its tables do. */
+const CALL_OF_TABLE = new Map<string | undefined, string>([
+  ['identifies', 'identify'],
+  ['groups', 'group'],
+]);
+
 /** Ids from one source are spelled alike, whatever their digits. */
 function shapeOf(id: string): string {
   return id.includes('@') ? '@' : id.replace(/[\da-f]{4,}(?![g-z])|\d+/gi, '0');
@@ -68,7 +74,7 @@ export const segment: Vendor = {
     ...travelProperties('properties.', ''),
   },
   adjust(raw, view) {
-    const type = view.get('type');
+    const type = view.get('type') ?? CALL_OF_TABLE.get(view.options.table);
     const previousId = textOf(view.get('previousId'));
     if (type === 'identify') raw.call = 'identify';
     if (type === 'group') raw.call = 'not_a_visit';

@@ -80,7 +80,9 @@ export function decide(
   const fresh: Arrival[] = [];
   for (const entry of entries) {
     entry.fate = 'redelivered';
-    if (entry.offset <= (stored.offsets.get(entry.source) ?? -1n)) continue;
+    // The calls of a batch share their record's offset.
+    const isSameRecord = fresh.at(-1)?.offset === entry.offset && fresh.at(-1)?.source === entry.source;
+    if (!isSameRecord && entry.offset <= (stored.offsets.get(entry.source) ?? -1n)) continue;
     stored.offsets.set(entry.source, entry.offset);
     fresh.push(entry);
   }

@@ -1,11 +1,15 @@
 import type { Batch, KafkaRecord, OutgoingRecord } from '../kafka/kafka.js';
 import { decodeControl } from '../kafka/records/control.js';
 import { type DeadLetterReason, deadLetterRecord, MAX_LETTER_BYTES } from '../kafka/records/dead-letter.js';
-import { framedValue, type Payload, Undecodable } from '../kafka/records/event.js';
+import { framedValue, Undecodable } from '../kafka/records/event.js';
 import { decodeLogin, type Login, ownKind } from '../kafka/records/own-event.js';
 import { isCorrupt } from '../kafka/records/versioned.js';
+import { batchOf } from '../../input/envelopes/batches.js';
+import type { JsonObject } from '../../input/envelopes/object-cutter.js';
 import { scrubDeadLetter } from '../../input/sources/dead-letter.js';
 import { type Outcome, type Refusal, UNREAD_REASONS } from '../../input/sources/outcome.js';
+import type { EventReader } from '../../input/sources/reader.js';
+import { naming, NOTED, SET_ASIDE } from '../../input/sources/tally.js';
 import { mayRefuse } from '../../input/sources/unread-consent.js';
 import { deliveryOf } from '../../profiles/apply.js';
 import type { IngestContext } from './context.js';
@@ -15,8 +19,7 @@ import { type Arrival, sourceOf } from './decide.js';
 export type ErasureReason = 'forget' | 'consent';
 
 /** Avro that did decode is kept as JSON, in which personal data can be found field by field. */
-function letterBytes(value: Buffer | null, payload: Payload): Buffer | null {
-  if (payload instanceof Undecodable) return value;
+function letterBytes(payload: object | null): Buffer | null {
   return payload === null || Buffer.isBuffer(payload) ? payload : Buffer.from(JSON.stringify(payload));
 }
 
@@ -53,19 +56,49 @@ export class SortedBatch {
         const value = framedValue(record);
         let payload = decoder.decode(value);
         if (payload === undefined) payload = await decoder.decodeFetching(value as Buffer);
-        const outcome = payload instanceof Undecodable ? payload : (kind ? ownReader : reader).read(payload);
-        if (outcome.kind === 'refused') this.refuse(batch, record, outcome, letterBytes(value, payload));
-        else this.addOutcome(outcome, source, record.offset);
+        if (payload instanceof Undecodable) this.refuse(batch, record, payload, value);
+        else this.addPayload(batch, record, kind ? ownReader : reader, payload, source);
       }
     }
   }
 
+  private addPayload(
+    batch: Batch,
+    record: KafkaRecord,
+    reader: EventReader,
+    payload: object | null,
+    source: number,
+  ): void {
+    const outcome = reader.read(payload);
+    if (outcome.kind !== 'refused') return this.addOutcome(outcome, source, record.offset);
+    const several = reader.readSeveral(payload, outcome);
+    if (several === undefined) return this.refuse(batch, record, outcome, letterBytes(payload));
+    const refused: { part: JsonObject; refusal: Refusal }[] = [];
+    for (const { part, outcome: one } of several) {
+      if (one.kind === 'refused') refused.push({ part, refusal: one });
+      else this.addOutcome(one, source, record.offset);
+    }
+    if (refused.length === 0) return;
+    // A record has one letter. It holds just the refused calls, so that a replay repeats no others.
+    const { refusal } = refused.find((one) => UNREAD_REASONS.has(one.refusal.reason)) ?? refused[0];
+    this.refuse(batch, record, refusal, batchOf(refused.map(({ part }) => part)));
+  }
+
   private addOutcome(outcome: Exclude<Outcome, Refusal>, source: number, offset: bigint): void {
     if (outcome.kind === 'set_aside') {
+      if (outcome.reason === 'unread_consent')
+        this.context.warnOnce(
+          outcome.reason,
+          `records are set aside: ${naming(SET_ASIDE[outcome.reason], outcome.field)}`,
+        );
       this.counts.records.add('set_aside');
       return this.counts.setAside.add(outcome.reason);
     }
-    if (outcome.notes) for (const note of outcome.notes) this.counts.notes.add(note);
+    for (const note of outcome.notes ?? []) {
+      this.counts.notes.add(note);
+      if (outcome.kind === 'event' && note.includes('consent'))
+        this.context.warnOnce(note, `in some records, ${naming(NOTED[note], outcome.field)}`);
+    }
     const { cookieId, content, refusesConsent } = deliveryOf(outcome);
     if (refusesConsent) {
       this.erasures.set(cookieId, 'consent');
