@@ -1,3 +1,4 @@
+export type { Validity } from './engine/history.js';
 export type { AddOutcome } from './engine/engine.js';
 export { EmbeddedMatcher, type EmbeddedSettings } from './engine/embedded-matcher.js';
 export type { CookieAnswer, PairAnswer, TravellerAnswer } from './api/answers.js';

@@ -14,10 +14,10 @@ export async function runIdIn(folder: string): Promise<string | undefined> {
   return /"run": "(\w+)"/.exec(await summaryIn(folder))?.[1];
 }
 
-/** The tables of an earlier run. A file called changes is one only if that run's summary lists it. */
+/** The tables of an earlier run. A file called changes or history is one only if that run's summary lists it. */
 async function earlierTables(folder: string): Promise<string[]> {
   const summary = await summaryIn(folder);
-  return [...ALWAYS, 'changes'].flatMap((name) =>
+  return [...ALWAYS, 'changes', 'history'].flatMap((name) =>
     OUT_FORMATS.map((outFormat) => fileOf({ name }, { outFormat })).filter(
       (file) => summary.includes(`"${file}"`) || (ALWAYS.includes(name) && file.endsWith('.csv')),
     ),

@@ -1,6 +1,7 @@
 import { absorb } from '../batch/state/absorb.js';
 import { changesTable, earlierPeriod, recordRun } from '../batch/state/changes.js';
 import { expire } from '../batch/state/expire.js';
+import { historyTable } from '../batch/state/history-table.js';
 import { rescore } from '../batch/state/rescore.js';
 import { type GivenSettings, saveState, withState } from '../batch/state/store.js';
 import { runIdIn } from '../batch/write-results.js';
@@ -66,7 +67,7 @@ export async function matchDaily(
     const lines: string[] = [];
     // The results go first. After a kill between the two, the same command gives the same changes again.
     await saveState(flags.state, state, async () => {
-      lines.push(...(await publish(engine, flags, { tables: [changes], runId: read.runId })));
+      lines.push(...(await publish(engine, flags, { tables: [changes, historyTable(history)], runId: read.runId })));
     });
     return [
       ...lines,

@@ -15,7 +15,7 @@ export interface StoredCookie {
   hasEvents: boolean;
   shortlist?: Shortlist;
   membership?: Omit<LatestMembership, 'cookieId'>;
-  history?: Span[];
+  history?: readonly Span[];
 }
 
 interface CookieRecord {

@@ -20,6 +20,8 @@ export interface Decisions {
   live: LiveCounts;
   /** The cookies whose new shortlists led to them. */
   updated: ReadonlySet<string>;
+  /** The cookies whose erasure they take in. */
+  erased: readonly string[];
 }
 
 /** Feeds shortlists and rulings to a Linker in its own thread. */
@@ -74,6 +76,7 @@ export class Decider {
     const { shortlists, control } = this.replica;
     const { updated, rulings } = this;
     [this.updated, this.rulings] = [new Set(), []];
+    const erased: string[] = [];
     const calls = model === this.model ? [] : [this.thread.call.useModel(model)];
     this.model = model;
     const cookieIds = [...updated, ...this.erasedBefore.splice(0)];
@@ -83,12 +86,13 @@ export class Decider {
       const lists = part.map((cookieId) =>
         control.erased.has(cookieId) ? null : shortlists.get(cookieId)?.packed,
       );
+      erased.push(...part.filter((_, place) => lists[place] === null));
       calls.push(this.thread.call.update(part, lists));
     }
     const kept = rulings.filter((ruling) => !control.namesErased(ruling));
     const [{ changes, live, screening }] = await Promise.all([this.thread.call.settle(kept), ...calls]);
     this.screening = screening;
-    return changes && { changes, live, updated };
+    return changes && { changes, live, updated, erased };
   }
 
   verdict(cookieId: string, otherCookieId: string): Promise<Verdict | undefined> {

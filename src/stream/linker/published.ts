@@ -1,8 +1,10 @@
 import { Feed } from '../../engine/feed.js';
+import { History, spansOf } from '../../engine/history.js';
 import { Memberships } from '../../engine/memberships.js';
 import type { Batch } from '../kafka/kafka.js';
 import { decodeMatch, decodeTraveller, exceptionOf, type MatchEvent } from '../kafka/records/output.js';
 import type { Topics } from '../kafka/topics.js';
+import type { Membership } from '../../linking/decisions.js';
 import { Lists } from '../../support/lists.js';
 import { unlessCorrupt } from '../control-state.js';
 
@@ -14,6 +16,7 @@ export class Published {
   /** By match id. Retractions stay, as their records name cookies and carry the revision. */
   readonly pairs = new Map<string, PublishedPair>();
   readonly memberships = new Memberships();
+  readonly history = new History();
   readonly feed = new Feed();
   matches = 0;
   /** Records read so far. */
@@ -96,10 +99,15 @@ export class Published {
       const cookieId = String(record.key);
       if (event === null) {
         this.memberships.delete(cookieId);
+        this.history.spans.delete(cookieId);
         removed.push(cookieId);
       } else {
         const previousTravellerId = event.previousTravellerId ?? undefined;
         this.memberships.set({ ...event, cookieId, previousTravellerId, ...exceptionOf(record) });
+        const held = this.memberships.get(cookieId) as Membership;
+        const spans = spansOf(event.history ?? []);
+        const decidedAt = spans.pop()?.[1] ?? record.timestamp;
+        this.history.restore(held.cookieId, spans.concat([[held.travellerId, decidedAt]]));
       }
     }
     if (removed.length > 0) this.feed.add({ matches: [], retractions: [], removed }, 0);

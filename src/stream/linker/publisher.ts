@@ -1,12 +1,14 @@
+import { retiredBy, type Span, validitiesOf, withId, withoutIds } from '../../engine/history.js';
 import type { OutgoingRecord } from '../kafka/kafka.js';
 import type { MatchEvent, OutputEncoder } from '../kafka/records/output.js';
 import { type Changes, matchId, type MembershipChange, type Pair } from '../../linking/decisions.js';
 import type { Explanation } from '../../scoring/scorer.js';
 import type { Topics } from '../kafka/topics.js';
 import type { Stamp } from '../matcher/shortlist-record.js';
+import type { Decisions } from './decider.js';
 import type { LinkerMetrics } from './metrics.js';
 import type { Outlet } from './outlet.js';
-import type { PublishedPair } from './published.js';
+import type { Published, PublishedPair } from './published.js';
 
 /** Of each kind of record, so that a transaction ends well within its time limit. */
 const TRANSACTION_RECORDS = 4000;
@@ -15,12 +17,7 @@ const EVIDENCE_REASONS = 5;
 export interface PublisherDeps {
   topics: Pick<Topics, 'matches' | 'travellers'>;
   /** What subscribers have been told. The outlet keeps it up to date. */
-  published: {
-    /** The last event of each of a cookie's pairs, retracted ones included. */
-    eventsOf(cookieId: string): readonly PublishedPair[];
-    names(cookieId: string): boolean;
-    memberships: { has(cookieId: string): boolean };
-  };
+  published: Published;
   outlet: Pick<Outlet, 'write'>;
   encoder: OutputEncoder;
   metrics: LinkerMetrics;
@@ -30,11 +27,8 @@ export interface PublisherDeps {
   explain: (pairs: [string, string][], reasons: number) => Promise<(Explanation | undefined)[]>;
 }
 
-/** Changes, with the cookies whose new shortlists led to them. */
-interface Decided {
-  changes: Changes;
-  updated: ReadonlySet<string>;
-}
+/** A change of membership, with the cookie's history after it. */
+type Move = MembershipChange & { spans: readonly Span[] };
 
 function distinct(pairs: PublishedPair[]): PublishedPair[] {
   return [...new Map(pairs.map((pair) => [pair.matchId, pair])).values()];
@@ -45,11 +39,11 @@ export class Publisher {
   constructor(private readonly deps: PublisherDeps) {}
 
   /** `gone` cookies are left to `erase`. */
-  async publish({ changes, updated }: Decided, gone: { has(cookieId: string): boolean }): Promise<void> {
+  async publish({ changes, updated, erased }: Decisions, gone: { has(cookieId: string): boolean }): Promise<void> {
     const isKept = (pair: Pair): boolean => !gone.has(pair.cookieId) && !gone.has(pair.matchedCookieId);
     const matches = [...changes.matches, ...this.newlyVerified(changes, updated)];
     const { published } = this.deps;
-    const { memberships } = changes;
+    const memberships = this.movesOf(changes.memberships, erased);
     // Those of a cookie that has just been erased are out already.
     const retractions = changes.retractions.filter(
       (pair) => published.names(pair.cookieId) && published.names(pair.matchedCookieId),
@@ -90,17 +84,37 @@ export class Publisher {
     }
   }
 
+  /** A cookie whose history names an id that these erasures retire has its membership stated again without it. */
+  private movesOf(changes: readonly MembershipChange[], erased: readonly string[]): Move[] {
+    const { history, memberships } = this.deps.published;
+    const [retired, now] = [retiredBy(erased), Date.now()];
+    const moved = new Map<string, readonly Span[]>();
+    const moves = changes.map((change): Move => {
+      const before = moved.get(change.cookieId) ?? withoutIds(history.of(change.cookieId), retired);
+      const spans = withId(before, change.travellerId, now);
+      moved.set(change.cookieId, spans);
+      return { ...change, spans };
+    });
+    for (const [cookieId, before] of erased.length > 0 ? history.spans : []) {
+      const spans = withoutIds(before, retired);
+      if (spans === before || moved.has(cookieId)) continue;
+      const { travellerId, since, exception } = memberships.get(cookieId) as MembershipChange;
+      moves.push({ cookieId, travellerId, since, exception, change: 'created', spans });
+    }
+    return moves;
+  }
+
   private async write(
     events: MatchEvent[],
-    moves: MembershipChange[],
+    moves: Move[],
     tombstones: OutgoingRecord[],
   ): Promise<void> {
     const { encoder, outlet, metrics } = this.deps;
     const records = [
       ...events.map((event) => encoder.match(event)),
-      ...moves.map(({ previousTravellerId = null, exception, ...move }) =>
+      ...moves.map(({ previousTravellerId = null, exception, spans, ...move }) =>
         encoder.traveller(
-          { ...move, previousTravellerId, eventTime: this.eventTime([move.cookieId]) },
+          { ...move, previousTravellerId, eventTime: this.eventTime([move.cookieId]), history: validitiesOf(spans) },
           exception,
         ),
       ),

@@ -25,9 +25,10 @@ const OPEN_BRACE = 0x7b;
 const BASIS_HEADER = 'tripstitch-basis';
 const PROOF = { feature: 'proof', text: 'same identifier, of a type that counts as proof', contribution: 0 };
 
-// The same goes for a cookie's exception to the rule for ids. Only release 0.1 leaves that header out.
+// The same goes for a cookie's history, and its exception to the rule for ids. Only release 0.1 leaves the latter out.
 const EXCEPTION_HEADER = 'tripstitch-exception';
 const NO_EXCEPTION = 'none';
+const HISTORY_HEADER = 'tripstitch-history';
 
 const matchEvent = z.object({
   matchId: z.string(),
@@ -44,6 +45,8 @@ const matchEvent = z.object({
   evidence: z.array(z.object({ feature: z.string(), text: z.string(), contribution: z.number() })),
 });
 
+const history = z.array(z.object({ travellerId: z.string(), validFrom: z.number(), validTo: z.number().nullable() }));
+
 const travellerEvent = z.object({
   cookieId: z.string(),
   travellerId: z.string(),
@@ -51,6 +54,8 @@ const travellerEvent = z.object({
   previousTravellerId: z.string().nullable(),
   since: z.number(),
   eventTime: z.number(),
+  /** The cookie's ids, oldest first, with the times of the decisions. Release 0.1 wrote none. */
+  history: history.optional(),
 });
 
 /** See schemas/match.avsc. Times are whole milliseconds since the epoch. */
@@ -98,7 +103,9 @@ export async function createOutputEncoder(settings: KafkaSettings): Promise<Outp
     },
     traveller(event, exception = NO_EXCEPTION) {
       const record = traveller(event.cookieId, event);
-      return { ...record, headers: { ...record.headers, [EXCEPTION_HEADER]: exception } };
+      const inHeader = settings.outputFormat === 'avro' && event.history;
+      const own = { [EXCEPTION_HEADER]: exception, ...(inHeader && { [HISTORY_HEADER]: JSON.stringify(inHeader) }) };
+      return { ...record, headers: { ...record.headers, ...own } };
     },
   };
 }
@@ -135,7 +142,13 @@ export function decodeMatch(record: Readable): MatchEvent | null {
 
 /** Null for a tombstone. */
 export function decodeTraveller(record: Readable): TravellerEvent | null {
-  return decode('traveller', travellerEvent, record);
+  const event = decode('traveller', travellerEvent, record);
+  const header = record.headers?.get(HISTORY_HEADER);
+  try {
+    return event && header ? { ...event, history: history.parse(JSON.parse(header.toString())) } : event;
+  } catch {
+    throw corrupt('a traveller event');
+  }
 }
 
 /** What a traveller event says to the next linker alone. */
