@@ -1,6 +1,6 @@
 export type { Validity } from './engine/history.js';
 export type { AddOutcome } from './engine/engine.js';
-export { EmbeddedMatcher, type EmbeddedSettings } from './engine/embedded-matcher.js';
+export { EmbeddedMatcher, type EmbeddedSettings } from './library/embedded-matcher.js';
 export type { CookieAnswer, PairAnswer, TravellerAnswer } from './api/answers.js';
 export type { ResolveAnswer } from './engine/resolve.js';
 export { type ApiClient, type ApiClientOptions, createApiClient } from './api/http/typed-client.js';
@@ -12,7 +12,8 @@ export {
 } from './stream/subscribe.js';
 export { type ErrorCode, TripstitchError } from './support/errors.js';
 export type { ClickEvent } from './input/events/event.js';
-export { readModel } from './training/folder.js';
+export { train, type TrainSettings } from './library/train.js';
+export { readModel, writeModel } from './training/folder.js';
 export { avroType, type SchemaName } from './stream/kafka/records/avro.js';
 export {
   decodeMatch,

@@ -13,6 +13,7 @@ const LAYERS = [
   'engine',
   'api',
   'batch',
+  'library',
   'stream',
   'evaluation',
   'cli',

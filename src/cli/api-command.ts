@@ -7,8 +7,14 @@ import { httpSettings } from '../settings/groups/http.js';
 import { inputSettings } from '../settings/groups/input.js';
 import { addSettings } from './options.js';
 
+export interface Connector {
+  (): Promise<Client>;
+  /** For many calls. A state is opened once for them all and, with `writes`, saved at their end, so no answer `isDurable` before. */
+  batch<Result>(writes: boolean, work: (api: Client, isDurable: boolean) => Promise<Result>): Promise<Result>;
+}
+
 /** Makes a command a client of a running service or of a state. Returns the function that its action calls to connect. */
-export function addClient(command: Command, example: string): () => Promise<Client> {
+export function addClient(command: Command, example: string): Connector {
   const { httpHost, httpPort, httpToken } = httpSettings;
   const { userKeySecret } = inputSettings;
   const address = { apiUrl: clientSettings.apiUrl, httpHost, httpPort, httpToken, userKeySecret };
@@ -21,13 +27,20 @@ export function addClient(command: Command, example: string): () => Promise<Clie
     `\nWithout --state it asks a running "tripstitch run" or "tripstitch demo --serve". Put -- before an id that starts with a dash.` +
       `\n\nExample:\n  tripstitch ${command.name()} ${example}`,
   );
-  return async () => {
+  const connect = async (): Promise<Client> => {
     const settings = await getSettings();
     const { state } = command.opts<{ state?: string }>();
     return state === undefined
       ? (await import('../api/http/client.js')).createClient(settings)
       : (await import('./state-client.js')).createStateClient(state, settings.userKeySecret);
   };
+  const batch: Connector['batch'] = async (writes, work) => {
+    const { state: folder } = command.opts<{ state?: string }>();
+    if (folder === undefined) return work(await connect(), true);
+    const { withStateClient } = await import('./state-client.js');
+    return withStateClient({ ...(await getSettings()), folder, writes }, (api) => work(api, !writes));
+  };
+  return Object.assign(connect, { batch });
 }
 
 /** Makes a command one that asks about two cookies. */

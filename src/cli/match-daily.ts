@@ -1,8 +1,9 @@
-import { absorb } from '../batch/state/absorb.js';
-import { changesTable, earlierPeriod, recordRun } from '../batch/state/changes.js';
+import { absorb, type Absorbed, rebuild } from '../batch/state/absorb.js';
+import { changesTable, earlierPeriod, pendingPeriod, recordRun } from '../batch/state/changes.js';
 import { expire } from '../batch/state/expire.js';
 import { historyTable } from '../batch/state/history-table.js';
 import { rescore } from '../batch/state/rescore.js';
+import type { State } from '../batch/state/state.js';
 import { type GivenSettings, saveState, withState } from '../batch/state/store.js';
 import { runIdIn } from '../batch/write-results.js';
 import type { Inputs } from '../input/files/inputs.js';
@@ -16,6 +17,27 @@ import type { Progress } from './progress.js';
 export interface DailyFlags extends MatchFlags {
   state: string;
   refit?: boolean;
+  rebuild?: boolean;
+}
+
+async function readInto(
+  state: State,
+  events: Inputs,
+  flags: DailyFlags,
+  progress: Progress,
+): Promise<Absorbed> {
+  progress.stage('Reading events');
+  const read = await (flags.rebuild ? rebuild : absorb)(
+    state,
+    { events, labels: flags.labels },
+    Date.now(),
+    (count) => progress.detail(counted(count, 'event')),
+  );
+  for (const warning of read.warnings) progress.note(`warning: ${warning}`);
+  progress.note(
+    `Read ${counted(read.events, 'event')}, and ${counted(state.engine.waiting.size, 'cookie')} changed.`,
+  );
+  return read;
 }
 
 /** The work of `match --state`. `given` has those of the settings that the user gave. Returns the lines to print. */
@@ -28,46 +50,42 @@ export async function matchDaily(
   const saved = await prepareMatch(flags, all, progress);
   const note = (text: string): void => progress.note(text);
   progress.stage('Opening the state');
-  return withState(flags.state, 'create', given, async (state) => {
+  const hasEvents = [events].flat().length > 0;
+  return withState(flags.state, hasEvents && !flags.rebuild ? 'create' : 'write', given, async (state) => {
     const { engine, history } = state;
     const settings = { ...all, ...state.settings };
-    const now = Date.now();
     const isNew = `There was no state in ${flags.state}, so this run STARTS A NEW ONE, with none of your earlier traveller ids, rulings or erasures. If you meant an existing state, check --state.`;
     if (state.isNew) note(`warning: ${isNew}`);
     const kept = describeKept(state.settings, given);
     if (kept !== '') note(`Settings kept from earlier runs: ${kept}`);
 
-    progress.stage('Reading events');
-    const read = await absorb(state, { events, labels: flags.labels }, now, (count) =>
-      progress.detail(counted(count, 'event')),
-    );
-    for (const warning of read.warnings) note(`warning: ${warning}`);
-    note(`Read ${counted(read.events, 'event')}, and ${counted(engine.waiting.size, 'cookie')} changed.`);
-    const isRepeat = read.events + engine.waiting.size === 0 && !state.hasNewSettings && !flags.refit;
-    const past =
-      isRepeat &&
-      (saved ?? engine.model).version === engine.model.version &&
-      earlierPeriod(state, read.runId);
-    if (past && (await runIdIn(flags.out)) === read.runId)
+    const read =
+      hasEvents || flags.labels !== undefined ? await readInto(state, events, flags, progress) : undefined;
+    const runId = hasEvents ? read?.runId : undefined;
+    const isRepeat = engine.waiting.size === 0 && read?.events === 0 && !state.hasNewSettings && !flags.refit;
+    const isSameModel = (): boolean => saved === undefined || saved.version === engine.model.version;
+    const past = runId !== undefined && isRepeat && isSameModel() ? earlierPeriod(state, runId) : undefined;
+    if (past && (await runIdIn(flags.out)) === runId)
       return [
         `${flags.out} has the results of these files, and later runs have followed. Nothing was changed.`,
       ];
     if (past)
       note('warning: later runs have followed these files, so only the changes are as they were then');
 
-    const expired = past ? 0 : expire(engine, settings.profileExpiryDays, now);
+    const expired = hasEvents && !past ? expire(engine, settings.profileExpiryDays, Date.now()) : 0;
     if (expired > 0) note(`Dropped ${counted(expired, 'cookie')} past --profile-expiry-days.`);
-    const options = { given: saved, refit: flags.refit, note, ...showSteps(progress) };
-    const scored = past ? 0 : await rescore(state, settings, options);
+    const options = { given: saved, refit: flags.refit ?? flags.rebuild, note, ...showSteps(progress) };
+    const scored = await rescore(state, settings, options);
 
     progress.stage('Linking travellers');
     engine.settle();
-    const changes = changesTable(history, past || recordRun(state, read.runId, Date.now()));
+    const period = past ?? (runId === undefined ? pendingPeriod(state) : recordRun(state, runId, Date.now()));
+    const changes = changesTable(history, period);
     progress.stage('Writing results');
     const lines: string[] = [];
     // The results go first. After a kill between the two, the same command gives the same changes again.
     await saveState(flags.state, state, async () => {
-      lines.push(...(await publish(engine, flags, { tables: [changes, historyTable(history)], runId: read.runId })));
+      lines.push(...(await publish(engine, flags, { tables: [changes, historyTable(history)], runId })));
     });
     return [
       ...lines,

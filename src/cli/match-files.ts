@@ -63,7 +63,7 @@ export async function prepareMatch(
 export async function publish(
   engine: Engine,
   flags: MatchFlags,
-  ofState?: { tables: Table[]; runId: string },
+  ofState?: { tables: Table[]; runId?: string },
 ): Promise<string[]> {
   const { model, linking: settings } = engine;
   const linked = linkedOf(engine);

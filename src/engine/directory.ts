@@ -61,7 +61,7 @@ export interface Holdings {
   foresee(profile: Profile, minProbability?: number): Awaitable<readonly Pair[]>;
   /** Resolves once it has read all of these that others had written before the call. */
   catchUp?(what: 'profiles' | 'register'): Promise<void>;
-  /** Done once the commands are durable, and what is published reflects them. */
+  /** Done once what is published reflects the commands. A service has stored them by then. */
   write(commands: readonly Command[]): Awaitable<void>;
 }
 
@@ -180,7 +180,7 @@ export class Directory {
     return this.holdings.register.audit();
   }
 
-  /** Done once the entry and what it records are durable, and the answers reflect them. */
+  /** Writes an audit entry, with the commands that it records. */
   async record(entry: AuditEntry, commands: readonly Command[] = []): Promise<void> {
     await this.holdings.write([{ kind: 'audit', ...entry }, ...commands]);
   }

@@ -38,8 +38,6 @@ export interface EngineOptions {
   /** Of the hashes by which it knows the cookies that are erased or have refused. By default, a new one. */
   salt?: string;
   history?: History;
-  /** Makes the outcome of a `write` durable. */
-  save?(this: void): Promise<void>;
 }
 
 /**
@@ -76,6 +74,12 @@ export class Engine implements Holdings {
     return (this.opened ??= this.options.openReader?.() ?? createEventReader());
   }
 
+  /** Whether the next `settle` has nothing to do. */
+  get isSettled(): boolean {
+    const { scored, removed, erased, rulings } = this.news;
+    return this.waiting.size + scored.length + removed.size + erased.length + rulings.length === 0;
+  }
+
   get hasModel(): boolean {
     return this.inUse !== undefined;
   }
@@ -100,6 +104,18 @@ export class Engine implements Holdings {
   useModel(model: Model, { shortlists, scorer }: { shortlists: Iterable<Shortlist>; scorer?: Scorer }): void {
     [this.inUse, this.scorer, this.decider] = [model, scorer, undefined];
     for (const shortlist of shortlists) this.keep(shortlist);
+  }
+
+  /** Goes over to another model while it is in use. The next `settle` scores every cookie again. */
+  async changeModel(model: Model): Promise<Scorer> {
+    const scorer = await createLiveScorer(model);
+    [this.inUse, this.scorer] = [model, scorer];
+    this.decider?.useModel(model);
+    for (const profile of this.profiles.pool) {
+      scorer.upsert(profile);
+      this.waiting.add(profile.cookieId);
+    }
+    return scorer;
   }
 
   /** Builds the index if there is none. A `settle` needs it while cookies are waiting. */
@@ -194,10 +210,9 @@ export class Engine implements Holdings {
     return changes;
   }
 
-  async write(commands: readonly Command[]): Promise<void> {
+  write(commands: readonly Command[]): void {
     for (const command of commands) this.apply(command);
     this.settle();
-    await this.options.save?.();
   }
 
   status(): DirectoryStatus {

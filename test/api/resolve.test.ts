@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { FormerIds } from '../../src/engine/former-ids.js';
 import { tripsOf } from '../../src/engine/trips.js';
-import { EmbeddedMatcher } from '../../src/engine/embedded-matcher.js';
+import { EmbeddedMatcher } from '../../src/library/embedded-matcher.js';
 import { createApiClient } from '../../src/index.js';
 import { travellerIdsFrom } from '../../src/linking/clustering/travellers.js';
 import { addEvents, capProfile, emptyProfile, mergeProfile } from '../../src/profiles/profile.js';

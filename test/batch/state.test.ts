@@ -99,6 +99,64 @@ test('a day that is repeated gives the same files, even after later days', async
   expect(rowsIn((await run(day)).out, 'changes')).toEqual(rowsIn(out, 'changes').slice(0, 2));
 });
 
+test('history.csv says which id a cookie had when, and loses an erased cookie and its id', async () => {
+  const { run, api } = newState();
+  const times = [Date.now()];
+  for (const day of [
+    [event('a', 0, { userKey: 'ann' }), event('b', 1)],
+    [event('b', 2, { userKey: 'ann' })],
+  ]) {
+    await run(day);
+    times.push(Date.now());
+  }
+  const history = async () =>
+    rowsIn((await run([])).out, 'history').map(([cookieId, travellerId, ...validity]) => {
+      const runs = validity.map((text) => text && times.findIndex((time) => Date.parse(text) <= time));
+      return [cookieId, travellerId, ...runs];
+    });
+  expect(await history()).toEqual([
+    ['a', hashOf('a'), 1, ''],
+    ['b', hashOf('b'), 1, 2],
+    ['b', hashOf('a'), 2, ''],
+  ]);
+  await api('forget', { cookieId: 'a' });
+  times.push(Date.now());
+  expect(await history()).toEqual([
+    ['b', hashOf('b'), 1, 2],
+    ['b', hashOf('b'), 3, ''],
+  ]);
+  // To look at the state takes nothing from the next day's changes.
+  expect(rowsIn((await run([event('b', 3)])).out, 'changes')).toEqual([['b', hashOf('b'), '', 'created']]);
+});
+
+test('a rebuild adds a field to history, and keeps the ids, the rulings and the erasures', async () => {
+  const { run, api, open } = newState();
+  const ann = { userKey: 'ann', club: 'gold' };
+  const events = [
+    event('old', 0, ann),
+    event('a', 25, ann),
+    ...['b', 'c', 'gone'].map((id, at) => event(id, 26 + at)),
+  ];
+  await run(events, { profileExpiryDays: 30 });
+  const later = [event('d', 40), event('e', 41)];
+  await run(later);
+  await api('link', { cookieId: 'b', otherCookieId: 'c' });
+  await api('forget', { cookieId: 'gone' });
+  const before = await run([event('e', 41)]);
+  expect(rowsIn(before.out, 'travellers')[0].slice(0, 2)).toEqual(['a', hashOf('old')]);
+
+  const { out } = await run([...events, ...later], { mapping: 'attributes.club=club' }, { rebuild: true });
+  for (const table of ['travellers', 'history'])
+    expect(rowsIn(out, table)).toEqual(rowsIn(before.out, table));
+  expect(rowsIn(out, 'changes')).toEqual([]);
+  const { engine } = await open();
+  expect([engine.profile('a')!.bags.attribute, engine.profile('e')!.events]).toEqual([
+    new Map([['club=gold', 1]]),
+    1,
+  ]);
+  expect((await api('audit', {})).total).toBe(2);
+});
+
 test('it keeps its settings until others are given', async () => {
   const { run, api } = newState();
   const thresholdAfter = async (day, settings) => {

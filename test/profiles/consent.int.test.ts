@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 // The built one, because it starts threads.
 import { readProfiles } from '../../dist/batch/read-profiles.js';
-import { EmbeddedMatcher } from '../../src/engine/embedded-matcher.js';
+import { EmbeddedMatcher } from '../../src/library/embedded-matcher.js';
 import { decide } from '../../src/stream/ingest/decide.js';
 import { LateWrites } from '../../src/stream/matcher/late-writes.js';
 import { ProfileCopies } from '../../src/stream/matcher/profile-copies.js';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 // The built one, because it starts threads.
 import { readProfiles } from '../../dist/batch/read-profiles.js';
-import { EmbeddedMatcher } from '../../src/engine/embedded-matcher.js';
+import { EmbeddedMatcher } from '../../src/library/embedded-matcher.js';
 import { simulate } from '../../src/evaluation/simulation/simulate.js';
 import { EVENT_IDS_KEPT } from '../../src/profiles/apply.js';
 import { capProfile } from '../../src/profiles/profile.js';

@@ -1,7 +1,7 @@
 import { pino } from 'pino';
 import { Registry } from 'prom-client';
 import { afterAll } from 'vitest';
-import { EmbeddedMatcher } from '../../src/engine/embedded-matcher.js';
+import { EmbeddedMatcher } from '../../src/library/embedded-matcher.js';
 import type { ClickEvent } from '../../src/input/events/event.js';
 import { createHttpServer, type HttpDependencies, type HttpServer } from '../../src/api/http/server.js';
 import { profilesOf, simulate } from '../../src/evaluation/simulation/simulate.js';

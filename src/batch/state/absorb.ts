@@ -103,3 +103,16 @@ export async function absorb(
     runId: createHash('sha256').update(inputs.sort().join()).digest('hex').slice(0, 32),
   };
 }
+
+/** Derives every profile again, from these files alone. The ids, the history, the register and all consent stay. */
+export async function rebuild(...[state, ...reading]: Parameters<typeof absorb>): Promise<Absorbed> {
+  const { engine } = state;
+  const before = engine.cookieIds();
+  for (const cookieId of before) engine.remove(cookieId);
+  state.files.clear();
+  const absorbed = await absorb(state, ...reading);
+  const gone = before.filter((cookieId) => !engine.profiles.has(cookieId)).length;
+  if (gone > 0)
+    absorbed.warnings.push(`dropped ${counted(gone, 'cookie')} of which these files have no events`);
+  return absorbed;
+}

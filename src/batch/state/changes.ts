@@ -20,6 +20,12 @@ export function recordRun({ runs, history }: State, id: string, now: number): Pe
   return { from, attempt: attempt?.at ?? from, to: runs[runs.length - 1].at };
 }
 
+/** All that has been decided since the last run. The next run reports it too. */
+export function pendingPeriod({ runs }: State): Period {
+  const from = runs.at(-1)?.at ?? -Infinity;
+  return { from, attempt: from, to: Infinity };
+}
+
 /** The period of a run with these files, if later runs have followed it. */
 export function earlierPeriod({ runs }: State, id: string): Period | undefined {
   const at = runs.findLastIndex((run) => run.id === id);

@@ -24,12 +24,13 @@ import type { State } from './state.js';
 const COOKIES = 'cookies.avro';
 const MODEL = 'model.json';
 
+type Access = 'read' | 'write' | 'create';
+
 /** The settings that the user gave to this command. */
 export type GivenSettings = KeptSettings & Partial<InputSettings>;
 
-/** A state with no cookies yet. A secret that is left out is missed only when a login is to be read. */
-function createState(folder: string, given: GivenSettings, index?: Index): State {
-  const store = `the state in ${folder}`;
+/** A state with no cookies yet, which errors call `store`. A secret that is left out is missed only when a login is to be read. */
+export function createState(store: string, given: GivenSettings, index?: Index): State {
   const secretRecord = index?.secretRecord ?? settleSecret('new', given.userKeySecret, store).record;
   const secretOf = (): string | undefined => settleSecret(secretRecord, given.userKeySecret, store).secret;
   if (given.userKeySecret !== undefined) secretOf();
@@ -40,12 +41,11 @@ function createState(folder: string, given: GivenSettings, index?: Index): State
     openReader: () => createEventReader({ ...given, ...settings, userKeySecret: secretOf() }),
     salt: index?.salt,
     history,
-    save: () => saveState(folder, state),
   });
   const { runs = [], fit, hasRawLogins = false } = index ?? {};
   const files = new Set(index?.files);
   const hasNewSettings = !isDeepStrictEqual(settings, index?.settings);
-  const state = {
+  return {
     engine,
     history,
     isNew: !index,
@@ -57,7 +57,6 @@ function createState(folder: string, given: GivenSettings, index?: Index): State
     fit,
     hasRawLogins,
   };
-  return state;
 }
 
 function restore({ engine, history, runs }: State, index: Index, cookies: StoredCookie[]): void {
@@ -83,7 +82,7 @@ async function readState(folder: string, given: GivenSettings): Promise<State> {
   const { format, index: stored } = await readIndex(folder);
   const savedAt = Math.floor((await stat(join(folder, INDEX))).mtimeMs);
   const index = format === 1 ? migrateIndex(stored, savedAt) : stored;
-  const state = createState(folder, given, index);
+  const state = createState(`the state in ${folder}`, given, index);
   const path = join(folder, COOKIES);
   if (!existsSync(path) || (await fingerprint(path)) !== index.cookiesSha256) throw damaged(folder, COOKIES);
   const cookies = (await readCookies(path)).map((one) => (format === 1 ? migrateCookie(one, savedAt) : one));
@@ -138,19 +137,26 @@ export function saveState(folder: string, state: State, first?: () => Promise<vo
   return writeFolder(folder, write, { isPrivate: true });
 }
 
+function hasState(folder: string): boolean {
+  return [INDEX, COOKIES].some((name) => existsSync(join(folder, name)));
+}
+
+/** It differs after any change of the state in a folder. Undefined if there is none. */
+export async function stampOf(folder: string): Promise<string | undefined> {
+  return hasState(folder) ? fingerprint(join(folder, INDEX)) : undefined;
+}
+
 /**
- * Gives `work` the state in a folder. Readers may share it, and a writer has it alone. The lock is the operating
- * system's, so it ends with the process however that ends. Only `create` takes a folder without a state.
+ * Readers may share a state's folder, and a writer has it alone. The lock is the operating system's, so it ends with
+ * the process however that ends. Only `create` takes a folder without a state.
  */
-export async function withState<Result>(
+export async function withLock<Result>(
   folder: string,
-  access: 'read' | 'write' | 'create',
-  given: GivenSettings,
-  work: (state: State) => Promise<Result>,
+  access: Access,
+  work: () => Promise<Result>,
 ): Promise<Result> {
-  const exists = (): boolean => [INDEX, COOKIES].some((name) => existsSync(join(folder, name)));
   if (access === 'create') prepareFolder(folder, { isPrivate: true });
-  else if (!exists()) {
+  else if (!hasState(folder)) {
     const message = `there is no state in ${folder}: \`tripstitch match --state\` makes one`;
     throw new TripstitchError('TRIPSTITCH_STATE_MISSING', message);
   }
@@ -163,8 +169,20 @@ export async function withState<Result>(
       throw new TripstitchError('TRIPSTITCH_STATE_LOCKED', message, { retryable: true });
     }
     if (access !== 'read') clearDrafts(folder, true);
-    return await work(exists() ? await readState(folder, given) : createState(folder, given));
+    return await work();
   } finally {
     await lock.close();
   }
+}
+
+/** Gives `work` the state in a folder, under its lock. */
+export function withState<Result>(
+  folder: string,
+  access: Access,
+  given: GivenSettings,
+  work: (state: State) => Promise<Result>,
+): Promise<Result> {
+  return withLock(folder, access, async () =>
+    work(hasState(folder) ? await readState(folder, given) : createState(`the state in ${folder}`, given)),
+  );
 }

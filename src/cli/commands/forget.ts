@@ -1,11 +1,16 @@
 import type { Command } from 'commander';
 import type { ForgetAnswer } from '../../api/answers.js';
+import type { Client } from '../../api/http/client.js';
 import { TripstitchError } from '../../support/errors.js';
 import { addClient, printAnswer } from '../api-command.js';
-import { addPersonAction, describeReach, describeReceipt, isUnknown } from '../person-command.js';
-
-/** An id that a merge has retired must not pass for a cookie of which nothing was held. */
-const TRAVELLER_ID = /^\s*t_[0-9a-f]{24}\s*$/;
+import {
+  addPersonAction,
+  describeReach,
+  describeReceipt,
+  isUnknown,
+  type PersonInput,
+  TRAVELLER_ID,
+} from '../person-command.js';
 
 function describe(answer: ForgetAnswer): string[] {
   const { cookieIds, held, receipt } = answer;
@@ -31,15 +36,22 @@ export function register(program: Command): void {
     )
     .option('--json', 'Print JSON');
   const connect = addClient(command, '--login customer-1042 --dry-run');
-  addPersonAction(command, async (input) => {
-    const api = await connect();
-    const answer = await api('forget', input).catch((error: unknown) => {
+  const ask = (api: Client, input: PersonInput): Promise<ForgetAnswer> =>
+    api('forget', input).catch((error: unknown) => {
       const { id, includeLinked, dryRun } = input;
+      // An id that a merge has retired must not pass for a cookie of which nothing was held.
       if (!isUnknown(error) || id === undefined || includeLinked || TRAVELLER_ID.test(id)) throw error;
       if (command.opts().barUnknown) return api('forget', { cookieId: id, dryRun });
       const hint = 'Nothing was erased or barred. To bar a cookie that is yet to be seen, add --bar-unknown';
       throw new TripstitchError(error.code, `${error.message}. ${hint}`);
     });
-    printAnswer(command, answer, describe);
-  });
+  addPersonAction(
+    command,
+    async (input) => printAnswer(command, await ask(await connect(), input), describe),
+    {
+      connect,
+      ask,
+      describe: (answer) => (command.opts().json ? undefined : describe(answer)),
+    },
+  );
 }

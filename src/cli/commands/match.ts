@@ -15,15 +15,19 @@ export function register(program: Command): void {
       'Trains unless given a model, then matches every unlabelled cookie against all cookies. ' +
         'Writes matches.csv, candidates.csv, travellers.csv, summary.json and summary.html.',
     )
-    .argument('<events...>', 'Files, folders or quoted globs of events, or - for standard input')
+    .argument('[events...]', 'Files, folders or quoted globs of events, or - for standard input')
     .option('--labels <csv>', 'Known logins: cookieId,userKey')
     .option('--model <dir>', 'A model from `tripstitch train`')
     .requiredOption('--out <dir>', 'Folder for the results')
     .option(
       '--state <dir>',
-      'Add these events to those of earlier runs, which this folder keeps, and write changes.csv too',
+      'Add these events to those of earlier runs, which this folder keeps, and write changes.csv and history.csv too. With no events, write its results as they are',
     )
     .option('--refit', 'With --state: train and score everything again, even if that is not due')
+    .option(
+      '--rebuild',
+      'With --state: derive all profiles again from these files, and keep ids, history, erasures and rulings',
+    )
     .addOption(
       new Option('--out-format <format>', 'The format of the tables')
         .choices(['csv', 'parquet'])
@@ -45,6 +49,9 @@ export function register(program: Command): void {
     const { state } = flags;
     if (flags.refit && (state === undefined || flags.model !== undefined))
       command.error('error: --refit needs --state, and cannot be given with --model');
+    if (events.length === 0 && (state === undefined || flags.rebuild))
+      command.error("error: missing required argument 'events'");
+    if (flags.rebuild && state === undefined) command.error('error: --rebuild needs --state');
     const settings = await loadSettings.both();
     const { matchFiles } = await import('../match-files.js');
     const { withProgress } = await import('../progress.js');

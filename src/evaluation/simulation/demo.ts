@@ -1,4 +1,4 @@
-import { EmbeddedMatcher } from '../../engine/embedded-matcher.js';
+import { EmbeddedMatcher } from '../../library/embedded-matcher.js';
 import type { Directory } from '../../engine/directory.js';
 import { TripstitchError } from '../../support/errors.js';
 import type { ClickEvent } from '../../input/events/event.js';

@@ -1,21 +1,21 @@
-import { createEventReader } from '../input/sources/reader.js';
+import type { State } from '../batch/state/state.js';
+import { createState, saveState, stampOf, withLock, withState } from '../batch/state/store.js';
+import { validitiesOf, type Validity } from '../engine/history.js';
 import type { SignedRuling } from '../linking/clustering/rulings.js';
 import type { Screening } from '../linking/crowds/screen.js';
 import type { Changes, Membership, Pair, Verdict } from '../linking/decisions.js';
 import type { Profile } from '../profiles/profile.js';
-import { settleSecret } from '../profiles/secret.js';
 import type { Candidate, Explanation, Scorer } from '../scoring/scorer.js';
-import type { InputSettings } from '../settings/groups/input.js';
-import { type LinkingSettings, linkingSettings } from '../settings/groups/linking.js';
 import { type ResolveSettings, resolveSettings } from '../settings/groups/resolve.js';
 import { loadSettings } from '../settings/load.js';
 import { TripstitchError } from '../support/errors.js';
 import type { Model } from '../training/model.js';
-import { Directory, type Link, loginTest } from './directory.js';
-import { type AddOutcome, Engine, nearest } from './engine.js';
-import { resolve, type ResolveAnswer } from './resolve.js';
+import { Directory, type Link, loginTest } from '../engine/directory.js';
+import { type AddOutcome, type Engine, nearest } from '../engine/engine.js';
+import { resolve, type ResolveAnswer } from '../engine/resolve.js';
+import { trainOn, type TrainSettings } from './train.js';
 
-export type EmbeddedSettings = Partial<InputSettings & LinkingSettings & ResolveSettings>;
+export type EmbeddedSettings = TrainSettings & Partial<ResolveSettings>;
 
 /**
  * The service's matching in your own process, with all state in memory. Events, rulings and erasures reach the
@@ -24,25 +24,72 @@ export type EmbeddedSettings = Partial<InputSettings & LinkingSettings & Resolve
 export class EmbeddedMatcher {
   /** @internal What the HTTP API is served from. */
   readonly directory: Directory;
+  readonly #state: State;
   readonly #engine: Engine;
-  readonly #scorer: Scorer;
   readonly #resolving: ResolveSettings;
+  #scorer: Scorer;
+  /** The states that it has opened or saved. It may replace no other. */
+  readonly #stamps = new Set<string | undefined>([undefined]);
+  #isSaving = false;
 
-  private constructor(engine: Engine, scorer: Scorer, settings: EmbeddedSettings) {
-    this.directory = new Directory(engine);
-    [this.#engine, this.#scorer] = [engine, scorer];
+  private constructor(state: State, scorer: Scorer, settings: EmbeddedSettings) {
+    [this.#state, this.#engine, this.#scorer] = [state, state.engine, scorer];
+    this.directory = new Directory(state.engine);
     this.#resolving = loadSettings(resolveSettings, { flags: settings });
-    engine.settle();
+    // A wrong setting or a missing secret shows now, and not at the first event.
+    void state.engine.reader;
+    state.engine.settle();
   }
 
   /** Without a `userKeySecret`, it hashes logins with a random one. */
   static async create(model: Model, settings: EmbeddedSettings = {}): Promise<EmbeddedMatcher> {
-    const { secret } = settleSecret('new', settings.userKeySecret, 'the matcher');
-    const reader = createEventReader({ ...settings, userKeySecret: secret });
-    const linking = loadSettings(linkingSettings, { flags: settings });
-    const engine = new Engine({ linking, openReader: () => reader });
-    engine.useModel(model, { shortlists: [] });
-    return new EmbeddedMatcher(engine, await engine.index(), settings);
+    const state = createState('the matcher', settings);
+    return new EmbeddedMatcher(state, await state.engine.changeModel(model), settings);
+  }
+
+  /** Opens a state folder, as `match --state`, `snapshot` or `save` wrote it. It has the settings that the state keeps. */
+  static open(folder: string, settings: EmbeddedSettings = {}): Promise<EmbeddedMatcher> {
+    return withState(folder, 'read', settings, async (state) => {
+      const matcher = new EmbeddedMatcher(state, await state.engine.index(), settings);
+      matcher.#stamps.add(await stampOf(folder));
+      return matcher;
+    });
+  }
+
+  /**
+   * Writes a state folder. Call `settle()` before it, and change nothing until it has ended. It refuses to replace a
+   * state that something else has written, since that could undo an erasure.
+   */
+  async save(folder: string): Promise<void> {
+    if (!this.#open.isSettled) throw new TripstitchError('TRIPSTITCH_BUSY', 'call settle() before save()');
+    this.#isSaving = true;
+    const saved = withLock(folder, 'create', async () => {
+      if (!this.#stamps.has(await stampOf(folder))) {
+        const message = `${folder} has a state that this matcher has not seen: open it again, or save to another folder`;
+        throw new TripstitchError('TRIPSTITCH_STATE_CHANGED', message);
+      }
+      await saveState(folder, this.#state);
+      this.#stamps.add(await stampOf(folder));
+    });
+    return saved.finally(() => (this.#isSaving = false));
+  }
+
+  /** Trains a model on the cookies and rulings that it holds. It goes on with its own until `useModel`. */
+  train(settings: TrainSettings = {}): Promise<Model> {
+    return trainOn(this.#engine, { ...this.#state.settings, ...settings });
+  }
+
+  /** The next `settle()` matches every cookie again, by this model. */
+  async useModel(model: Model): Promise<void> {
+    this.#scorer = await this.#open.changeModel(model);
+  }
+
+  /** The engine, to be changed. */
+  get #open(): Engine {
+    if (!this.#isSaving) return this.#engine;
+    throw new TripstitchError('TRIPSTITCH_BUSY', 'the matcher is being saved: await save() first', {
+      retryable: true,
+    });
   }
 
   get model(): Model {
@@ -76,12 +123,12 @@ export class EmbeddedMatcher {
 
   /** Takes a record of any supported source, as an object, text or bytes. A bad one is reported, not thrown. */
   add(record: unknown, arrivedAt: number = Date.now()): AddOutcome {
-    return this.#engine.add(record, arrivedAt);
+    return this.#open.add(record, arrivedAt);
   }
 
   /** Matches the waiting cookies against the whole pool. */
   settle(): Changes {
-    return this.#engine.settle();
+    return this.#open.settle();
   }
 
   /** Says whose cookie this is from its latest events, against the pool of the last `settle()`. Nothing is stored. */
@@ -98,14 +145,14 @@ export class EmbeddedMatcher {
       throw new TripstitchError('TRIPSTITCH_NOT_FOUND', message);
     }
     const replaced = register.rulings.get(cookieId, otherCookieId);
-    this.#engine.apply({ ...ruling, at: ruling.at ?? Date.now() });
+    this.#open.apply({ ...ruling, at: ruling.at ?? Date.now() });
     return replaced;
   }
 
   /** Withdraws the ruling on a pair, if there is one, and returns it. */
   undo(cookieId: string, otherCookieId: string): SignedRuling | undefined {
     const undone = this.#engine.register.rulings.get(cookieId, otherCookieId);
-    this.#engine.apply({ kind: 'undo', cookieId, otherCookieId });
+    this.#open.apply({ kind: 'undo', cookieId, otherCookieId });
     return undone;
   }
 
@@ -116,7 +163,7 @@ export class EmbeddedMatcher {
 
   /** Erases a cookie for good, with its rulings and any traveller id made from it. Its later events are dropped. */
   forget(cookieId: string): void {
-    this.#engine.apply({ kind: 'forget', cookieId, reason: 'request', at: Date.now() });
+    this.#open.apply({ kind: 'forget', cookieId, reason: 'request', at: Date.now() });
   }
 
   isForgotten(cookieId: string): boolean {
@@ -125,7 +172,9 @@ export class EmbeddedMatcher {
 
   /** Drops the cookies whose last event arrived before a time. Unlike forgotten ones, they may come back. */
   expire(arrivedBefore: number): void {
-    this.#engine.expire(arrivedBefore);
+    this.#open.expire(arrivedBefore);
+    // A state's next run has yet to report those that expired since its last.
+    this.#state.history.dropExpired(this.#state.runs.at(-1)?.at ?? Infinity);
   }
 
   /** The cookies that have shown a login, which may be a user id or its hash. */
@@ -139,6 +188,11 @@ export class EmbeddedMatcher {
 
   membership(cookieId: string): Membership | undefined {
     return this.directory.membership(cookieId);
+  }
+
+  /** The ids that a cookie has had, oldest first, with the times of the decisions. */
+  history(cookieId: string): Validity[] {
+    return validitiesOf(this.#state.history.of(cookieId));
   }
 
   /** Oldest first. */

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { EmbeddedMatcher } from '../../src/engine/embedded-matcher.js';
+import { EmbeddedMatcher } from '../../src/library/embedded-matcher.js';
 import { Feed, FEED_LENGTH } from '../../src/engine/feed.js';
 import { hashUserId } from '../../src/input/events/user-key.js';
 import { background, createWorld, visit } from '../support/world.js';
