@@ -25,14 +25,19 @@ export function spansOf(validities: readonly Validity[]): Span[] {
   return validities.flatMap(({ travellerId, validFrom, validTo }, at): Span[] =>
     validTo === null || validTo === validities[at + 1]?.validFrom
       ? [[travellerId, validFrom]]
-      : [[travellerId, validFrom], ['', validTo]],
+      : [
+          [travellerId, validFrom],
+          ['', validTo],
+        ],
   );
 }
 
 /** The spans after a decision. Each starts later than the one before, even if the clock has been set back. */
 export function withId(spans: readonly Span[], travellerId: string, now: number): readonly Span[] {
   const [before, from] = spans.at(-1) ?? ['', -Infinity];
-  return before === travellerId ? spans : [...spans.slice(1 - MOST_SPANS), [travellerId, Math.max(now, from + 1)]];
+  return before === travellerId
+    ? spans
+    : [...spans.slice(1 - MOST_SPANS), [travellerId, Math.max(now, from + 1)]];
 }
 
 /** The traveller ids that are erased with these cookies. */

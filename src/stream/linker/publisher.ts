@@ -39,7 +39,10 @@ export class Publisher {
   constructor(private readonly deps: PublisherDeps) {}
 
   /** `gone` cookies are left to `erase`. */
-  async publish({ changes, updated, erased }: Decisions, gone: { has(cookieId: string): boolean }): Promise<void> {
+  async publish(
+    { changes, updated, erased }: Decisions,
+    gone: { has(cookieId: string): boolean },
+  ): Promise<void> {
     const isKept = (pair: Pair): boolean => !gone.has(pair.cookieId) && !gone.has(pair.matchedCookieId);
     const matches = [...changes.matches, ...this.newlyVerified(changes, updated)];
     const { published } = this.deps;
@@ -104,17 +107,18 @@ export class Publisher {
     return moves;
   }
 
-  private async write(
-    events: MatchEvent[],
-    moves: Move[],
-    tombstones: OutgoingRecord[],
-  ): Promise<void> {
+  private async write(events: MatchEvent[], moves: Move[], tombstones: OutgoingRecord[]): Promise<void> {
     const { encoder, outlet, metrics } = this.deps;
     const records = [
       ...events.map((event) => encoder.match(event)),
       ...moves.map(({ previousTravellerId = null, exception, spans, ...move }) =>
         encoder.traveller(
-          { ...move, previousTravellerId, eventTime: this.eventTime([move.cookieId]), history: validitiesOf(spans) },
+          {
+            ...move,
+            previousTravellerId,
+            eventTime: this.eventTime([move.cookieId]),
+            history: validitiesOf(spans),
+          },
           exception,
         ),
       ),

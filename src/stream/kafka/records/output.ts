@@ -45,7 +45,9 @@ const matchEvent = z.object({
   evidence: z.array(z.object({ feature: z.string(), text: z.string(), contribution: z.number() })),
 });
 
-const history = z.array(z.object({ travellerId: z.string(), validFrom: z.number(), validTo: z.number().nullable() }));
+const history = z.array(
+  z.object({ travellerId: z.string(), validFrom: z.number(), validTo: z.number().nullable() }),
+);
 
 const travellerEvent = z.object({
   cookieId: z.string(),
@@ -104,7 +106,10 @@ export async function createOutputEncoder(settings: KafkaSettings): Promise<Outp
     traveller(event, exception = NO_EXCEPTION) {
       const record = traveller(event.cookieId, event);
       const inHeader = settings.outputFormat === 'avro' && event.history;
-      const own = { [EXCEPTION_HEADER]: exception, ...(inHeader && { [HISTORY_HEADER]: JSON.stringify(inHeader) }) };
+      const own = {
+        [EXCEPTION_HEADER]: exception,
+        ...(inHeader && { [HISTORY_HEADER]: JSON.stringify(inHeader) }),
+      };
       return { ...record, headers: { ...record.headers, ...own } };
     },
   };
