@@ -1,6 +1,6 @@
 // A data set through the real stream, read back with kcat, against `match` on the same events.
 // SET is a folder with events.jsonl.gz, labels.csv and truth.csv (cookieId,userKey,split), as `simulate --out` writes.
-import { readFile } from 'node:fs/promises';
+import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
@@ -11,6 +11,8 @@ import { output, pace, until, withPipeline, withServers } from './stream-support
 
 const REPLAY_SECONDS = 20;
 const QUIET_MS = 200;
+/** Its events keep the stream from falling silent. Every run has this cookie, since it bears on how rare things are. */
+const BYSTANDER = { cookieId: 'bench-bystander', timestamp: 1e12 };
 
 const pairKey = ({ cookieId, matchedCookieId }) =>
   JSON.stringify([cookieId, matchedCookieId].sort((a, b) => (a < b ? -1 : 1)));
@@ -50,20 +52,14 @@ async function published({ flags, topics }) {
 
 async function selfTrained(pipeline, files) {
   const node = await pipeline.start();
+  await pipeline.send([BYSTANDER]);
   await pipeline.cli('produce', ...files);
   await until('the first model', async () => (await node.scrape())('model_loaded') === 1);
   await pipeline.settled(node);
   return published(pipeline);
 }
 
-/** Returns the output as it stands while traffic goes on, and then once input has fallen silent. */
-async function replayed(pipeline, model, events) {
-  const node = await pipeline.start({ model, quietMs: QUIET_MS });
-  await until('the matcher', async () => (await node.scrape())('linker_active') === 1);
-  await pace(events, events.length / REPLAY_SECONDS, pipeline.send);
-  // One more cookie keeps the stream from falling silent, and so from rescoring the pool.
-  const bystander = () => pipeline.send([{ cookieId: 'bench-bystander', timestamp: 1e12 }]);
-  const ticker = setInterval(() => void bystander(), QUIET_MS);
+async function whenCalm(pipeline, node) {
   let calm = 0;
   await until('the backlog to clear', async () => {
     const metric = await node.scrape();
@@ -75,11 +71,24 @@ async function replayed(pipeline, model, events) {
     calm = backlog <= 2 ? calm + 1 : 0;
     return calm === 20;
   });
-  const running = await published(pipeline);
+  return published(pipeline);
+}
+
+/** Returns the output while traffic goes on, before a pass and after one, and then once input has fallen silent. */
+async function replayed(pipeline, model, events) {
+  const node = await pipeline.start({ model, quietMs: QUIET_MS });
+  await until('the matcher', async () => (await node.scrape())('linker_active') === 1);
+  await pace(events, events.length / REPLAY_SECONDS, pipeline.send);
+  const ticker = setInterval(() => void pipeline.send([BYSTANDER]), QUIET_MS);
+  const running = await whenCalm(pipeline, node);
+  const rescored = async () => (await node.scrape())('cookies_scored_total{reason="settling"}');
+  const before = await rescored();
+  await until('a pass', async () => (await rescored()) > before);
+  const passed = await whenCalm(pipeline, node);
   clearInterval(ticker);
   await sleep(QUIET_MS);
   await pipeline.settled(node);
-  return [running, await published(pipeline)];
+  return [running, passed, await published(pipeline)];
 }
 
 const { positionals } = parseArgs({ allowPositionals: true });
@@ -99,18 +108,23 @@ for await (const outcomes of readEvents(files[0])) {
 await withServers(async (servers, folder) => {
   const flags = { ...servers, outputFormat: 'json' };
   const model = join(folder, 'model');
+  const bystander = join(folder, 'bystander.jsonl');
+  await writeFile(bystander, JSON.stringify(BYSTANDER));
   const runs = {};
   await withPipeline(flags, async (pipeline) => {
-    await pipeline.cli('train', ...files, '--out', model);
-    await pipeline.cli('match', ...files, '--model', model, '--out', folder);
+    await pipeline.cli('train', bystander, ...files, '--out', model);
+    await pipeline.cli('match', bystander, ...files, '--model', model, '--out', folder);
     runs.match = (await readCsv(join(folder, 'matches.csv'))).map(pairKey);
     runs['stream, trained by itself'] = await selfTrained(pipeline, files);
   });
   const orders = { 'in time order': events, shuffled: shuffle([...events], seededRandom(1)) };
   for (const [order, ordered] of Object.entries(orders)) {
-    const [running, silent] = await withPipeline(flags, (pipeline) => replayed(pipeline, model, ordered));
+    const [running, passed, silent] = await withPipeline(flags, (pipeline) =>
+      replayed(pipeline, model, ordered),
+    );
     Object.assign(runs, {
       [`fixed model, ${order}, still running`]: running,
+      [`fixed model, ${order}, still running, after a pass`]: passed,
       [`fixed model, ${order}, drained`]: silent,
     });
   }

@@ -49,7 +49,7 @@ async function replicaOf(onSend?: (records: OutgoingRecord[]) => void) {
     return { done: Promise.resolve(), sync: async () => {} };
   };
   const context = {
-    settings: { prefix: 'p', maxPoolCookies: 9, quietMs: 0, maxWaitMs: 0, rescorePerSecond: 9 },
+    settings: { prefix: 'p', maxPoolCookies: 9, quietMs: 0, maxWaitMs: 0 },
     kafka: { follow, send: async (records) => onSend?.(records) },
     registry: new Registry(),
     logger: pino({ level: 'silent' }),

@@ -18,11 +18,6 @@ export const matcherSettings = {
   maxWaitMs: integer(0, 86_400_000)
     .default(30_000)
     .describe('Match a cookie that never goes quiet after this long'),
-  rescorePerSecond: integer(1)
-    .default(2000)
-    .describe(
-      'Most unchanged cookies that a matcher rescores in a second, after a refit or as the pool grows',
-    ),
   maxPoolCookies: integer(1, 16_000_000)
     .default(5_000_000)
     .describe('Most cookies in a pool in memory. A matcher stops with a message rather than take in more'),

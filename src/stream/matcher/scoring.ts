@@ -1,6 +1,4 @@
-import type { Counter, Histogram } from 'prom-client';
-import type { MatcherSettings } from '../../settings/groups/matcher.js';
-import type { RoleContext } from '../context.js';
+import type { Counter, Histogram, Registry } from 'prom-client';
 import { counter, gauge, histogram, SCORE_BUCKETS } from '../../support/metrics.js';
 import { ScoreDrift } from './drift.js';
 import type { Scored } from './scored.js';
@@ -14,6 +12,8 @@ const MOST_DEFERRAL_MS = 2000;
 /** Cookies that fall due within this time of each other share a batch, and so a write. */
 const GATHER_MS = 80;
 const IDLE_MS = 1000;
+/** Every matcher reads each new shortlist, and the linker decides on it. */
+const MOST_RESCORED_PER_SECOND = 2000;
 
 /**
  * How many cookies to rescore at once, and in what share of the time, while so many changed ones wait. Those wait
@@ -34,8 +34,6 @@ export interface Batch {
 interface Owed {
   waiting: WaitingCookies;
   stale: ReadonlyMap<string, string>;
-  /** Chooses which of the cookies that are due go first. Without it, the oldest do. */
-  due?: WaitingCookies['due'];
 }
 
 /** Works off the backlog: changed cookies as they fall due, and stale ones at a bounded rate. */
@@ -49,9 +47,8 @@ export class Scoring {
 
   constructor(
     private readonly backlog: Owed,
-    private readonly context: RoleContext<MatcherSettings>,
+    { registry }: { registry: Registry },
   ) {
-    const { registry } = context;
     this.scored = counter(registry, 'cookies_scored_total', 'Cookies scored against the pool, by why.', {
       reason: ['changed', ...STALE_REASONS],
     });
@@ -73,7 +70,7 @@ export class Scoring {
   async step(score: (batch: Batch) => Promise<Scored[]>, wakeAt: number = Infinity): Promise<number> {
     const { waiting, stale } = this.backlog;
     const began = performance.now();
-    const due = this.backlog.due?.(began, BATCH_COOKIES) ?? waiting.due(began, BATCH_COOKIES);
+    const due = waiting.due(began, BATCH_COOKIES);
     const deferralMs = began - waiting.nextDueAt() > LATE_MS ? MOST_DEFERRAL_MS : 0;
     const rescored = this.takeStale(due.size < BATCH_COOKIES && began >= this.rescoreAt + deferralMs);
     if (due.size + rescored.size > 0) {
@@ -83,7 +80,7 @@ export class Scoring {
     }
     if (rescored.size > 0) {
       const spentMs = ((performance.now() - began) * rescored.size) / (due.size + rescored.size);
-      const byRateMs = (1000 * rescored.size) / this.context.settings.rescorePerSecond;
+      const byRateMs = (1000 * rescored.size) / MOST_RESCORED_PER_SECOND;
       this.rescoreAt = began + Math.max(byRateMs, spentMs / rescoringPace(waiting.size).duty);
     }
 
@@ -94,12 +91,11 @@ export class Scoring {
   }
 
   private takeStale(isTime: boolean): Map<string, string> {
-    const { rescorePerSecond } = this.context.settings;
     const taken = new Map<string, string>();
     if (!isTime) return taken;
     const most = rescoringPace(this.backlog.waiting.size).cookies;
     for (const [cookieId, reason] of this.backlog.stale) {
-      if (taken.size === Math.min(most, rescorePerSecond)) break;
+      if (taken.size === most) break;
       taken.set(cookieId, reason);
     }
     return taken;
