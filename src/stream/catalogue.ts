@@ -7,14 +7,17 @@ const KEPT_MODELS = 10;
 /** Of those, how many are kept for having been current, however many refits were turned down since. */
 const KEPT_EARLIER = 5;
 
-export function withModel(catalogue: Catalogue, model: Model, note: string): Catalogue {
+export function withModel(catalogue: Catalogue, model: Model, note: string, cookies?: number): Catalogue {
   const { version, method, verified, trainedAt, quality } = model;
   const others = catalogue.models.filter((listed) => listed.version !== version);
   const isNeeded = (listed: { version: string }): boolean =>
     listed.version === catalogue.current || catalogue.earlier.includes(listed.version);
   const spare = others.filter((listed) => !isNeeded(listed)).slice(0, KEPT_MODELS - KEPT_EARLIER - 2);
   const kept = others.filter((listed) => isNeeded(listed) || spare.includes(listed));
-  return { ...catalogue, models: [{ version, method, verified, trainedAt, quality, note }, ...kept] };
+  return {
+    ...catalogue,
+    models: [{ version, method, verified, trainedAt, quality, note, cookies }, ...kept],
+  };
 }
 
 export function withCurrent(catalogue: Catalogue, version: string): Catalogue {

@@ -190,17 +190,40 @@ test('a trainer that is killed in mid-publish leaves no trace, and the next one 
   );
 }, 900_000);
 
-test('a refit is promoted only if it is no worse', async () => {
+test('a refit is promoted only if it is clearly better, or as good as a stale model', async () => {
   const profiles = [...workload.unruled.profiles.values()];
-  const good = workload.model;
-  const timid = { ...good, version: 'timid', threshold: 1 };
-  const unverified = { ...good, version: 'unverified', verified: false };
-  const isNoWorse = async (candidate: Model, current?: Model) =>
-    (await judgeRefit(candidate, current, profiles)).isNoWorse;
-  expect([await isNoWorse(timid, good), await isNoWorse(good, timid), await isNoWorse(timid)]).toEqual([
-    false,
-    true,
-    true,
+  const judge = async (candidate: object, current?: object, options = {}) => {
+    const [next, before] = [candidate, current].map(
+      (changes, at) =>
+        changes && { model: { ...workload.model, version: `v${at}`, ...changes }, cookies: 100, ...changes },
+    );
+    return (await judgeRefit(next!, before, profiles, { maxTravellerCookies: 25, ...options })).outcome;
+  };
+  const [timid, old, unverified] = [
+    { threshold: 1 },
+    { trainedAt: '2020-01-01T00:00:00Z' },
+    { verified: false },
+  ];
+  expect([await judge(timid), await judge({}, timid), await judge(timid, old)]).toEqual([
+    'promoted',
+    'promoted',
+    'worse',
   ]);
-  expect([await isNoWorse(unverified, timid), await isNoWorse(timid, unverified)]).toEqual([false, true]);
+  expect([await judge({}, {}), await judge({}, old)]).toEqual(['no_better', 'promoted']);
+  expect([await judge(unverified, timid), await judge(timid, unverified)]).toEqual(['worse', 'promoted']);
+
+  // Unverified models go by their own F1, which lets it be set.
+  const scoring = (f1: number, cookies = 100) => ({ ...unverified, quality: { f1 }, cookies });
+  const against = (candidate: object) => judge(candidate, scoring(0.6));
+  expect(await Promise.all([0.4, 0.61, 0.8].map((f1) => against(scoring(f1))))).toEqual([
+    'worse',
+    'no_better',
+    'promoted',
+  ]);
+  expect([await against(scoring(0.6, 140)), await against(scoring(0.59, 150))]).toEqual([
+    'no_better',
+    'promoted',
+  ]);
+  const reaching = { ...scoring(0.5), curve: [{ threshold: 0.9, precision: 1, recall: 0.1, f1: 0.2 }] };
+  expect(await judge({ ...scoring(0.9), curve: [] }, reaching, { precision: 0.95 })).toBe('worse');
 });

@@ -48,7 +48,7 @@ async function pin(store: ModelStore, { args: [version] }: Command): Promise<str
 
 async function unpin(store: ModelStore): Promise<string> {
   await store.update((catalogue) => ({ ...catalogue, pinned: false }));
-  return 'The next refit will be promoted if it is no worse than the current model.';
+  return 'The next refit will be promoted if it is clearly better, or if the current model is stale.';
 }
 
 async function rollback(store: ModelStore): Promise<string> {

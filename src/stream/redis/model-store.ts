@@ -26,6 +26,8 @@ const catalogueSchema = z.object({
       trainedAt: z.string(),
       quality,
       note: z.string(),
+      /** How many it learnt from, if a trainer made it. */
+      cookies: z.number().optional(),
     }),
   ),
   /** The last try at training, by whichever trainer, and what it had to work with. */

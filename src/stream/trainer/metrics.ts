@@ -2,7 +2,7 @@ import type { Counter, Registry } from 'prom-client';
 import { counter, gauge, gaugeBy } from '../../support/metrics.js';
 import type { Sample } from './sample.js';
 
-const OUTCOMES = ['promoted', 'worse', 'pinned', 'too_few_labels', 'failed'] as const;
+const OUTCOMES = ['promoted', 'no_better', 'worse', 'pinned', 'too_few_labels', 'failed'] as const;
 export type RefitOutcome = (typeof OUTCOMES)[number];
 
 export class TrainerMetrics {

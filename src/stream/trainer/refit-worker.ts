@@ -2,7 +2,7 @@
 import { TripstitchError } from '../../support/errors.js';
 import type { Ruling } from '../../linking/ruling.js';
 import { ALL_KEPT } from '../../linking/login-share.js';
-import { type Model, parseModel } from '../../training/model.js';
+import { parseModel } from '../../training/model.js';
 import type { Profile } from '../../profiles/profile.js';
 import { connectRedis } from '../redis/connect.js';
 import { ModelStore } from '../redis/model-store.js';
@@ -14,7 +14,7 @@ import type { TrainerSettings } from '../../settings/groups/trainer.js';
 import type { TrainingSettings } from '../../settings/groups/training.js';
 import { trainModel } from '../../training/train.js';
 import { serve } from '../../support/thread.js';
-import { type Judgement, judgeRefit } from './promotion.js';
+import { type Contender, type Judgement, judgeRefit } from './promotion.js';
 import { type Census, type Sample, samplePeople } from './sample.js';
 
 export type RefitSettings = KafkaSettings &
@@ -25,12 +25,14 @@ export type RefitSettings = KafkaSettings &
 
 let profiles: Profile[] = [];
 let kept = ALL_KEPT;
-let current: Model | undefined;
+let counted: Census = { labelled: 0, anonymous: 0 };
+let current: Contender | undefined;
 
 /** A current model that can't be read is no yardstick, and any new one replaces it. */
-async function readCurrent(store: ModelStore, version: string): Promise<Model | undefined> {
+async function readCurrent(store: ModelStore, version: string): Promise<Contender | undefined> {
   try {
-    return parseModel(await store.text(version));
+    const listed = (await store.catalogue()).models.find((model) => model.version === version);
+    return { model: parseModel(await store.text(version)), cookies: listed?.cookies };
   } catch (error) {
     if (error instanceof TripstitchError && error.code === 'TRIPSTITCH_MODEL_CORRUPT') return undefined;
     throw error;
@@ -58,16 +60,18 @@ const api = {
       if (version !== undefined) current = await readCurrent(new ModelStore(redis, settings.prefix), version);
       const share = (kind: keyof Census): number => counts.kept[kind] / counts.all[kind] || 1;
       kept = { labelled: share('labelled'), anonymous: share('anonymous') };
+      counted = counts.kept;
       return counts;
     } finally {
       redis.disconnect();
     }
   },
 
-  async refit(settings: RefitSettings, rulings: Ruling[]): Promise<{ model: Model } & Judgement> {
-    const viewsInUse = current?.method === 'default' ? current.pairs.views : [];
+  async refit(settings: RefitSettings, rulings: Ruling[]): Promise<Contender & Judgement> {
+    const viewsInUse = current?.model.method === 'default' ? current.model.pairs.views : [];
     const model = await trainModel(profiles, { ...settings, rulings, kept, viewsInUse });
-    return { model, ...(await judgeRefit(model, current, profiles, { ...settings, kept })) };
+    const candidate = { model, cookies: model.verified ? counted.labelled : counted.anonymous };
+    return { ...candidate, ...(await judgeRefit(candidate, current, profiles, { ...settings, kept })) };
   },
 };
 

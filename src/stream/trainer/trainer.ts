@@ -14,7 +14,7 @@ import { Loop } from '../loop.js';
 import { ControlState } from '../control-state.js';
 import { startThread, type Thread } from '../../support/thread.js';
 import { type RefitOutcome, TrainerMetrics } from './metrics.js';
-import type { Judgement } from './promotion.js';
+import type { Contender, Judgement } from './promotion.js';
 import type { RefitApi, RefitSettings } from './refit-worker.js';
 import type { Census } from './sample.js';
 import { canGrow, isDue, isScheduled, type Occasion } from './schedule.js';
@@ -140,11 +140,11 @@ export class Trainer implements Role {
   }
 
   private publish(
-    refit: { model: Model } & Judgement,
+    refit: Contender & Judgement,
     comparedWith: string | undefined,
     census: Census,
   ): Promise<void> {
-    const { model, isNoWorse, note } = refit;
+    const { model, cookies, outcome, note } = refit;
     const { version } = model;
     return this.record(
       census,
@@ -154,10 +154,12 @@ export class Trainer implements Role {
             retryable: true,
           });
         }
-        const listed = withModel(catalogue, model, note);
+        const listed = withModel(catalogue, model, note, cookies);
         if (catalogue.pinned)
           return [listed, 'pinned', `kept model ${version} aside, as ${comparedWith} is pinned: ${note}`];
-        if (!isNoWorse) return [listed, 'worse', `kept model ${version} aside, as it is worse: ${note}`];
+        const why = outcome === 'worse' ? 'worse' : 'no better';
+        if (outcome !== 'promoted')
+          return [listed, outcome, `kept model ${version} aside, as it is ${why}: ${note}`];
         return [withCurrent(listed, version), 'promoted', `promoted model ${version}: ${note}`];
       },
       model,
