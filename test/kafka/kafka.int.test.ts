@@ -85,6 +85,18 @@ test('a new fenced producer stops the old one, and a failed transaction is never
   expect(await texts(topic)).toEqual(['one', 'two']);
 });
 
+// kafkajs's own consumer delivers both aborted records.
+test("an aborted record whose key looks like a transaction's end is never seen", async () => {
+  const topic = await newTopic();
+  const producer = await kafka.fencedProducer(topic);
+  const tooLarge = { topic, key: 'large', value: Buffer.alloc(2_000_000) };
+  const aborted = [record(topic, '\0\0\0\0'), record(topic, 'aborted'), tooLarge];
+  await expect(producer.send(aborted)).rejects.toThrow('max.message.bytes');
+  await (await kafka.fencedProducer(topic)).close();
+  await kafka.send([record(topic, 'one')]);
+  expect(await texts(topic)).toEqual(['one']);
+});
+
 test('sync waits for all that was written, though the topic ends in a transaction marker', async () => {
   const topic = await newTopic(3);
   const seen = new Set<string>();

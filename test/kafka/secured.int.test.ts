@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
@@ -13,9 +13,10 @@ import { click, deployment } from '../ingest/harness.js';
 import { runCli, tempFolder } from '../support/cli.js';
 import { connectionSettings, readTopic } from '../support/kafka.js';
 import { freePort, HOST, selfSignedCertificate, startKafka } from '../support/services.js';
-import { waitFor } from '../support/wait.js';
+import { waitFor, within } from '../support/wait.js';
 
 let broker: Awaited<ReturnType<typeof startKafka>>;
+let dataFolder: string;
 let secured: Record<string, string>;
 let mutual: Record<string, string>;
 /** Its partition 0 or 1 is offline throughout. */
@@ -31,6 +32,7 @@ beforeAll(async () => {
   const jaas = (mechanism: string) => `listener.name.sasl_ssl.${mechanism}.sasl.jaas.config`;
   const scram = 'org.apache.kafka.common.security.scram.ScramLoginModule required;';
   const [folder, spare] = [tempFolder(), join(tempFolder(), 'disk')];
+  dataFolder = join(folder, 'data');
   broker = await startKafka({
     folder,
     port,
@@ -59,7 +61,7 @@ beforeAll(async () => {
       'authorizer.class.name': 'org.apache.kafka.metadata.authorizer.StandardAuthorizer',
       'super.users': 'User:ANONYMOUS;User:CN=tripstitch-test',
       'log.cleaner.backoff.ms': 100,
-      'log.dirs': `${join(folder, 'data')},${spare}`,
+      'log.dirs': `${dataFolder},${spare}`,
       'replica.high.watermark.checkpoint.interval.ms': 200,
     },
   });
@@ -203,6 +205,32 @@ test("with the topics' times shortened, compaction removes an erased profile, an
   });
   expect(await readTopic(kafka, topic)).not.toEqual([]);
   await Promise.all([producer.close(), kafka.close()]);
+});
+
+test('readers reach the end of a compacted topic whose last offsets are never served, as on Redpanda', async () => {
+  const settings = connectionSettings({ kafkaBrokers: broker.brokers, partitions: 1 });
+  const topic = topicsOf(settings).control;
+  // The broker adopts these two empty segments, and so has offsets 0 to 4 without a batch.
+  const partition = join(dataFolder, `${topic}-0`);
+  mkdirSync(partition);
+  for (const offset of ['0', '5']) writeFileSync(join(partition, `${offset.padStart(20, '0')}.log`), '');
+  const kafka = await connectKafka(settings);
+  await kafka.ensureTopics(topicSpecs(settings).filter((spec) => spec.topic === topic));
+  const edges = [...(await kafka.offsets([topic], 'start')), ...(await kafka.offsets([topic], 'end'))];
+  expect(edges.map(({ offset }) => offset)).toEqual([0n, 5n]);
+
+  const seen: bigint[] = [];
+  const follower = kafka.follow({
+    topics: [topic],
+    onBatch: ({ records }) => void seen.push(...records.map(({ offset }) => offset)),
+  });
+  const [records] = await within('the end', Promise.all([readTopic(kafka, topic), follower.sync()]));
+  expect([records, follower.lag(topic)]).toEqual([[], 0]);
+  await kafka.send([{ topic, key: 'later', value: null }]);
+  await follower.sync();
+  expect(seen).toEqual([5n]);
+  await follower.stop();
+  await kafka.close();
 });
 
 test("another's offline partition is no fault, unless its topic is an input", async () => {

@@ -1,6 +1,5 @@
-// Reading outside a consumer group, as every matcher does with whole topics. kafkajs's consumer cannot, and its
-// admin gives a partition's end only up to the first open transaction. Both are done with the `Cluster` that
-// kafkajs hands to a partition assigner, which picks each request's version, and encodes and decodes it.
+// The requests behind read.ts, and a partition's end, which kafkajs's admin gives only up to the first open transaction.
+// They go through the `Cluster` that kafkajs hands to a partition assigner, which encodes and decodes each one.
 import kafkajs, { type Cluster, type IHeaders, type TopicOffsets } from 'kafkajs';
 import { Link } from './client.js';
 import type { Position, TopicPartition } from './kafka.js';
@@ -80,6 +79,8 @@ export interface FetchedMessage {
 
 export interface Fetched extends TopicPartition {
   highWatermark: string;
+  /** Where the first open transaction starts, or else the partition's end. */
+  lastStableOffset: string;
   abortedTransactions?: { producerId: string; firstOffset: string }[];
   messages: FetchedMessage[];
 }

@@ -13,7 +13,7 @@ import { createFencedProducer, createProducer } from './producers.js';
 import { read } from './read.js';
 import { isRetryable } from './retry.js';
 import { describeRight, missingRights } from './rights.js';
-import { defaultReplicas, OPTIONAL_CONFIG } from './topics.js';
+import { defaultReplicas, OPTIONAL_CONFIG, topicSpecs } from './topics.js';
 
 /** About five seconds: long enough for a new topic or coordinator to find its leader. */
 function patiently<Result>(attempt: () => Promise<Result>): Promise<Result> {
@@ -61,6 +61,11 @@ export async function connectKafka(settings: KafkaSettings, logger?: Logger): Pr
     await link.refreshMetadata();
     return link.getNodeIds().length;
   });
+  const compacted = new Set(
+    topicSpecs(settings).flatMap(({ topic, config }) =>
+      config['cleanup.policy'] === 'compact' ? topic : [],
+    ),
+  );
   const replicated = (spec: TopicSpec): TopicSpec => ({
     ...spec,
     replicationFactor: spec.replicationFactor ?? defaultReplicas(brokers),
@@ -121,7 +126,8 @@ export async function connectKafka(settings: KafkaSettings, logger?: Logger): Pr
     },
     send: (records) => producer.send(records),
     fencedProducer: (transactionalId) => createFencedProducer(client, transactionalId),
-    read: (from, signal, gatherMs) => read(clusterLink(client), from, { signal, logger, gatherMs }),
+    read: (from, signal, gatherMs) =>
+      read(clusterLink(client), from, { signal, logger, gatherMs, compacted }),
     follow: (options) => follow(kafka, options, logger),
     joinGroup: (options) =>
       joinGroup(client, {

@@ -20,7 +20,7 @@ export interface KafkaRecord {
   headers?: Map<string, Buffer>;
 }
 
-/** The committed records of one partition from one fetch. `offset` is where the next fetch starts. */
+/** The committed records of one partition from one fetch. `offset` is how far the partition is now read. */
 export interface Batch extends Position {
   records: KafkaRecord[];
   /** The partition's end at the time. */
