@@ -29,6 +29,7 @@ const LONGEST = [
   'ingest/commands',
   'api/commands',
   'ops/alerts',
+  'ops/kubernetes',
 ];
 
 class LongestFirst extends BaseSequencer {

@@ -33,10 +33,13 @@ install_debian() {
   "${apt[@]}" install -y --no-install-recommends "${packages[@]}" >/dev/null
 }
 
-# Node gets a folder of its own, so that .tools/ops/bin can go on PATH without hiding the user's Node.
+# Only .tools/ops/bin goes on PATH. The rest have folders of their own, so as not to hide the user's Node or Redis.
 install_conda() {
   [[ -x .tools/ops/bin/helm && -x .tools/ops/bin/docker-compose ]] ||
     bash scripts/conda-create.sh .tools/ops kubernetes-helm docker-compose
+  [[ -x .tools/cluster/bin/kube-apiserver && -x .tools/cluster/bin/etcd ]] ||
+    bash scripts/conda-create.sh .tools/cluster kubernetes-server etcd
+  [[ -x .tools/valkey/bin/valkey-server ]] || bash scripts/conda-create.sh .tools/valkey valkey-server
   [[ $(.tools/node-lts/bin/node --version 2>/dev/null) == "v$NODE_LTS".* ]] ||
     bash scripts/conda-create.sh .tools/node-lts "nodejs=$NODE_LTS"
 }

@@ -6,16 +6,21 @@ import { profileTombstone } from '../../src/stream/kafka/records/profile.js';
 import { seededRandom, shuffle } from '../../src/support/random.js';
 import { IS_LONG } from '../support/form.js';
 import { readTopic } from '../support/kafka.js';
-import { KAFKA_3, KAFKA_4, startKafka, startRedis, startRedisCluster } from '../support/services.js';
+import { KAFKA_3, KAFKA_4, startKafka, startRedis, startRedisCluster, VALKEY } from '../support/services.js';
 import { waitFor } from '../support/wait.js';
 import { createPipeline, type Node, type Pipeline } from './pipeline.js';
 import { expectSame, inspect, type Outcome } from './verifier.js';
 import { createWorkload, portions, type Workload } from './workload.js';
 
 const seed = Number(process.env.FAULT_SEED ?? 1);
+// The tests of ingest put Redis itself through the same outages.
+const SERVERS = [
+  { version: KAFKA_3, store: 'Valkey', command: VALKEY },
+  { version: KAFKA_4, store: 'Redis', command: 'redis-server' },
+];
 const PLAN = IS_LONG
-  ? { people: 1000, killsPerRole: 20, rounds: 2, kafkas: [KAFKA_3, KAFKA_4], timeout: 1_800_000 }
-  : { people: 200, killsPerRole: 10, rounds: 1, kafkas: [KAFKA_3], timeout: 600_000 };
+  ? { people: 1000, killsPerRole: 20, rounds: 2, servers: SERVERS, timeout: 1_800_000 }
+  : { people: 200, killsPerRole: 10, rounds: 1, servers: SERVERS.slice(0, 1), timeout: 600_000 };
 
 let workload: Workload;
 let faultFree: Outcome;
@@ -195,10 +200,10 @@ describe(`seed ${seed}`, { timeout: PLAN.timeout }, () => {
     expect(Math.min(...keys) / Math.max(...keys), 'the balance of keys over the nodes').toBeGreaterThan(0.5);
   });
 
-  test.for(PLAN.kafkas)(
-    'outages of Kafka %s and of Redis, and a Redis that loses its data',
-    async (version) => {
-      const [broker, redis] = await Promise.all([startKafka({ version }), startRedis()]);
+  test.for(PLAN.servers)(
+    'outages of Kafka $version and of $store, which also loses its data',
+    async ({ version, command }) => {
+      const [broker, redis] = await Promise.all([startKafka({ version }), startRedis({ command })]);
       onTestFinished(() => broker.stop().then(() => redis.stop()));
       const pipeline = await createPipeline({
         model: workload.modelFolder,

@@ -6,11 +6,14 @@ import { afterAll } from 'vitest';
 import { launchKafka } from '../../scripts/services/kafka.mjs';
 import { launchRedis } from '../../scripts/services/redis.mjs';
 import { freePort, HOST } from '../../scripts/services/server.mjs';
-import { output, tempFolder } from './cli.js';
+import { output, ROOT, tempFolder } from './cli.js';
 import { waitFor } from './wait.js';
 
 export { KAFKA_3, KAFKA_4 } from '../../scripts/services/jars.mjs';
 export { freePort, HOST };
+
+/** A `command` for `startRedis`. */
+export const VALKEY = join(ROOT, '.tools/valkey/bin/valkey-server');
 
 interface Launched {
   pid: number;
@@ -48,7 +51,9 @@ export async function startKafka(options: KafkaOptions = {}) {
 }
 
 /** It saves nothing by itself: it restarts empty, or as of the last SAVE, or with `--appendonly yes` whole. */
-export async function startRedis(options: { args?: string[]; config?: string[]; port?: number } = {}) {
+export async function startRedis(
+  options: { args?: string[]; config?: string[]; port?: number; command?: string } = {},
+) {
   const place = { folder: tempFolder(), port: await freePort(), ...options };
   const { port } = place;
   /** Runs one command on a connection of its own. */
