@@ -81,6 +81,19 @@ describe("a server's event with a visitor's cookie", () => {
     },
   );
 
+  test("is known by Snowplow's tracker too, and in any source by its booking", () => {
+    const userAgent = 'python-requests/2.31.0';
+    const python = snowplow({
+      platform: 'pc',
+      v_tracker: 'py-1.0.2',
+      domain_userid: 'c1',
+      useragent: userAgent,
+    });
+    expect(read(python).event).toEqual({ cookieId: 'c1', timestamp, userKey });
+    const booking = { cookieId: 'c1', timestamp, conversion: 99 };
+    expect(read({ ...booking, userAgent, ip }).event).toEqual(booking);
+  });
+
   test('never keeps the address that the request came from', () => {
     const record = segment({ userAgent: IPHONE }, { channel: 'server', request_ip: ip });
     expect(read(record).event).toMatchObject({ os: 'iOS', ip: undefined });

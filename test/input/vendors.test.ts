@@ -280,6 +280,15 @@ describe('consent', () => {
     expect(outcome({ user: { consent: null } }).notes).toBeUndefined();
   });
 
+  test("a vendor's custom property keeps its record out only if it names tracking", () => {
+    const outcome = (properties) => read({ ...call, properties });
+    expect(outcome({ cookie_consent: 'rejected' })).toMatchObject({ reason: 'unread_consent' });
+    expect(outcome({ consent: false })).toMatchObject({
+      notes: ['ignored_consent'],
+      field: 'properties.consent',
+    });
+  });
+
   test("a warehouse's column called consent erases nothing unless it is mapped", () => {
     const row = { anonymous_id: 'c1', timestamp, consent: false };
     expect(read(row)).toMatchObject({ event: { consent: undefined }, notes: ['ignored_consent'] });

@@ -24,8 +24,8 @@ const STREET = new RegExp(
 
 /** British and Canadian postcodes. */
 const POSTCODE = new RegExp(
-  String.raw`(?<![\w-])(?:[A-Z]{1,2}\d[A-Z\d]?${GAP}\d[ABD-HJLNP-UW-Z]{2}|[A-Z]\d[A-Z]${GAP}\d[A-Z]\d)(?![\w-])`,
-  'g',
+  String.raw`(?<![\w-])(?:[A-Z]{1,2}\d[A-Z\d]?${GAP}\d(?!st|nd|rd|th)[ABD-HJLNP-UW-Z]{2}|[A-Z]\d[A-Z]${GAP}\d[A-Z]\d)(?![\w-])`,
+  'gi',
 );
 /** Others are only numbers, and are known by the street that they follow. */
 const AFTER_STREET = new RegExp(

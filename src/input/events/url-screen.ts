@@ -107,9 +107,8 @@ function isDigit(code: number): boolean {
 }
 
 function mayBeBase64(url: string, bytes: Buffer, at: number): boolean {
-  const first = bytes[at];
-  if (first < 81 || first > 101 || KINDS[bytes[at + 2]] === SEPARATOR || KINDS[bytes[at + 3]] === SEPARATOR)
-    return false;
+  if (bytes[at] < 81 || bytes[at] > 101) return false;
+  for (let next = at + 1; next < at + 12; next++) if (KINDS[bytes[next]] === SEPARATOR) return false;
   BASE64_HERE.lastIndex = at;
   return BASE64_HERE.test(url);
 }

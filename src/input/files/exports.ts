@@ -7,16 +7,17 @@ export const ADOBE_HEADER_FILE = 'column_headers.tsv';
 const NOT_EVENTS = /(?:^|\/)[._][^/.]|\.(?:crc|md|fin)$/;
 
 const WAREHOUSE_TABLE =
-  /(?:^|\.)(tracks|identifies|groups|users|accounts|rudder_discards)(?:_view)?(?:[._-]?\d+)*(?:\.\w+)*$/i;
+  /(?:^|\.)(identifies|groups|users|accounts|rudder_discards)(?:_view)?(?:[._-]?\d+)*(?:\.\w+)*$/i;
 
-/** The table of a Segment or RudderStack warehouse that a file, or the folder of its parts, is named after. */
+/** A file's name, and before it that of its folder if the file is only a numbered part. */
+function tableNamesOf(path: string): string[] {
+  const names = path.split(/[/\\]/).filter((name) => !name.includes('='));
+  return names.slice(/^(?:part|data|shard)?[\d_.-]/i.test(names.at(-1) ?? '') ? -2 : -1);
+}
+
+/** The table of a Segment or RudderStack warehouse that a file is named after, if that bears on its reading. */
 export function warehouseTableOf(path: string): string | undefined {
-  const [own, folder] = path
-    .split(/[/\\]/)
-    .filter((name) => !name.includes('='))
-    .reverse();
-  const isPart = /^(?:part|data|shard)?[\d_.-]/i.test(own ?? '');
-  return WAREHOUSE_TABLE.exec((isPart ? folder : own) ?? '')?.[1].toLowerCase();
+  return WAREHOUSE_TABLE.exec(tableNamesOf(path)[0] ?? '')?.[1].toLowerCase();
 }
 
 /** Of the paths within a folder or an archive, those that hold events. */
@@ -37,5 +38,8 @@ export function withoutLookups(paths: readonly string[]): string[] {
  * event's own table has, and GA4's intraday table is a draft of the daily one.
  */
 export function isFallback(path: string): boolean {
-  return path.includes('events_intraday_') || warehouseTableOf(path) === 'tracks';
+  return (
+    path.includes('events_intraday_') ||
+    tableNamesOf(path).some((name) => /(?<![a-z])tracks(?![a-z])/i.test(name))
+  );
 }

@@ -10,7 +10,7 @@ import { isGrant, statementOf } from './consent.js';
 import { nested, RecordView } from './fields.js';
 import { MappingCheck } from './mapping-check.js';
 import { pathsIn, stepsOf } from './paths.js';
-import { mentionsConsent, unreadConsentIn } from './unread-consent.js';
+import { mentionsConsent, namesTracking, unreadConsentIn } from './unread-consent.js';
 
 const EXACT_NAMES: ReadonlySet<string> = new Set(FIELD_NAMES.values());
 
@@ -81,10 +81,12 @@ export class Layout {
       if (field === 'timestamp' && value !== undefined) raw.clock = undefined;
       if (field === 'consent') raw.unreadConsent = undefined;
     }
-    if (raw.consent === undefined && (!vendor || this.mapping.length > 0)) {
-      const found = unreadConsentIn(view.record, this.consentCategories);
-      // A vendor's custom property may be about anything, and a mapping of consent has said which field counts.
-      raw.unreadConsent = found && { ...found, refuses: found.refuses && !vendor && !this.mapsConsent };
+    const unread =
+      raw.consent === undefined ? unreadConsentIn(view.record, this.consentCategories) : undefined;
+    if (unread) {
+      // A mapping of consent has said which field counts.
+      const refuses = unread.refuses && !this.mapsConsent && (!vendor || namesTracking(unread));
+      raw.unreadConsent = { ...unread, refuses };
     }
     return raw;
   }

@@ -6,8 +6,8 @@ import { isEmail, Scrubber } from '../events/scrub.js';
 import { isDistinctive, scrubLogin } from '../events/scrub-login.js';
 import { type TimeProblem, TimeReader } from '../events/time.js';
 import { hostOf, pathStart } from '../events/url.js';
-import { createAgentParser } from '../events/user-agent.js';
-import { keyedHash } from '../events/user-key.js';
+import { createAgentParser, isVisitorsAgent } from '../events/user-agent.js';
+import { isHashedUserId, keyedHash } from '../events/user-key.js';
 import type { InputSettings } from '../../settings/groups/input.js';
 import { Choices, type RawEvent } from '../events/raw-event.js';
 import { allows, type Statement, statementOf } from './consent.js';
@@ -58,6 +58,15 @@ function userIdOf({ userKey, userId }: RawEvent): string {
   if (userKey === undefined && userId === undefined) return '';
   const id = readId(userKey) || readId(userId);
   return typeof id === 'string' && !isNoValue(id) ? tidyId(id) : '';
+}
+
+/** A sender that has no cookie may put the login in its place, and a dead letter then holds its hash, or nothing. */
+function isLogin(cookieId: string, userId: string, { cookieless }: RawEvent): boolean {
+  return (
+    isEmail(cookieId) ||
+    cookieId === REDACTED ||
+    (cookieless === true && (cookieId === userId || isHashedUserId(cookieId)))
+  );
 }
 
 /** Checks a record's values, and derives what follows from them, short of the trip in the URL. */
@@ -116,8 +125,7 @@ export class Normaliser {
     if (consent === false) return this.refusal(raw, cookieId, timestamp, statement === false);
     if (raw.call === 'not_a_visit') return setAside('not_a_visit');
     const userId = userIdOf(raw);
-    // A sender that has no cookie may put the login in its place, and a dead letter then holds neither.
-    if ((raw.cookieless && id === userId) || isEmail(id) || id === REDACTED) return setAside('no_cookie');
+    if (isLogin(id, userId, raw)) return setAside('no_cookie');
     const identifiers = identity.identifiers(raw.identifiers);
     // Only an event can carry identifiers.
     if (raw.call === 'identify' && (identifiers === undefined || typeof timestamp !== 'number'))
@@ -126,12 +134,13 @@ export class Normaliser {
 
     const event = this.optional.read(raw, cookieId, timestamp);
     if (this.optional.refusal) return this.optional.refusal;
-    if (!this.addAgent(event, raw)) return setAside('crawler');
+    const agent = this.addAgent(event, raw);
+    if (agent === 'crawler') return setAside('crawler');
     if (event.url !== undefined) event.site ??= this.siteOf(event.url);
     event.consent = consent;
     event.userKey = identity.login(raw);
     event.identifiers = identifiers;
-    event.ip = identity.address(raw.ip);
+    if (agent === 'visitor') event.ip = identity.address(raw.ip);
     if (event.userKey !== undefined && scrubLogin(event, userId)) this.optional.note('scrubbed');
     if (event.eventId !== undefined) event.eventId = this.eventId(event.eventId, userId);
     if (raw.unreadConsent === undefined) return { kind: 'event', event, notes: this.optional.notes };
@@ -192,14 +201,24 @@ export class Normaliser {
     };
   }
 
-  /** Returns false for a crawler that is to be set aside. */
-  private addAgent(event: ClickEvent, { sender }: RawEvent): boolean {
-    if (event.userAgent === undefined) return true;
+  /** Says whose the agent is. */
+  private addAgent(event: ClickEvent, raw: RawEvent): 'visitor' | 'server' | 'crawler' {
+    if (event.userAgent === undefined) return 'visitor';
     const agent = this.agentOf(event.userAgent);
+    if (
+      agent.crawler &&
+      event.conversion !== undefined &&
+      raw.sender !== 'app' &&
+      !isVisitorsAgent(event.userAgent)
+    ) {
+      // Scripts do not book: it is the site's own server, in a source that does not say so.
+      event.userAgent = undefined;
+      return 'server';
+    }
     event.browser ??= agent.browser;
     event.os ??= agent.os;
     event.device ??= agent.device;
-    return !agent.crawler || sender === 'app' || this.settings.keepCrawlers;
+    return !agent.crawler || raw.sender === 'app' || this.settings.keepCrawlers ? 'visitor' : 'crawler';
   }
 
   private siteOf(url: string): string | undefined {

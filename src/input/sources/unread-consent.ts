@@ -4,7 +4,7 @@ import type { InputSettings } from '../../settings/groups/input.js';
 import { memoise } from '../../support/memo.js';
 import { isObject, type UnreadConsent } from '../events/raw-event.js';
 import { isGrant, statementOf } from './consent.js';
-import { child, nested } from './fields.js';
+import { child, nested, textOf } from './fields.js';
 import { lastKeysIn } from './paths.js';
 
 const MENTION = /consent|analytics[ _-]?storage|opt(?:ed)?[ _-]?out|do[ _-]?not[ _-]?track/i;
@@ -15,6 +15,11 @@ const AGREES = new RegExp(
 const OBJECTS = new RegExp(`^(?:${ABOUT})*(?:opt(?:ed)?out|donottrack)(?:${ABOUT}|of)*$`);
 const OTHER_MATTER = /marketing|newsletter|mail|sms|push|terms/i;
 
+/** In a vendor's record, a bare `consent` is a custom property that may be about anything. These are not. */
+const NAMES_TRACKING = /cookie|analytic|track|profiling/i;
+/** A longer text, such as a TCF string, is no plain answer. */
+const LONGEST_ANSWER = 32;
+
 /** Whether a field of this name agrees to tracking, objects to it, may be about something else, or is no matter. */
 const senseOf = memoise(10_000, (key: string) => {
   if (!MENTION.test(key)) return 'none';
@@ -22,13 +27,19 @@ const senseOf = memoise(10_000, (key: string) => {
   return AGREES.test(name) ? 'agrees' : OBJECTS.test(name) ? 'objects' : 'unclear';
 });
 
+export function namesTracking({ path }: UnreadConsent): boolean {
+  return NAMES_TRACKING.test(path.slice(path.lastIndexOf('.') + 1));
+}
+
 export function mentionsConsent(key: string): boolean {
   return senseOf(key) !== 'none';
 }
 
 function refuses(key: string, value: unknown, categories: readonly string[]): boolean | undefined {
   const [sense, statement] = [senseOf(key), statementOf(value)];
-  if (statement === undefined) return undefined;
+  // GA4 says "Unset" where a site does not use consent mode.
+  if (statement === undefined || value === 'Unset') return undefined;
+  if (statement === 'unknown' && textOf(value).length > LONGEST_ANSWER) return false;
   if (sense === 'objects') return statement === true;
   return sense === 'agrees' && !isGrant(statement, categories);
 }
@@ -39,7 +50,8 @@ export function unreadConsentIn(
   categories: readonly string[],
   parent: string = '',
 ): UnreadConsent | undefined {
-  const fields = typeof value === 'string' && MENTION.test(value) ? nested(value) : value;
+  const fields =
+    typeof value === 'string' && /^[[{]/.test(value) && MENTION.test(value) ? nested(value) : value;
   if (typeof fields !== 'object' || fields === null || ArrayBuffer.isView(fields)) return undefined;
   let doubt: UnreadConsent | undefined;
   for (const [place, item] of Object.entries(fields)) {

@@ -3,7 +3,6 @@
 
 import { foldName } from '../../settings/field-names.js';
 import { systemName } from '../events/user-agent.js';
-import { isHashedUserId } from '../events/user-key.js';
 import { textOf } from '../sources/fields.js';
 import { dropServersOwn, senderOf } from './senders.js';
 import { inUtc, travelProperties, type Vendor } from './vendor.js';
@@ -137,8 +136,7 @@ export const posthog: Vendor = {
     if (isIdentified && distinctId !== raw.cookieId) raw.userId ??= distinctId;
     // Apps send no `$device_id` with events. Until a login, the distinct id is the device's.
     const isDevice = (flag('$is_identified') || flag('$process_person_profile')) === 'false';
-    if (isDevice && raw.sender !== 'server' && !isIdentified && !isHashedUserId(distinctId))
-      raw.cookieId ??= distinctId;
+    if (isDevice && raw.sender !== 'server' && !isIdentified) raw.cookieId ??= distinctId;
     if (event === '$identify') raw.call = 'identify';
     if (POSTHOG_NO_VISIT.test(event)) raw.call = 'not_a_visit';
     raw.timestamp = inUtc(raw.timestamp);

@@ -3,9 +3,10 @@ import type { RawEvent } from '../events/raw-event.js';
 import { isVisitorsAgent } from '../events/user-agent.js';
 import { textOf } from '../sources/fields.js';
 
-const APP = /\b(?:ios|iphone|android|swift|kotlin|react\W?native|flutter|unity|kmp|xamarin|cordova)\b/i;
+const APP =
+  /\b(?:ios|iphone|android|andr|rn|swift|kotlin|react\W?native|flutter|unity|kmp|xamarin|cordova)\b/i;
 const SERVER =
-  /\b(?:node(?:js)?|python|py|ruby|rails|php|java|jdk|go|golang|net|dotnet|csharp|rust|rs|clojure|elixir|edge|server|http|batch)\b/i;
+  /\b(?:node(?:js)?|python|py|ruby|rb|rails|scala|php|java|jdk|go|golang|net|dotnet|csharp|rust|rs|clojure|elixir|edge|server|http|batch)\b/i;
 
 /** By the name of the library that sent it, such as `analytics-node` or `posthog-ios`. */
 export function senderOf(library: unknown): RawEvent['sender'] {

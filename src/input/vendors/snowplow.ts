@@ -2,7 +2,7 @@ import { foldName } from '../../settings/field-names.js';
 import { Choices, type Fields, isObject } from '../events/raw-event.js';
 import { systemName } from '../events/user-agent.js';
 import { child, nested, type RecordView, textOf, textsOf } from '../sources/fields.js';
-import { dropServersOwn } from './senders.js';
+import { dropServersOwn, senderOf } from './senders.js';
 import { inUtc, type Vendor } from './vendor.js';
 
 const OWN = 'com.snowplowanalytics.snowplow';
@@ -66,11 +66,14 @@ export const snowplow: Vendor = {
     raw.clock = { received: inUtc(view.get('collector_tstamp')) };
     raw.cookieless = true;
     const platform = view.get('platform');
-    raw.sender = platform === 'srv' ? 'server' : platform === 'mob' || platform === 'app' ? 'app' : undefined;
+    const tracker = textOf(view.get('v_tracker'));
+    // A server's tracker may name another platform, as Python's does unless it is told.
+    raw.sender =
+      platform === 'srv' ? 'server' : (senderOf(tracker) ?? (platform === 'mob' ? 'app' : undefined));
     if (raw.cookieId === undefined) {
       const installation = child(entity(view, 'contexts', 'client_session'), 'userId');
       // The pixel and AMP trackers never have the cookie.
-      const isScript = platform === 'web' && !/^(?:no-js|amp)/.test(textOf(view.get('v_tracker')));
+      const isScript = platform === 'web' && raw.sender === undefined && !/^(?:no-js|amp)/.test(tracker);
       raw.anonymous = isScript || /^[0-]+$/.test(textOf(installation));
       raw.cookieId = installation;
       const device = entity(view, 'contexts', 'mobile_context');
