@@ -1,7 +1,7 @@
 // Several records that came as one: Segment's batches, lists, and objects that run together.
 import { asBuffer } from '../../support/decompress.js';
 import { type Fields, isObject } from '../events/raw-event.js';
-import { parseKeepingDigits } from '../sources/fields.js';
+import { parseKeepingDigits } from '../records/fields.js';
 import { type JsonObject, LIST_NAMES, ObjectCutter } from './object-cutter.js';
 import { openEnvelopes } from './wrappers.js';
 

@@ -1,6 +1,6 @@
 // What connectors and brokers wrap around a record. It comes off before the record's source is recognised.
 import { type Fields, isObject } from '../events/raw-event.js';
-import { textOf, unwrap } from '../sources/fields.js';
+import { textOf, unwrap } from '../records/fields.js';
 
 /** The record inside, which may be JSON text. Null if the envelope only says that a row was deleted. */
 export type Inside = Fields | string | null;

@@ -11,8 +11,8 @@ import { withoutLogin } from '../events/scrub-login.js';
 import { hashUserId } from '../events/user-key.js';
 import type { InputSettings } from '../../settings/groups/input.js';
 import { entryOf, foldName } from '../../settings/field-names.js';
-import { readId, tidyId } from './ids.js';
-import { lastKeysIn, pathsIn, personalNames } from './paths.js';
+import { readId, tidyId } from '../records/ids.js';
+import { lastKeysIn, pathsIn, personalNames } from '../records/paths.js';
 import { isSnowplowLine, SNOWPLOW_COLUMNS } from '../vendors/snowplow.js';
 
 /** A JSON string, which the end of a record that was cut short may leave open. */

@@ -6,8 +6,8 @@ import { LIMITS } from '../events/limits.js';
 import { placeholderTest } from '../events/placeholders.js';
 import { isObject, type RawEvent } from '../events/raw-event.js';
 import { hashUserId } from '../events/user-key.js';
-import { isNoValue, nested, unwrap } from './fields.js';
-import { readId, tidyId } from './ids.js';
+import { isNoValue, nested, unwrap } from '../records/fields.js';
+import { readId, tidyId } from '../records/ids.js';
 import type { OptionalFields } from './optional-fields.js';
 import { refuse } from './outcome.js';
 

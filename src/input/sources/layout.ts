@@ -6,11 +6,11 @@ import { entryOf, FIELD_NAMES, type FieldName, foldName } from '../../settings/f
 import { looksLikePlace } from '../trips/places.js';
 import { VENDORS } from '../vendors/index.js';
 import type { Vendor } from '../vendors/vendor.js';
-import { isGrant, statementOf } from './consent.js';
-import { nested, RecordView } from './fields.js';
+import { isGrant, statementOf } from '../records/consent.js';
+import { nested, RecordView } from '../records/fields.js';
 import { MappingCheck } from './mapping-check.js';
-import { pathsIn, stepsOf } from './paths.js';
-import { mentionsConsent, namesTracking, unreadConsentIn } from './unread-consent.js';
+import { pathsIn, stepsOf } from '../records/paths.js';
+import { mentionsConsent, namesTracking, unreadConsentIn } from '../records/unread-consent.js';
 
 const EXACT_NAMES: ReadonlySet<string> = new Set(FIELD_NAMES.values());
 

@@ -1,9 +1,9 @@
 import { distance } from 'fastest-levenshtein';
 import { foldName } from '../../settings/field-names.js';
 import type { Mapping } from '../../settings/input-maps.js';
-import type { RecordView } from './fields.js';
-import { leavesOf } from './leaves.js';
-import { pathsIn } from './paths.js';
+import type { RecordView } from '../records/fields.js';
+import { leavesOf } from '../records/leaves.js';
+import { pathsIn } from '../records/paths.js';
 
 /** For each path of a mapping: null once it has given a value, and until then the nearest key seen. */
 export type PathFindings = Map<string, string | null>;

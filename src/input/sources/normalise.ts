@@ -10,12 +10,12 @@ import { createAgentParser, isVisitorsAgent } from '../events/user-agent.js';
 import { isHashedUserId, keyedHash } from '../events/user-key.js';
 import type { InputSettings } from '../../settings/groups/input.js';
 import { Choices, type RawEvent } from '../events/raw-event.js';
-import { allows, type Statement, statementOf } from './consent.js';
-import { isNoValue, unwrap } from './fields.js';
+import { allows, type Statement, statementOf } from '../records/consent.js';
+import { isNoValue, unwrap } from '../records/fields.js';
 import { Identity } from './identity.js';
-import { readId, tidyId } from './ids.js';
+import { readId, tidyId } from '../records/ids.js';
 import { ambiguousDate, OptionalFields } from './optional-fields.js';
-import { personalNames } from './paths.js';
+import { personalNames } from '../records/paths.js';
 import { type Outcome, type Refusal, refuse, type SetAsideReason } from './outcome.js';
 
 const NO_COOKIE_ID =

@@ -4,7 +4,7 @@ import { type Scrubber, withoutEmails } from '../events/scrub.js';
 import type { TimeReader } from '../events/time.js';
 import { plainAgent } from '../events/user-agent.js';
 import { isObject, type RawEvent } from '../events/raw-event.js';
-import { isNoValue, nested, unwrap } from './fields.js';
+import { isNoValue, nested, unwrap } from '../records/fields.js';
 import { isTooDeep } from './layout.js';
 import { type Note, type Refusal, refuse } from './outcome.js';
 

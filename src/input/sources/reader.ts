@@ -7,9 +7,9 @@ import { type InputSettings, inputSettings } from '../../settings/groups/input.j
 import { loadSettings } from '../../settings/load.js';
 import { TripReader } from '../trips/trip-reader.js';
 import { type Fields, isObject, type RawEvent } from '../events/raw-event.js';
-import { parseKeepingDigits, RecordView, unwrap, withNullForNaN } from './fields.js';
+import { parseKeepingDigits, RecordView, unwrap, withNullForNaN } from '../records/fields.js';
 import { isTooDeep, Layout } from './layout.js';
-import { unreadIn } from './leaves.js';
+import { unreadIn } from '../records/leaves.js';
 import { Normaliser } from './normalise.js';
 import { tooDeep } from './optional-fields.js';
 import { type EventOutcome, type Origin, type Outcome, type Refusal, refuse } from './outcome.js';

@@ -1,5 +1,5 @@
 import { percentDecode } from '../events/url.js';
-import { textOf } from '../sources/fields.js';
+import { textOf } from '../records/fields.js';
 import type { Vendor } from './vendor.js';
 
 /** Cookies that commonly hold a visitor's id. Any other is named in a mapping. */

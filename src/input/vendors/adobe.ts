@@ -1,4 +1,4 @@
-import { textOf } from '../sources/fields.js';
+import { textOf } from '../records/fields.js';
 import type { Vendor } from './vendor.js';
 
 /** `post_page_url` is cut here. */

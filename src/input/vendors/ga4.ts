@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { textOf } from '../sources/fields.js';
+import { textOf } from '../records/fields.js';
 import { travelProperties, type Vendor } from './vendor.js';
 
 export const ga4: Vendor = {

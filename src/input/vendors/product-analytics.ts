@@ -3,7 +3,7 @@
 
 import { foldName } from '../../settings/field-names.js';
 import { systemName } from '../events/user-agent.js';
-import { textOf } from '../sources/fields.js';
+import { textOf } from '../records/fields.js';
 import { dropServersOwn, senderOf } from './senders.js';
 import { inUtc, travelProperties, type Vendor } from './vendor.js';
 

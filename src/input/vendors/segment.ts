@@ -2,8 +2,8 @@ import { foldName } from '../../settings/field-names.js';
 import { isObject, type RawEvent } from '../events/raw-event.js';
 import { systemName } from '../events/user-agent.js';
 import { isHashedUserId } from '../events/user-key.js';
-import { choicesByAnswer, choicesByList, type Statement, statementOf } from '../sources/consent.js';
-import { nested, type RecordView, textOf } from '../sources/fields.js';
+import { choicesByAnswer, choicesByList, type Statement, statementOf } from '../records/consent.js';
+import { nested, type RecordView, textOf } from '../records/fields.js';
 import { dropServersOwn, senderOf } from './senders.js';
 import { travelProperties, type Vendor } from './vendor.js';
 

@@ -1,7 +1,7 @@
 // Who sent a record: a browser, the site's app, or the site's own server on a visitor's behalf.
 import type { RawEvent } from '../events/raw-event.js';
 import { isVisitorsAgent } from '../events/user-agent.js';
-import { textOf } from '../sources/fields.js';
+import { textOf } from '../records/fields.js';
 
 const APP =
   /\b(?:ios|iphone|android|andr|rn|swift|kotlin|react\W?native|flutter|unity|kmp|xamarin|cordova)\b/i;

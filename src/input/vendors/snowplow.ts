@@ -1,7 +1,7 @@
 import { foldName } from '../../settings/field-names.js';
 import { Choices, type Fields, isObject } from '../events/raw-event.js';
 import { systemName } from '../events/user-agent.js';
-import { child, nested, type RecordView, textOf, textsOf } from '../sources/fields.js';
+import { child, nested, type RecordView, textOf, textsOf } from '../records/fields.js';
 import { dropServersOwn, senderOf } from './senders.js';
 import { inUtc, type Vendor } from './vendor.js';
 

@@ -1,6 +1,6 @@
 import type { FieldName } from '../../settings/field-names.js';
 import type { Fields, RawEvent } from '../events/raw-event.js';
-import type { RecordView } from '../sources/fields.js';
+import type { RecordView } from '../records/fields.js';
 
 /** Where a vendor keeps our fields. */
 export interface Vendor {

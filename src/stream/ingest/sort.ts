@@ -10,7 +10,7 @@ import { scrubDeadLetter } from '../../input/sources/dead-letter.js';
 import { type Outcome, type Refusal, UNREAD_REASONS } from '../../input/sources/outcome.js';
 import type { EventReader } from '../../input/sources/reader.js';
 import { naming, NOTED, SET_ASIDE } from '../../input/sources/tally.js';
-import { mayRefuse } from '../../input/sources/unread-consent.js';
+import { mayRefuse } from '../../input/records/unread-consent.js';
 import { deliveryOf } from '../../profiles/apply.js';
 import type { IngestContext } from './context.js';
 import { Counts } from './counts.js';
