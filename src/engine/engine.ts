@@ -25,9 +25,11 @@ import { type Command, Register } from './register.js';
 
 /**
  * What became of a record. `erased` means that its cookie is forgotten, or has withdrawn consent. An event is
- * `repeated`, and is not counted again, if its cookie has had that `eventId` already.
+ * `repeated`, and is not counted again, if its cookie has had that `eventId` already. A `batch`
+ * of calls has an outcome for each.
  */
-export type AddOutcome = (Outcome & { repeated?: true }) | { kind: 'erased' };
+export type AddOutcome =
+  (Outcome & { repeated?: true }) | { kind: 'erased' } | { kind: 'batch'; outcomes: AddOutcome[] };
 
 export interface EngineOptions {
   linking: LinkingSettings;
@@ -129,16 +131,9 @@ export class Engine implements Holdings {
   /** Takes a record of any supported source, as an object, text or bytes. A bad one is reported, not thrown. */
   add(record: unknown, arrivedAt: number): AddOutcome {
     const outcome = this.reader.read(record);
-    if (outcome.kind === 'refused' || outcome.kind === 'set_aside') return outcome;
-    const { cookieId, content, refusesConsent } = deliveryOf(outcome);
-    if (refusesConsent) this.apply({ kind: 'forget', cookieId, reason: 'consent', at: arrivedAt });
-    if (this.register.isErased(cookieId) || !this.admits(cookieId, content, arrivedAt))
-      return { kind: 'erased' };
-    const stored = Object.assign(this.profiles.open(cookieId, arrivedAt), { arrivedAt });
-    const [applied] = applyToProfile(stored.profile, [content], repeatsAmong(stored.eventIds));
-    if (applied === 'duplicate') return { ...outcome, repeated: true };
-    this.waiting.add(cookieId);
-    return outcome;
+    const several = outcome.kind === 'refused' ? this.reader.readSeveral(record, outcome) : undefined;
+    if (several === undefined) return this.take(outcome, arrivedAt);
+    return { kind: 'batch', outcomes: several.map((one) => this.take(one.outcome, arrivedAt)) };
   }
 
   /** Changes a profile by what was read in bulk. */
@@ -264,6 +259,19 @@ export class Engine implements Holdings {
   async foresee(profile: Profile, minProbability?: number): Promise<Pair[]> {
     const shortlist = previewShortlist(await this.index(), profile);
     return this.linker.foresee(shortlist, minProbability);
+  }
+
+  private take(outcome: Outcome, arrivedAt: number): AddOutcome {
+    if (outcome.kind === 'refused' || outcome.kind === 'set_aside') return outcome;
+    const { cookieId, content, refusesConsent } = deliveryOf(outcome);
+    if (refusesConsent) this.apply({ kind: 'forget', cookieId, reason: 'consent', at: arrivedAt });
+    if (this.register.isErased(cookieId) || !this.admits(cookieId, content, arrivedAt))
+      return { kind: 'erased' };
+    const stored = Object.assign(this.profiles.open(cookieId, arrivedAt), { arrivedAt });
+    const [applied] = applyToProfile(stored.profile, [content], repeatsAmong(stored.eventIds));
+    if (applied === 'duplicate') return { ...outcome, repeated: true };
+    this.waiting.add(cookieId);
+    return outcome;
   }
 
   private admits(cookieId: string, content: Content, arrivedAt: number): boolean {

@@ -51,7 +51,8 @@ function deliveriesOf(outcomes: readonly Outcome[]): Delivery[] {
   if (deliveries.some(({ cookieId }) => cookieId !== deliveries[0].cookieId))
     throw badRequest('the events are of several cookies: send one request for each');
   const isUnwelcome = outcomes.some(
-    (outcome) => outcome.kind === 'set_aside' && ['no_consent', 'crawler'].includes(outcome.reason),
+    (outcome) =>
+      outcome.kind === 'set_aside' && ['no_consent', 'unread_consent', 'crawler'].includes(outcome.reason),
   );
   return isUnwelcome ? [] : deliveries;
 }

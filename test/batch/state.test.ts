@@ -157,6 +157,22 @@ test('a rebuild adds a field to history, and keeps the ids, the rulings and the 
   expect((await api('audit', {})).total).toBe(2);
 });
 
+test('records that were refused are read when their file is given again, and the others count once', async () => {
+  const { run, api } = newState();
+  const path = eventsFile([
+    event('a', 0),
+    event('a', 0, { timestamp: '03/04/2025 10:00' }),
+    { cookieId: 'a' },
+  ]);
+  const counts: number[] = [];
+  for (const settings of [{}, {}, { dateOrder: 'dmy' }, { dateOrder: 'dmy' }]) {
+    const { out } = await run([path], settings);
+    expect(rowsIn(out, 'changes')).toHaveLength(1);
+    counts.push((await api('cookie', { cookieId: 'a' })).events);
+  }
+  expect(counts).toEqual([1, 1, 2, 2]);
+});
+
 test('it keeps its settings until others are given', async () => {
   const { run, api } = newState();
   const thresholdAfter = async (day, settings) => {

@@ -116,7 +116,8 @@ test('the documented requests work, and an erasure leaves nothing and lasts', as
   expect(answers.map(({ stderr }) => stderr).join('')).toBe('');
   expect(answers.slice(0, 4).every(({ stdout }) => customer.every((id) => stdout.includes(id)))).toBe(true);
   expect(answers[4].stdout).toMatch(/forget[^]*export/);
-  expect(left).toEqual([5, 5, 5, 0, 0]);
+  // The login itself is never stored.
+  expect(left).toEqual([4, 4, 4, 0, 0]);
 
   const [[cookieId, otherId]] = await query(
     `select * from '@results/day-1/matches.parquet' where basis = 'behaviour' order by all`,

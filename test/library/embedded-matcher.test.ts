@@ -98,6 +98,17 @@ describe('the embedded matcher', () => {
     expect(new Set([...keys, hashUserId('kim')]).size).toBe(4);
   });
 
+  it('takes a batch of calls, as a file and the stream do', () => {
+    const page = (anonymousId) => ({ type: 'page', anonymousId, timestamp: '2025-02-01T00:00:00Z' });
+    expect(
+      matcher.add({ batch: [page('g1'), page('g2'), { type: 'page', anonymousId: 'g3' }] }),
+    ).toMatchObject({
+      kind: 'batch',
+      outcomes: [{ kind: 'event' }, { kind: 'event' }, { kind: 'refused' }],
+    });
+    expect(matcher.profile('g2')!.events).toBe(1);
+  });
+
   it('validates its settings', async () => {
     await expect(EmbeddedMatcher.create(model, { threshold: 2 })).rejects.toThrow('--threshold');
   });

@@ -1,8 +1,11 @@
 // Adds a run's files to a state.
 import { createHash, randomUUID } from 'node:crypto';
 import { stat } from 'node:fs/promises';
+import { resolve } from 'node:path';
 import type { Engine } from '../../engine/engine.js';
 import { fingerprint, listFiles } from '../../input/files/inputs.js';
+import { partitionOf } from '../../input/files/lakes.js';
+import type { Places } from '../../input/files/places.js';
 import { decodeStoredProfile } from '../../profiles/codec.js';
 import { addLogin, mergeProfile } from '../../profiles/profile.js';
 import { counted } from '../../support/wording.js';
@@ -18,17 +21,25 @@ export interface Absorbed extends Pick<ReadProfiles, 'events' | 'warnings'> {
 const PIPE =
   'a pipe cannot be recognised again: if it is repeated, its events without an eventId count twice';
 
-/** By path. A pipe has none. */
-async function fingerprintsOf(paths: string[]): Promise<Map<string, string | undefined>> {
+/** By path, what the state knows each file by: its contents, with the columns that its folders give. A pipe has none. */
+async function marksOf(state: State, paths: string[]): Promise<Map<string, string | undefined>> {
   const marks = new Map<string, string | undefined>();
-  for (const path of paths)
-    marks.set(path, path !== '-' && (await stat(path)).isFile() ? await fingerprint(path) : undefined);
+  for (const path of paths) {
+    const mark = path !== '-' && (await stat(path)).isFile() ? await fingerprint(path) : undefined;
+    const columns = mark === undefined || state.files.has(mark) ? undefined : partitionOf(resolve(path));
+    marks.set(path, columns ? digestOf(`${mark} ${JSON.stringify(columns)}`) : mark);
+  }
   return marks;
 }
 
-function earlierOf(engine: Engine, paths: string[]): Earlier {
+function digestOf(text: string): string {
+  return createHash('sha256').update(text).digest('hex');
+}
+
+function earlierOf(engine: Engine, paths: string[], only: Earlier['only']): Earlier {
   return {
     paths,
+    only,
     knows: (cookieId) => engine.profiles.has(cookieId) || engine.register.isErased(cookieId),
     eventIdsOf(cookieId) {
       const bytes = engine.profiles.bytesOf(cookieId);
@@ -83,24 +94,36 @@ export async function absorb(
 ): Promise<Absorbed> {
   const { engine } = state;
   const { settings } = engine.reader;
-  const marks = await fingerprintsOf(await listFiles(files.events, files.labels));
-  const unread = [...marks].filter(([, mark = '']) => !state.files.has(mark)).map(([path]) => path);
-  const read = await readProfiles(files, settings, onProgress, earlierOf(engine, unread));
+  const marks = await marksOf(state, await listFiles(files.events, files.labels));
+  const [unread, retried] = [[] as string[], new Map<string, Places>()];
+  for (const [path, mark = ''] of marks) {
+    const places = state.refused.get(mark);
+    if (places) retried.set(path, places);
+    if (places || !state.files.has(mark)) unread.push(path);
+  }
+  const read = await readProfiles(files, settings, onProgress, earlierOf(engine, unread, retried));
   const barred = merge(engine, read, now);
-  for (const mark of marks.values()) if (mark !== undefined) state.files.add(mark);
+  for (const path of unread) {
+    const [mark, places] = [marks.get(path), read.refused.get(path)];
+    if (mark === undefined) continue;
+    state.files.add(mark);
+    if (places) state.refused.set(mark, places);
+    else state.refused.delete(mark);
+  }
 
   const inputs = Array.from(marks.values(), (mark) => mark ?? randomUUID());
   const skipped = marks.size - unread.length;
   const warnings = [
     [...marks.values()].includes(undefined) && PIPE,
     skipped > 0 && `left out ${counted(skipped, 'file')} that the state has read already`,
+    retried.size > 0 && `read only the records that were refused before, of ${counted(retried.size, 'file')}`,
     barred > 0 && `left out ${counted(barred, 'cookie')}: erased for good in an earlier run`,
     ...read.warnings,
   ];
   return {
     events: read.events,
     warnings: warnings.filter((warning) => warning !== false),
-    runId: createHash('sha256').update(inputs.sort().join()).digest('hex').slice(0, 32),
+    runId: digestOf(inputs.sort().join()).slice(0, 32),
   };
 }
 
@@ -110,6 +133,7 @@ export async function rebuild(...[state, ...reading]: Parameters<typeof absorb>)
   const before = engine.cookieIds();
   for (const cookieId of before) engine.remove(cookieId);
   state.files.clear();
+  state.refused.clear();
   const absorbed = await absorb(state, ...reading);
   const gone = before.filter((cookieId) => !engine.profiles.has(cookieId)).length;
   if (gone > 0)

@@ -4,6 +4,7 @@ import { existsSync } from 'node:fs';
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { AuditEntry } from '../../engine/audit.js';
+import type { Places } from '../../input/files/places.js';
 import type { SignedRuling } from '../../linking/clustering/rulings.js';
 import { TripstitchError } from '../../support/errors.js';
 import type { State } from './state.js';
@@ -18,6 +19,7 @@ export interface Index extends Pick<State, 'secretRecord' | 'settings' | 'runs' 
   rulings: SignedRuling[];
   audit: AuditEntry[];
   files: string[];
+  refused?: [fingerprint: string, places: Places][];
   barred: string[];
   /** JSON writes a time of minus infinity as null. */
   consents: [key: string, refusedAt: number | null, grantedAt: number | null, arrivedAt: number][];

@@ -1,5 +1,6 @@
 import type { Engine } from '../../engine/engine.js';
 import type { History } from '../../engine/history.js';
+import type { Places } from '../../input/files/places.js';
 import type { SecretRecord } from '../../profiles/secret.js';
 import type { KeptSettings } from '../../settings/kept.js';
 
@@ -32,6 +33,8 @@ export interface State {
   readonly secretRecord: SecretRecord;
   /** The fingerprints of the files that have been read. */
   readonly files: Set<string>;
+  /** By fingerprint, the records of those files that were refused. They are read again if their file is given again. */
+  readonly refused: Map<string, Places>;
   /** Oldest first. */
   readonly runs: Run[];
   fit?: Fit;

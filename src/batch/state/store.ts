@@ -43,7 +43,7 @@ export function createState(store: string, given: GivenSettings, index?: Index):
     history,
   });
   const { runs = [], fit, hasRawLogins = false } = index ?? {};
-  const files = new Set(index?.files);
+  const [files, refused] = [new Set(index?.files), new Map(index?.refused)];
   const hasNewSettings = !isDeepStrictEqual(settings, index?.settings);
   return {
     engine,
@@ -53,6 +53,7 @@ export function createState(store: string, given: GivenSettings, index?: Index):
     hasNewSettings,
     secretRecord,
     files,
+    refused,
     runs,
     fit,
     hasRawLogins,
@@ -129,6 +130,7 @@ export function saveState(folder: string, state: State, first?: () => Promise<vo
       rulings: register.rulings.list(),
       audit: register.audit(),
       files: [...state.files],
+      refused: [...state.refused],
       barred: [...register.erased],
       consents: Array.from(consents, ([key, one]) => [key, one.refusedAt, one.grantedAt, one.arrivedAt]),
     });
