@@ -33,6 +33,13 @@ test('the schema has every field of an accepted event', () => {
   );
 });
 
+test('each call of a batch has a record id of its own', async () => {
+  const site = await enriching();
+  await site.send([{ batch: [click('a'), click('a'), click('b')] }]);
+  site.start({ enrich: true });
+  expect(new Set((await site.written()).map(({ recordId }) => recordId)).size).toBe(3);
+});
+
 test('accepted events are written, scrubbed, with the traveller known then, and no others are', async () => {
   const site = await enriching();
   await site.place('known', 't_1');

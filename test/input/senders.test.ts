@@ -139,6 +139,11 @@ test("an app that its library names is no crawler, and no server whatever Segmen
   });
 });
 
+test("an app's event is still one when it is read again", () => {
+  const { event } = read(segment({ library: { name: 'analytics-android' }, userAgent: 'TripScanner/7.1' }));
+  expect(read(event).event).toEqual(event);
+});
+
 test("a private address is no visitor's", () => {
   for (const address of [
     '10.0.3.4',

@@ -218,7 +218,10 @@ export class Normaliser {
     event.browser ??= agent.browser;
     event.os ??= agent.os;
     event.device ??= agent.device;
-    return !agent.crawler || raw.sender === 'app' || this.settings.keepCrawlers ? 'visitor' : 'crawler';
+    if (!agent.crawler || this.settings.keepCrawlers) return 'visitor';
+    // The event may be read again, as when `produce` sends it, and will not say then that an app sent it.
+    event.userAgent = undefined;
+    return raw.sender === 'app' ? 'visitor' : 'crawler';
   }
 
   private siteOf(url: string): string | undefined {

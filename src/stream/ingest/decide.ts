@@ -18,6 +18,8 @@ export interface Arrival {
   /** See `sourceOf`. */
   source: number;
   offset: bigint;
+  /** Which of a batch's calls it is. They share their record's offset. */
+  turn?: number;
   content: Content;
   /** What became of it, once decided. */
   fate: Fate;
@@ -80,7 +82,6 @@ export function decide(
   const fresh: Arrival[] = [];
   for (const entry of entries) {
     entry.fate = 'redelivered';
-    // The calls of a batch share their record's offset.
     const isSameRecord = fresh.at(-1)?.offset === entry.offset && fresh.at(-1)?.source === entry.source;
     if (!isSameRecord && entry.offset <= (stored.offsets.get(entry.source) ?? -1n)) continue;
     stored.offsets.set(entry.source, entry.offset);

@@ -42,9 +42,9 @@ export class Enricher {
     for (const [cookieId, list] of arrivals) {
       const travellerId = this.travellerIds.get(cookieId) ?? null;
       for (const arrival of list) {
-        const { content, source, offset } = arrival;
+        const { content, source, offset, turn } = arrival;
         if (typeof content === 'string' || !wasAccepted(arrival, content, states.get(cookieId))) continue;
-        const event = { ...content, travellerId, recordId: `${source}-${offset}` };
+        const event = { ...content, travellerId, recordId: `${source}-${offset}${turn ? `-${turn}` : ''}` };
         const record = encode(cookieId, event);
         const fits = (record.value?.length ?? 0) <= MAX_RECORD_BYTES;
         records.push(fits ? record : encode(cookieId, { ...event, attributes: undefined }));

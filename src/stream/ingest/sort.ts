@@ -74,9 +74,9 @@ export class SortedBatch {
     const several = reader.readSeveral(payload, outcome);
     if (several === undefined) return this.refuse(batch, record, outcome, letterBytes(payload));
     const refused: { part: JsonObject; refusal: Refusal }[] = [];
-    for (const { part, outcome: one } of several) {
+    for (const [turn, { part, outcome: one }] of several.entries()) {
       if (one.kind === 'refused') refused.push({ part, refusal: one });
-      else this.addOutcome(one, source, record.offset);
+      else this.addOutcome(one, source, record.offset, turn);
     }
     if (refused.length === 0) return;
     // A record has one letter. It holds just the refused calls, so that a replay repeats no others.
@@ -84,7 +84,12 @@ export class SortedBatch {
     this.refuse(batch, record, refusal, batchOf(refused.map(({ part }) => part)));
   }
 
-  private addOutcome(outcome: Exclude<Outcome, Refusal>, source: number, offset: bigint): void {
+  private addOutcome(
+    outcome: Exclude<Outcome, Refusal>,
+    source: number,
+    offset: bigint,
+    turn?: number,
+  ): void {
     if (outcome.kind === 'set_aside') {
       if (outcome.reason === 'unread_consent')
         this.context.warnOnce(
@@ -104,7 +109,7 @@ export class SortedBatch {
       this.erasures.set(cookieId, 'consent');
       return this.counts.records.add('no_consent');
     }
-    const entry: Arrival = { source, offset, content, fate: 'erased' };
+    const entry: Arrival = { source, offset, turn, content, fate: 'erased' };
     const earlier = this.entries.get(cookieId);
     if (earlier) earlier.push(entry);
     else this.entries.set(cookieId, [entry]);
