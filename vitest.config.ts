@@ -16,7 +16,7 @@ const LONGEST = [
   'training/default-method',
   'training/real-site',
   'stream/models',
-  'batch/two-threads',
+  'batch/threads',
   'stream/service',
   'kafka/secured',
   'cli/match',

@@ -13,9 +13,10 @@ import { loginOf } from '../profiles/profile.js';
 import type { LinkingSettings } from '../settings/groups/linking.js';
 import { train, type Training, type TrainOptions } from '../training/train.js';
 import type { TrainingSettings } from '../settings/groups/training.js';
-import { withThreads } from './two-threads.js';
+import { withThreads } from './threads.js';
 import { PLENTY } from '../training/pairs/folds.js';
 import { Labels } from '../training/pairs/labels.js';
+import { Pool } from '../training/pairs/pool.js';
 
 /** How many candidates a batch ranks for each anonymous cookie. */
 export const RANKED_CANDIDATES = 50;
@@ -56,10 +57,12 @@ export interface ScoringOptions {
 function knownInLargePool(scorer: Scorer, rule: KnownRule | undefined): Set<string> {
   if (rule === undefined || !(scorer instanceof MultiViewScorer)) return new Set();
   const { maxTravellerCookies, many = PLENTY } = rule;
-  const known = new Labels(scorer.pool, maxTravellerCookies).entries;
+  if (scorer.size <= many) return new Set();
+  const pool = new Pool(scorer.shard);
+  const known = new Labels(pool, maxTravellerCookies).entries;
   if (known.length <= many) return new Set();
   // The linker checks that the cookies of a large login are alike, for which it needs their candidates.
-  const undoubted = known.filter(({ login = '' }) => scorer.pool.withLogin(login).size < LEAST_DOUBTED_LOGIN);
+  const undoubted = known.filter(({ login = '' }) => pool.withLogin(login).size < LEAST_DOUBTED_LOGIN);
   return new Set(undoubted.map(({ cookieId }) => cookieId));
 }
 
@@ -90,8 +93,10 @@ export async function scoreAll(
     });
     return { scorer, shortlists: await score(cookies.filter(isWanted)) };
   }
-  await scorer.fill(profiles, threads);
-  const entries = neighbourly(scorer.pool.all().filter(isWanted), scorer.pool.views);
+  const { shard, finders } = scorer;
+  await threads.fill(shard, profiles);
+  if (finders.siamese) await threads.encode(shard, finders.siamese);
+  const entries = neighbourly([...shard.entries()].filter(isWanted), shard.views);
   const known = knownInLargePool(scorer, rule);
   const scored = await score(entries.filter(({ cookieId }) => !known.has(cookieId)));
   const unscored = entries

@@ -19,7 +19,7 @@ import type { DirectoryStatus, Holdings } from './directory.js';
 import { Feed } from './feed.js';
 import { HeldProfiles } from './held-profiles.js';
 import type { History } from './history.js';
-import { createLiveScorer, previewShortlist } from './live-scorer.js';
+import { createScorer } from '../training/create-scorer.js';
 import { Memberships } from './memberships.js';
 import { type Command, Register } from './register.js';
 
@@ -123,7 +123,7 @@ export class Engine implements Holdings {
   /** Builds the index if there is none. A `settle` needs it while cookies are waiting. */
   async index(): Promise<Scorer> {
     if (this.scorer) return this.scorer;
-    const scorer = await createLiveScorer(this.model);
+    const scorer = await createScorer(this.model);
     for (const profile of this.profiles.pool) scorer.upsert(profile);
     return (this.scorer ??= scorer);
   }
@@ -257,7 +257,7 @@ export class Engine implements Holdings {
   }
 
   async foresee(profile: Profile, minProbability?: number): Promise<Pair[]> {
-    const shortlist = previewShortlist(await this.index(), profile);
+    const shortlist = await this.index().preview(profile);
     return this.linker.foresee(shortlist, minProbability);
   }
 

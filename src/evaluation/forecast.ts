@@ -1,5 +1,5 @@
 import { linkAll, scoreAll } from '../batch/match-all.js';
-import { withThreads } from '../batch/two-threads.js';
+import { withThreads } from '../batch/threads.js';
 import { operatingPoint } from '../linking/operating-point.js';
 import { CURVE_POINTS } from '../training/links/train.js';
 import { pointAt, thinCurve } from '../support/ml/quality.js';

@@ -44,6 +44,7 @@ export function packBackground(cookies: number, shared: [key: number, holders: n
 
 /** A background's counts by key. */
 export class UsualHolders {
+  readonly cookies: number;
   private readonly listed: KeyTable;
   private readonly unlisted: number;
 
@@ -51,6 +52,7 @@ export class UsualHolders {
     const bytes = Buffer.from(background?.holders ?? '', 'base64');
     const keys = Array.from({ length: bytes.length / 8 }, (_, at) => bytes.readInt32LE(8 * at));
     this.listed = new KeyTable(keys, (at) => bytes.readInt32LE(8 * at + 4));
+    this.cookies = background?.cookies ?? 0;
     this.unlisted = background?.unlisted ?? 0;
   }
 

@@ -7,15 +7,16 @@ import { lookOf } from '../profiles/look.js';
 import { type SetAsideReason, setAsideReason } from '../profiles/set-aside.js';
 import type { SearchedTrip, View } from './signals/view.js';
 
-/** A cookie as the pool holds it. */
+/** A cookie as a search reads it. A shard keeps only its record, and makes the entry when it is asked for. */
 export interface Entry {
   cookieId: string;
+  /** Its integer in the shard that holds it, or `NO_SLOT`. */
   slot: number;
   events: number;
   firstSeen: number;
   lastSeen: number;
   login: string | undefined;
-  /** See `placeOf`. The pool sets it, and it is NaN without a login. */
+  /** See `placeOf`. A shard sets it, and it is NaN without a login. */
   person: number;
   setAside: SetAsideReason | undefined;
   look: number;
@@ -27,9 +28,13 @@ export interface Entry {
    */
   data: Int32Array;
   departuresAt: number;
-  /** The pool's count of changes when the norms were worked out. */
-  weighedIn: number;
 }
+
+export const NO_SLOT = -1;
+/** A power of two above the most keys that a capped profile can give. */
+export const MAX_KEYS = 16_384;
+/** Norms are stored as integers, beside the keys. */
+export const NORM_SCALE = 4096;
 
 /** How far before the end of `data` each lies. */
 export const SCALARS = {
@@ -58,15 +63,21 @@ export function frequencyAt(data: Int32Array, keysEnd: number, index: number): n
   return ((data[keysEnd + (index >> 2)] >>> ((index & 3) << 3)) & 255) * (1 / FREQUENCY_SCALE);
 }
 
-/** The index of a view's most frequent key, or -1 if it has none. */
-export function mainKeyIndex(data: Int32Array, views: number, view: number): number {
-  const keysAt = 2 * views;
-  const start = view === 0 ? keysAt : data[view - 1];
-  if (data[view] === start + 1) return start - keysAt;
+export function keysOf({ data }: Entry, views: number): Int32Array {
+  return data.subarray(2 * views, data[views - 1]);
+}
+
+/** The index of a view's most frequent key, or -1 if it has none. The entry's data begins at `start`. */
+export function mainKeyIndex(data: Int32Array, views: number, view: number, start: number = 0): number {
+  const keysAt = start + 2 * views;
+  const first = view === 0 ? keysAt : start + data[start + view - 1];
+  const end = start + data[start + view];
+  if (end === first + 1) return first - keysAt;
+  const keysEnd = start + data[start + views - 1];
   let best = -1;
   let bestFrequency = 0;
-  for (let at = start; at < data[view]; at++) {
-    const frequency = frequencyAt(data, data[views - 1], at - keysAt);
+  for (let at = first; at < end; at++) {
+    const frequency = frequencyAt(data, keysEnd, at - keysAt);
     if (frequency < bestFrequency || (frequency === bestFrequency && data[at] < data[keysAt + best]))
       continue;
     best = at - keysAt;
@@ -75,9 +86,22 @@ export function mainKeyIndex(data: Int32Array, views: number, view: number): num
   return best;
 }
 
-/** A scalar that is the mean of a bag, or NaN if the bag was empty. */
-export function meanAt(data: Int32Array, scalar: number): number {
-  const scaled = data[data.length - scalar];
+/** Works out each view's TF-IDF norm, from the IDF of each key. The entry's data begins at `start`. */
+export function writeNorms(data: Int32Array, start: number, views: number, idf: Float32Array): void {
+  const keysEnd = start + data[start + views - 1];
+  for (let view = 0, index = 0; view < views; view++) {
+    let squares = 0;
+    for (const end = data[start + view] - 2 * views; index < end; index++) {
+      const weight = frequencyAt(data, keysEnd, index) * idf[index];
+      squares += weight * weight;
+    }
+    data[start + views + view] = Math.ceil(Math.sqrt(squares) * NORM_SCALE);
+  }
+}
+
+/** A scalar that is the mean of a bag, or NaN if the bag was empty. The entry's data stops at `end`. */
+export function meanAt(data: Int32Array, end: number, scalar: number): number {
+  const scaled = data[end - scalar];
   return scaled === NO_MEAN ? NaN : scaled / MEAN_SCALE;
 }
 
@@ -121,7 +145,7 @@ export class EntryPacker {
     this.salts = views.map(({ name }) => hashText(name));
   }
 
-  /** The entry has no slot until a pool takes it. */
+  /** The entry has no slot until a shard takes it. */
   pack(profile: Profile): Entry {
     const { cookie, salts } = this;
     cookie.load(profile);
@@ -159,7 +183,7 @@ export class EntryPacker {
     const setAside = setAsideReason(profile);
     return {
       cookieId,
-      slot: -1,
+      slot: NO_SLOT,
       events,
       firstSeen,
       lastSeen,
@@ -170,7 +194,6 @@ export class EntryPacker {
       identifiers: identifiersIn(profile.bags.identifier),
       data,
       departuresAt,
-      weighedIn: -1,
     };
   }
 }

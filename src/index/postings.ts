@@ -1,37 +1,22 @@
+import { IN_PAGE, nextPage, PAGE_BITS, sharedInts } from './shared-arrays.js';
+
 /** A key held by more cookies than this finds no candidates, so a search costs the same in any pool. */
 export const POSTING_CAP = 2048;
 /** A list is kept until it is this long, so that a key near the cap is not dropped and rebuilt over and over. */
 export const LONGEST_LIST = 2 * POSTING_CAP;
 
-/** Copying the arena is quick, so it grows in small steps and has little room to spare. */
-const ARENA_GROWTH = 1.2;
-
 const CELL = 3;
 const KEY = 0;
 const HOLDERS = 1;
-/** The one holder itself, the offset of a list in the arena, `NO_LIST` or `OUTGROWN`. */
+/** The one holder itself, the address of a list, `NO_LIST` or `OUTGROWN`. */
 const LIST = 2;
 const NO_LIST = -1;
 const OUTGROWN = -2;
+const NOBODY = sharedInts(0);
 
 export interface SharedPostings {
   cells: Int32Array;
-  arena: Int32Array;
-}
-
-/** Copies of the arrays, side by side in one shared buffer. */
-export function inSharedMemory(arrays: readonly Int32Array[]): {
-  buffer: SharedArrayBuffer;
-  copies: Int32Array[];
-} {
-  const buffer = new SharedArrayBuffer(4 * arrays.reduce((sum, { length }) => sum + length, 0));
-  const all = new Int32Array(buffer);
-  let end = 0;
-  const copies = arrays.map((array) => {
-    all.set(array, end);
-    return all.subarray(end, (end += array.length));
-  });
-  return { buffer, copies };
+  pages: Int32Array[];
 }
 
 function capacityFor(holders: number): number {
@@ -49,50 +34,33 @@ export class Postings {
   overflowed: number = 0;
   /** Those of them that have since shrunk to the cap, and wait for `relist`. */
   readonly shrunk: Set<number> = new Set();
-  arena: Int32Array = new Int32Array(1024);
-  private arenaEnd: number = 0;
-  /** Offsets of released lists, by capacity. */
+  /** The lists lie in these. */
+  private readonly pages: Int32Array[];
+  private lastPageEnd: number = 0;
+  /** Addresses of released lists, by capacity. */
   private readonly released = new Map<number, number[]>();
-  private cells: Int32Array = new Int32Array(CELL * 1024);
-  private mask: number = 1023;
+  private cells: Int32Array;
+  private mask: number;
   /** Keeps the compiler from dropping the reads of `preload`. */
   private readonly sink = new Int32Array(1);
 
-  /** Moves the index into memory that other threads can read. Nothing may change it while they do. */
+  /** With another thread's index, it is a view of that. */
+  constructor(
+    shared?: SharedPostings,
+    private readonly longestList: number = LONGEST_LIST,
+  ) {
+    this.cells = shared?.cells ?? sharedInts(CELL * 1024);
+    this.pages = shared?.pages ?? [];
+    this.mask = this.cells.length / CELL - 1;
+  }
+
+  /** How many postings the pages have room for. */
+  get capacity(): number {
+    return this.pages.reduce((sum, { length }) => sum + length, 0);
+  }
+
   share(): SharedPostings {
-    const arena = this.arena.subarray(0, Math.max(this.arenaEnd, POSTING_CAP));
-    [this.cells, this.arena] = inSharedMemory([this.cells, arena]).copies;
-    return { cells: this.cells, arena: this.arena };
-  }
-
-  /** Becomes a read-only view of another thread's index. */
-  adopt({ cells, arena }: SharedPostings): void {
-    this.cells = cells;
-    this.arena = arena;
-    this.mask = cells.length / CELL - 1;
-  }
-
-  clear(): void {
-    [this.cells, this.mask] = [new Int32Array(CELL * 1024), 1023];
-    this.keys = this.overflowed = this.arenaEnd = 0;
-    this.shrunk.clear();
-    this.released.clear();
-  }
-
-  /** Copies a key's count from an index that is stored elsewhere. No search may read its list before `fill`. */
-  copy(key: number, holders: number, listed: boolean): void {
-    const cell = this.find(key);
-    this.cells[cell + KEY] = key;
-    this.cells[cell + HOLDERS] = holders;
-    this.cells[cell + LIST] = listed ? 0 : NO_LIST;
-    if (++this.keys > this.mask * 0.6) this.growTable();
-  }
-
-  /** Makes room for the list of a copied key, and returns it to be filled in at once. */
-  fill(key: number): Int32Array {
-    const cell = this.find(key);
-    const list = (this.cells[cell + LIST] = this.allocate(this.holders(cell)));
-    return this.arena.subarray(list, list + this.holders(cell));
+    return { cells: this.cells, pages: this.pages };
   }
 
   /** Touches the cells of some keys in one sweep, so that their cache misses overlap instead of queueing. */
@@ -103,22 +71,18 @@ export class Postings {
     this.sink[0] = sum;
   }
 
-  /** A handle on the key, valid until the next change. */
-  find(key: number): number {
-    const { cells, mask } = this;
-    let place = key & mask;
-    while (cells[place * CELL + HOLDERS] !== 0 && cells[place * CELL + KEY] !== key)
-      place = (place + 1) & mask;
-    return place * CELL;
+  holders(key: number): number {
+    return this.cells[this.find(key) + HOLDERS];
   }
 
-  holders(handle: number): number {
-    return this.cells[handle + HOLDERS];
-  }
-
-  /** Where in `arena` the key's holders start, or below 0 if there are under two or they aren't listed. */
-  listAt(handle: number): number {
-    return this.cells[handle + HOLDERS] < 2 ? NO_LIST : this.cells[handle + LIST];
+  /** The key's holders, or none if they aren't listed. It is valid until the next change. */
+  slotsOf(key: number): Int32Array {
+    const { cells } = this;
+    const cell = this.find(key);
+    const [holders, list] = [cells[cell + HOLDERS], cells[cell + LIST]];
+    if (holders === 0 || list < 0) return NOBODY;
+    if (holders === 1) return cells.subarray(cell + LIST, cell + LIST + 1);
+    return this.pages[list >> PAGE_BITS].subarray(list & IN_PAGE, (list & IN_PAGE) + holders);
   }
 
   /** Every key with at least this many holders. */
@@ -143,8 +107,8 @@ export class Postings {
     }
     let list = cells[cell + LIST];
     if (list < 0) return;
-    if (before === LONGEST_LIST) {
-      this.release(list, LONGEST_LIST);
+    if (before === this.longestList) {
+      this.release(list, before);
       cells[cell + LIST] = OUTGROWN;
       this.overflowed++;
       return;
@@ -152,16 +116,16 @@ export class Postings {
     if (before === 1) {
       const only = list;
       list = this.allocate(2);
-      this.arena[list] = only;
+      this.pages[list >> PAGE_BITS][list & IN_PAGE] = only;
     } else if (before === capacityFor(before)) {
       list = this.move(list, before, before, 2 * before);
     }
     cells[cell + LIST] = list;
-    this.arena[list + before] = slot;
+    this.pages[list >> PAGE_BITS][(list & IN_PAGE) + before] = slot;
   }
 
   remove(key: number, slot: number): void {
-    const { cells, arena } = this;
+    const { cells } = this;
     const cell = this.find(key);
     const after = --cells[cell + HOLDERS];
     const list = cells[cell + LIST];
@@ -169,9 +133,10 @@ export class Postings {
     if (list === OUTGROWN && after === 0 && this.shrunk.delete(key)) this.overflowed--;
     if (after === 0) return this.closeGap(cell / CELL);
     if (list < 0) return;
-    arena[arena.indexOf(slot, list)] = arena[list + after];
+    const [page, start] = [this.pages[list >> PAGE_BITS], list & IN_PAGE];
+    page[page.indexOf(slot, start)] = page[start + after];
     if (after === 1) {
-      cells[cell + LIST] = arena[list];
+      cells[cell + LIST] = page[start];
       this.release(list, 2);
     } else if (after === capacityFor(after)) {
       cells[cell + LIST] = this.move(list, after, 2 * after, after);
@@ -184,9 +149,19 @@ export class Postings {
     for (const slot of slots) this.add(key, slot, true);
   }
 
+  /** The key's cell, or the empty one where it would go. */
+  private find(key: number): number {
+    const { cells, mask } = this;
+    let place = key & mask;
+    while (cells[place * CELL + HOLDERS] !== 0 && cells[place * CELL + KEY] !== key)
+      place = (place + 1) & mask;
+    return place * CELL;
+  }
+
   private move(list: number, length: number, oldCapacity: number, capacity: number): number {
     const moved = this.allocate(capacity);
-    this.arena.copyWithin(moved, list, list + length);
+    const [from, to] = [this.pages[list >> PAGE_BITS], this.pages[moved >> PAGE_BITS]];
+    for (let at = 0; at < length; at++) to[(moved & IN_PAGE) + at] = from[(list & IN_PAGE) + at];
     this.release(list, oldCapacity);
     return moved;
   }
@@ -194,12 +169,13 @@ export class Postings {
   private allocate(capacity: number): number {
     const reused = this.released.get(capacity)?.pop();
     if (reused !== undefined) return reused;
-    if (this.arenaEnd + capacity > this.arena.length) {
-      const grown = new Int32Array(Math.ceil(ARENA_GROWTH * (this.arenaEnd + capacity)));
-      grown.set(this.arena);
-      this.arena = grown;
+    const { pages } = this;
+    if (this.lastPageEnd + capacity > (pages.at(-1)?.length ?? 0)) {
+      pages.push(nextPage(pages.length, capacity));
+      this.lastPageEnd = 0;
     }
-    return (this.arenaEnd += capacity) - capacity;
+    this.lastPageEnd += capacity;
+    return ((pages.length - 1) << PAGE_BITS) | (this.lastPageEnd - capacity);
   }
 
   private release(list: number, capacity: number): void {
@@ -224,7 +200,7 @@ export class Postings {
 
   private growTable(): void {
     const old = this.cells;
-    const cells = (this.cells = new Int32Array(old.length * 2));
+    const cells = (this.cells = sharedInts(old.length * 2));
     this.mask = this.mask * 2 + 1;
     for (let from = 0; from < old.length; from += CELL) {
       if (old[from + HOLDERS] === 0) continue;

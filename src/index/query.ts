@@ -1,78 +1,44 @@
-import { type Entry, frequencyAt } from './entry.js';
-import type { Pool } from './pool.js';
+import { type Entry, keysOf, NO_SLOT, writeNorms } from './entry.js';
+import { oldestOf } from './people.js';
+import { type CountRequest, type Counts, indexedLogin, type Shard } from './shard.js';
 
-/** A power of two above the most keys that a capped profile can give. */
-export const MAX_KEYS = 16_384;
-
-/** `Query.indexOf`, for a loop that has taken the query's fields out already. */
-export function indexIn(
-  table: Uint16Array,
-  mask: number,
-  data: Int32Array,
-  keysAt: number,
-  key: number,
-): number {
-  for (let place = key & mask; ; place = (place + 1) & mask) {
-    const index = table[place] - 1;
-    if (index < 0 || data[(keysAt + index) | 0] === key) return index;
-  }
+/** A cookie that is searched for, with what the whole pool has said of it. */
+export interface Query {
+  entry: Entry;
+  poolCookies: number;
+  // By the key's index in the entry.
+  holders: Int32Array;
+  idf: Float32Array;
+  /** What the model's Siamese network makes of it. */
+  vector: Int8Array | Float32Array | undefined;
 }
 
-/** One cookie's keys, with their weights looked up once, ready to be compared with many others. */
-export class Query {
-  entry!: Entry;
-  count: number = 0;
-  // By the key's index in the entry.
-  readonly view: Uint8Array = new Uint8Array(MAX_KEYS);
-  readonly holders: Int32Array = new Int32Array(MAX_KEYS);
-  readonly listAt: Int32Array = new Int32Array(MAX_KEYS);
-  readonly idf: Float32Array = new Float32Array(MAX_KEYS);
-  /** Term frequency times IDF squared: all of a dot product's term but the other side's frequency. */
-  readonly weight: Float64Array = new Float64Array(MAX_KEYS);
-  /** An open hash table from key to its index plus one, sparse enough that most misses take one probe. */
-  readonly table: Uint16Array = new Uint16Array(MAX_KEYS * 8);
-  mask: number = 0;
+export function countRequest(entries: readonly Entry[], views: number): CountRequest {
+  return { keys: entries.map((entry) => keysOf(entry, views)), logins: entries.map(indexedLogin) };
+}
 
-  constructor(readonly pool: Pool) {}
-
-  /** The index of one of the entry's keys, or -1. */
-  indexOf(key: number): number {
-    return indexIn(this.table, this.mask, this.entry.data, 2 * this.pool.views.length, key);
-  }
-
-  load(entry: Entry): void {
-    const { pool, table } = this;
-    const { postings } = pool;
-    const { data } = entry;
-    const views = pool.views.length;
-    const keysEnd = data[views - 1];
-    postings.preload(data, 2 * views, keysEnd);
-    pool.weigh(entry);
-    table.fill(0, 0, this.mask + 1);
-    this.entry = entry;
-    this.count = keysEnd - 2 * views;
-    const mask = (this.mask = Math.min(table.length, 16 << (32 - Math.clz32(this.count))) - 1);
-
-    for (let view = 0, index = 0; view < views; view++) {
-      const mostHolders = pool.views[view].mostHolders ?? Infinity;
-      for (; index + 2 * views < data[view]; index++) {
-        const key = data[index + 2 * views];
-        const handle = postings.find(key);
-        this.view[index] = view;
-        const holders = postings.holders(handle);
-        const idf = pool.idf(key, holders);
-        this.holders[index] = holders;
-        this.listAt[index] = postings.listAt(handle);
-        this.idf[index] = idf;
-        this.weight[index] = frequencyAt(data, keysEnd, index) * idf * idf;
-        if (holders > mostHolders) {
-          this.listAt[index] = -1;
-          continue;
-        }
-        let place = key & mask;
-        while (table[place] !== 0) place = (place + 1) & mask;
-        table[place] = index + 1;
-      }
-    }
-  }
+/** Sums every shard's counts, and gives each entry its norms and its person. Those with a slot are the `owner`'s. */
+export function queriesOf(entries: readonly Entry[], counts: readonly Counts[], owner: Shard): Query[] {
+  const poolCookies = counts.reduce((sum, { cookies }) => sum + cookies, 0);
+  const rarity = owner.rarityIn(poolCookies);
+  const views = owner.views.length;
+  const allHolders = new Int32Array(counts[0].holders.length);
+  for (const { holders } of counts) for (let at = 0; at < holders.length; at++) allHolders[at] += holders[at];
+  const allIdf = new Float32Array(allHolders.length);
+  let end = 0;
+  return entries.map((entry, index) => {
+    const { data, slot, login = '' } = entry;
+    const start = end;
+    end += data[views - 1] - 2 * views;
+    const [holders, idf] = [allHolders.subarray(start, end), allIdf.subarray(start, end)];
+    // A cookie that the pool lacks is weighed as if it had been added.
+    const uncounted = Number(slot === NO_SLOT);
+    for (let at = 0; at < holders.length; at++)
+      idf[at] = rarity.idf(data[2 * views + at], (holders[at] += uncounted));
+    writeNorms(data, 0, views, idf);
+    const oldest = counts.map((one) => one.oldest[index]).filter((one) => one !== undefined);
+    entry.person = owner.personOf(login, oldest.length > 0 ? oldestOf(oldest) : undefined);
+    if (slot !== NO_SLOT) owner.keepCounted(entry);
+    return { entry, poolCookies, holders, idf, vector: undefined };
+  });
 }

@@ -1,4 +1,5 @@
 import { type Entry, mainKeyIndex } from './entry.js';
+import { sharedInts, withRoom } from './shared-arrays.js';
 import type { View } from './signals/view.js';
 
 /** A lane, and a score for each byte that a cookie may have there. */
@@ -8,34 +9,33 @@ export function byteOf(key: number): number {
   return key >>> 24;
 }
 
+/** The indexes of the steady views. Each has a lane in the signatures. */
+export function steadyViews(views: readonly View[]): number[] {
+  return [...views.keys()].filter((view) => views[view].steady);
+}
+
 /**
  * For each cookie and steady view, one byte of the cookie's most frequent key, four to a word.
  * That is enough to tell whether two cookies agree, and small enough to stay in the processor's cache.
  */
 export class Signatures {
-  /** The indexes of the steady views. */
   readonly views: number[];
-  bytes: Int32Array = new Int32Array(0);
-  readonly words: number;
+  private readonly words: number;
   /** For each lane of each word, the score of each byte. */
   private readonly table: Int32Array;
 
-  constructor(private readonly allViews: readonly View[]) {
-    this.views = [...allViews.keys()].filter((view) => allViews[view].steady);
+  constructor(
+    private readonly allViews: readonly View[],
+    public bytes: Int32Array = sharedInts(0),
+  ) {
+    this.views = steadyViews(allViews);
     this.words = Math.ceil(this.views.length / 4);
     this.table = new Int32Array(this.words << 10);
   }
 
-  reserve(slot: number): void {
-    if (this.bytes.length >= (slot + 1) * this.words) return;
-    const grown = new Int32Array(2 * (slot + 1) * this.words);
-    grown.set(this.bytes);
-    this.bytes = grown;
-  }
-
-  sign({ data, slot }: Pick<Entry, 'data' | 'slot'>): void {
+  sign({ data, slot }: Entry): void {
     const { words } = this;
-    this.reserve(slot);
+    this.bytes = withRoom(this.bytes, (slot + 1) * words);
     this.bytes.fill(0, slot * words, (slot + 1) * words);
     const { length } = this.allViews;
     this.views.forEach((view, lane) => {
@@ -54,7 +54,7 @@ export class Signatures {
    * byte in each of the `scored` lanes.
    */
   addScores(
-    own: number,
+    own: readonly number[],
     weights: readonly number[],
     scored: readonly ScoredLane[],
     slots: Int32Array,
@@ -63,7 +63,7 @@ export class Signatures {
     const { table } = this;
     table.fill(0);
     for (const [lane, byByte] of scored) table.set(byByte, lane << 8);
-    weights.forEach((weight, lane) => (table[(lane << 8) + this.byteAt(own, lane)] += weight));
+    weights.forEach((weight, lane) => (table[(lane << 8) + own[lane]] += weight));
     for (let word = 0; word < this.words; word++) addWord(this.bytes, this.words, word, table, slots, scores);
   }
 }

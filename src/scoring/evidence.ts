@@ -1,7 +1,7 @@
 import { cosineIn, type Learned, pairFeatures } from './pair-features.js';
 import { counted, grouped } from '../support/wording.js';
 import type { Entry } from '../index/entry.js';
-import type { Pool } from '../index/pool.js';
+import type { Query } from '../index/query.js';
 import type { Evidence } from './scorer.js';
 import type { View } from '../index/signals/view.js';
 
@@ -65,33 +65,34 @@ function traitText(group: string, value: (feature: string) => number, views: num
 }
 
 /** How many cookies hold the rarest key that the two share in a view. */
-function fewestHolders({ postings, views }: Pool, pair: [Entry, Entry], view: number): number {
-  const [own, theirs] = pair.map(({ data }) =>
-    data.subarray(view === 0 ? 2 * views.length : data[view - 1], data[view]),
-  );
-  const shared = own.filter((key) => theirs.includes(key));
-  return Math.max(2, Math.min(...shared.map((key) => postings.holders(postings.find(key)))));
+function fewestHolders({ entry, holders }: Query, other: Entry, views: number, view: number): number {
+  const startIn = ({ data }: Entry): number => (view === 0 ? 2 * views : data[view - 1]);
+  const theirs = other.data.subarray(startIn(other), other.data[view]);
+  let fewest = Infinity;
+  for (let at = startIn(entry); at < entry.data[view]; at++)
+    if (theirs.includes(entry.data[at])) fewest = Math.min(fewest, holders[at - 2 * views]);
+  return Math.max(2, fewest);
 }
 
-/** Puts the model's contributions into words, for the pairs of one pool. */
-export class Witness {
+/** Puts a model's contributions into words. */
+export class Explainer {
   /** The views, in order, and then the traits. */
   private readonly groups: string[];
   private readonly groupOfColumn: number[];
   private readonly columns: Map<string, number>;
 
   constructor(
-    private readonly pool: Pool,
+    private readonly views: readonly View[],
     learned: Learned,
   ) {
-    const features = pairFeatures(pool.views, learned);
+    const features = pairFeatures(views, learned);
     this.groups = [...new Set(features.map(({ group }) => group))];
     this.groupOfColumn = features.map(({ group }) => this.groups.indexOf(group));
     this.columns = new Map(features.map(({ name }, column) => [name, column]));
   }
 
   /** Sums contributions by view or trait, and says what the pair's row shows of the `most` strongest. */
-  evidenceOf(pair: [Entry, Entry], row: Float32Array, byFeature: Float64Array, most: number): Evidence[] {
+  evidenceOf(pair: [Query, Entry], row: Float32Array, byFeature: Float64Array, most: number): Evidence[] {
     const sums = this.groups.map(() => 0);
     this.groupOfColumn.forEach((group, column) => (sums[group] += byFeature[column]));
     return [...sums.keys()]
@@ -105,17 +106,22 @@ export class Witness {
       }));
   }
 
-  private textOf(group: number, pair: [Entry, Entry], row: Float32Array, contribution: number): string {
-    const { pool, groups, columns } = this;
-    const ofKinds = pool.views.find(({ name }) => groups[group] === `${name}.kinds`);
+  private textOf(
+    group: number,
+    [query, other]: [Query, Entry],
+    row: Float32Array,
+    contribution: number,
+  ): string {
+    const { views, groups, columns } = this;
+    const ofKinds = views.find(({ name }) => groups[group] === `${name}.kinds`);
     if (ofKinds) return kindsText(ofKinds, row[columns.get(groups[group]) ?? -1]);
-    if (group >= pool.views.length)
-      return traitText(groups[group], (name) => row[columns.get(name) ?? -1], pool.views.length);
+    if (group >= views.length)
+      return traitText(groups[group], (name) => row[columns.get(name) ?? -1], views.length);
     const measures = {
       cosine: cosineIn(row, group),
-      holders: fewestHolders(pool, pair, group),
+      holders: fewestHolders(query, other, views.length, group),
       contribution,
     };
-    return viewText(pool.views[group], measures, pool.size);
+    return viewText(views[group], measures, query.poolCookies);
   }
 }

@@ -1,172 +1,171 @@
 import { Committee, eitherPerson } from '../support/ml/committee.js';
 import { sigmoid } from '../support/ml/forest.js';
 import { CompiledLinear, meanLinear } from '../support/ml/linear.js';
-import type { ProfileList } from '../profiles/packed.js';
 import type { Profile } from '../profiles/profile.js';
-import { Comparer, type Finders } from './comparer.js';
-import type { Threads } from './threads.js';
-import { DenseIndex } from './siamese/dense.js';
-import { EncodedPool } from './siamese/encoded-pool.js';
-import type { Entry } from '../index/entry.js';
-import { Witness } from './evidence.js';
-import type { PairPart } from './part.js';
-import { Pool } from '../index/pool.js';
-import { type Candidate, type Explanation, SCORE_FLOOR, type Scorer, type Shortlist } from './scorer.js';
+import { type Entry, NO_SLOT } from '../index/entry.js';
+import type { Query } from '../index/query.js';
+import { Shard } from '../index/shard.js';
 import { viewsNamed } from '../index/signals/views.js';
+import { Explainer } from './evidence.js';
+import type { PairPart } from './part.js';
+import { type Candidate, type Explanation, SCORE_FLOOR, type Scorer, type Shortlist } from './scorer.js';
+import { type Finders, Search } from './search.js';
+import { Searcher } from './searcher.js';
+import { DenseIndex } from './siamese/dense.js';
+import { EncoderIndex } from './siamese/encoder-index.js';
+import type { Siamese } from './siamese/siamese.js';
+import type { Hit, ShardSteps } from './steps.js';
 
 const MOST_LISTED = 64;
+/** So many cookies go through the steps together. */
+const SEARCH_BATCH = 256;
 
-export interface Scoring {
-  other: Entry;
-  score: number;
-}
-
-/** The default method's scorer. */
+/** The default method's scorer. It holds one shard, which is the whole pool unless it is told of others. */
 export class MultiViewScorer implements Scorer {
-  private readonly comparer: Comparer;
+  /** What it answers when any scorer of the pool searches. */
+  readonly steps: Searcher;
+  private search: Search;
   private readonly pruner: CompiledLinear;
   private readonly classifier: Committee;
-  private readonly witness: Witness;
+  private readonly explainer: Explainer;
 
+  /** The `finders` must cover what the shard holds. */
   constructor(
     readonly part: PairPart,
-    readonly pool: Pool = new Pool(viewsNamed(part.views), part.background, part.foldsByCookie === true),
-    private readonly finders: Finders = { dense: denseIndexOf(pool, part) },
+    readonly shard: Shard = new Shard({ ...part, views: viewsNamed(part.views) }),
+    readonly finders: Finders = { siamese: siameseOf(part, shard) },
   ) {
-    this.comparer = new Comparer(pool, part, finders);
     this.pruner = new CompiledLinear(meanLinear(part.classifier.map(({ linear }) => linear)));
-    this.witness = new Witness(pool, part);
     this.classifier = new Committee(part.classifier);
+    this.explainer = new Explainer(shard.views, part);
+    this.steps = new Searcher(shard, part, finders.siamese, {
+      score: (query, { person }, row) => sigmoid(this.logOdds(query, person, row) + this.crowding(query)),
+    });
+    this.search = new Search(shard, part, finders, [this.steps]);
   }
 
   get size(): number {
-    return this.pool.size;
+    return this.shard.size;
   }
 
-  /** Loads an empty scorer. */
-  async fill(profiles: ProfileList, threads: Threads): Promise<void> {
-    await threads.fill(this.pool, profiles);
-    const { dense } = this.finders;
-    if (dense instanceof EncodedPool) await threads.encode(this.pool, dense);
-    else for (const entry of this.pool.all()) dense?.add(entry);
+  /** Searches these shards from now on, among which must be its own `steps`. */
+  searchIn(shards: readonly ShardSteps[]): void {
+    this.search = new Search(this.shard, this.part, this.finders, shards);
   }
 
   upsert(profile: Profile): void {
     this.release(profile.cookieId);
-    const entry = this.pool.upsert(profile);
-    this.finders.dense?.add(entry);
+    const entry = this.shard.pack(profile);
+    this.shard.insert(entry);
+    this.finders.siamese?.add(entry);
   }
 
   remove(cookieId: string): void {
     this.release(cookieId);
-    this.pool.remove(cookieId);
+    this.shard.remove(cookieId);
   }
 
   refresh(): void {
-    this.pool.refresh();
+    this.shard.refresh();
+  }
+
+  /** In a pool of several shards, a cookie has the norms and the fold of its last count. So a bulk load counts first. */
+  count(cookieIds: readonly string[]): void {
+    for (const batch of this.batchesOf(cookieIds)) this.search.count(batch);
   }
 
   shortlist(cookieIds: readonly string[], atLeast: number = 0): Shortlist[] {
-    return this.shortlistsOf(this.choose(cookieIds, atLeast));
+    return [...this.batchesOf(cookieIds)].flatMap((batch) => this.shortlistsOf(batch, atLeast));
   }
 
-  /**
-   * The shortlists as numbers, which pass cheaply between threads that share the pool. For each cookie:
-   * its slot, how many candidates it has, and the slot and score of each.
-   */
-  choose(cookieIds: readonly string[], atLeast: number): Float64Array {
-    const entries = cookieIds.flatMap((cookieId) => this.pool.get(cookieId) ?? []);
-    const scored = new Map(entries.map((entry): [Entry, Scoring[]] => [entry, []]));
-    const crowding = this.crowding();
-    this.comparer.compare([...scored.keys()], {
-      loginBlind: this.part.learntFromAnonymous,
-      visit: (entry, other, row) => {
-        const score = sigmoid(this.logOdds(entry, other, row) + crowding);
-        if (score >= SCORE_FLOOR || atLeast > 0) scored.get(entry)?.push({ other, score });
-        return score;
-      },
-    });
-    const choices: number[] = [];
-    for (const entry of entries) {
-      const best = bestOf(scored.get(entry) ?? [], atLeast);
-      choices.push(entry.slot, best.length);
-      for (const { other, score } of best) choices.push(other.slot, score);
-    }
-    return Float64Array.from(choices);
+  preview(profile: Profile): Shortlist {
+    return this.shortlistsOf([this.shard.pack(profile)], 0)[0];
   }
 
-  shortlistsOf(choices: Float64Array): Shortlist[] {
-    const shortlists: Shortlist[] = [];
-    let at = 0;
-    const nextEntry = (): Entry => this.pool.entries[choices[at++]] as Entry;
-    while (at < choices.length) {
-      const entry = nextEntry();
-      const candidates: Candidate[] = [];
-      for (let left = choices[at++]; left > 0; left--) {
-        const other = nextEntry();
-        candidates.push({ cookieId: other.cookieId, events: other.events, score: choices[at++] });
-      }
-      shortlists.push(shortlistOf(entry, candidates));
-    }
-    return shortlists;
+  /** For each entry, the hits that make its shortlist, best first. */
+  bestHits(entries: readonly Entry[], atLeast: number): Hit[][] {
+    const { search, finders } = this;
+    // The memo has rows only for cookies that have a slot.
+    if (finders.memo && entries.some(({ slot }) => slot === NO_SLOT)) finders.memo = undefined;
+    const queries = search.count(entries.filter(({ setAside }) => setAside === undefined));
+    const rules = { floor: atLeast > 0 ? 0 : SCORE_FLOOR, loginBlind: this.part.learntFromAnonymous };
+    const hits = search.score(queries, search.rank(queries), rules);
+    let next = 0;
+    return entries.map(({ setAside }) => (setAside === undefined ? bestOf(hits[next++], atLeast) : []));
   }
 
+  /** Both cookies must be in its own shard. */
   explain(cookieId: string, otherCookieId: string, reasons: number = Infinity): Explanation | undefined {
-    const entry = this.pool.get(cookieId);
-    const other = this.pool.get(otherCookieId);
+    const entry = this.shard.get(cookieId);
+    const other = this.shard.get(otherCookieId);
     if (entry === undefined || other === undefined) return undefined;
-    const row = this.comparer.describe(entry, other);
+    const [query] = this.search.count([entry]);
+    const row = this.steps.describe(query, other.slot);
     const pruned = this.pruner.logOdds(row) < this.part.pruneBelow;
     const { baseline, byFeature } = pruned
       ? this.pruner.contributions(row)
-      : this.classifier.contributions(row, this.personOf(entry, other));
+      : this.classifier.contributions(row, this.personOf(query, other.person));
     return {
-      score: sigmoid(this.logOdds(entry, other, row) + this.crowding()),
-      baseline: baseline + this.crowding(),
-      evidence: this.witness.evidenceOf([entry, other], row, byFeature, reasons),
+      score: sigmoid(this.logOdds(query, other.person, row) + this.crowding(query)),
+      baseline: baseline + this.crowding(query),
+      evidence: this.explainer.evidenceOf([query, other], row, byFeature, reasons),
     };
   }
 
   stats(): Record<string, number> {
-    const { keys, overflowed, arena } = this.pool.postings;
-    const { vectors = 0, deadVectors = 0 } = this.finders.dense?.stats() ?? {};
+    const { keys, overflowed, capacity } = this.shard.postings;
+    const { vectors = 0, deadVectors = 0 } = this.finders.siamese?.stats() ?? {};
     return {
       cookies: this.size,
       keys,
       overflowed_keys: overflowed,
-      posting_slots: arena.length,
+      posting_slots: capacity,
       vectors,
       dead_vectors: deadVectors,
     };
   }
 
+  private *batchesOf(cookieIds: readonly string[]): Generator<Entry[]> {
+    for (let at = 0; at < cookieIds.length; at += SEARCH_BATCH)
+      yield cookieIds.slice(at, at + SEARCH_BATCH).flatMap((cookieId) => this.shard.get(cookieId) ?? []);
+  }
+
+  private shortlistsOf(entries: readonly Entry[], atLeast: number): Shortlist[] {
+    return this.bestHits(entries, atLeast).map((hits, at) =>
+      shortlistOf(
+        entries[at],
+        hits.map(({ cookieId, events, score }) => ({ cookieId, events, score })),
+      ),
+    );
+  }
+
   /** Comes before every change, since that outdates the memo and the cookie's vector. */
   private release(cookieId: string): void {
     this.finders.memo = undefined;
-    const entry = this.pool.get(cookieId);
-    if (entry !== undefined) this.finders.dense?.remove(entry);
+    const slot = this.shard.slotOf(cookieId);
+    if (slot !== undefined) this.finders.siamese?.remove(slot);
   }
 
   /** In a pool twice as large as the model knew, twice as many strangers look alike, so the odds are halved. */
-  private crowding(): number {
-    return Math.min(0, Math.log(this.part.background.cookies / this.size));
+  private crowding({ poolCookies }: Query): number {
+    const { cookies } = this.part.background;
+    return poolCookies > cookies ? Math.log(cookies / poolCookies) : 0;
   }
 
   /** A pair with a labelled cookie may have been trained on, so a model that never saw it must score it. */
-  private personOf({ person }: Entry, other: Entry): number {
-    return this.part.learntFromAnonymous
-      ? eitherPerson(person, other.person)
-      : Math.max(person, other.person);
+  private personOf({ entry: { person } }: Query, other: number): number {
+    return this.part.learntFromAnonymous ? eitherPerson(person, other) : Math.max(person, other);
   }
 
-  private logOdds(entry: Entry, other: Entry, row: Float32Array): number {
+  private logOdds(query: Query, person: number, row: Float32Array): number {
     const rough = this.pruner.logOdds(row);
-    return rough < this.part.pruneBelow ? rough : this.classifier.logOdds(row, this.personOf(entry, other));
+    return rough < this.part.pruneBelow ? rough : this.classifier.logOdds(row, this.personOf(query, person));
   }
 }
 
-export function denseIndexOf(pool: Pool, { encoder, dense }: PairPart): Finders['dense'] {
-  return encoder ? new EncodedPool(pool, encoder) : dense && new DenseIndex(pool, dense);
+/** An empty index for the model's Siamese network, if it has one. */
+export function siameseOf({ encoder, dense }: PairPart, { views }: Shard): Siamese | undefined {
+  return encoder ? new EncoderIndex(encoder, views) : dense && new DenseIndex(dense, views.length);
 }
 
 export function shortlistOf(entry: Entry, candidates: Candidate[]): Shortlist {
@@ -174,7 +173,7 @@ export function shortlistOf(entry: Entry, candidates: Candidate[]): Shortlist {
   return { cookieId, events, firstSeen, lastSeen, login, setAside, look, identifiers, candidates };
 }
 
-export function bestOf(scored: Scoring[], atLeast: number): Scoring[] {
-  scored.sort((a, b) => b.score - a.score || (a.other.cookieId < b.other.cookieId ? -1 : 1));
-  return scored.filter(({ score }, at) => at < atLeast || (score >= SCORE_FLOOR && at < MOST_LISTED));
+function bestOf(hits: Hit[], atLeast: number): Hit[] {
+  hits.sort((a, b) => b.score - a.score || (a.cookieId < b.cookieId ? -1 : 1));
+  return hits.filter(({ score }, at) => at < atLeast || (score >= SCORE_FLOOR && at < MOST_LISTED));
 }

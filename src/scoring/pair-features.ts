@@ -1,6 +1,15 @@
-import { type Entry, frequencyAt, mainKeyIndex, meanAt, SCALAR_COUNT, SCALARS } from '../index/entry.js';
-import { NORM_SCALE } from '../index/pool.js';
-import { indexIn, MAX_KEYS, type Query } from '../index/query.js';
+import {
+  type Entry,
+  frequencyAt,
+  mainKeyIndex,
+  MAX_KEYS,
+  meanAt,
+  NORM_SCALE,
+  SCALAR_COUNT,
+  SCALARS,
+} from '../index/entry.js';
+import type { Query } from '../index/query.js';
+import type { Cursor } from '../index/records.js';
 import { kindOf, type Kinds } from '../index/signals/kinds.js';
 import type { View } from '../index/signals/view.js';
 
@@ -56,92 +65,119 @@ export function pairFeatures(views: readonly View[], { kinds = [], encoder }: Le
 }
 
 /**
- * Describes the pair of the loaded query and a candidate. For each view:
+ * Describes the pair of the loaded query and a hit. For each view:
  * - cosine: of TF-IDF vectors; 0 if either cookie lacks the view, and -1 if both have it but share nothing;
  * - rarest: the IDF of the rarest shared key;
  * - shared: the square root of the summed IDF of the shared keys.
  */
 export class PairDescriber {
   readonly row: Float32Array;
-  private readonly hits = new Int32Array(MAX_KEYS);
+  private query: Query | undefined;
+  // By the index of a key in the query.
+  private readonly view = new Uint8Array(MAX_KEYS);
+  /** Term frequency times IDF squared: all of a dot product's term but the other side's frequency. */
+  private readonly weight = new Float64Array(MAX_KEYS);
+  /** An open hash table from key to its index plus one, sparse enough that most misses take one probe. */
+  private readonly table = new Uint16Array(MAX_KEYS * 8);
+  private mask: number = 0;
+  private readonly suspects = new Int32Array(MAX_KEYS);
   /** By view: the dot product, the greatest IDF and the summed IDF of the shared keys. */
   private readonly sums: Float64Array;
   private readonly viewWeights: Float64Array;
+  private readonly mostHolders: Float64Array;
   private readonly timeGaps: boolean;
   private readonly kinds: (Kinds & { index: number; mine: number })[];
-  /** The data of the entry whose kinds are `mine`. */
-  private kindsOf: Int32Array | undefined;
 
   constructor(
-    private readonly query: Query,
+    views: readonly View[],
     options: Learned & { viewWeights: readonly number[]; timeGaps: boolean },
-    private readonly encoded?: { cosine(entry: Entry, other: Entry): number },
+    private readonly siamese?: { cosine?(query: Query, hit: Cursor): number },
   ) {
-    const { views, viewNames } = query.pool;
     this.timeGaps = options.timeGaps;
     this.kinds = (options.kinds ?? []).map((kinds) => ({
       ...kinds,
-      index: viewNames.indexOf(kinds.view),
+      index: views.findIndex(({ name }) => name === kinds.view),
       mine: -1,
     }));
+    this.mostHolders = Float64Array.from(views, ({ mostHolders = Infinity }) => mostHolders);
     this.viewWeights = Float64Array.from(options.viewWeights);
     this.sums = new Float64Array(views.length * PER_VIEW);
     this.row = new Float32Array(pairFeatures(views, options).length);
   }
 
-  /** The row is overwritten by the next call. */
-  describe(other: Entry): Float32Array {
+  /** Both must have their norms. The row is overwritten by the next call. */
+  describe(query: Query, hit: Cursor): Float32Array {
+    if (query !== this.query) this.load(query);
     const { row } = this;
-    const { entry, pool } = this.query;
+    const { entry } = query;
     const own = entry.data;
-    const { data } = other;
-    pool.weigh(other);
-    this.sumSharedKeys(data);
-    let column = this.describeViews(data);
+    const { page, start, end } = hit;
+    this.sumSharedKeys(query, page, start);
+    let column = this.describeViews(own, page, start);
     const ownHours = own[own.length - SCALARS.activeHours];
-    const hours = data[data.length - SCALARS.activeHours];
-    row[column++] = Math.min(entry.events, other.events);
-    row[column++] = Math.max(entry.events, other.events);
+    const hours = page[end - SCALARS.activeHours];
+    row[column++] = Math.min(entry.events, hit.events);
+    row[column++] = Math.max(entry.events, hit.events);
     row[column++] = Math.min(ownHours, hours);
     row[column++] = Math.max(ownHours, hours);
-    row[column++] = Math.abs(meanAt(own, SCALARS.searchLevel) - meanAt(data, SCALARS.searchLevel));
-    row[column++] = Math.abs(meanAt(own, SCALARS.leadDays) - meanAt(data, SCALARS.leadDays));
-    this.describeDepartures(other, column);
-    if (this.timeGaps) this.describeGaps(other, column + 3);
+    row[column++] = Math.abs(
+      meanAt(own, own.length, SCALARS.searchLevel) - meanAt(page, end, SCALARS.searchLevel),
+    );
+    row[column++] = Math.abs(meanAt(own, own.length, SCALARS.leadDays) - meanAt(page, end, SCALARS.leadDays));
+    this.describeDepartures(entry, hit, column);
+    if (this.timeGaps) this.describeGaps(entry, hit, column + 3);
     column += 6;
-    if (own !== this.kindsOf) {
-      this.kindsOf = own;
-      for (const kinds of this.kinds) kinds.mine = this.kindIn(own, kinds.index, kinds.keys);
-    }
     for (const { index, keys, odds, mine } of this.kinds) {
-      const theirs = this.kindIn(data, index, keys);
+      const theirs = this.kindIn(page, start, index, keys);
       row[column++] = mine < 0 || theirs < 0 ? 0 : odds[mine * (keys.length + 1) + theirs];
     }
-    if (this.encoded) row[column] = this.encoded.cosine(entry, other);
+    if (this.siamese?.cosine) row[column] = this.siamese.cosine(query, hit);
     return row;
   }
 
-  private kindIn(data: Int32Array, view: number, keys: readonly number[]): number {
+  private load(query: Query): void {
+    const { table, mostHolders } = this;
+    const { entry, holders, idf } = query;
+    const { data } = entry;
+    const keysAt = 2 * mostHolders.length;
+    const keysEnd = data[mostHolders.length - 1];
+    this.query = query;
+    const mask = (this.mask = Math.min(table.length, 16 << (32 - Math.clz32(idf.length))) - 1);
+    table.fill(0, 0, mask + 1);
+    for (let view = 0, index = 0; view < mostHolders.length; view++) {
+      for (; keysAt + index < data[view]; index++) {
+        if (holders[index] > mostHolders[view]) continue;
+        this.view[index] = view;
+        this.weight[index] = frequencyAt(data, keysEnd, index) * idf[index] * idf[index];
+        let place = data[keysAt + index] & mask;
+        while (table[place] !== 0) place = (place + 1) & mask;
+        table[place] = index + 1;
+      }
+    }
+    for (const kinds of this.kinds) kinds.mine = this.kindIn(data, 0, kinds.index, kinds.keys);
+  }
+
+  private kindIn(data: Int32Array, start: number, view: number, keys: readonly number[]): number {
     const views = this.viewWeights.length;
-    const main = mainKeyIndex(data, views, view);
-    return main < 0 ? -1 : kindOf(keys, data[2 * views + main]);
+    const main = mainKeyIndex(data, views, view, start);
+    return main < 0 ? -1 : kindOf(keys, data[start + 2 * views + main]);
   }
 
   /** The hottest code in a run. Its first loop has no branch for the processor to guess wrong. */
-  private sumSharedKeys(data: Int32Array): void {
-    const { hits, sums } = this;
-    const { table, mask, idf, weight, view, entry } = this.query;
+  private sumSharedKeys({ entry, idf }: Query, data: Int32Array, start: number): void {
+    const { suspects, sums, table, mask, weight, view } = this;
     const own = entry.data;
-    const keysAt = 2 * this.viewWeights.length;
-    const keysEnd = data[this.viewWeights.length - 1];
+    const views = this.viewWeights.length;
+    const keysAt = start + 2 * views;
+    const keysEnd = start + data[start + views - 1];
     let found = 0;
     for (let at = keysAt; at < keysEnd; at++) {
-      hits[found] = at;
+      suspects[found] = at;
       found = (found + ((table[data[at] & mask] + 0xffff) >> 16)) | 0;
     }
-    for (let hit = 0; hit < found; hit++) {
-      const at = hits[hit];
-      const index = indexIn(table, mask, own, keysAt, data[at]);
+    for (let suspect = 0; suspect < found; suspect++) {
+      const at = suspects[suspect];
+      const index = indexIn(table, mask, own, 2 * views, data[at]);
       if (index < 0) continue;
       const cell = view[index] * PER_VIEW;
       const rarity = idf[index];
@@ -152,15 +188,14 @@ export class PairDescriber {
   }
 
   /** Moves the sums into the row, and returns the next free column. */
-  private describeViews(data: Int32Array): number {
+  private describeViews(own: Int32Array, data: Int32Array, start: number): number {
     const { row, sums, viewWeights } = this;
-    const own = this.query.entry.data;
     const views = viewWeights.length;
     const unit = 1 / (NORM_SCALE * NORM_SCALE);
     let fused = 0;
     let viewsShared = 0;
     for (let view = 0, cell = 0; view < views; view++, cell += PER_VIEW) {
-      const norms = own[views + view] * unit * data[views + view];
+      const norms = own[views + view] * unit * data[start + views + view];
       const shared = Number(sums[cell] > 0);
       const cosine = sums[cell] / (norms + 1e-9);
       row[cell] = cosine - (Number(norms > 0) & (1 - shared));
@@ -175,14 +210,13 @@ export class PairDescriber {
     return views * PER_VIEW + 2;
   }
 
-  private describeDepartures(other: Entry, column: number): void {
-    const { data: own, departuresAt } = this.query.entry;
-    const { data } = other;
+  private describeDepartures({ data: own, departuresAt }: Entry, hit: Cursor, column: number): void {
+    const { page: data, end } = hit;
     let any = FAR_DAYS;
     let sameDestination = FAR_DAYS;
     let sameStay = FAR_DAYS;
     for (let mine = departuresAt; mine < own.length - SCALAR_COUNT; mine += 3) {
-      for (let theirs = other.departuresAt; theirs < data.length - SCALAR_COUNT; theirs += 3) {
+      for (let theirs = hit.departuresAt; theirs < end - SCALAR_COUNT; theirs += 3) {
         const days = Math.abs(own[mine + 1] - data[theirs + 1]);
         if (days < any) any = days;
         if (own[mine] === data[theirs] && days < sameDestination) sameDestination = days;
@@ -194,24 +228,34 @@ export class PairDescriber {
     this.row[column + 2] = sameStay;
   }
 
-  private describeGaps(other: Entry, column: number): void {
-    const { entry } = this.query;
-    const own = entry.data;
-    const { data } = other;
+  private describeGaps({ data: own, departuresAt }: Entry, hit: Cursor, column: number): void {
+    const { page: data, end } = hit;
     const ownStart = own[own.length - SCALARS.firstMinute];
-    const start = data[data.length - SCALARS.firstMinute];
+    const start = data[end - SCALARS.firstMinute];
     const later = Math.max(ownStart, start);
-    const firstEnd = Math.min(own[own.length - SCALARS.lastMinute], data[data.length - SCALARS.lastMinute]);
+    const firstEnd = Math.min(own[own.length - SCALARS.lastMinute], data[end - SCALARS.lastMinute]);
     // Negative where both were alive at once.
     this.row[column] = (later - firstEnd) / DAY_MINUTES;
     this.row[column + 1] = Math.abs(ownStart - start) / DAY_MINUTES;
     // Whether the earlier cookie's trip was still ahead when the later one appeared.
-    this.row[column + 2] = Math.min(lastDeparture(entry), lastDeparture(other)) - later / DAY_MINUTES;
+    const departure = Math.min(
+      lastDeparture(own, departuresAt, own.length),
+      lastDeparture(data, hit.departuresAt, end),
+    );
+    this.row[column + 2] = departure - later / DAY_MINUTES;
   }
 }
 
-function lastDeparture({ data, departuresAt }: Entry): number {
-  return departuresAt < data.length - SCALAR_COUNT ? data[data.length - SCALAR_COUNT - 2] : NaN;
+function lastDeparture(data: Int32Array, departuresAt: number, end: number): number {
+  return departuresAt < end - SCALAR_COUNT ? data[end - SCALAR_COUNT - 2] : NaN;
+}
+
+/** The index of a key among those of the query, which begin at `keysAt` of its data, or -1. */
+function indexIn(table: Uint16Array, mask: number, data: Int32Array, keysAt: number, key: number): number {
+  for (let place = key & mask; ; place = (place + 1) & mask) {
+    const index = table[place] - 1;
+    if (index < 0 || data[(keysAt + index) | 0] === key) return index;
+  }
 }
 
 /** A view's cosine in a row. */

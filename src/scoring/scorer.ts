@@ -53,8 +53,8 @@ export interface Scorer {
    * unless they are needed to make up `atLeast`.
    */
   shortlist(cookieIds: readonly string[], atLeast?: number): Shortlist[];
-  /** Scores a profile that is not in the pool. Call `previewShortlist`, which serves the scorers that lack this too. */
-  preview?(profile: Profile): Shortlist;
+  /** The shortlist that a profile would get. The pool is left as it was, with any earlier profile of the cookie. */
+  preview(profile: Profile): Shortlist;
   /** Scores any pair, candidate or not, with at most `reasons` of evidence. Undefined if either cookie is unknown. */
   explain(cookieId: string, otherCookieId: string, reasons?: number): Explanation | undefined;
   /**

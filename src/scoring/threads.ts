@@ -1,10 +1,10 @@
 import type { ProfileList } from '../profiles/packed.js';
-import type { CandidateMemo } from '../index/candidate-memo.js';
-import type { SearchOptions } from '../index/candidates.js';
 import type { Entry } from '../index/entry.js';
-import type { Pool } from '../index/pool.js';
+import type { HitMemo } from '../index/hit-memo.js';
+import type { SearchOptions } from '../index/plan.js';
+import type { Shard } from '../index/shard.js';
 import type { Scorer, Shortlist } from './scorer.js';
-import type { EncodedPool } from './siamese/encoded-pool.js';
+import type { Siamese } from './siamese/siamese.js';
 
 const BATCH = 256;
 
@@ -15,12 +15,12 @@ export interface Batch {
 
 /** Does the long steps of a batch, with whatever threads it has. Any number of threads gives the same results. */
 export interface Threads {
-  /** Adds the profiles to the pool, in order. */
-  fill(pool: Pool, profiles: ProfileList): Promise<void>;
-  /** May fill in the memo for these entries in the background, so the pool must not change from here on. */
-  searchAhead(memo: CandidateMemo, search: SearchOptions, entries: readonly Entry[]): Promise<void>;
-  /** Adds the whole pool to an empty `encoded`. The pool must not change from here on either. */
-  encode(pool: Pool, encoded: EncodedPool): Promise<void>;
+  /** Adds the profiles to the shard, in order. */
+  fill(shard: Shard, profiles: ProfileList): Promise<void>;
+  /** May fill in the memo for these entries in the background, so the shard must not change from here on. */
+  rankAhead(shard: Shard, memo: HitMemo, options: SearchOptions, entries: readonly Entry[]): void;
+  /** Adds the whole shard to an empty index. */
+  encode(shard: Shard, siamese: Siamese): Promise<void>;
   /** Scores batches of cookies, and returns their shortlists in order. */
   shortlist(scorer: Scorer, batches: Batch[], onProgress?: (cookies: number) => void): Promise<Shortlist[]>;
 }
@@ -42,12 +42,12 @@ export function batchesOf(
 }
 
 export const ONE_THREAD: Threads = {
-  async fill(pool, profiles) {
-    for (const profile of profiles) pool.upsert(profile);
+  async fill(shard, profiles) {
+    for (const profile of profiles) shard.insert(shard.pack(profile));
   },
-  searchAhead: () => Promise.resolve(),
-  async encode(pool, encoded) {
-    for (const entry of pool.all()) encoded.add(entry);
+  rankAhead: () => undefined,
+  async encode(shard, siamese) {
+    for (const entry of shard.entries()) siamese.add(entry);
   },
   async shortlist(scorer, batches, onProgress) {
     const shortlists: Shortlist[] = [];

@@ -2,7 +2,6 @@ import { isDeepStrictEqual } from 'node:util';
 import { createPaperScorer } from './paper/scorer.js';
 import type { Model } from './model.js';
 import { MultiViewScorer } from '../scoring/multi-view-scorer.js';
-import type { EncodedPool } from '../scoring/siamese/encoded-pool.js';
 import type { Scorer } from '../scoring/scorer.js';
 
 /** An empty pool for the model. */
@@ -17,12 +16,4 @@ export function sharesIndex(one: Model, other: Model): boolean {
     one.pairs.foldsByCookie === other.pairs.foldsByCookie &&
     isDeepStrictEqual(one.pairs.views, other.pairs.views)
   );
-}
-
-/** A scorer for a model that `sharesIndex` with that of the given one, whose pool it takes over. */
-export function succeedScorer(scorer: Scorer, model: Model, encoded?: EncodedPool): Scorer {
-  if (!(scorer instanceof MultiViewScorer) || model.method !== 'default')
-    throw new Error('only scorers of the default method can share an index');
-  scorer.pool.useBackground(model.pairs.background);
-  return new MultiViewScorer(model.pairs, scorer.pool, encoded && { dense: encoded });
 }

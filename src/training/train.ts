@@ -3,7 +3,8 @@ import { bestPoint, thinCurve } from '../support/ml/quality.js';
 import type { Ruling } from '../linking/ruling.js';
 import { batchesOf, type Threads, ONE_THREAD } from '../scoring/threads.js';
 import { type Model, MODEL_FORMAT } from './model.js';
-import { Pool } from '../index/pool.js';
+import { Shard } from '../index/shard.js';
+import { Pool } from './pairs/pool.js';
 import type { Scorer, Shortlist } from '../scoring/scorer.js';
 import type { View } from '../index/signals/view.js';
 import { trainPaper } from './paper/train.js';
@@ -92,10 +93,12 @@ async function trainDefaultModel(
   // Halves never overlap in time, so their gaps would teach a falsehood.
   const timeGaps = options.timeGaps && verified;
   const allowed = ({ name, timed }: View): boolean => (timeGaps || !timed) && !options.leaveOut(name);
-  const pool = new Pool(chooseViews(profiles, allowed, options.viewsInUse, options.identifierTypes));
-  if (pool.views.length === 0) throw tooFewLabels('there are no cookies');
-  await options.threads.fill(pool, profiles);
-  pool.refresh();
+  const views = chooseViews(profiles, allowed, options.viewsInUse, options.identifierTypes);
+  if (views.length === 0) throw tooFewLabels('there are no cookies');
+  const shard = new Shard({ views, foldsByCookie: true });
+  await options.threads.fill(shard, profiles);
+  shard.refresh();
+  const pool = new Pool(shard);
   const labels = new Labels(pool, maxTravellerCookies, options.rulings);
   requireEnough(labels, verified);
   // Both halves of a cookie are always labelled, so they say nothing of how many people log in.

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { profilesOf } from '../../src/evaluation/simulation/simulate.js';
-import { Pool } from '../../src/index/pool.js';
-import { Comparer } from '../../src/scoring/comparer.js';
+import { Pool } from '../../src/training/pairs/pool.js';
+import { Comparer } from '../../src/training/pairs/comparer.js';
 import { pairFeatures } from '../../src/scoring/pair-features.js';
 import { chooseViews } from '../../src/training/pairs/choose-views.js';
 import { learnSearch } from '../../src/training/pairs/search-stage.js';

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { LONGEST_LIST, POSTING_CAP, Postings } from '../../src/index/postings.js';
 import { packBackground, UsualHolders } from '../../src/index/background.js';
 import { profilesOf } from '../../src/evaluation/simulation/simulate.js';
-import { Pool } from '../../src/index/pool.js';
+import { Pool } from '../../src/training/pairs/pool.js';
 import { viewsNamed } from '../../src/index/signals/views.js';
 import { seededRandom } from '../../src/support/random.js';
 

@@ -8,12 +8,12 @@ import { ROOT, tempFolder } from '../support/cli.js';
 
 // A worker can load only what has been built.
 const built = (name: string) => pathToFileURL(join(ROOT, 'dist', name)).href;
-const { startThread } = await import(built('thread.js'));
+const { startThread } = await import(built('support/thread.js'));
 const module = pathToFileURL(join(tempFolder(), 'worker.mjs'));
 writeFileSync(
   module,
-  `import { serve } from '${built('thread.js')}';
-  import { TripstitchError } from '${built('errors.js')}';
+  `import { serve } from '${built('support/thread.js')}';
+  import { TripstitchError } from '${built('support/errors.js')}';
   serve({
     echo: (value) => [process.pid, value],
     refuse() { throw new TripstitchError('TRIPSTITCH_TOO_FEW_LABELS', 'too few'); },
@@ -46,7 +46,7 @@ test('a busy worker does not outlive a parent that is killed', async () => {
   const script = join(tempFolder(), 'parent.mjs');
   writeFileSync(
     script,
-    `import { startThread } from '${built('thread.js')}';
+    `import { startThread } from '${built('support/thread.js')}';
     const { call } = startThread(new URL('${module.href}'), { ownProcess: true });
     await call.echo();
     call.block();

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Pool } from '../../src/index/pool.js';
+import { Pool } from '../../src/training/pairs/pool.js';
 import { viewsNamed } from '../../src/index/signals/views.js';
 import { profilesOf } from '../../src/evaluation/simulation/simulate.js';
 import { DAY_MS } from '../../src/profiles/trip.js';

@@ -3,7 +3,7 @@ import { linkAll } from '../../src/batch/match-all.js';
 import { Sampler } from '../../src/evaluation/sample.js';
 import { profilesOf, simulate } from '../../src/evaluation/simulation/simulate.js';
 import { thinLogins } from '../../src/evaluation/thin.js';
-import { Pool } from '../../src/index/pool.js';
+import { Pool } from '../../src/training/pairs/pool.js';
 import { viewsNamed } from '../../src/index/signals/views.js';
 import { hashUserId, keyedHash } from '../../src/input/events/user-key.js';
 import { unitHash } from '../../src/support/hash.js';

@@ -5,7 +5,7 @@ import type { Model } from '../../training/model.js';
 import { LOGIN_BAG } from '../../profiles/logins.js';
 import { loginOf, type Profile } from '../../profiles/profile.js';
 import { scoreAll, type Steps, trainAndScore, type TrainAndScoreSettings } from '../match-all.js';
-import { withThreads } from '../two-threads.js';
+import { withThreads } from '../threads.js';
 import type { Fit, State } from './state.js';
 
 /** A refit is due once the cookies that came since the last, or the new logins, are this share of what it saw. */

@@ -26,7 +26,7 @@ export function register(program: Command): void {
   command.action(async (events: string[], { labels, out }: { labels?: string; out: string }) => {
     const settings = await loadSettings();
     const { prepareFolder, writeFolder } = await import('../../support/write-folder.js');
-    const { withThreads } = await import('../../batch/two-threads.js');
+    const { withThreads } = await import('../../batch/threads.js');
     const { writeModel } = await import('../../training/folder.js');
     const { trainModel } = await import('../../training/train.js');
     const { describeModel } = await import('../../training/describe.js');

@@ -1,9 +1,10 @@
 import { z } from 'zod';
-import { NeighbourIndex } from '../../index/vectors/neighbour-index.js';
+import { type Neighbour, NeighbourIndex } from '../../index/vectors/neighbour-index.js';
 import { Embedder, siameseWeightsSchema, type SparseVector } from './weights.js';
 import { type Entry, frequencyAt } from '../../index/entry.js';
-import { GUEST } from '../../index/host-pool.js';
-import type { Pool } from '../../index/pool.js';
+import type { Query } from '../../index/query.js';
+import type { Probe } from '../../index/vectors/vector-index.js';
+import type { Siamese } from './siamese.js';
 
 /** A Siamese network, and the keys that are its inputs, with their IDF. */
 export const densePartSchema = z
@@ -14,9 +15,6 @@ export const densePartSchema = z
   );
 
 export type DensePart = z.infer<typeof densePartSchema>;
-
-/** How many neighbours join a cookie's candidates. */
-const NEIGHBOURS = 20;
 
 /** Turns a cookie into the network's input: a unit TF-IDF vector over the chosen keys. */
 class Vocabulary {
@@ -46,47 +44,48 @@ class Vocabulary {
   }
 }
 
-/** Finds neighbours for the models of format 1 that have such a network. New models have an `EncodedPool`. */
-export class DenseIndex {
+/** Finds neighbours for the models of format 1 that have such a network. New models have an `EncoderIndex`. */
+export class DenseIndex implements Siamese {
+  readonly neighbours: number = 20;
   private readonly index: NeighbourIndex;
   private readonly vocabulary: Vocabulary;
   private readonly embedder: Embedder;
 
-  /** Starts with all that the pool holds. */
-  constructor(
-    private readonly pool: Pool,
-    readonly part: DensePart,
-  ) {
-    this.vocabulary = new Vocabulary(part, pool.views.length);
+  constructor(part: DensePart, views: number) {
+    this.vocabulary = new Vocabulary(part, views);
     this.embedder = new Embedder(part.siamese);
     this.index = new NeighbourIndex(part.siamese.width);
-    for (const entry of pool.all()) this.add(entry);
   }
 
-  /** A guest stays out, since the index's cells depend on all that it has ever held. */
   add(entry: Entry): void {
-    if (entry.setAside === undefined && entry.cookieId !== GUEST)
-      this.index.set(entry.slot, this.embed(entry));
+    if (entry.setAside === undefined) this.index.set(entry.slot, this.vectorOf(entry));
   }
 
-  remove(entry: Entry): void {
-    if (entry.setAside === undefined) this.index.delete(entry.slot);
+  remove(slot: number): void {
+    this.index.delete(slot);
   }
 
-  neighboursOf(entries: readonly Entry[]): Entry[][] {
-    const queries = entries.map((entry) => this.embed(entry));
-    return this.index
-      .search(queries, NEIGHBOURS + 1)
-      .map((found, at) =>
-        found.flatMap(({ id }) => (id === entries[at].slot ? [] : (this.pool.entries[id] ?? []))),
-      );
+  flush(): void {
+    this.index.flush();
+  }
+
+  vectorOf(entry: Entry): Float32Array {
+    return this.embedder.embed(this.vocabulary.vectorOf(entry));
+  }
+
+  /** Each index has cells of its own, and chooses among them itself. */
+  probesOf(queries: readonly Query[]): Probe[] {
+    return queries.map(({ vector }) => ({ vector: vector as Float32Array, cells: [] }));
+  }
+
+  search(probes: readonly Probe[], count: number): Neighbour[][] {
+    return this.index.search(
+      probes.map(({ vector }) => vector as Float32Array),
+      count,
+    );
   }
 
   stats(): { vectors: number; deadVectors: number } {
     return this.index.stats();
-  }
-
-  private embed(entry: Entry): Float32Array {
-    return this.embedder.embed(this.vocabulary.vectorOf(entry));
   }
 }

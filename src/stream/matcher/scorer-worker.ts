@@ -1,6 +1,6 @@
 // Holds one model's Scorer, off the thread that talks to Kafka.
 import { setImmediate as yieldToMessages } from 'node:timers/promises';
-import { createLiveScorer, previewShortlist } from '../../engine/live-scorer.js';
+import { createScorer } from '../../training/create-scorer.js';
 import type { Model } from '../../training/model.js';
 import { Succession } from '../../engine/succession.js';
 import type { Explanation, Scorer, Shortlist } from '../../scoring/scorer.js';
@@ -34,7 +34,7 @@ function inTurn<Result>(work: () => Result): Promise<Result> {
 
 const api = {
   async start(model: Model): Promise<void> {
-    scorer = await createLiveScorer(model);
+    scorer = await createScorer(model);
   },
 
   prepare(model: Model): void {
@@ -87,7 +87,7 @@ const api = {
     return lists;
   },
 
-  preview: (profile: Profile): Promise<Shortlist> => inTurn(() => previewShortlist(scorer, profile)),
+  preview: (profile: Profile): Promise<Shortlist> => inTurn(() => scorer.preview(profile)),
 
   /** With `reasons`, only that many of each pair's strongest. */
   explain: (pairs: [string, string][], reasons?: number): (Explanation | undefined)[] =>

@@ -2,8 +2,8 @@ import type { Profile } from '../../profiles/profile.js';
 import { type Random, shuffle } from '../../support/random.js';
 import { LEAST_HOLDERS } from '../../index/background.js';
 import { type Entry, EntryPacker } from '../../index/entry.js';
-import type { Pool } from '../../index/pool.js';
-import type { Comparer } from '../../scoring/comparer.js';
+import type { Pool } from './pool.js';
+import type { Comparer } from './comparer.js';
 import type { Tokens, TruePair } from './contrastive.js';
 import { eachToken, sliceKey, TIME_SLICES } from '../../scoring/siamese/encoder.js';
 import { KeyTable } from '../../index/key-table.js';
@@ -32,17 +32,16 @@ export interface Vocabulary {
 
 /** The commonest keys, and then the slices of those timed views that true pairs often share. */
 export function vocabularyOf(pool: Pool, viewWeights: readonly number[]): Vocabulary {
-  const { postings, views } = pool;
-  const holders = (key: number): number => postings.holders(postings.find(key));
+  const { views } = pool;
   const viewOf = new Map<number, number>();
   for (const { data } of evenSample(pool.all(), VOCABULARY_COOKIES)) {
     for (let view = 0, at = 2 * views.length; view < views.length; view++) {
       for (; at < data[view]; at++)
-        if (!views[view].timed && !views[view].mostHolders && holders(data[at]) >= LEAST_HOLDERS)
+        if (!views[view].timed && !views[view].mostHolders && pool.holders(data[at]) >= LEAST_HOLDERS)
           viewOf.set(data[at], view);
     }
   }
-  const keys = Array.from(viewOf.keys(), (key) => ({ key, held: holders(key) }))
+  const keys = Array.from(viewOf.keys(), (key) => ({ key, held: pool.holders(key) }))
     .sort((a, b) => b.held - a.held || a.key - b.key)
     .slice(0, MOST_KEYS)
     .map(({ key }) => key);
@@ -55,7 +54,7 @@ export function vocabularyOf(pool: Pool, viewWeights: readonly number[]): Vocabu
   return {
     keys: [...keys, ...slices.map(({ key }) => key)],
     views: [...keys.map((key) => viewOf.get(key) ?? 0), ...slices.map(({ view }) => view)],
-    weights: [...keys.map((key) => pool.idf(key, holders(key)) ** 0.75), ...slices.map(() => TIME_WEIGHT)],
+    weights: [...keys.map((key) => pool.idf(key) ** 0.75), ...slices.map(() => TIME_WEIGHT)],
     learnt: keys.length,
   };
 }

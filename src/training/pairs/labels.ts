@@ -2,7 +2,7 @@ import { TripstitchError } from '../../support/errors.js';
 import { isOverused } from '../../linking/logins.js';
 import type { Ruling } from '../../linking/ruling.js';
 import type { Entry } from '../../index/entry.js';
-import type { Pool } from '../../index/pool.js';
+import type { Pool } from './pool.js';
 import type { ProfileList } from '../../profiles/packed.js';
 import { loginOf } from '../../profiles/profile.js';
 

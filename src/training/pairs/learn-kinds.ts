@@ -1,7 +1,7 @@
 import { within } from '../../support/ml/committee.js';
 import { LEAST_HOLDERS } from '../../index/background.js';
 import { type Entry, mainKeyIndex } from '../../index/entry.js';
-import type { Pool } from '../../index/pool.js';
+import type { Pool } from './pool.js';
 import { kindOf, type Kinds } from '../../index/signals/kinds.js';
 import { evenSample } from './choose-views.js';
 import { HELD_OUT } from './folds.js';
@@ -19,11 +19,11 @@ const PRIOR_PAIRS = 5;
 
 type KeyPair = [number, number];
 
-function commonest(pairs: KeyPair[], { postings }: Pool): number[] {
+function commonest(pairs: KeyPair[], pool: Pool): number[] {
   const counts = new Map<number, number>();
   for (const key of pairs.flat()) counts.set(key, (counts.get(key) ?? 0) + 1);
   const kept = [...counts]
-    .filter(([key, count]) => Math.min(count, postings.holders(postings.find(key))) >= LEAST_HOLDERS)
+    .filter(([key, count]) => Math.min(count, pool.holders(key)) >= LEAST_HOLDERS)
     .sort((a, b) => b[1] - a[1] || a[0] - b[0])
     .slice(0, MOST_KINDS);
   const covered = kept.reduce((sum, [, count]) => sum + count, 0);

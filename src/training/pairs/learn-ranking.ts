@@ -1,8 +1,9 @@
 import { within } from '../../support/ml/committee.js';
-import { CandidateSearch, type SearchOptions } from '../../index/candidates.js';
+import { Planner, type SearchOptions } from '../../index/plan.js';
 import type { Entry } from '../../index/entry.js';
-import type { Pool } from '../../index/pool.js';
-import { Query } from '../../index/query.js';
+import type { Pool } from './pool.js';
+import { countRequest, queriesOf } from '../../index/query.js';
+import { Ranker } from '../../index/ranker.js';
 import { evenSample } from './choose-views.js';
 import { HELD_OUT } from './folds.js';
 
@@ -56,28 +57,29 @@ export function learnRanking(
   labelled: readonly Entry[],
   options: SearchOptions,
 ): number[] | undefined {
-  const query = new Query(pool);
-  const search = new CandidateSearch(query, options);
+  const { shard, views } = pool;
+  const [planner, ranker] = [new Planner(views, options), new Ranker(shard, options)];
   const teachers = labelled.filter(
     ({ person, login = '' }) => !within(person, HELD_OUT) && pool.withLogin(login).size > 1,
   );
   /** In order of slot, since the order of hits depends on that of the tokens in bags. */
   const sampleOf = (slots: Int32Array): Entry[] =>
-    evenSample(slots.sort(), STRANGERS).map((slot) => pool.entries[slot] as Entry);
+    evenSample(slots.sort(), STRANGERS).map((slot) => pool.entries[slot]);
   const slotsOf = (entries: Iterable<Entry>): Int32Array => Int32Array.from(entries, ({ slot }) => slot);
   const contests: Contest[] = [];
   let width = 0;
   for (const entry of evenSample(teachers, MOST_QUERIES)) {
-    query.load(entry);
-    const hits = search.hits();
+    const [query] = queriesOf([entry], [shard.count(countRequest([entry], views.length))], shard);
+    const plan = planner.plan(query);
+    const hits = ranker.allHits(plan);
     const partners = slotsOf(pool.withLogin(entry.login ?? '')).filter((slot) => hits.includes(slot));
     if (partners.length === 0) continue;
-    const best = search.find().flat();
+    const best = ranker.rank(plan).slots.map((slot) => pool.entries[slot]);
     const isStranger = ({ login }: Entry): boolean => login !== entry.login;
     const strangers = [...sampleOf(hits).filter(isStranger), ...sampleOf(slotsOf(best.filter(isStranger)))];
-    const rights = sampleOf(partners).map((other) => search.termsOf(other));
+    const rights = sampleOf(partners).map((other) => ranker.termsOf(plan, other));
     strangers.forEach((other, at) =>
-      contests.push(contestOf(rights[at % rights.length], search.termsOf(other))),
+      contests.push(contestOf(rights[at % rights.length], ranker.termsOf(plan, other))),
     );
     width = rights[0].length;
   }

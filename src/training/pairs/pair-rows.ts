@@ -4,7 +4,7 @@ import { CompiledLinear, type Linear } from '../../support/ml/linear.js';
 import { TableBuilder } from '../../support/ml/table.js';
 import type { Entry } from '../../index/entry.js';
 import { SCORE_FLOOR } from '../../scoring/scorer.js';
-import type { Comparer } from '../../scoring/comparer.js';
+import type { Comparer } from './comparer.js';
 import type { Coverage, Lesson } from './coverage.js';
 import type { People, Plan } from './folds.js';
 import type { Labels } from './labels.js';

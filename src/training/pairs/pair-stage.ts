@@ -3,19 +3,19 @@ import { logit } from '../../support/ml/forest.js';
 import { type Linear, meanLinear } from '../../support/ml/linear.js';
 import type { TableBuilder } from '../../support/ml/table.js';
 import { packBackground } from '../../index/background.js';
-import { CandidateMemo } from '../../index/candidate-memo.js';
-import { Comparer } from '../../scoring/comparer.js';
+import { HitMemo } from '../../index/hit-memo.js';
+import { Comparer } from './comparer.js';
 import type { Threads } from '../../scoring/threads.js';
 import type { Entry } from '../../index/entry.js';
 import type { PairPart } from '../../scoring/part.js';
 import { MultiViewScorer } from '../../scoring/multi-view-scorer.js';
 import { neighbourly } from '../../index/neighbourly.js';
 import { type Feature, pairFeatures } from '../../scoring/pair-features.js';
-import type { Pool } from '../../index/pool.js';
+import type { Pool } from './pool.js';
 import type { Scorer } from '../../scoring/scorer.js';
 import { evenSample } from './choose-views.js';
 import { type EncoderOptions, trainEncoder } from './encoder-stage.js';
-import { EncodedPool } from '../../scoring/siamese/encoded-pool.js';
+import { EncoderIndex } from '../../scoring/siamese/encoder-index.js';
 import type { ProfileList } from '../../profiles/packed.js';
 import { learnSearch } from './search-stage.js';
 import { type People, type Plan, trainCommittee, trainLinears } from './folds.js';
@@ -81,19 +81,20 @@ export async function trainPairStage(
     const wanted = new Set(entries);
     return order.filter((entry) => wanted.has(entry));
   });
-  const memo = new CandidateMemo(pool);
-  await options.threads.searchAhead(memo, search, [...few, ...many, ...order]);
+  const { shard } = pool;
+  const memo = new HitMemo(shard.records.slots);
+  options.threads.rankAhead(shard, memo, search, [...few, ...many, ...order]);
   const index = new Comparer(pool, { ...search, timeGaps }, { memo });
   const encoder = await trainEncoder(
     { pool, profiles, labelled: labels.entries, ...search, comparer: index },
     options,
   );
-  const dense = encoder && new EncodedPool(pool, encoder, []);
-  if (dense) await options.threads.encode(pool, dense);
+  const siamese = encoder && new EncoderIndex(encoder, pool.views);
+  if (siamese) await options.threads.encode(shard, siamese);
   const features = pairFeatures(pool.views, { ...search, encoder });
   const monotone = features.map(({ direction }) => direction);
   options.onProgress('Learning from labelled pairs');
-  const comparer = new Comparer(pool, { ...search, timeGaps, encoder }, { dense, memo });
+  const comparer = new Comparer(pool, { ...search, timeGaps, encoder }, { siamese, memo });
   const source: RowSource = { comparer, labels, width: features.length, plan };
   const halfway = features.map((feature) => feature.halfway ?? 0);
   const fitLinears = (sample: TableBuilder<People>): Linear[] =>
@@ -127,7 +128,7 @@ export async function trainPairStage(
     seed,
   });
   const views = pool.views.map(({ name }) => name);
-  const background = packBackground(pool.size, pool.postings.commonKeys(2));
+  const background = packBackground(pool.size, shard.postings.commonKeys(2));
   const names = features.map(({ name }) => name);
   const part = {
     views,
@@ -139,11 +140,11 @@ export async function trainPairStage(
     classifier,
     encoder,
     learntFromAnonymous: coverage.isSparse,
-    foldsByCookie: pool.foldsByCookie,
+    foldsByCookie: shard.foldsByCookie,
   };
   return {
     part,
-    scorer: new MultiViewScorer(part, pool, { dense, memo }),
+    scorer: new MultiViewScorer(part, shard, { siamese, memo }),
     order,
     importance: importanceOf(features, classifier, rows),
   };

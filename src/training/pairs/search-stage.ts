@@ -1,7 +1,7 @@
-import type { SearchOptions } from '../../index/candidates.js';
+import type { SearchOptions } from '../../index/plan.js';
 import { POSTING_CAP } from '../../index/postings.js';
 import type { Entry } from '../../index/entry.js';
-import type { Pool } from '../../index/pool.js';
+import type { Pool } from './pool.js';
 import type { Kinds } from '../../index/signals/kinds.js';
 import { evenSample } from './choose-views.js';
 import { learnKinds } from './learn-kinds.js';
@@ -14,14 +14,13 @@ const VIEW_WEIGHT_COOKIES = 4000;
  * This is what makes a shared home city count for more than an equally rare shared tracking code.
  */
 export function learnViewWeights(pool: Pool, pairs: readonly (readonly Entry[])[]): number[] {
-  const { postings } = pool;
   const views = pool.views.length;
   const sums = Array.from({ length: views }, () => ({ kept: 0.1, possible: 1 }));
   for (const [own, other] of pairs) {
     const theirs = new Set(other.data.subarray(2 * views, other.data[views - 1]));
     for (let view = 0, at = 2 * views; view < views; view++) {
       for (; at < own.data[view]; at++) {
-        const byChance = (postings.holders(postings.find(own.data[at])) - 1) / pool.size;
+        const byChance = (pool.holders(own.data[at]) - 1) / pool.size;
         if (byChance <= 0) continue;
         sums[view].kept += Number(theirs.has(own.data[at])) - byChance;
         sums[view].possible += 1 - byChance;

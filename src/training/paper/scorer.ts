@@ -65,7 +65,11 @@ class PaperScorer implements Scorer {
 
   preview(profile: Profile): Shortlist {
     const query = { ...describeCookie(profile, this.space), header: headerOf(profile) };
-    return { ...query.header, candidates: this.scored(query, this.pool.nearest([query], CANDIDATES)[0]) };
+    const candidates = this.scored(query, this.pool.nearest([query], CANDIDATES)[0]);
+    return {
+      ...query.header,
+      candidates: candidates.filter(({ cookieId }) => cookieId !== profile.cookieId),
+    };
   }
 
   explain(cookieId: string, otherCookieId: string, reasons: number = Infinity): Explanation | undefined {

@@ -1,7 +1,7 @@
 // Threads run compiled code, so this tests `dist`.
 import { beforeAll, expect, test } from 'vitest';
 import { linkAll, scoreAll, withoutKnownCandidates } from '../../dist/batch/match-all.js';
-import { TwoThreads } from '../../dist/batch/two-threads.js';
+import { TwoThreads } from '../../dist/batch/threads.js';
 import { PackedProfiles, parcelOf } from '../../dist/profiles/packed.js';
 import { profilesOf, simulate } from '../../dist/evaluation/simulation/simulate.js';
 import { train } from '../../dist/training/train.js';
