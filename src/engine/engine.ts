@@ -110,7 +110,7 @@ export class Engine implements Holdings {
 
   /** Goes over to another model while it is in use. The next `settle` scores every cookie again. */
   async changeModel(model: Model): Promise<Scorer> {
-    const scorer = await createLiveScorer(model);
+    const scorer = await createScorer(model);
     [this.inUse, this.scorer] = [model, scorer];
     this.decider?.useModel(model);
     for (const profile of this.profiles.pool) {
@@ -257,7 +257,7 @@ export class Engine implements Holdings {
   }
 
   async foresee(profile: Profile, minProbability?: number): Promise<Pair[]> {
-    const shortlist = await this.index().preview(profile);
+    const shortlist = (await this.index()).preview(profile);
     return this.linker.foresee(shortlist, minProbability);
   }
 

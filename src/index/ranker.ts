@@ -3,7 +3,7 @@ import { MOST_OVER_BUDGET, SCALE, type SearchOptions, type SearchPlan } from './
 import type { Shard } from './shard.js';
 import { kindOf, type Kinds } from './signals/kinds.js';
 import { byteOf, type ScoredLane } from './signatures.js';
-import { MOST_HITS, nthLargest, type Ranking } from './tiers.js';
+import { byNearness, MOST_HITS, nthLargest, type Ranking } from './tiers.js';
 
 /** Scores are counted in this many buckets, each an eighth wide, to find the best without sorting. */
 const BUCKETS = 512;
@@ -60,23 +60,24 @@ export class Ranker {
       scores.push(hits[at]);
     }
     const room = MOST_HITS - slots.length;
-    // Slots follow arrival order, which must not decide anything.
     const chosen =
       tied.length <= room
         ? tied
         : tied
-            .map((slot) => ({ slot, distance: distanceOf(slot) }))
-            .sort(
-              (a, b) =>
-                a.distance - b.distance || (records.cookieId(a.slot) < records.cookieId(b.slot) ? -1 : 1),
-            )
+            .map((slot) => ({ slot, distance: distanceOf(slot), cookieId: records.cookieId(slot) }))
+            .sort(byNearness)
             .slice(0, room)
             .map(({ slot }) => slot);
     for (const slot of chosen) {
       slots.push(slot);
       scores.push(cut);
     }
-    return { slots, scores, distances: slots.map(distanceOf) };
+    return {
+      slots,
+      scores,
+      distances: slots.map(distanceOf),
+      cookieIds: slots.map((slot) => records.cookieId(slot)),
+    };
   }
 
   /** The slot of every cookie that holds one of the plan's keys. */

@@ -6,8 +6,19 @@ export const MOST_HITS = TIERS[TIERS.length - 1];
 export interface Ranking {
   slots: number[];
   scores: number[];
-  /** How far apart the two cookies were first seen, which settles ties. */
+  /** How far apart the two cookies were first seen. */
   distances: number[];
+  cookieIds: string[];
+}
+
+export interface Tie {
+  distance: number;
+  cookieId: string;
+}
+
+/** The order among hits with one score. Slots follow arrival order, which must not decide anything. */
+export function byNearness(a: Tie, b: Tie): number {
+  return a.distance - b.distance || (a.cookieId < b.cookieId ? -1 : 1);
 }
 
 let merged = new Int32Array(0);
@@ -30,15 +41,16 @@ function cutsOf(rankings: readonly Ranking[]): number[] {
 export function tiersOf(rankings: readonly Ranking[]): number[][][] {
   const cuts = cutsOf(rankings);
   const lastCut = cuts[cuts.length - 1];
-  const tied: { tier: number[]; slot: number; distance: number }[] = [];
+  const tied: (Tie & { tier: number[]; slot: number })[] = [];
   let room = MOST_HITS;
-  const byShard = rankings.map(({ slots, scores, distances }) => {
+  const byShard = rankings.map(({ slots, scores, distances, cookieIds }) => {
     const tiers = TIERS.map((): number[] => []);
     for (let at = 0; at < slots.length; at++) {
       if (scores[at] < lastCut) continue;
       let tier = 0;
       while (scores[at] < cuts[tier]) tier++;
-      if (scores[at] === lastCut) tied.push({ tier: tiers[tier], slot: slots[at], distance: distances[at] });
+      if (scores[at] === lastCut)
+        tied.push({ tier: tiers[tier], slot: slots[at], distance: distances[at], cookieId: cookieIds[at] });
       else {
         tiers[tier].push(slots[at]);
         room--;
@@ -46,7 +58,7 @@ export function tiersOf(rankings: readonly Ranking[]): number[][][] {
     }
     return tiers;
   });
-  for (const { tier, slot } of tied.sort((a, b) => a.distance - b.distance).slice(0, room)) tier.push(slot);
+  for (const { tier, slot } of tied.sort(byNearness).slice(0, room)) tier.push(slot);
   return byShard;
 }
 

@@ -1,4 +1,4 @@
-import { withThreads } from '../batch/two-threads.js';
+import { withThreads } from '../batch/threads.js';
 import type { Engine } from '../engine/engine.js';
 import { createState } from '../batch/state/store.js';
 import { PackedProfiles } from '../profiles/packed.js';

@@ -1,7 +1,7 @@
 // Threads run compiled code, so this tests `dist`.
 import { beforeAll, expect, test } from 'vitest';
 import { linkAll, scoreAll, withoutKnownCandidates } from '../../dist/batch/match-all.js';
-import { TwoThreads } from '../../dist/batch/threads.js';
+import { WorkerThreads } from '../../dist/batch/threads.js';
 import { PackedProfiles, parcelOf } from '../../dist/profiles/packed.js';
 import { profilesOf, simulate } from '../../dist/evaluation/simulation/simulate.js';
 import { train } from '../../dist/training/train.js';
@@ -13,8 +13,8 @@ const profiles = new PackedProfiles();
 for (const part of [0, 1]) profiles.add(parcelOf(profilesOf(events.filter((_, at) => at % 2 === part))));
 for (const [cookieId, person] of [...truth].slice(0, 200)) profiles.addLogin(cookieId, `login of ${person}`);
 
-async function onTwoThreads(work) {
-  const threads = new TwoThreads();
+async function onWorkers(count, work) {
+  const threads = new WorkerThreads(count);
   return work(threads).finally(() => threads.stop());
 }
 
@@ -23,15 +23,15 @@ beforeAll(async () => {
   alone = await train(profiles, { listAtLeast: 50 });
 });
 
-test('two threads train the model that one does, and give the same shortlists', async () => {
-  const { model, scored } = await onTwoThreads((threads) => train(profiles, { listAtLeast: 50, threads }));
+test('three workers train the model that one thread does, and give the same shortlists', async () => {
+  const { model, scored } = await onWorkers(3, (threads) => train(profiles, { listAtLeast: 50, threads }));
   expect(model.version).toBe(alone.model.version);
   expect(scored.shortlists).toEqual(alone.scored.shortlists);
 });
 
 test('known cookies of a large pool get no candidates, the same after training and with a saved model', async () => {
   const known = { ...SETTINGS, many: 100 };
-  const saved = await onTwoThreads((threads) => scoreAll(profiles, alone.model, { threads, known }));
+  const saved = await onWorkers(2, (threads) => scoreAll(profiles, alone.model, { threads, known }));
   expect(saved.shortlists).toEqual(withoutKnownCandidates(alone.scored, known).shortlists);
   expect(saved.shortlists.filter(({ login, candidates }) => login && candidates.length > 0)).toEqual([]);
 
@@ -41,8 +41,8 @@ test('known cookies of a large pool get no candidates, the same after training a
   expect(Math.abs(few - all)).toBeLessThan(0.02 * all);
 });
 
-test('a helper that has ended fails the work, and does not hang it', async () => {
-  const threads = new TwoThreads();
+test('workers that have ended fail the work, and do not hang it', async () => {
+  const threads = new WorkerThreads(1);
   await threads.stop();
   await expect(scoreAll(profiles, alone.model, { threads })).rejects.toThrow(/worker/);
 });

@@ -6,6 +6,7 @@ import { pairFeatures } from '../../src/scoring/pair-features.js';
 import { chooseViews } from '../../src/training/pairs/choose-views.js';
 import { learnSearch } from '../../src/training/pairs/search-stage.js';
 import { seededRandom } from '../../src/support/random.js';
+import { shardOf } from '../support/shard.js';
 
 /** People with two cookies each. `traits` draws a person, and gives what each of their cookies has. */
 function world(traits, people = 600) {
@@ -57,8 +58,13 @@ test.each([
     const city = draw(5);
     return households[draw(2)].map((os) => ({ os, city }));
   });
-  const pool = new Pool(chooseViews(profiles, ({ name }) => ['city', 'deviceKind'].includes(name)));
-  const entries = profiles.map((profile) => pool.upsert(profile));
+  const pool = new Pool(
+    shardOf(
+      chooseViews(profiles, ({ name }) => ['city', 'deviceKind'].includes(name)),
+      profiles,
+    ),
+  );
+  const { entries } = pool;
   const search = learnSearch(pool, entries, 3200, true);
   const comparer = new Comparer(pool, { ...search, timeGaps: false });
   const column = pairFeatures(pool.views, search).findIndex(({ name }) => name === 'deviceKind.kinds');

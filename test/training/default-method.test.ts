@@ -4,7 +4,8 @@ import { unitHash } from '../../src/support/hash.js';
 import { calibrated } from '../../src/support/ml/calibration.js';
 import { logit } from '../../src/support/ml/forest.js';
 import { Linker } from '../../src/linking/linker.js';
-import { createScorer, sharesIndex, succeedScorer } from '../../src/training/create-scorer.js';
+import { createScorer, sharesIndex } from '../../src/training/create-scorer.js';
+import { Succession } from '../../src/engine/succession.js';
 import { parseModel } from '../../src/training/model.js';
 import { setAsideReason } from '../../src/profiles/set-aside.js';
 import { loginOf } from '../../src/profiles/profile.js';
@@ -127,7 +128,7 @@ describe('scores', () => {
       false,
     ]);
     const ids = profiles.slice(0, 400).map(({ cookieId }) => cookieId);
-    const after = succeedScorer(before.scorer, model);
+    const after = new Succession(before.scorer, model).finish();
     after.refresh();
     expect(after.shortlist(ids)).toEqual(scored.scorer.shortlist(ids));
   });

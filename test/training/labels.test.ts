@@ -4,6 +4,7 @@ import { viewsNamed } from '../../src/index/signals/views.js';
 import { profilesOf } from '../../src/evaluation/simulation/simulate.js';
 import { DAY_MS } from '../../src/profiles/trip.js';
 import { Labels } from '../../src/training/pairs/labels.js';
+import { shardOf } from '../support/shard.js';
 
 test.each([
   ['one after another is a label', 8 * DAY_MS, 30],
@@ -15,7 +16,6 @@ test.each([
     city: 'Exeter',
     userKey: 'member',
   }));
-  const pool = new Pool(viewsNamed(['city']));
-  for (const profile of profilesOf(events)) pool.upsert(profile);
+  const pool = new Pool(shardOf(viewsNamed(['city']), profilesOf(events)));
   expect(new Labels(pool, 25).entries).toHaveLength(labelled);
 });

@@ -3,12 +3,12 @@ import { linkAll } from '../../src/batch/match-all.js';
 import { Sampler } from '../../src/evaluation/sample.js';
 import { profilesOf, simulate } from '../../src/evaluation/simulation/simulate.js';
 import { thinLogins } from '../../src/evaluation/thin.js';
-import { Pool } from '../../src/training/pairs/pool.js';
 import { viewsNamed } from '../../src/index/signals/views.js';
 import { hashUserId, keyedHash } from '../../src/input/events/user-key.js';
 import { unitHash } from '../../src/support/hash.js';
 import { isHeldOut, peopleOf, samplePeople } from '../../src/training/paper/people.js';
 import { train } from '../../src/training/train.js';
+import { shardOf } from '../support/shard.js';
 
 const SECRETS = ['the first secret', 'the second secret'];
 const world = simulate({ seed: 3, people: 300, days: 30 });
@@ -62,10 +62,12 @@ test("a login's cookies share one fold, whatever the order in which they came an
     ['a', 'b', 'c'].map((cookieId, day) => ({ cookieId, timestamp: 1e12 + day * 1e8, userKey: 'one' })),
   );
   const foldsAfter = (order: number[], removed?: string) => {
-    const pool = new Pool(viewsNamed(['city']));
-    for (const at of order) pool.upsert(profiles[at]);
-    if (removed) pool.remove(removed);
-    return [...new Set(pool.all().map(({ person }) => person))];
+    const shard = shardOf(
+      viewsNamed(['city']),
+      order.map((at) => profiles[at]),
+    );
+    if (removed) shard.remove(removed);
+    return [...new Set(Array.from(shard.entries(), ({ person }) => person))];
   };
   expect(foldsAfter([2, 1, 0, 1])).toEqual(foldsAfter([0]));
   expect(foldsAfter([0, 2, 1], 'a')).toEqual(foldsAfter([1]));

@@ -6,6 +6,7 @@ import { Succession } from '../../src/engine/succession.js';
 import { seededRandom, shuffle } from '../../src/support/random.js';
 import { profilesOf } from '../../src/evaluation/simulation/simulate.js';
 import { trainModel } from '../../src/training/train.js';
+import { splitPool } from '../support/shard.js';
 
 /**
  * Each person has one of 100 tastes, and each taste has 6 sites. A person's cookies never visit the same site, so
@@ -85,6 +86,11 @@ test('a model that encodes the pool while it changes ends as one that began with
   after.refresh?.();
   expect(after.shortlist(anonymous, 50)).toEqual(scorer.shortlist(anonymous, 50));
   expect(after.stats().vectors).toBe(scorer.stats().vectors);
+});
+
+test('neighbours are the same in a pool of three shards', async () => {
+  const split = await splitPool(model, profiles, 3);
+  expect(split.shortlist(anonymous, 50)).toEqual(scorer.shortlist(anonymous, 50));
 });
 
 test('a model whose weights are cut short is refused', () => {

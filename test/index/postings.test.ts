@@ -2,15 +2,11 @@ import { expect, test } from 'vitest';
 import { LONGEST_LIST, POSTING_CAP, Postings } from '../../src/index/postings.js';
 import { packBackground, UsualHolders } from '../../src/index/background.js';
 import { profilesOf } from '../../src/evaluation/simulation/simulate.js';
-import { Pool } from '../../src/training/pairs/pool.js';
 import { viewsNamed } from '../../src/index/signals/views.js';
 import { seededRandom } from '../../src/support/random.js';
+import { shardOf } from '../support/shard.js';
 
-function listOf(postings, key) {
-  const handle = postings.find(key);
-  const start = postings.listAt(handle);
-  return start < 0 ? [] : [...postings.arena.subarray(start, start + postings.holders(handle))];
-}
+const listOf = (postings, key) => [...postings.slotsOf(key)];
 
 test('agrees with a Map of Sets through growth and removals, with keys that collide', () => {
   const random = seededRandom(1);
@@ -28,21 +24,25 @@ test('agrees with a Map of Sets through growth and removals, with keys that coll
     }
   }
   for (const [key, holders] of expected) {
-    expect(postings.holders(postings.find(key))).toBe(holders.size);
-    expect(new Set(listOf(postings, key))).toEqual(holders.size > 1 ? holders : new Set());
+    expect(postings.holders(key)).toBe(holders.size);
+    expect(new Set(listOf(postings, key))).toEqual(holders);
   }
   expect(postings.keys).toBe([...expected.values()].filter(({ size }) => size > 0).length);
 });
 
 test('a key that outgrows its list is still counted, and is listed again once it is rare again', () => {
-  const pool = new Pool(viewsNamed(['city']));
-  const live = (id, city) => pool.upsert(profilesOf([{ cookieId: `c${id}`, timestamp: 1, city }])[0]);
+  const pool = shardOf(viewsNamed(['city']));
+  const live = (id, city) => {
+    const entry = pool.pack(profilesOf([{ cookieId: `c${id}`, timestamp: 1, city }])[0]);
+    pool.insert(entry);
+    return entry;
+  };
   const key = live(0, 'Leeds').data[2];
   const { postings } = pool;
   for (let id = 1; id < LONGEST_LIST; id++) live(id, 'Leeds');
   expect(listOf(postings, key)).toHaveLength(LONGEST_LIST);
   live(LONGEST_LIST, 'Leeds');
-  const holders = postings.holders(postings.find(key));
+  const holders = postings.holders(key);
   expect([listOf(postings, key), holders, postings.overflowed]).toEqual([[], LONGEST_LIST + 1, 1]);
 
   for (let id = POSTING_CAP; id <= LONGEST_LIST; id++) {
@@ -51,7 +51,7 @@ test('a key that outgrows its list is still counted, and is listed again once it
   }
   live(0, 'Leeds');
   pool.refresh();
-  const listed = listOf(postings, key).map((slot) => pool.entries[slot].cookieId);
+  const listed = listOf(postings, key).map((slot) => pool.records.cookieId(slot));
   expect(listed.sort()).toEqual(Array.from({ length: POSTING_CAP }, (_, id) => `c${id}`).sort());
   expect([postings.overflowed, postings.shrunk.size]).toEqual([0, 0]);
 });
