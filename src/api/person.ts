@@ -1,4 +1,5 @@
 import { TripstitchError } from '../support/errors.js';
+import { loginOf } from '../profiles/profile.js';
 import { activityOf } from './activity.js';
 import type { ForgetAnswer, PersonAnswer } from './answers.js';
 import { newEntry } from '../engine/audit.js';
@@ -30,9 +31,13 @@ export async function forget(
   by: string,
 ): Promise<ForgetAnswer> {
   if ('cookieId' in request.subject) await refuseLogin(directory, request.subject.cookieId);
+  // Even if no cookie has shown it, a dead letter may hold it.
+  if ('login' in request.subject && !request.dryRun) await directory.forgetLogins([request.subject.login]);
   const { subject, profiles, ...reached } = await reach(directory, request);
   const answer = { ...reached, held: profiles.length };
   if (request.dryRun) return answer;
+  if (subject === 'traveller' || (subject === 'cookie' && request.includeLinked))
+    await directory.forgetLogins([...new Set(profiles.flatMap((profile) => loginOf(profile) ?? []))]);
   const entry = newEntry({ action: 'forget', by, subject }, reached.cookieIds);
   await directory.forget(reached.cookieIds, entry);
   return { ...answer, receipt: receiptOf(entry) };

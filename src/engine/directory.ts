@@ -61,6 +61,8 @@ export interface Holdings {
   foresee(profile: Profile, minProbability?: number): Awaitable<readonly Pair[]>;
   /** Resolves once it has read all of these that others had written before the call. */
   catchUp?(what: 'profiles' | 'register'): Promise<void>;
+  /** Keeps the records that could not be read so far from bringing these hashed logins back. */
+  forgetLogins?(userKeys: readonly string[]): Promise<void>;
   /** Done once what is published reflects the commands. A service has stored them by then. */
   write(commands: readonly Command[]): Awaitable<void>;
 }
@@ -196,6 +198,12 @@ export class Directory {
       entry,
       cookieIds.map((cookieId) => ({ kind: 'forget', cookieId, reason: 'request', at })),
     );
+  }
+
+  /** Call it before their cookies are erased. A login may be a user id or its hash. */
+  async forgetLogins(logins: readonly string[]): Promise<void> {
+    const { userKeySecret } = this.holdings.reader.settings;
+    await this.holdings.forgetLogins?.(logins.map((login) => hashUserId(login, userKeySecret)));
   }
 
   private kept<One extends Pair>(pairs: readonly One[]): One[] {

@@ -10,6 +10,10 @@ export const EVENT_IDS_KEPT = 1024;
 /** What a record adds to its cookie's profile: an event, or the login of an identify call. */
 export type Content = ClickEvent | string;
 
+export function loginIn(content: Content): string | undefined {
+  return typeof content === 'string' ? content : content.userKey;
+}
+
 export type Applied = 'event' | 'identify' | 'duplicate';
 
 export interface Delivery {

@@ -15,6 +15,7 @@ import type { ConsentTimes } from '../profiles/consent.js';
 import type { Profile } from '../profiles/profile.js';
 import type { Candidate, Explanation } from '../scoring/scorer.js';
 import { TripstitchError } from '../support/errors.js';
+import { forgottenNote, noteKey } from './ingest/forgotten-logins.js';
 import { controlRecord } from './kafka/records/control.js';
 import type { Published } from './linker/published.js';
 import { unpackShortlist } from './matcher/held-shortlist.js';
@@ -127,6 +128,12 @@ export class MatcherHoldings implements Holdings {
 
   catchUp(what: 'profiles' | 'register'): Promise<void> {
     return this.replica.sync(what === 'register' ? 'control' : what);
+  }
+
+  async forgetLogins(userKeys: readonly string[]): Promise<void> {
+    const keys = userKeys.map((userKey) => noteKey(userKey, this.reader.settings.userKeySecret));
+    const { deadLetters } = this.replica.topics;
+    await this.matcher.context.kafka.send(keys.map((key) => forgottenNote(deadLetters, key, Date.now())));
   }
 
   /** The topic has one partition, so an audit entry travels in one batch with what it records. */

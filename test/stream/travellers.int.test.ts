@@ -4,6 +4,8 @@ import { afterAll, describe, expect, it, onTestFinished } from 'vitest';
 import { writeModel } from '../../src/training/folder.js';
 import { createClient } from '../../src/api/http/client.js';
 import { connectKafka } from '../../src/stream/kafka/connect.js';
+import { replayLetters } from '../../src/stream/ingest/dead-letters.js';
+import { deadLetterRecord } from '../../src/stream/kafka/records/dead-letter.js';
 import { decodeMatch, decodeTraveller } from '../../src/stream/kafka/records/output.js';
 import { topicsOf } from '../../src/stream/kafka/topics.js';
 import { avroType, createApiClient, type MatchUpdate, subscribeToMatches } from '../../src/index.js';
@@ -257,6 +259,16 @@ describe('travellers, as a user of the service sees them', () => {
     const shared = await travellerId('companion');
     expect([shared, previousTravellerId]).toEqual([retired, retired]);
 
+    const place = { topic: topics.events, partition: 0, offset: '0', failedAt: Date.now(), truncated: false };
+    const unread = JSON.stringify({ cookieId: 'unread', timestamp: Date.now(), userId: login });
+    await kafka.send([
+      deadLetterRecord(
+        topics.deadLetters,
+        { ...place, reason: 'unknown_schema', message: '' },
+        Buffer.from(unread),
+      ),
+    ]);
+
     expect((await runCli(['forget', login, '--api-url', service.url])).code).toBe(3);
     expect((await service.api('exportPerson', { login })).cookieIds).toEqual(['founder']);
     expect(await command('forget', '--login', login)).toMatch(/^Forgot 1 cookie:\n {2}founder\nLeft out/);
@@ -265,6 +277,10 @@ describe('travellers, as a user of the service sees them', () => {
     await erased(retired);
     expect(await tracesOf(login)).toEqual([]);
     expect(await travellerId('passer-by')).toBe(kept);
+
+    expect((await replayLetters(kafka, topics)).replayed).toBe(1);
+    await ingested();
+    expect(await tracesOf('unread')).toEqual([]);
   });
 
   it('erases a cookie that withdraws consent, and leaves its companion', async () => {

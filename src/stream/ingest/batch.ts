@@ -6,6 +6,7 @@ import { NO_MARKS } from '../redis/profile-store.js';
 import type { IngestContext } from './context.js';
 import { Counts, reportViews } from './counts.js';
 import { decide } from './decide.js';
+import type { ForgottenLogins } from './forgotten-logins.js';
 import { SortedBatch } from './sort.js';
 import type { ProfileWriter } from './writer.js';
 
@@ -79,6 +80,7 @@ function report(context: IngestContext, { entries, counts }: SortedBatch): void 
 export async function ingestBatches(
   context: IngestContext,
   writer: ProfileWriter,
+  forgotten: ForgottenLogins,
   batches: Batch[],
 ): Promise<void> {
   writer.reach(batches);
@@ -87,6 +89,7 @@ export async function ingestBatches(
   const sorted = new SortedBatch(context);
   for (const batch of batches) await sorted.add(batch);
   await recordRefusals(context, sorted);
+  await forgotten.screen(batches, sorted);
   const states = await apply(context, writer, sorted);
   await context.enricher?.write(sorted.entries, states);
   await context.kafka.send(sorted.letters);

@@ -22,6 +22,7 @@ import { eraseAhead, ingestBatches } from './batch.js';
 import type { IngestContext } from './context.js';
 import { Enricher } from './enrich.js';
 import { sweep } from './expire.js';
+import { ForgottenLogins } from './forgotten-logins.js';
 import { CAUSES, type Meter } from './metrics.js';
 import { OldLogins } from './old-logins.js';
 import { recover } from './recover.js';
@@ -124,9 +125,10 @@ async function consume(
   const isSweeper = positions.some(({ topic, partition }) => topic === topics.control && partition === 0);
   let sweepAt = isSweeper ? Date.now() + (await sweep(context, writer)) : Infinity;
   const oldLogins = isSweeper ? new OldLogins(context, writer) : undefined;
+  const forgotten = new ForgottenLogins(context);
   let committedAt = 0;
   for await (const batches of kafka.read(positions, signal, GATHER_MS)) {
-    await ingestBatches(context, writer, batches);
+    await ingestBatches(context, writer, forgotten, batches);
     if (Date.now() - committedAt >= (writer.hasUncommitted ? COMMIT_EVERY_MS : CHECK_EVERY_MS)) {
       await writer.commit();
       committedAt = Date.now();

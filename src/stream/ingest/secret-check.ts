@@ -2,6 +2,7 @@
 // the profiles that it made of them hold the hashes.
 import { pino } from 'pino';
 import { isHashedUserId } from '../../input/events/user-key.js';
+import { loginIn } from '../../profiles/apply.js';
 import { BAGS } from '../../profiles/bags.js';
 import { hashLogins } from '../../profiles/logins.js';
 import { TripstitchError } from '../../support/errors.js';
@@ -51,9 +52,7 @@ export async function refuseOtherSecret(
   let [fitting, missing] = [0, 0];
   for (const [cookieId, { profile }] of await context.store.load(sorted.entries.keys())) {
     const held = [...(profile.bags.login?.keys() ?? [])];
-    const logins = (sorted.entries.get(cookieId) ?? []).flatMap(({ content }) =>
-      typeof content === 'string' ? content : (content.userKey ?? []),
-    );
+    const logins = (sorted.entries.get(cookieId) ?? []).flatMap(({ content }) => loginIn(content) ?? []);
     if (logins.length === 0 || !held.some(isHashedUserId) || held.length >= BAGS.login.cap) continue;
     hashLogins(profile, settings.userKeySecret);
     if (logins.some((login) => profile.bags.login?.has(login))) fitting++;
