@@ -1,12 +1,15 @@
 import { hashText } from '../support/hash.js';
 import { addressKeys } from '../input/events/address.js';
 import type { ClickEvent } from '../input/events/event.js';
-import { conversionTokens } from './conversions.js';
+import { conversionOf, conversionTokens } from './conversions.js';
 import { identifierTokens } from './identifiers.js';
 import { DAY_MS } from './trip.js';
 
-/** `cap` is the most tokens that the bag keeps. With `tokens`, the row alone fills it, from each event. */
-export type BagRow = { cap: number } & (
+/**
+ * `cap` is the most tokens that the bag keeps. With `recency` those are the newest, and otherwise a sample by hash,
+ * which two cookies draw alike. With `tokens`, the row alone fills the bag, from each event.
+ */
+export type BagRow = { cap: number; recency?(token: string | number): number } & (
   | { of: 'text'; tokens?(event: ClickEvent): readonly string[] }
   | { of: 'smallNumber' | 'hash'; tokens?(event: ClickEvent): readonly number[] }
 );
@@ -18,6 +21,9 @@ export type BagRow = { cap: number } & (
 export function sighting(token: string, day: number): number {
   return (day << 16) | (hashText(token) & 0xffff);
 }
+
+/** An hour's token and a sighting's both grow with time. */
+const itself = (token: number): number => token;
 
 /** Without its query, which mostly differs from one visit to the next. */
 function pageSeen({ url, timestamp }: ClickEvent): number[] {
@@ -33,7 +39,7 @@ function addressPart(part: 'address' | 'network'): (event: ClickEvent) => number
 /** All the bags of a profile. A bag is stored by its place here, so a new one goes at the end. */
 export const BAGS = {
   site: { of: 'text', cap: 512 },
-  /** See `tripToken`. */
+  /** See `tripToken`. It keeps the newest by `tripTime`. */
   trip: { of: 'text', cap: 128 },
   userAgent: { of: 'text', cap: 8 },
   browser: { of: 'text', cap: 8 },
@@ -48,16 +54,16 @@ export const BAGS = {
   attribute: { of: 'text', cap: 256 },
   login: { of: 'text', cap: 8 },
   /** Hours since the epoch in which the cookie was active. */
-  hour: { of: 'smallNumber', cap: 256 },
+  hour: { of: 'smallNumber', cap: 256, recency: itself },
   searchLevel: { of: 'smallNumber', cap: 16 },
   /** Days from a search to its departure. */
   leadDays: { of: 'smallNumber', cap: 64 },
   /** The words in URLs. */
   url: { of: 'hash', cap: 768 },
   /** Sightings of sites, searches, cities and attributes. */
-  sighting: { of: 'hash', cap: 256 },
+  sighting: { of: 'hash', cap: 256, recency: itself },
   /** Sightings of pages. */
-  page: { of: 'hash', cap: 128, tokens: pageSeen },
+  page: { of: 'hash', cap: 128, recency: itself, tokens: pageSeen },
   /** See `identifierTokens`. */
   identifier: { of: 'text', cap: 16, tokens: identifierTokens },
   /** Keyed hashes of IP addresses, and of their networks. */
@@ -66,7 +72,12 @@ export const BAGS = {
   /** By the hash of a trip's token, when it was last searched. It holds times, where the others hold counts. */
   tripTime: { of: 'hash', cap: 128 },
   /** See `conversionTokens`. */
-  conversion: { of: 'text', cap: 128, tokens: conversionTokens },
+  conversion: {
+    of: 'text',
+    cap: 128,
+    recency: (token: string) => conversionOf(token).at,
+    tokens: conversionTokens,
+  },
 } as const satisfies Record<string, BagRow>;
 
 export type BagName = keyof typeof BAGS;

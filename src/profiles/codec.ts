@@ -127,7 +127,8 @@ function read(reader: ByteReader, version: number, wanted?: ReadonlySet<BagName>
   for (let at = 0; at < stores; at++) {
     const [name, codec, size] = [BAG_NAMES[at], CODECS[at], reader.varint()];
     if (size === 0) continue;
-    if (wanted?.has(name) === false) codec.skip(reader, size);
+    // Trips cannot be merged or trimmed without their times.
+    if (wanted?.has(name === 'tripTime' ? 'trip' : name) === false) codec.skip(reader, size);
     else codec.read(reader, size, (bags[name] = new Map<string | number, number>()));
   }
   if (reader.remaining > 0) throw new RangeError('bytes are left over');

@@ -4,7 +4,10 @@ import { type AnyBags, BAG_NAMES, type BagName, type BagRow, BAGS, type Bags, si
 import { DAY_MS, dayNumber, isSameTrip, tripToken } from './trip.js';
 import { countWords } from './words.js';
 
-/** All that is held on one cookie. It depends on the set of its events, not on their order. */
+/**
+ * All that is held on one cookie. It depends on the set of its events, not on their order, but for the count of a
+ * trip that left a full bag and was searched again.
+ */
 export interface Profile {
   cookieId: string;
   events: number;
@@ -30,52 +33,62 @@ function hashOf(token: string | number): number {
   return typeof token === 'string' ? hashText(token) : avalanche(token);
 }
 
-/**
- * Keeps the tokens with the lowest hashes. A token that is among them at the end was among them all
- * along, so the tokens kept, and their counts, do not depend on when a bag was trimmed.
- */
-function trim<Token extends string | number>(
+/** Keeps the tokens of the lowest ranks, and returns the number dropped. */
+function keepLowest<Token extends string | number>(
   bag: Map<Token, number> | undefined,
   cap: number,
-  rankOf: (token: Token) => number = hashOf,
+  rankOf: (token: Token) => number,
 ): number {
   if (bag === undefined || bag.size <= cap) return 0;
-  const ranked = [...bag.keys()].map((token) => ({
-    token,
-    rank: rankOf(token),
-  }));
+  const ranked = [...bag.keys()].map((token) => ({ token, rank: rankOf(token) }));
   ranked.sort((a, b) => a.rank - b.rank || (a.token < b.token ? -1 : 1));
   for (const { token } of ranked.slice(cap)) bag.delete(token);
   return ranked.length - cap;
 }
 
+/**
+ * A token's rank follows from the token alone. One that is kept at the end was therefore kept all along, so the
+ * tokens kept, and their counts, do not depend on when a bag was trimmed.
+ */
+function trim<Token extends string | number>(bag: Map<Token, number> | undefined, row: BagRow): number {
+  if (bag === undefined || bag.size <= row.cap) return 0;
+  return keepLowest(bag, row.cap, (token) => (row.recency ? -row.recency(token) : hashOf(token)));
+}
+
 function count<Token extends string | number>(
   bag: Map<Token, number> | undefined,
   token: Token | undefined,
-  cap: number,
+  row: BagRow,
   times: number = 1,
 ): Map<Token, number> | undefined {
   if (token === undefined) return bag;
   bag ??= new Map();
   bag.set(token, (bag.get(token) ?? 0) + times);
-  if (bag.size > 2 * cap) trim(bag, cap);
+  if (bag.size > 2 * row.cap) trim(bag, row);
   return bag;
 }
 
-/** Its tokens are the ranks of the trips, so it keeps the times of just those trips that are kept. */
-function trimTripTimes({ tripTime }: Bags): void {
-  trim(tripTime, BAGS.tripTime.cap, (hash) => hash);
+/** Keeps the trips that were searched last, with their times. One that has no time is older than all that have. */
+function trimTrips({ trip, tripTime }: Bags): number {
+  const dropped = keepLowest(trip, BAGS.trip.cap, (token) => -(tripTime?.get(hashText(token)) ?? 0));
+  if (dropped === 0) return 0;
+  const kept = new Set(Array.from(trip?.keys() ?? [], (token) => hashText(token)));
+  for (const hash of tripTime?.keys() ?? []) if (!kept.has(hash)) tripTime?.delete(hash);
+  return dropped;
 }
 
-function noteTripTime(bags: Bags, hash: number, time: number): void {
-  const times = (bags.tripTime ??= new Map<number, number>());
-  times.set(hash, Math.max(Math.floor(time), times.get(hash) ?? 0));
-  if (times.size > 2 * BAGS.tripTime.cap) trimTripTimes(bags);
+function countTrip(bags: Bags, token: string, times: number, time: number | undefined): void {
+  const trips = (bags.trip ??= new Map<string, number>());
+  trips.set(token, (trips.get(token) ?? 0) + times);
+  if (time !== undefined) {
+    const [latest, hash] = [(bags.tripTime ??= new Map<number, number>()), hashText(token)];
+    latest.set(hash, Math.max(Math.floor(time), latest.get(hash) ?? 0));
+  }
+  if (trips.size > 2 * BAGS.trip.cap) trimTrips(bags);
 }
 
 function countSighting(bags: Bags, token: string | undefined, day: number, times: number): void {
-  if (token !== undefined)
-    bags.sighting = count(bags.sighting, sighting(token, day), BAGS.sighting.cap, times);
+  if (token !== undefined) bags.sighting = count(bags.sighting, sighting(token, day), BAGS.sighting, times);
 }
 
 function hourOf({ timestamp }: ClickEvent): number {
@@ -104,26 +117,25 @@ function isSameVisit(a: ClickEvent, b: ClickEvent): boolean {
 function addVisit(bags: Bags, event: ClickEvent, times: number, latest: number): void {
   const trip = tripToken(event);
   const day = Math.floor(event.timestamp / DAY_MS);
-  bags.site = count(bags.site, event.site, BAGS.site.cap, times);
-  bags.trip = count(bags.trip, trip, BAGS.trip.cap, times);
-  if (trip !== undefined) noteTripTime(bags, hashText(trip), latest);
-  bags.userAgent = count(bags.userAgent, event.userAgent, BAGS.userAgent.cap, times);
-  bags.browser = count(bags.browser, event.browser, BAGS.browser.cap, times);
-  bags.os = count(bags.os, event.os, BAGS.os.cap, times);
-  bags.device = count(bags.device, event.device, BAGS.device.cap, times);
-  bags.city = count(bags.city, event.city, BAGS.city.cap, times);
-  bags.country = count(bags.country, event.country, BAGS.country.cap, times);
-  bags.language = count(bags.language, event.language, BAGS.language.cap, times);
-  bags.productType = count(bags.productType, event.productType, BAGS.productType.cap, times);
-  bags.productName = count(bags.productName, event.productName, BAGS.productName.cap, times);
-  bags.login = count(bags.login, event.userKey, BAGS.login.cap, times);
-  bags.hour = count(bags.hour, hourOf(event), BAGS.hour.cap, times);
+  bags.site = count(bags.site, event.site, BAGS.site, times);
+  if (trip !== undefined) countTrip(bags, trip, times, latest);
+  bags.userAgent = count(bags.userAgent, event.userAgent, BAGS.userAgent, times);
+  bags.browser = count(bags.browser, event.browser, BAGS.browser, times);
+  bags.os = count(bags.os, event.os, BAGS.os, times);
+  bags.device = count(bags.device, event.device, BAGS.device, times);
+  bags.city = count(bags.city, event.city, BAGS.city, times);
+  bags.country = count(bags.country, event.country, BAGS.country, times);
+  bags.language = count(bags.language, event.language, BAGS.language, times);
+  bags.productType = count(bags.productType, event.productType, BAGS.productType, times);
+  bags.productName = count(bags.productName, event.productName, BAGS.productName, times);
+  bags.login = count(bags.login, event.userKey, BAGS.login, times);
+  bags.hour = count(bags.hour, hourOf(event), BAGS.hour, times);
   countSighting(bags, event.site, day, times);
   countSighting(bags, trip, day, times);
   countSighting(bags, event.city, day, times);
   if (event.departureDate !== undefined) {
     const lead = dayNumber(event.departureDate) - day;
-    bags.leadDays = count(bags.leadDays, lead, BAGS.leadDays.cap, times);
+    bags.leadDays = count(bags.leadDays, lead, BAGS.leadDays, times);
   }
 }
 
@@ -131,7 +143,7 @@ function addAttributes(bags: Bags, attributes: Record<string, string>, day: numb
   for (const [name, values] of Object.entries(attributes)) {
     for (const value of valuesOf(values)) {
       const token = `${name.replaceAll('=', '%3D')}=${value}`;
-      bags.attribute = count(bags.attribute, token, BAGS.attribute.cap);
+      bags.attribute = count(bags.attribute, token, BAGS.attribute);
       countSighting(bags, token, day, 1);
     }
   }
@@ -141,8 +153,7 @@ function addTokens(bags: AnyBags, events: readonly ClickEvent[]): void {
   for (const name of SELF_FILLING) {
     const row: BagRow = BAGS[name];
     let bag = bags[name];
-    for (const event of events)
-      for (const token of row.tokens?.(event) ?? []) bag = count(bag, token, row.cap);
+    for (const event of events) for (const token of row.tokens?.(event) ?? []) bag = count(bag, token, row);
     bags[name] = bag;
   }
 }
@@ -162,7 +173,7 @@ export function addEvents(profile: Profile, events: readonly ClickEvent[]): void
     profile.firstSeen = Math.min(profile.firstSeen, event.timestamp);
     profile.lastSeen = Math.max(profile.lastSeen, event.timestamp);
     latest = Math.max(latest, event.timestamp);
-    bags.searchLevel = count(bags.searchLevel, event.searchLevel, BAGS.searchLevel.cap);
+    bags.searchLevel = count(bags.searchLevel, event.searchLevel, BAGS.searchLevel);
     if (event.attributes) addAttributes(bags, event.attributes, Math.floor(event.timestamp / DAY_MS));
     if (isLast || !isSameVisit(event, events[at + 1])) {
       addVisit(bags, event, times, latest);
@@ -171,7 +182,7 @@ export function addEvents(profile: Profile, events: readonly ClickEvent[]): void
     if (event.url !== undefined) urls.push(event.url);
     if (urls.length === URLS_AT_ONCE || (isLast && urls.length > 0)) {
       countWords(urls.splice(0), (bags.url ??= new Map()));
-      if (bags.url.size > 2 * BAGS.url.cap) trim(bags.url, BAGS.url.cap);
+      if (bags.url.size > 2 * BAGS.url.cap) trim(bags.url, BAGS.url);
     }
   }
 }
@@ -181,14 +192,13 @@ export function addEvents(profile: Profile, events: readonly ClickEvent[]): void
  * It adds nothing to the count, which is thus the same however often it comes, and before or after events.
  */
 export function addLogin(profile: Profile, userKey: string): void {
-  profile.bags.login = count(profile.bags.login, userKey, BAGS.login.cap, 0);
+  profile.bags.login = count(profile.bags.login, userKey, BAGS.login, 0);
 }
 
 /** Brings every bag within its cap, and returns the number of tokens dropped. */
 export function capProfile({ bags }: Profile): number {
-  let dropped = 0;
-  trimTripTimes(bags);
-  for (const name of BAG_NAMES) dropped += trim<string | number>(bags[name], BAGS[name].cap);
+  let dropped = trimTrips(bags);
+  for (const name of BAG_NAMES) dropped += trim<string | number>(bags[name], BAGS[name]);
   return dropped;
 }
 
@@ -199,11 +209,13 @@ export function mergeProfile(profile: Profile, other: Profile, names: readonly B
   profile.firstSeen = Math.min(profile.firstSeen, other.firstSeen);
   profile.lastSeen = Math.max(profile.lastSeen, other.lastSeen);
   for (const name of names) {
-    if (name === 'tripTime')
-      other.bags.tripTime?.forEach((time, hash) => noteTripTime(profile.bags, hash, time));
-    else
+    if (name === 'trip') {
+      for (const [token, times] of other.bags.trip ?? [])
+        countTrip(profile.bags, token, times, other.bags.tripTime?.get(hashText(token)));
+    } else if (name !== 'tripTime') {
       for (const [token, times] of other.bags[name] ?? [])
-        bags[name] = count(bags[name], token, BAGS[name].cap, times);
+        bags[name] = count(bags[name], token, BAGS[name], times);
+    }
   }
 }
 

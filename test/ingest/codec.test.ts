@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { hashUserId } from '../../src/input/events/user-key.js';
 import { ByteReader, ByteWriter } from '../../src/support/bytes.js';
 import { EVENT_IDS_KEPT } from '../../src/profiles/apply.js';
 import { decide, type Entry } from '../../src/stream/ingest/decide.js';
@@ -89,7 +90,9 @@ test('decoded strings are the ones encoded, whatever was decoded before', () => 
 });
 
 test('however two partitions are cut into batches and redelivered, the profile is the same', () => {
-  const own = events.slice(0, 40).map((event) => ({ ...event, cookieId: 'a' }));
+  const own = events
+    .slice(0, 40)
+    .map((event) => ({ ...event, cookieId: 'a', userKey: event.userKey && hashUserId(event.userKey) }));
   const logs = [0, 1].map((source) =>
     own
       .filter((_, at) => at % 2 === source)
@@ -108,8 +111,9 @@ test('however two partitions are cut into batches and redelivered, the profile i
 });
 
 test('a login counts the events that carried it, wherever identify calls fall among them', () => {
-  const visit = { cookieId: 'a', timestamp: 1, userKey: 'ann' };
-  const contents = [visit, visit, 'ann', 'ann', 'bea'];
+  const [ann, bea] = [hashUserId('ann'), hashUserId('bea')];
+  const visit = { cookieId: 'a', timestamp: 1, userKey: ann };
+  const contents = [visit, visit, ann, ann, bea];
   const orders = fc.shuffledSubarray(contents, { minLength: contents.length });
   fc.assert(
     fc.property(orders, fc.nat(contents.length), (order, cut) => {
@@ -121,7 +125,7 @@ test('a login counts the events that carried it, wherever identify calls fall am
       }));
       const held = decide('a', 'absent', log.slice(0, cut), clock).next;
       const { bags } = decodeProfile(decide('a', held, log.slice(cut), clock).next as Buffer);
-      expect(Object.fromEntries(bags.login!)).toEqual({ ann: 2, bea: 0 });
+      expect(Object.fromEntries(bags.login!)).toEqual({ [ann]: 2, [bea]: 0 });
     }),
     seeded,
   );

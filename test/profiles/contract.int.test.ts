@@ -34,6 +34,7 @@ const records = [
   click('refuser', { consent: false }),
   click('refuser'),
 ];
+const secret = { userKeySecret: 'one for all three' };
 const lines = records.map((record) => JSON.stringify(record));
 
 /** Cookies that are known only by a login are held for later, and are in no result. */
@@ -45,13 +46,13 @@ const seen = (profiles) =>
 async function fromFile(lineLength: number) {
   const path = join(tempFolder(), 'events.jsonl');
   writeFileSync(path, lines.map((line) => line.padEnd(lineLength)).join('\n'));
-  return { ...(await readProfiles({ events: path })), bytes: statSync(path).size };
+  return { ...(await readProfiles({ events: path }, secret)), bytes: statSync(path).size };
 }
 
 test('files, the embedded matcher and the stream make the same profiles of the same records', async () => {
   const stream = await deployment({ partitions: 1 });
   await stream.send(records);
-  stream.start();
+  stream.start(secret);
 
   const small = await fromFile(0);
   const expected = seen(small.profiles);
@@ -68,7 +69,7 @@ test('files, the embedded matcher and the stream make the same profiles of the s
   expect(small.bytes).toBeLessThan(6e6);
   expect(seen(large.profiles)).toEqual(expected);
 
-  const matcher = await EmbeddedMatcher.create(parseModel(fixture('model-default').text));
+  const matcher = await EmbeddedMatcher.create(parseModel(fixture('model-default').text), secret);
   for (const line of lines) matcher.add(line);
   const held = seen([...expected.keys(), 'refuser', 'unseen'].map((cookieId) => matcher.profile(cookieId)));
   held.forEach(capProfile);

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { addEvents, capProfile, emptyProfile, mergeProfile } from '../../src/profiles/profile.js';
 import { BAGS } from '../../src/profiles/bags.js';
+import { PackedProfiles, parcelOf } from '../../src/profiles/packed.js';
 import { tripOf, tripToken } from '../../src/profiles/trip.js';
 import { countWords } from '../../src/profiles/words.js';
 import { seededRandom, shuffle } from '../../src/support/random.js';
@@ -35,6 +36,42 @@ test('merging capped parts gives the profile of the whole', () => {
   mergeProfile(merged, build(many.slice(1500)));
   capProfile(merged);
   expect(merged).toEqual(build(many));
+});
+
+const START = Date.UTC(2025, 0, 1);
+const search = (trip: number, hour: number) => ({
+  cookieId: 'c',
+  timestamp: START + hour * 3_600_000,
+  origin: 'LHR',
+  destination: `city ${trip}`,
+  url: `https://a.example/${trip}`,
+  conversion: trip,
+});
+
+test('a full bag keeps the newest trips, hours, sightings, pages and bookings', () => {
+  const events = Array.from({ length: 600 }, (_, at) => search(at, 24 * at));
+  const { bags } = build(shuffle([...events], seededRandom(3)));
+  for (const name of ['trip', 'tripTime', 'hour', 'sighting', 'page', 'conversion'])
+    expect([name, bags[name]]).toEqual([name, build(events.slice(-BAGS[name].cap)).bags[name]]);
+});
+
+test('which tokens stay depends neither on the order of events nor on how they were parted and stored', () => {
+  const tokens = ({ bags }) => ({ ...bags, trip: new Set(bags.trip.keys()) });
+  const property = fc.property(fc.nat(), fc.integer({ min: 1, max: 900 }), (seed, cut) => {
+    const draw = seededRandom(seed);
+    // Trips come back, and many share a time.
+    const events = Array.from({ length: 1000 }, () =>
+      search(Math.floor(500 * draw()), Math.floor(400 * draw())),
+    );
+    const whole = build(events);
+    shuffle(events, draw);
+    const parts = new PackedProfiles();
+    for (const part of [events.slice(0, cut), events.slice(cut)]) parts.add(parcelOf([build(part)]));
+    expect(tokens(build(events))).toEqual(tokens(whole));
+    expect(tokens(parts.at(0)!)).toEqual(tokens(whole));
+    expect(tokens(parts.at(0, new Set(['trip']))!).trip).toEqual(tokens(whole).trip);
+  });
+  fc.assert(property, { seed: 1, numRuns: 15 });
 });
 
 test('words ignore case and punctuation, and may be in any script', () => {

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
+import { hashUserId } from '../../src/input/events/user-key.js';
 import { accuracyOf } from '../../src/evaluation/simulation/accuracy.js';
 import { simulate } from '../../src/evaluation/simulation/simulate.js';
 import { createEventReader } from '../../src/input/sources/reader.js';
@@ -11,11 +12,12 @@ import { waitFor } from '../support/wait.js';
 const lines = (text) => text.toString().trimEnd().split('\n');
 
 describe('simulate', () => {
-  it('prints events that read back unchanged', async () => {
+  it('prints events that read back unchanged, but for their logins being hashed', async () => {
     const { stdout } = await runCli(['simulate', '--people', '100', '--seed', '4']);
     const { read } = createEventReader();
     const { events } = simulate({ people: 100, seed: 4 });
-    expect(lines(stdout).map(read)).toMatchObject(events.map((event) => ({ kind: 'event', event })));
+    const hashed = events.map((event) => ({ ...event, userKey: event.userKey && hashUserId(event.userKey) }));
+    expect(lines(stdout).map(read)).toMatchObject(hashed.map((event) => ({ kind: 'event', event })));
   });
 
   it('writes a data set whose only logins are the labels of its history', async () => {
