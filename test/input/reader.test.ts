@@ -273,14 +273,13 @@ describe('user agents', () => {
   });
 });
 
-test('a userKey or a user id is hashed with the secret or else noted', () => {
+test('a userKey or a user id is hashed with the secret', () => {
   const hash = createHmac('sha256', 'secret').update('ann').digest('hex').slice(0, 32);
   expect(eventOf({ userKey: 'ann' }, { userKeySecret: 'secret' }).userKey).toBe(`u1_${hash}`);
   expect(read({ ...base, userId: 'ann' }, { userKeySecret: 'secret' })).toEqual({
     kind: 'event',
     event: { ...base, userKey: `u1_${hash}` },
   });
-  expect(read({ ...base, userId: 'ann' }).notes).toEqual(['unkeyed_login']);
 });
 
 test.each([

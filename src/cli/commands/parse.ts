@@ -16,6 +16,16 @@ Examples:
   tripstitch parse 'segment/2025-03-*.jsonl' --summary
   tripstitch parse clicks.csv --mapping cookieId=visitor,timestamp=seen_at,url=page`;
 
+const PUBLIC_HASHES =
+  'warning: logins, identifiers and addresses were hashed with a public key, so guesses can be tested against ' +
+  "them and they will not meet a store's own. To keep this output, set TRIPSTITCH_USER_KEY_SECRET";
+
+function holdsHash(outcome: Outcome): boolean {
+  if (outcome.kind !== 'event') return outcome.kind === 'identify';
+  const { userKey, identifiers, ip } = outcome.event;
+  return (userKey ?? identifiers ?? ip) !== undefined;
+}
+
 function withLists(attributes: Record<string, string>): Record<string, string | string[]> {
   const entries = Object.entries(attributes).map(([name, text]) => {
     const values = valuesOf(text);
@@ -59,15 +69,18 @@ export function register(program: Command): void {
       const { Tally } = await import('../../input/sources/tally.js');
       const summary = options.summary ? new Summary() : undefined;
       const tally = new Tally();
+      const given = await settings();
+      let isPublic = false;
       try {
         for await (const batch of readEvents(paths, {
-          ...(await settings()),
+          ...given,
           listsUnread: options.summary,
         })) {
           for (const outcome of batch) {
             tally.add(outcome);
             summary?.add(outcome);
           }
+          isPublic ||= !summary && given.userKeySecret === undefined && batch.some(holdsHash);
           if (!summary && !process.stdout.write(batch.map(jsonLine).join('')))
             await once(process.stdout, 'drain');
         }
@@ -78,6 +91,7 @@ export function register(program: Command): void {
             options.json ? `${JSON.stringify(summary.sites(), null, 2)}\n` : summary.text(),
           );
         for (const warning of tally.warnings()) process.stderr.write(`${warning}\n`);
+        if (isPublic) process.stderr.write(`${PUBLIC_HASHES}\n`);
       }
       if (options.strict && tally.refused.size > 0)
         throw new TripstitchError('TRIPSTITCH_INPUT', 'some records were refused');

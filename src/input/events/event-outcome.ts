@@ -4,7 +4,6 @@ import type { ClickEvent } from './event.js';
 export const NOTES = [
   'scrubbed',
   'placeholder_login',
-  'unkeyed_login',
   'invalid_login',
   'invalid_text',
   'invalid_number',
@@ -13,7 +12,6 @@ export const NOTES = [
   'ambiguous_url_date',
   'untidy_id',
   'placeholder_identifier',
-  'unkeyed_identifier',
   'invalid_identifier',
   'invalid_ip',
   'invalid_conversion',

@@ -45,9 +45,7 @@ export class Identity {
     if (typeof given !== 'string') return this.fields.note('invalid_login');
     if (given === '') return undefined;
     if (this.isPlaceholder(tidyId(given))) return this.fields.note('placeholder_login');
-    const login = this.spelling(given);
-    if (key === '' && this.settings.userKeySecret === undefined) this.fields.note('unkeyed_login');
-    return this.keyOf(login);
+    return this.keyOf(this.spelling(given));
   }
 
   identifiers(value: unknown): Record<string, string> | undefined {
@@ -76,7 +74,7 @@ export class Identity {
     if (given == null || Number.isNaN(given)) return undefined;
     if (typeof given !== 'string' || given.length > LIMITS.textLength) return this.fields.note('invalid_ip');
     if (isNoValue(given.trim())) return undefined;
-    return this.hashed(given, this.addressOf(given) ?? this.fields.note('invalid_ip'));
+    return this.addressOf(given) ?? this.fields.note('invalid_ip');
   }
 
   private identifier(type: string, value: unknown): string | undefined {
@@ -84,12 +82,6 @@ export class Identity {
     if (typeof id !== 'string' || !isIdentifierType(type))
       return this.fields.invalid(value, 'invalid_identifier');
     if (isNoValue(id)) return undefined;
-    return this.hashed(id, this.identifierOf(type, tidyId(id)) ?? this.fields.note('placeholder_identifier'));
-  }
-
-  private hashed(given: string, hash: string | undefined): string | undefined {
-    const isPublic = hash !== undefined && hash !== given && this.settings.userKeySecret === undefined;
-    if (isPublic) this.fields.note('unkeyed_identifier');
-    return hash;
+    return this.identifierOf(type, tidyId(id)) ?? this.fields.note('placeholder_identifier');
   }
 }

@@ -18,8 +18,6 @@ export const SET_ASIDE: Record<SetAsideReason, string> = {
 export const NOTED: Record<Note, string> = {
   scrubbed: 'personal data was removed from the URL or another field',
   placeholder_login: 'the login is a placeholder, and was left out',
-  unkeyed_login:
-    'the user id was hashed with a public key; set TRIPSTITCH_USER_KEY_SECRET before you store any',
   invalid_login: 'the login is too long, rounded by a spreadsheet or not text, and was left out',
   invalid_text: 'a field holds a list or an object, and was left out',
   invalid_number: 'passengers or searchLevel is not a whole number, and was left out',
@@ -30,8 +28,6 @@ export const NOTED: Record<Note, string> = {
   untidy_id:
     'an id ends in .0 or is in quotes, as pandas and SQL exports write them, so 1042.0 is not 1042; --tidy-ids makes them one',
   placeholder_identifier: 'an identifier is a placeholder, and was left out',
-  unkeyed_identifier:
-    'an identifier or address was hashed with a public key; set TRIPSTITCH_USER_KEY_SECRET before you store any',
   invalid_identifier:
     'identifiers is not a map from short names to text of up to 256 characters, and what did not fit was left out',
   invalid_ip: "ip is not a visitor's address, and was left out",
