@@ -225,6 +225,15 @@ describe('parse', () => {
     ]);
   });
 
+  test('says so when it prints hashes under the public key', async () => {
+    const signedIn = JSON.stringify({ cookieId: 'c1', timestamp: 1741942800, userKey: 'ann' });
+    const { stdout, stderr } = await runCli(['parse', '-'], { input: signedIn });
+    expect([JSON.parse(stdout).userKey, stderr]).toEqual([
+      hashUserId('ann'),
+      expect.stringContaining('public key'),
+    ]);
+  });
+
   test('sums up each site, and fails on a refusal when strict', async () => {
     const { code, stdout } = await runCli(['parse', file(input), '--summary', '--strict'], { env });
     expect(code).toBe(1);

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { hashUserId } from '../../src/input/events/user-key.js';
 import type { Pair } from '../../src/linking/decisions.js';
 import type { Model } from '../../src/training/model.js';
 import { addLogin, emptyProfile, loginOf } from '../../src/profiles/profile.js';
@@ -63,19 +64,23 @@ test('a login marks the earlier decisions about its cookie, once', () => {
 });
 
 describe('the trainer', () => {
-  test('samples whole people up to its cap, whatever the order of the scan', async () => {
-    const profiles = Array.from({ length: 6000 }, (_, at) => emptyProfile(`cookie-${at}`));
-    for (const [at, profile] of profiles.slice(0, 900).entries()) addLogin(profile, `person-${at % 300}`);
-    async function* scan(seed: number) {
-      yield shuffle([...profiles], seededRandom(seed));
-    }
-    const sample = await samplePeople(scan(1), 200);
+  test('samples whole people up to its cap, whatever the order of the scan and the secret', async () => {
+    const scan = (seed: number, secret: string) =>
+      async function* () {
+        const profiles = Array.from({ length: 6000 }, (_, at) => emptyProfile(`cookie-${at}`));
+        for (const [at, profile] of profiles.slice(0, 900).entries())
+          addLogin(profile, hashUserId(`person-${at % 300}`, secret));
+        yield shuffle(profiles, seededRandom(seed));
+      };
+    const sample = await samplePeople(scan(1, 'one'), 200);
     expect([sample.kept, sample.all]).toEqual([
       { labelled: 198, anonymous: 200 },
       { labelled: 900, anonymous: 5100 },
     ]);
     expect(new Set(sample.profiles.flatMap((profile) => loginOf(profile) ?? [])).size).toBe(66);
-    expect(await samplePeople(scan(2), 200)).toEqual(sample);
+    expect(await samplePeople(scan(2, 'one'), 200)).toEqual(sample);
+    const idsOf = ({ profiles }) => profiles.map(({ cookieId }) => cookieId);
+    expect(idsOf(await samplePeople(scan(1, 'other'), 200))).toEqual(idsOf(sample));
   });
 
   test.for([

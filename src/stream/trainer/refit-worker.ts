@@ -3,6 +3,7 @@ import { TripstitchError } from '../../support/errors.js';
 import type { Ruling } from '../../linking/ruling.js';
 import { ALL_KEPT } from '../../linking/login-share.js';
 import { parseModel } from '../../training/model.js';
+import { hashLogins } from '../../profiles/logins.js';
 import type { Profile } from '../../profiles/profile.js';
 import { connectRedis } from '../redis/connect.js';
 import { ModelStore } from '../redis/model-store.js';
@@ -17,7 +18,7 @@ import { serve } from '../../support/thread.js';
 import { type Contender, type Judgement, judgeRefit } from './promotion.js';
 import { type Census, type Sample, samplePeople } from './sample.js';
 
-export type RefitSettings = KafkaSettings &
+export type RefitSettings = { userKeySecret?: string } & KafkaSettings &
   RedisSettings &
   TrainerSettings &
   TrainingSettings &
@@ -48,7 +49,15 @@ const api = {
     const redis = await connectRedis(settings);
     try {
       const store = new ProfileStore(redis, settings.prefix);
-      const { profiles: sampled, ...counts } = await samplePeople(store.scan(), settings.trainSampleCookies);
+      // Ingest may not have come to all that release 0.1 stored yet.
+      const hashed = (profile: Profile): Profile => {
+        hashLogins(profile, settings.userKeySecret);
+        return profile;
+      };
+      async function* scan(): AsyncGenerator<Profile[]> {
+        for await (const page of store.scan()) yield page.map(hashed);
+      }
+      const { profiles: sampled, ...counts } = await samplePeople(scan, settings.trainSampleCookies);
       // Rulings are few and dear, so their cookies are in every sample.
       const ruled = new Set(
         rulings
@@ -56,7 +65,10 @@ const api = {
           .flatMap((ruling) => [ruling.cookieId, ruling.otherCookieId]),
       );
       for (const { cookieId } of sampled) ruled.delete(cookieId);
-      profiles = [...sampled, ...[...(await store.load(ruled)).values()].map(({ profile }) => profile)];
+      profiles = [
+        ...sampled,
+        ...[...(await store.load(ruled)).values()].map(({ profile }) => hashed(profile)),
+      ];
       if (version !== undefined) current = await readCurrent(new ModelStore(redis, settings.prefix), version);
       const share = (kind: keyof Census): number => counts.kept[kind] / counts.all[kind] || 1;
       kept = { labelled: share('labelled'), anonymous: share('anonymous') };

@@ -1,9 +1,10 @@
 import { hashPair, hashText } from '../../support/hash.js';
+import { type Aged, isOlder } from '../../index/people.js';
 import { loginOf, type Profile } from '../../profiles/profile.js';
 
 /** A login on more cookies than this is no person, and must not fill the sample. */
 const MAX_PERSON_COOKIES = 200;
-/** Keeps the choice of the sample independent of the choice of held-out people, which hashes logins too. */
+/** Keeps the choice of the sample independent of the choice of held-out people, which hashes the same ids. */
 const SALT = 0x5a17;
 
 interface Person {
@@ -39,7 +40,7 @@ class Reservoir {
     return [...this.people.values()].flatMap((person) => [...person.profiles.values()]);
   }
 
-  private trim(): void {
+  trim(): void {
     for (const [personId, { rank, profiles }] of [...this.people].sort((a, b) => b[1].rank - a[1].rank)) {
       if (this.cookies <= this.cap) return;
       this.people.delete(personId);
@@ -63,14 +64,34 @@ export interface Sample {
   all: Census;
 }
 
-/** At most `cap` cookies with a login and `cap` without, so that rare logins are not crowded out. */
-export async function samplePeople(batches: AsyncIterable<Profile[]>, cap: number): Promise<Sample> {
-  const [people, strangers] = [new Reservoir(cap), new Reservoir(cap)];
-  for await (const batch of batches) {
+/**
+ * At most `cap` cookies with a login and `cap` without, so that rare logins are not crowded out. Where people must be
+ * left out, a second scan draws them by their oldest cookies, since a login's hash depends on the secret.
+ */
+export async function samplePeople(scan: () => AsyncIterable<Profile[]>, cap: number): Promise<Sample> {
+  const strangers = new Reservoir(cap);
+  const oldest = new Map<string, Aged>();
+  let people = new Reservoir(cap);
+  for await (const batch of scan()) {
     for (const profile of batch) {
+      const { cookieId, firstSeen } = profile;
       const login = loginOf(profile);
-      if (login === undefined) strangers.add(profile.cookieId, profile);
-      else people.add(login, profile);
+      if (login === undefined) strangers.add(cookieId, profile);
+      else {
+        people.add(login, profile);
+        const known = oldest.get(login);
+        if (known === undefined || isOlder(profile, known)) oldest.set(login, { cookieId, firstSeen });
+      }
+    }
+  }
+  people.trim();
+  if (people.dropped > 0) {
+    people = new Reservoir(cap);
+    for await (const batch of scan()) {
+      for (const profile of batch) {
+        const login = loginOf(profile);
+        if (login !== undefined) people.add((oldest.get(login) ?? profile).cookieId, profile);
+      }
     }
   }
   const [labelled, anonymous] = [people.take(), strangers.take()];
