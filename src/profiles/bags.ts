@@ -52,7 +52,8 @@ export const BAGS = {
   productName: { of: 'text', cap: 64 },
   /** `name=value`, with any `=` in the name escaped. */
   attribute: { of: 'text', cap: 256 },
-  login: { of: 'text', cap: 8 },
+  /** A request by login must find a device that many people have used. */
+  login: { of: 'text', cap: 256 },
   /** Hours since the epoch in which the cookie was active. */
   hour: { of: 'smallNumber', cap: 256, recency: itself },
   searchLevel: { of: 'smallNumber', cap: 16 },

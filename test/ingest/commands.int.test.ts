@@ -2,6 +2,8 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { hashUserId } from '../../src/input/events/user-key.js';
+import { resolveInputSettings } from '../../src/input/sources/reader.js';
+import { sendFile } from '../../src/stream/ingest/send-file.js';
 import { connectKafka } from '../../src/stream/kafka/connect.js';
 import { createOutputEncoder, type MatchEvent } from '../../src/stream/kafka/records/output.js';
 import { isHeld } from '../../src/stream/redis/holds.js';
@@ -58,6 +60,16 @@ test.each(['json', 'avro'])(
     });
   },
 );
+
+test('what produce sends again after a lost answer counts once', async () => {
+  const { kafka, settings, start, expectOnly } = await deployment();
+  const events = [click('a'), click('a'), click('b')];
+  const twice = { ...kafka, send: (records) => kafka.send([...records, ...records]) };
+  const options = { path: file('events.jsonl', events), format: 'json', onProgress() {} } as const;
+  await sendFile(twice, { ...settings, ...resolveInputSettings({}) }, options);
+  start();
+  await expectOnly(events);
+});
 
 test('backfill holds publishing until all is ingested, and a second run adds nothing', async () => {
   const { redis, settings, start, expectOnly, env } = await deployment();

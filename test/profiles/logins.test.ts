@@ -3,7 +3,7 @@ import { hashUserId, keyedHash } from '../../src/input/events/user-key.js';
 import { scrubDeadLetter } from '../../src/input/sources/dead-letter.js';
 import { createEventReader } from '../../src/input/sources/reader.js';
 import { hashLogins } from '../../src/profiles/logins.js';
-import { emptyProfile } from '../../src/profiles/profile.js';
+import { addLogin, capProfile, emptyProfile } from '../../src/profiles/profile.js';
 import { settleSecret } from '../../src/profiles/secret.js';
 import { setAsideReason } from '../../src/profiles/set-aside.js';
 
@@ -28,6 +28,13 @@ describe('a login', () => {
     expect(scrubbed('{"userKey":"ann","url":')).toBe(`{"userKey":"${ann}","url":`);
     expect(scrubbed('{"member":"ann"}', { userKey: 'member' })).toBe(`{"member":"${ann}"}`);
     expect(scrubbed('{"userKey":"1.23457E+19","userId":"0.0"}')).toBe('{"userKey":"","userId":"0.0"}');
+  });
+
+  test('is kept among those of the many people who share a device', () => {
+    const profile = emptyProfile('kiosk');
+    for (let person = 0; person < 200; person++) addLogin(profile, hashUserId(`member-${person}`));
+    capProfile(profile);
+    expect(profile.bags.login!.size).toBe(200);
   });
 
   test('that an old profile holds in both forms becomes one', () => {

@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import pRetry from 'p-retry';
 import { readEvents } from '../../input/files/events.js';
 import { type Label, readLabels } from '../../input/files/labels.js';
@@ -15,7 +16,7 @@ export interface SendOptions {
   path: string;
   labelsPath?: string;
   format: 'json' | 'avro';
-  /** Gives events that have no id one made of their place in the file, so that a second run adds nothing. */
+  /** Whether the id that an event without one is given follows from its place alone, so that a second run adds nothing. */
   deriveIds?: boolean;
   onProgress(sent: number): void;
 }
@@ -75,6 +76,7 @@ export async function sendFile(
   const labeller = new Labeller(given?.labels ?? []);
   let sent = 0;
   const placeOf = placeCounter();
+  const run = randomBytes(6).toString('hex');
 
   async function send(records: OutgoingRecord[]): Promise<void> {
     await pRetry(() => kafka.send(records), { retries: 5, shouldRetry: ({ error }) => isRetryable(error) });
@@ -90,7 +92,8 @@ export async function sendFile(
       if (outcome.kind !== 'event') continue;
       const { event } = outcome;
       if (event.consent !== false) event.userKey = labeller.loginFor(event.cookieId, event.userKey);
-      if (options.deriveIds) event.eventId ??= `${place}@${event.timestamp}`;
+      // A batch is sent again if its answer is lost.
+      event.eventId ??= `${place}@${options.deriveIds ? event.timestamp : run}`;
       records.push(encode(event.cookieId, event));
     }
     await send(records);
