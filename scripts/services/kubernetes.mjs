@@ -69,7 +69,7 @@ export async function launchKubernetes({ folder, certFile, keyFile }) {
   return {
     kubeconfig,
     /** Gets a path, or posts `body` to it. */
-    async ask(path, body) {
+    ask: async (path, body) => {
       const response = await new Promise((resolve, reject) => {
         request(server + path, { ...options, method: body ? 'POST' : 'GET' }, resolve)
           .on('error', reject)

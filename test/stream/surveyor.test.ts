@@ -9,7 +9,9 @@ function matcher(size: number) {
   const pool = { size, removals: 0, changes: size, changedAt: 0 };
   const tally = { passes: 0, rescored: 0 };
   const stale = { size: 0 };
-  const survey = ({ settling }) => void (settling && (stale.size = size) && tally.passes++);
+  function survey({ settling }) {
+    if (settling) [stale.size, tally.passes] = [size, tally.passes + 1];
+  }
   const surveyor = new Surveyor(pool, { stale, survey }, { quietMs: 2000 });
   async function run(seconds: number, changeEvery = Infinity) {
     for (let second = 1; second <= seconds; second++) {
