@@ -29,6 +29,10 @@ export async function listAudit(
   );
   return {
     total: entries.length,
-    entries: newestFirst(entries, page).map((entry) => ({ ...receiptOf(entry), cookieIds: entry.cookieIds })),
+    entries: newestFirst(entries, page).map((entry) => ({
+      ...receiptOf(entry),
+      cookieIds: entry.cookieIds,
+      detail: entry.detail,
+    })),
   };
 }

@@ -18,6 +18,8 @@ import { connectRedis, type RedisClient } from './redis/connect.js';
 import type { Role, RoleContext } from './context.js';
 import { refuseDataLoss } from './data-loss.js';
 import { MatcherHoldings } from './holdings.js';
+import { withKept } from './kept-settings.js';
+import { KEPT_BY_ROLE, type KeptSettings } from '../settings/kept.js';
 import { Matcher } from './matcher/matcher.js';
 import { counter, gauge, gauges } from '../support/metrics.js';
 import { findSecret, PUBLIC_KEY_IN_USE, recordSecret, secretUnder, watchSecret } from './secret.js';
@@ -66,8 +68,12 @@ async function openSecret(
   return { userKeySecret: secretUnder(recorded, settings), isRecorded: typeof recorded !== 'string' };
 }
 
-/** Connects, creates missing topics, and starts the roles asked for with their HTTP server. */
-export async function startService(settings: RunSettings, logger: Logger): Promise<Service> {
+/** Connects, creates missing topics, and starts the roles asked for with their HTTP server. `given` has the settings that are not defaults. */
+export async function startService(
+  settings: RunSettings,
+  given: KeptSettings,
+  logger: Logger,
+): Promise<Service> {
   const has = (role: RunSettings['role']): boolean => settings.role === 'all' || settings.role === role;
   const model = has('matcher') && settings.model !== undefined ? await readModel(settings.model) : undefined;
   // Settings that contradict each other are refused now, and not when the first model comes.
@@ -97,11 +103,29 @@ export async function startService(settings: RunSettings, logger: Logger): Promi
   );
   if (userKeySecret === undefined) warn(PUBLIC_KEY_IN_USE);
 
+  // A role has a say only in the settings that govern it, and a shadow in none.
+  const governed = (['matcher', 'trainer', 'ingest'] as const).filter(
+    (role) => has(role) && !settings.shadow,
+  );
+  const owned = governed.flatMap((role) => Object.keys(KEPT_BY_ROLE[role]));
+  const note = (message: string): void => logger.info(message);
+  const kept = await persist(() => withKept(kafka, { all: settings, given, owned }, note), { logger });
+  // A shadow tells nobody of its links, so it may try any model.
+  const publishUnverified = kept.publishUnverified || settings.shadow;
+
   let fail: (error: unknown) => void = () => {};
   const failed = new Promise<never>((_, reject) => (fail = reject));
   failed.catch(() => undefined);
   const retries = counter(registry, 'retries_total', 'Steps that failed and were run again.', { step: [] });
-  const context = { settings: { ...settings, userKeySecret }, kafka, redis, registry, logger, retries, fail };
+  const context = {
+    settings: { ...kept, publishUnverified, userKeySecret },
+    kafka,
+    redis,
+    registry,
+    logger,
+    retries,
+    fail,
+  };
   const watch = isRecorded ? undefined : watchSecret(kafka, settings);
   watch?.done.catch(fail);
 

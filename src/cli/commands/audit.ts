@@ -6,8 +6,8 @@ import { addClient, addListing, printAnswer } from '../api-command.js';
 import { describePage } from '../describe.js';
 
 function describe({ entries, total }: AuditAnswer): string[] {
-  const lines = entries.map(({ id, action, by, at, subject, cookies, cookieIds }) =>
-    [at, id, by, action, `${subject}, ${counted(cookies, 'cookie')}`, ...cookieIds].join('  '),
+  const lines = entries.map(({ id, action, by, at, subject, cookies, cookieIds, detail }) =>
+    [at, id, by, action, `${subject}, ${detail ?? counted(cookies, 'cookie')}`, ...cookieIds].join('  '),
   );
   return describePage(lines, total, 'No such entry is on record.');
 }
@@ -15,9 +15,14 @@ function describe({ entries, total }: AuditAnswer): string[] {
 export function register(program: Command): void {
   const command = program
     .command('audit')
-    .description('List who made each ruling, export and erasure, and when, newest first')
+    .description(
+      'List who made each ruling, export, erasure and change of a setting or model, and when, newest first',
+    )
     .argument('[receipt]', 'Only the entry of this receipt')
-    .option('--action <action>', 'Only link, unlink, undo, export or forget')
+    .option(
+      '--action <action>',
+      'Only link, unlink, undo, export, forget, set, import, pin, unpin or rollback',
+    )
     .option('--by <name>', 'Only what the token of this name did');
   const connect = addClient(addListing(command), '--action forget');
   command.action(async (id: string | undefined, { action, by, limit, offset }: Record<string, string>) => {

@@ -53,7 +53,8 @@ export function register(program: Command): void {
   addSendFlags(command).argument('[more...]', 'More files');
   const getSettings = addSettings(command, { ...kafkaSettings, ...redisSettings, ...inputSettings });
   command.action(async (first: string, more: string[], { labels, format }: SendFlags) => {
-    const settings = await getSettings();
+    const { all: settings, given } = await getSettings.both();
+    const { withKept } = await import('../../stream/kept-settings.js');
     const { withProgress } = await import('../progress.js');
     const { connectRedis } = await import('../../stream/redis/connect.js');
     const { whileHolding } = await import('../../stream/redis/holds.js');
@@ -61,13 +62,9 @@ export function register(program: Command): void {
     const redis = await connectRedis(settings);
     let records = 0;
     const load = async (kafka: Kafka, progress: Progress): Promise<void> => {
+      const kept = await withKept(kafka, { all: settings, given }, (text) => progress.note(text));
       for (const path of [first, ...more]) {
-        records += await sendWithProgress(
-          kafka,
-          settings,
-          { path, labels, format, deriveIds: true },
-          progress,
-        );
+        records += await sendWithProgress(kafka, kept, { path, labels, format, deriveIds: true }, progress);
       }
       await waitForIngest(kafka, settings, progress);
     };

@@ -18,10 +18,14 @@ export function register(program: Command): void {
     .addHelpText('after', HELP);
   const getSettings = addSettings(addSendFlags(command), { ...kafkaSettings, ...inputSettings });
   command.action(async (path: string, { labels, format }: SendFlags) => {
-    const settings = await getSettings();
+    const settings = await getSettings.both();
+    const { withKept } = await import('../../stream/kept-settings.js');
     const { withProgress } = await import('../progress.js');
-    const records = await withKafka(settings, (kafka) =>
-      withProgress((progress) => sendWithProgress(kafka, settings, { path, labels, format }, progress)),
+    const records = await withKafka(settings.all, (kafka) =>
+      withProgress(async (progress) => {
+        const kept = await withKept(kafka, settings, (text) => progress.note(text));
+        return sendWithProgress(kafka, kept, { path, labels, format }, progress);
+      }),
     );
     console.log(`Sent ${records.toLocaleString('en')} records.`);
   });

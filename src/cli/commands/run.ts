@@ -21,9 +21,7 @@ export function register(program: Command): void {
     .addHelpText('after', EXAMPLES);
   const readSettings = addSettings(command, runSettings);
   command.action(async () => {
-    const given = await readSettings();
-    // A shadow tells nobody of its links, so it may try any model.
-    const settings = { ...given, publishUnverified: given.publishUnverified || given.shadow };
+    const { all: settings, given } = await readSettings.both();
     const signalled = Promise.race([once(process, 'SIGTERM'), once(process, 'SIGINT')]);
     const [{ pino }, { startService }] = await Promise.all([
       import('pino'),
@@ -31,7 +29,10 @@ export function register(program: Command): void {
     ]);
     const logger = pino({ level: settings.logLevel, formatters: { level: (level) => ({ level }) } });
     // Starting may wait on Kafka. To end in the middle of it is as safe as any crash.
-    const service = await Promise.race([startService(settings, logger), signalled.then(() => undefined)]);
+    const service = await Promise.race([
+      startService(settings, given, logger),
+      signalled.then(() => undefined),
+    ]);
     if (service === undefined) process.exit(0);
     try {
       await Promise.race([signalled, service.failed]);

@@ -34,10 +34,11 @@ export class Decider {
   private erasedBefore: string[] = [];
   private rulings: RulingChange[] = [];
   private model: Model | undefined;
+  private linking: LinkingSettings | undefined;
 
   constructor(
     private readonly replica: Replica,
-    private readonly context: RoleContext<LinkingSettings>,
+    context: Pick<RoleContext<unknown>, 'fail'>,
   ) {
     this.thread = startThread(new URL('linker-worker.js', import.meta.url), { onCrash: context.fail });
     // Until it has a model there is nothing to note, as `restart` takes in all there is.
@@ -48,6 +49,11 @@ export class Decider {
 
   get pending(): number {
     return this.updated.size + this.erasedBefore.length + this.rulings.length;
+  }
+
+  /** Whether the settings have changed since the last `restart`. */
+  get isOutdated(): boolean {
+    return this.linking !== this.replica.controlTopic.linking;
   }
 
   /** Whether the next decisions will take in a change of this cookie. */
@@ -65,7 +71,8 @@ export class Decider {
         memberships.slice(at, at + MESSAGE_ITEMS),
       );
     }
-    await this.thread.call.restart(model, loadSettings(linkingSettings, { flags: this.context.settings }));
+    this.linking = this.replica.controlTopic.linking;
+    await this.thread.call.restart(model, loadSettings(linkingSettings, { flags: this.linking }));
     this.model = model;
     this.updated = new Set(this.replica.shortlists.keys());
     this.erasedBefore = [...this.replica.control.erased];

@@ -64,12 +64,14 @@ export class Linking {
     };
     replica.on('shortlist', onChange).on('forget', onChange);
     replica.on('ruling', () => this.loop.wake());
+    replica.controlTopic.on('linking', () => this.loop.wake());
   }
 
   /** Inputs that have been read and whose outcome is not yet out. */
   get pending(): number {
     const isOutOfStep =
-      this.host.leads() !== this.isWriter || (!this.isInStep && this.host.index() !== undefined);
+      this.host.leads() !== this.isWriter ||
+      ((!this.isInStep || this.decider.isOutdated) && this.host.index() !== undefined);
     return this.decider.pending + this.leaving.size + Number(this.isBusy || isOutOfStep);
   }
 
@@ -145,6 +147,7 @@ export class Linking {
 
   private async decide(): Promise<void> {
     const model = this.host.index()?.model;
+    if (this.decider.isOutdated) this.isInStep = false;
     if (model === undefined || (this.isInStep && this.decider.pending === 0)) return;
     if (!this.isInStep) {
       if (this.lacksShortlists()) return;

@@ -15,7 +15,7 @@ export class Indexing extends ModelKeeper {
     fixed: Model | undefined,
     context: ModelContext,
   ) {
-    super(replica.pool, fixed, context);
+    super(replica.pool, replica.controlTopic, fixed, context);
   }
 
   get model(): Model | undefined {

@@ -8,6 +8,7 @@ import type { KafkaSettings } from '../../settings/groups/kafka.js';
 import type { LinkingSettings } from '../../settings/groups/linking.js';
 import type { MatcherSettings } from '../../settings/groups/matcher.js';
 import type { RoleContext } from '../context.js';
+import type { ControlFollower } from '../control-follower.js';
 import { Loop } from '../loop.js';
 import { counter, gauge, gaugeBy, gauges } from '../../support/metrics.js';
 import { counted } from '../../support/wording.js';
@@ -35,6 +36,7 @@ export abstract class ModelKeeper extends EventEmitter<{ swap: [] }> {
 
   constructor(
     private readonly pool: { readonly size: number },
+    private readonly control: ControlFollower,
     private readonly fixed: Model | undefined,
     protected readonly context: ModelContext,
   ) {
@@ -47,6 +49,7 @@ export abstract class ModelKeeper extends EventEmitter<{ swap: [] }> {
       'Models that replaced another without a restart.',
     );
     this.registerGauges();
+    control.on('linking', () => this.model && this.log(this.model, 'matching with a new threshold'));
   }
 
   /** The one in use. */
@@ -67,13 +70,13 @@ export abstract class ModelKeeper extends EventEmitter<{ swap: [] }> {
     if (model === undefined) return { awaiting: this.awaiting };
     const { version, verified } = model;
     return {
-      model: { version, verified, threshold: operatingPoint(model, this.context.settings).threshold },
+      model: { version, verified, threshold: operatingPoint(model, this.control.linking).threshold },
       warning: this.warning,
     };
   }
 
   private get warning(): string | undefined {
-    return this.model && whyFewLinks(this.model, this.context.settings);
+    return this.model && whyFewLinks(this.model, this.control.linking);
   }
 
   /** For people: what the first index waits for, and how far along that is. */
@@ -96,13 +99,17 @@ export abstract class ModelKeeper extends EventEmitter<{ swap: [] }> {
 
   /** Call it once a new model is in use. */
   protected announce(model: Model, isFirst: boolean): void {
-    const { threshold, precision, recall } = operatingPoint(model, this.context.settings);
-    const { version, verified } = model;
-    const details = { version, verified, threshold, precision, recall, cookies: this.pool.size };
-    this.context.logger.info(details, 'matching with a new model');
-    if (this.warning) this.context.logger.warn({ version }, this.warning);
+    this.log(model, 'matching with a new model');
     this.emit('swap');
     if (!isFirst) this.swaps.inc();
+  }
+
+  private log(model: Model, message: string): void {
+    const { threshold, precision, recall } = operatingPoint(model, this.control.linking);
+    const { version, verified } = model;
+    const { logger } = this.context;
+    logger.info({ version, verified, threshold, precision, recall, cookies: this.pool.size }, message);
+    if (this.warning) logger.warn({ version }, this.warning);
   }
 
   private async step(): Promise<number> {
@@ -124,7 +131,7 @@ export abstract class ModelKeeper extends EventEmitter<{ swap: [] }> {
   }
 
   private registerGauges(): void {
-    const { registry, settings } = this.context;
+    const { registry } = this.context;
     const fromModel = <Value>(read: (model: Model) => Value): Value[] =>
       this.model ? [read(this.model)] : [];
     gauge(registry, 'model_loaded', 'Whether a model is in use.', () => this.model !== undefined);
@@ -141,7 +148,7 @@ export abstract class ModelKeeper extends EventEmitter<{ swap: [] }> {
       () => this.buildSeconds,
     );
     gauge(registry, 'model_links_nothing', 'Whether the threshold in use lets only logins link.', () =>
-      fromModel((model) => operatingPoint(model, settings).recall).includes(0),
+      fromModel((model) => operatingPoint(model, this.control.linking).recall).includes(0),
     );
     gaugeBy(registry, 'index_entries', 'Sizes of the parts of the index.', 'structure', () => this.stats);
     gauges(registry, 'model_info', 'The model in use.', ['version', 'method', 'verified'], () =>
@@ -152,7 +159,7 @@ export abstract class ModelKeeper extends EventEmitter<{ swap: [] }> {
     );
     gaugeBy(registry, 'model_quality', 'On held-out people, at the threshold in use.', 'measure', () => {
       const [measures = {}] = fromModel((model) => {
-        const { precision, recall, f1 } = operatingPoint(model, settings);
+        const { precision, recall, f1 } = operatingPoint(model, this.control.linking);
         return { precision, recall, f1, average_precision: model.quality.averagePrecision };
       });
       return measures;

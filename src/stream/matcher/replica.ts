@@ -5,6 +5,7 @@ import { type Topics, topicsOf } from '../kafka/topics.js';
 import type { RulingChange } from '../../linking/clustering/rulings.js';
 import { withHashedLogins } from '../../profiles/logins.js';
 import type { KafkaSettings } from '../../settings/groups/kafka.js';
+import type { LinkingSettings } from '../../settings/groups/linking.js';
 import type { MatcherSettings } from '../../settings/groups/matcher.js';
 import type { RoleContext } from '../context.js';
 import { ControlFollower } from '../control-follower.js';
@@ -35,7 +36,9 @@ export class Replica extends EventEmitter<Events> {
   loaded = false;
 
   constructor(
-    private readonly context: RoleContext<KafkaSettings & MatcherSettings & { userKeySecret?: string }>,
+    private readonly context: RoleContext<
+      KafkaSettings & MatcherSettings & LinkingSettings & { userKeySecret?: string }
+    >,
   ) {
     super();
     this.topics = topicsOf(context.settings);

@@ -10,6 +10,7 @@ import { type Catalogue, ModelStore } from '../redis/model-store.js';
 import { ProfileStore } from '../redis/profile-store.js';
 import { withCurrent, withModel } from '../catalogue.js';
 import type { RoleContext, Role } from '../context.js';
+import { readKept } from '../kept-settings.js';
 import { Loop } from '../loop.js';
 import { ControlState } from '../control-state.js';
 import { startThread, type Thread } from '../../support/thread.js';
@@ -112,7 +113,10 @@ export class Trainer implements Role {
   }
 
   private async refitIfDue(occasion: Occasion, current: string | undefined): Promise<void> {
-    const { settings, logger } = this.context;
+    const { kafka, logger } = this.context;
+    // Promotion goes by the precision that matchers use now.
+    const { threshold, precision } = await readKept(kafka, this.context.settings);
+    const settings = { ...this.context.settings, threshold, precision };
     const rulings = await this.readRulings();
     if (this.isStopping) return;
     const began = performance.now();

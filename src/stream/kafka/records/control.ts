@@ -4,6 +4,7 @@ import type { Command } from '../../../engine/register.js';
 import { matchId } from '../../../linking/decisions.js';
 import { type SecretRecord, secretRecordSchema } from '../../../profiles/secret.js';
 import type { OutgoingRecord } from '../kafka.js';
+import { settingSchema } from './setting.js';
 import { versionedJson } from './versioned.js';
 
 const cookieId = z.string().min(1);
@@ -25,7 +26,11 @@ const control = z.discriminatedUnion('kind', [
 export type Control = z.infer<typeof control>;
 
 const secret = secretRecordSchema.extend({ kind: z.literal('secret') });
-const codec = versionedJson('a control record', 1, z.discriminatedUnion('kind', [control, secret]));
+const codec = versionedJson(
+  'a control record',
+  1,
+  z.discriminatedUnion('kind', [control, secret, settingSchema]),
+);
 
 /** A later ruling on a pair has the same key as an earlier one, and so replaces it. */
 function controlKey(command: Control | Command): string {
@@ -43,10 +48,10 @@ export function controlRecord(topic: string, command: Control | Command): Outgoi
   };
 }
 
-/** Undefined for a record of the secret, which is no command. */
+/** Undefined for a record of the secret or of a setting, which are no commands. */
 export function decodeControl(value: Buffer): Control | undefined {
   const record = codec.decode(value);
-  return record.kind === 'secret' ? undefined : record;
+  return record.kind === 'secret' || record.kind === 'setting' ? undefined : record;
 }
 
 /** How the keys of the secret's records start. */
