@@ -3,6 +3,7 @@ import { readdir, readFile } from 'node:fs/promises';
 import { Command } from 'commander';
 import { configureNativeLibraries } from '../index/vectors/backends.js';
 import { TripstitchError } from '../support/errors.js';
+import { arrangeHelp, TASKS } from './help.js';
 
 /** Each file in `commands` adds the command of its name, and imports heavy modules inside its action. */
 interface CommandModule {
@@ -14,13 +15,18 @@ async function createProgram(): Promise<Command> {
   const { version, description } = JSON.parse(manifest) as { version: string; description: string };
   const program = new Command('tripstitch').description(description).version(version);
   const folder = new URL('commands/', import.meta.url);
-  const files = (await readdir(folder)).filter((name) => name.endsWith('.js')).sort();
+  const order = Object.values(TASKS).flat();
+  const place = (file: string): number => order.indexOf(file.slice(0, -'.js'.length));
+  const files = (await readdir(folder))
+    .filter((name) => name.endsWith('.js'))
+    .sort((a, b) => place(a) - place(b));
   // Only help and the advice on a misspelt name need every command.
   const named = `${process.argv[2]}.js`;
   for (const file of files.includes(named) ? [named] : files) {
     const module = (await import(new URL(file, folder).href)) as CommandModule;
     module.register(program);
   }
+  await arrangeHelp(program);
   return program;
 }
 

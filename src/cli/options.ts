@@ -1,13 +1,9 @@
 import { type Command, Option } from 'commander';
 import { allSettings } from '../settings/catalogue.js';
-import {
-  envName,
-  flagName,
-  givenValues,
-  loadSettings,
-  type SettingsOf,
-  type Shape,
-} from '../settings/load.js';
+import { flagName, givenValues, loadSettings, type SettingsOf, type Shape } from '../settings/load.js';
+
+/** A longer one is left to the manual. */
+const LONGEST_DEFAULT = 40;
 
 /** Gets the validated settings. Its `both` gets those that the user gave too, without the defaults. */
 export interface SettingsGetter<Settings> {
@@ -25,9 +21,10 @@ export function addSettings<Group extends Shape>(
 ): SettingsGetter<SettingsOf<Group>> {
   for (const [key, schema] of Object.entries(group)) {
     const fallback: unknown = schema.safeParse(undefined).data;
-    const shown = fallback === undefined ? '' : `default: ${JSON.stringify(fallback)}, `;
+    const shown = [fallback ?? []].flat().join(',');
     const value = typeof fallback === 'boolean' ? '[true|false]' : '<value>';
-    const help = `${schema.description} (${shown}env: ${envName(key)})`;
+    const isShown = shown !== '' && shown !== 'false' && shown.length <= LONGEST_DEFAULT;
+    const help = `${schema.description}${isShown ? ` (default: ${shown})` : ''}`;
     command.addOption(new Option(`${flagName(key)} ${value}`, help));
   }
   command.addOption(new Option('--config <file>', 'Settings in YAML or JSON').env('TRIPSTITCH_CONFIG'));

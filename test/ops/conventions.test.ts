@@ -21,6 +21,8 @@ const FILES: Record<string, [string, string?]> = {
   'support/upstream.ts': [from('../input/events/event.js'), RESTRICTED],
   'scoring/hen.ts': ["import { egg } from './egg.js';\nexport const hen = [egg];", CYCLE],
   'scoring/egg.ts': ["import { hen } from './hen.js';\nexport const egg = [hen];", CYCLE],
+  'scoring/key.ts': ["import type { Lock } from './lock.js';\nexport type Key = Lock[];", CYCLE],
+  'scoring/lock.ts': ["import type { Key } from './key.js';\nexport type Lock = Key[];", CYCLE],
   'stream/kafka/inside.ts': [from('kafkajs/src/protocol/encoder.js'), RESTRICTED],
   'stream/kafka/required.ts': [from('node:module'), RESTRICTED],
   'stream/kafka/patches.ts': [from('kafkajs/src/protocol/encoder.js')],

@@ -13,7 +13,7 @@ Examples:
 export function register(program: Command): void {
   const command = program
     .command('embed')
-    .summary("export each cookie's or traveller's vector")
+    .summary("Export each cookie's or traveller's vector")
     .description(
       'Writes CSV with an id and a unit vector on each row, for segmenting and recommendation. For travellers ' +
         'it first matches as `match` does, training unless given a model.',

@@ -10,7 +10,7 @@ import { addSettings } from '../options.js';
 export function register(program: Command): void {
   const command = program
     .command('match')
-    .summary('link the cookies in a file of events')
+    .summary('Link the cookies in a file of events')
     .description(
       'Trains unless given a model, then matches every unlabelled cookie against all cookies. ' +
         'Writes matches.csv, candidates.csv, travellers.csv, summary.json and summary.html.',

@@ -7,7 +7,7 @@ import { addSettings } from '../options.js';
 export function register(program: Command): void {
   const command = program
     .command('train')
-    .summary('train a model on a file of events')
+    .summary('Train a model on a file of events')
     .description(
       'Trains a model for `match --model` and `run --model`. With no logins at all, it is unverified.',
     )
