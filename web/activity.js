@@ -58,7 +58,7 @@ function trips(activity, other) {
       activity.trips.map((trip) => tripRow(trip, other)),
     ),
   );
-  return element('div', { className: 'trips' }, table);
+  return element('div', { className: 'trips', tabIndex: 0, role: 'group', ariaLabel: 'Trips' }, table);
 }
 
 /** A cookie's or a traveller's habits and trips. What it shares with `other` is marked. */

@@ -1,7 +1,7 @@
-import { get } from './api.js';
+import { get, whyNotReady } from './api.js';
 import { address, element, notice } from './dom.js';
 import { pairView } from './pair.js';
-import { markOpenPair, openNeighbour, startSidebar, updateList } from './sidebar.js';
+import { holdList, markOpenPair, openNeighbour, startSidebar, updateList } from './sidebar.js';
 import { showOutage, showStatus } from './status.js';
 import { loginView, subjectView } from './subject.js';
 
@@ -11,16 +11,19 @@ const search = document.querySelector('#search');
 let latestView = 0;
 /** Whether the view was loaded before an outage, or failed in one. */
 let isViewStale = false;
-/** A login stays out of the address, which the browser's history keeps. */
-let login;
+/** Brings the open view up to date, if it is a pair. */
+let refresh;
+/** Whether the next view takes the focus, so that the keys scroll it. */
+let takesFocus = false;
+/** By the random key that stands for each in the address, which the browser's history keeps. */
+const logins = new Map();
 let caller;
 
 function viewAt(hash) {
-  const parameters = new URLSearchParams(hash.slice(1));
-  const { a, b, id } = Object.fromEntries(parameters);
+  const { a, b, id, login } = Object.fromEntries(new URLSearchParams(hash.slice(1)));
   if (a && b) return pairView(a, b);
   if (id) return subjectView(id);
-  if (parameters.has('login') && login) return loginView(login);
+  if (logins.has(login)) return loginView(logins.get(login));
   return [element('p', { className: 'notice' }, 'Choose a match, or search for a cookie or a traveller.')];
 }
 
@@ -28,9 +31,9 @@ async function showView() {
   const view = ++latestView;
   markOpenPair();
   // Until the new view arrives, the old one's buttons would rule on the wrong pair.
-  const hadFocus = main.contains(document.activeElement);
+  takesFocus ||= main.contains(document.activeElement);
   main.inert = true;
-  isViewStale = false;
+  [isViewStale, refresh] = [false, undefined];
   let content;
   try {
     content = await viewAt(location.hash);
@@ -41,7 +44,9 @@ async function showView() {
   if (view !== latestView) return;
   main.replaceChildren(...content);
   main.inert = false;
-  if (hadFocus) Object.assign(main.firstElementChild, { tabIndex: -1 }).focus({ preventScroll: true });
+  ({ refresh } = content);
+  if (takesFocus) Object.assign(main.firstElementChild, { tabIndex: -1 }).focus({ preventScroll: true });
+  takesFocus = false;
 }
 
 /** On a desk the view scrolls by itself, and on a phone with the whole page. */
@@ -53,18 +58,20 @@ async function navigate() {
 
 async function poll() {
   try {
-    const status = await get('status');
+    const [status, problem] = await Promise.all([get('status'), whyNotReady()]);
     const example = (await updateList()).find(({ isExample }) => isExample);
-    showStatus(status);
+    showStatus(status, problem);
     if (example && location.hash === '') {
       history.replaceState(null, '', address({ a: example.a, b: example.b }));
       isViewStale = true;
     }
     if (isViewStale) await showView();
+    // A cookie of the pair may have been erased.
+    else await refresh?.().catch((error) => (error.status === 404 ? showView() : Promise.reject(error)));
     await offerLogins();
   } catch (error) {
     showOutage(error);
-    isViewStale = true;
+    isViewStale ||= refresh === undefined;
   }
   setTimeout(poll, POLL_MS);
 }
@@ -77,8 +84,9 @@ async function offerLogins() {
 function onSearch(event) {
   event.preventDefault();
   const { by, id } = Object.fromEntries(new FormData(search));
-  if (by === 'login') login = id;
-  const target = by === 'login' ? '#login' : address({ id });
+  const login = Math.random().toString(36).slice(2);
+  if (by === 'login') logins.set(login, id);
+  const target = address(by === 'login' ? { login } : { id });
   if (location.hash === target) void navigate();
   else location.hash = target;
 }
@@ -90,12 +98,13 @@ function onKey(event) {
   const owner = [...document.querySelectorAll('[aria-keyshortcuts]')].find(
     (node) => node.ariaKeyShortcuts === key,
   );
-  if (key === 'j' || key === 'k') openNeighbour(key === 'j' ? 1 : -1);
+  if (key === 'j' || key === 'k') takesFocus = openNeighbour(key === 'j' ? 1 : -1);
   else if (key === '/') {
     owner.select();
     owner.focus();
   } else if (owner && !repeat && !owner.closest('[inert], [hidden]')) owner.click();
   else return;
+  if ('jkcru'.includes(key)) holdList();
   event.preventDefault();
 }
 

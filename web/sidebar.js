@@ -12,6 +12,8 @@ let shown = new Map();
 let isPaused = false;
 let isPointedAt = false;
 let isStale = true;
+/** The addresses of the rows when the open pair was opened. A ruling moves its row to the top of a live list. */
+let order = { hash: undefined, hashes: [] };
 
 function item({ a, b, kind = '', figure, note: detail, ruling }) {
   const link = element(
@@ -30,6 +32,8 @@ function item({ a, b, kind = '', figure, note: detail, ruling }) {
 export function markOpenPair() {
   const links = [...list.querySelectorAll('a')];
   const open = links.find((link) => link.hash === location.hash);
+  if (open && order.hash !== location.hash)
+    order = { hash: location.hash, hashes: links.map(({ hash }) => hash) };
   const stop = links.find((link) => link === document.activeElement) ?? open ?? links[0];
   for (const link of links) {
     link.ariaCurrent = link === open ? 'true' : null;
@@ -71,6 +75,7 @@ export async function updateList() {
 
 function choose(name) {
   if (current !== LISTS[name]) showRows([]);
+  order = { hash: undefined, hashes: [] };
   [current, isPaused, isStale] = [LISTS[name], false, true];
   for (const tab of tabs) tab.ariaPressed = String(tab.dataset.list === name);
   document.querySelector('#feed-title').textContent = current.title;
@@ -80,14 +85,34 @@ function choose(name) {
   updateList().catch((error) => (note.textContent = `Cannot load this: ${error.message}`));
 }
 
-/** Opens the pair after the open one, or the one before it. */
+function setPaused(value) {
+  isPaused = value;
+  pause.textContent = isPaused ? 'Resume' : 'Pause';
+}
+
+/** A live list stops while the keys are in use. */
+export function holdList() {
+  if (current.live && shown.size > 0) setPaused(true);
+}
+
+/** Opens the pair after the open one, or the one before it, and says whether there is one. */
 export function openNeighbour(step) {
   const links = [...list.querySelectorAll('a')];
-  const next = links[links.findIndex((link) => link.hash === location.hash) + step];
-  next?.scrollIntoView({ block: 'nearest' });
+  const hashes = order.hash === location.hash ? order.hashes : links.map(({ hash }) => hash);
+  const hash = hashes[hashes.indexOf(location.hash) + step];
+  if (hash === undefined) return false;
+  order = { hash, hashes };
+  links.find((link) => link.hash === hash)?.scrollIntoView({ block: 'nearest' });
   // The address changes at once, and the view a moment later. No key may rule on the old one in between.
-  if (next) document.querySelector('main').inert = true;
-  next?.click();
+  document.querySelector('main').inert = true;
+  location.hash = hash;
+  return true;
+}
+
+function chooseFromAddress() {
+  const named = new URLSearchParams(location.search).get('list');
+  const name = Object.hasOwn(LISTS, named) ? named : 'feed';
+  if (current !== LISTS[name]) choose(name);
 }
 
 function markRuled({ detail: { cookieId, otherCookieId, ruling } }) {
@@ -111,11 +136,17 @@ function moveFocus(event) {
 }
 
 export function startSidebar() {
-  for (const tab of tabs) tab.addEventListener('click', () => choose(tab.dataset.list));
+  for (const tab of tabs) {
+    tab.addEventListener('click', () => {
+      history.replaceState(null, '', `?list=${tab.dataset.list}${location.hash}`);
+      choose(tab.dataset.list);
+    });
+  }
+  addEventListener('popstate', chooseFromAddress);
+  chooseFromAddress();
   pause.addEventListener('click', () => {
     if (!current.live) return tabs.find((tab) => tab.ariaPressed === 'true').click();
-    isPaused = !isPaused;
-    pause.textContent = isPaused ? 'Resume' : 'Pause';
+    setPaused(!isPaused);
   });
   // Not :hover, which a tap leaves on for good.
   list.addEventListener('pointerenter', (event) => (isPointedAt = event.pointerType === 'mouse'));

@@ -1,7 +1,10 @@
-import { counted, element } from './dom.js';
+import { address, counted, element, idText } from './dom.js';
 
 const chips = document.querySelector('#status');
 const banner = document.querySelector('#banner');
+const failures = document.querySelector('#failures');
+/** By pair. */
+const failed = new Map();
 
 /** A screen reader announces each change, so the same words are not set twice. */
 function announce(heading = '', text = '') {
@@ -10,7 +13,7 @@ function announce(heading = '', text = '') {
   banner.hidden = heading === '';
 }
 
-export function showStatus({ cookies, waiting, model, awaiting, warning, synthetic }) {
+export function showStatus({ cookies, waiting, model, awaiting, warning, synthetic }, whyNotReady) {
   const chip = (text, className = '') => element('span', { className }, text);
   const all = [
     synthetic && chip('Synthetic data', 'warning'),
@@ -20,7 +23,9 @@ export function showStatus({ cookies, waiting, model, awaiting, warning, synthet
     model && !model.verified && chip('Not checked against logins', 'warning'),
   ];
   chips.replaceChildren(...all.filter(Boolean));
-  if (model) announce(warning && 'Few or no links are made by behaviour.', warning);
+  if (whyNotReady)
+    announce('The service is not ready.', `New events and rulings may not get through (${whyNotReady}).`);
+  else if (model) announce(warning && 'Few or no links are made by behaviour.', warning);
   else announce('Nothing is matched until there is a model.', awaiting);
 }
 
@@ -30,4 +35,23 @@ export function showOutage({ message }) {
     'Out of touch with the service.',
     `What you see may be out of date, and the page keeps trying: ${message}.`,
   );
+}
+
+const keyOf = ({ cookieId, otherCookieId }) =>
+  JSON.stringify([cookieId, otherCookieId].sort((a, b) => (a < b ? -1 : 1)));
+
+export function clearFailure(pair) {
+  failed.get(keyOf(pair))?.remove();
+  failed.delete(keyOf(pair));
+}
+
+/** It outlasts the view, until it is dismissed or a ruling on the pair succeeds. */
+export function showFailure(pair, text) {
+  const { cookieId: a, otherCookieId: b } = pair;
+  const link = element('a', { href: address({ a, b }) }, idText(a), ' and ', idText(b));
+  const dismiss = element('button', { onclick: () => clearFailure(pair) }, 'Dismiss');
+  const node = element('p', { role: 'alert' }, element('span', {}, link, `: ${text}`), dismiss);
+  clearFailure(pair);
+  failed.set(keyOf(pair), node);
+  failures.append(node);
 }

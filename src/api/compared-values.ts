@@ -72,10 +72,11 @@ export function withValues(
     const view = sign.feature.replace(/\.kinds$/, '');
     const parts = partNames(view);
     const compared = (parts ?? [view]).map((name) => compare(readerOf(name, features), pair));
-    // A compound can differ although some of its parts agree.
+    // A compound can differ although some or all of its parts agree, on different searches.
     const apart = compared.flatMap((part) => part.apart ?? []);
     const shared = compared.flatMap((part) => part.shared ?? []);
-    const values = (apart.length > 0 ? apart : shared).join('; ');
+    const isDifferent = sign.text.startsWith('different ');
+    const values = (apart.length > 0 || isDifferent ? apart : shared).join('; ');
     return values === '' ? sign : { ...sign, values };
   });
 }

@@ -98,6 +98,7 @@ describe('the review page', () => {
     await page.keyboard.press('Enter');
     await page.getByRole('button', { name: 'Confirm' }).click();
     await page.getByText(/Not saved: .*different logins/).waitFor();
+    await page.getByRole('button', { name: 'Dismiss' }).click();
 
     await page.getByRole('searchbox').fill('nobody');
     await page.keyboard.press('Enter');
@@ -180,6 +181,18 @@ describe('the review page', () => {
     await page.keyboard.press('Enter');
     await page.locator('.rows a', { hasText: 'signed-in' }).waitFor();
     expect(page.url()).not.toContain('customer');
+    await page.getByRole('searchbox').fill('two');
+    await page.keyboard.press('Enter');
+    await page.getByRole('heading', { name: 'Login two' }).waitFor();
+    await page.goBack();
+    await page.getByRole('heading', { name: 'Login customer-7' }).waitFor();
+    const refused = await fetch(team.url, {
+      headers: { accept: 'text/html', authorization: 'Bearer wrong' },
+    });
+    expect([refused.status, await refused.text()]).toEqual([
+      401,
+      expect.stringMatching(/^The review page is closed/),
+    ]);
   });
 
   it('says what the first model waits for, and recovers from a service that hangs', async () => {
@@ -188,12 +201,89 @@ describe('the review page', () => {
       (await serve({ directory: overriding(world.directory, { status: () => status() }) })).url,
     );
     await page.getByText('until there is a model. 7 of 20 logins.').waitFor();
-    await page.route('**/v1/status', () => undefined);
+    await page.route(/v1\/status/, () => undefined);
     await page.getByText('Out of touch with the service.').waitFor();
     status = () => world.directory.status();
-    await page.unroute('**/v1/status');
+    await page.unrouteAll({ behavior: 'ignoreErrors' });
     await page.locator('#banner').waitFor({ state: 'hidden' });
     expect(await page.locator('#status').textContent()).toContain(world.model.version);
+  });
+
+  it('takes a double click for one press, and says so of a key that is pressed while saving', async () => {
+    world.add([...visit(9, 'twice-1'), ...visit(9, 'twice-2')]);
+    const page = await open(`${url}/#a=twice-1&b=twice-2`);
+    const kinds = () => world.matcher.rulings('twice-1').map(({ kind }) => kind);
+    // At a human speed, the first click has been saved before the second comes.
+    for (const [name, said, after] of [
+      ['Reject', 'Rejected.', ['unlink']],
+      ['Undo', 'Undone.', []],
+    ] as const) {
+      const before = (await page.getByRole('button', { name }).boundingBox())!;
+      await page.mouse.click(before.x + before.width - 5, before.y + 5);
+      await page.getByText(said).waitFor();
+      expect(await page.getByRole('button', { name }).boundingBox()).toEqual(before);
+      await page.mouse.down({ clickCount: 2 });
+      await page.mouse.up({ clickCount: 2 });
+      expect([await page.locator('.outcome').textContent(), kinds()]).toEqual([
+        expect.stringContaining(said),
+        after,
+      ]);
+    }
+    await page.route(/v1\/link/, async (route) => {
+      await page.keyboard.press('r');
+      await route.continue();
+    });
+    await page.keyboard.press('c');
+    await page.getByText('Confirmed. Reject was pressed while saving, and was not done.').waitFor();
+    expect(kinds()).toEqual(['link']);
+  });
+
+  it('shows what became of the open pair, and keeps the notice of a ruling whose connection was cut', async () => {
+    world.add([...visit(10, 'cut-1'), ...visit(10, 'cut-2')]);
+    const page = await open(`${url}/#a=cut-1&b=cut-2`);
+    await page.getByRole('heading', { name: 'One traveller' }).waitFor();
+    await page.route(/v1\/unlink/, async (route) => {
+      await page.route(/v1/, (other) => other.abort());
+      await route.fetch();
+      await route.abort();
+    });
+    await page.keyboard.press('r');
+    await page.getByText('Out of touch with the service.').waitFor();
+    await page.unrouteAll();
+    await page.getByRole('heading', { name: 'Not linked' }).waitFor();
+    await page.locator('#banner').waitFor({ state: 'hidden' });
+    await rule(world.directory, { kind: 'link', cookieId: 'cut-1', otherCookieId: 'cut-2' }, 'bo');
+    await page.locator('.verdict .ruling', { hasText: 'Confirmed by bo' }).waitFor();
+    expect(await page.getByRole('alert').textContent()).toContain('Reject. It may not have been saved');
+  });
+
+  it('says within sight, even on a phone, that Kafka or Redis is away', async () => {
+    const ready = () => ({ ok: false, ingest: { ready: false, detail: 'cannot reach Redis' } });
+    const { url: ailing } = await serve({ directory: world.directory, ready });
+    const page = await open(`${ailing}/#a=cut-1&b=cut-2`, { viewport: { width: 390, height: 600 } });
+    await page.locator('.waterfall .tick').first().scrollIntoViewIfNeeded();
+    const { y, height } = (await page.getByText('ingest: cannot reach Redis').boundingBox())!;
+    expect([y >= 0, Math.floor(y + height) <= 600]).toEqual([true, true]);
+    expect((await page.getByRole('button', { name: 'Reject' }).boundingBox())!.height).toBeGreaterThanOrEqual(
+      44,
+    );
+  });
+
+  it('goes on from a row that a ruling has moved, and keeps the list in the address', async () => {
+    const page = await open(url);
+    const rows = page.locator('#feed a');
+    await rows.nth(41).waitFor();
+    const next = await rows.nth(41).getAttribute('href');
+    await rows.nth(40).click();
+    await page.getByRole('button', { name: 'Confirm' }).click();
+    await page.locator('#feed li:first-child [aria-current]').waitFor();
+    await page.keyboard.press('j');
+    await page.getByRole('button', { name: 'Resume' }).waitFor();
+    expect(new URL(page.url()).hash).toBe(next);
+    await page.locator('main :focus').waitFor();
+    await page.keyboard.press('2');
+    await page.reload();
+    await page.getByText('The weakest link of each traveller').waitFor();
   });
 
   it('keeps the feed live after a tap, and opens each view at its top', async () => {

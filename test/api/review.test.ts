@@ -56,4 +56,10 @@ it('each sign gets the values behind it', () => {
     undefined,
     undefined,
   ]);
+  const differing = {
+    feature: '(attribute:seat+attribute:tier)',
+    text: 'different seat with tier',
+    contribution: -1,
+  };
+  expect(withValues([differing], pair)).toEqual([differing]);
 });

@@ -43,12 +43,16 @@ const RETRY_AFTER_SECONDS = 1;
 /** Past this many, a new connection is dropped, and tried again only after a second. The kernel may allow fewer. */
 const CONNECTION_BACKLOG = 8192;
 
+const WRONG_TOKEN =
+  'the token is missing or wrong. Reload the page, give any name, and give your token as the password';
+
 const STATUS: Partial<Record<ErrorCode, number>> = {
   TRIPSTITCH_BAD_REQUEST: 400,
   TRIPSTITCH_UNAUTHORIZED: 401,
   TRIPSTITCH_FORBIDDEN: 403,
   TRIPSTITCH_NOT_FOUND: 404,
   TRIPSTITCH_LINK_REFUSED: 409,
+  TRIPSTITCH_RULING_CONFLICT: 409,
 };
 
 const HEADERS = {
@@ -60,13 +64,20 @@ const HEADERS = {
   'x-content-type-options': 'nosniff',
 };
 
-function answerErrors(app: FastifyInstance, { logger, directory }: HttpDependencies): void {
+function answerErrors(app: FastifyInstance, { logger, directory, settings }: HttpDependencies): void {
   app.setErrorHandler((error: FastifyError | TripstitchError, request, reply) => {
     if (error instanceof TripstitchError) {
       const status = STATUS[error.code] ?? (error.retryable ? 503 : 500);
       if (status === 401)
         reply.header('www-authenticate', 'Basic realm="tripstitch", Bearer realm="tripstitch"');
       if (status === 503) reply.header('retry-after', RETRY_AFTER_SECONDS);
+      if (request.routeOptions.url === '/' && request.headers.accept?.includes('text/html')) {
+        const why = status === 401 && tokensOf(settings).length > 0 ? WRONG_TOKEN : error.message;
+        return reply
+          .code(status)
+          .type('text/plain; charset=utf-8')
+          .send(`The review page is closed: ${why}.\n`);
+      }
       return reply.code(status).send({ code: error.code, message: error.message });
     }
     if (error.statusCode !== undefined && error.statusCode < 500) {
