@@ -20,6 +20,20 @@ export function withModel(catalogue: Catalogue, model: Model, note: string, cook
   };
 }
 
+/** `qualities` are by version, and were measured on the same people. */
+export function withQualities(
+  catalogue: Catalogue,
+  qualities: Record<string, Model['quality']>,
+  measuredAt: number,
+): Catalogue {
+  const models = catalogue.models.map((listed) =>
+    Object.hasOwn(qualities, listed.version)
+      ? { ...listed, quality: qualities[listed.version], measuredAt }
+      : listed,
+  );
+  return { ...catalogue, models };
+}
+
 export function withCurrent(catalogue: Catalogue, version: string): Catalogue {
   if (!catalogue.models.some((listed) => listed.version === version)) {
     const message = `there is no model ${JSON.stringify(version)}: \`tripstitch models\` lists those that are kept`;

@@ -25,6 +25,8 @@ const catalogueSchema = z.object({
       verified: z.boolean(),
       trainedAt: z.string(),
       quality,
+      /** When `quality` was measured on this deployment. Without it, that is the model's own claim. */
+      measuredAt: z.number().optional(),
       note: z.string(),
       /** How many it learnt from, if a trainer made it. */
       cookies: z.number().optional(),

@@ -1,4 +1,5 @@
 import { pointFor } from '../../linking/operating-point.js';
+import type { Quality } from '../../linking/part.js';
 import { loginOf, type Profile } from '../../profiles/profile.js';
 import { DAY_MS } from '../../profiles/trip.js';
 import { assessModels } from '../../training/assess.js';
@@ -17,7 +18,11 @@ export interface Judgement {
   outcome: 'promoted' | 'no_better' | 'worse';
   /** Why, for the log and for `tripstitch models`. */
   note: string;
+  /** By version, of the models that were measured. */
+  qualities?: Record<string, Quality>;
 }
+
+type Options = NonNullable<Parameters<typeof assessModels>[2]>;
 
 export interface Contender {
   model: Model;
@@ -27,14 +32,38 @@ export interface Contender {
 
 const points = (share: number): string => (100 * share).toFixed(1);
 
-/** How far two models' F1 differ by chance. It goes by people, as one person's pairs stand or fall together. */
-function noiseOf(f1: number, profiles: readonly Profile[], verified: boolean): number {
+/** How many have logged in on two cookies or more. Only they can show how good a model is. */
+export function returningPeople(profiles: readonly Profile[]): number {
   const [seen, returning] = [new Set<string>(), new Set<string>()];
   for (const login of profiles.flatMap((profile) => loginOf(profile) ?? []))
     (seen.has(login) ? returning : seen).add(login);
-  // Without logins, the halves of each cookie stand in for a person.
-  const people = Math.min(JUDGED.share * (verified ? returning.size : profiles.length), JUDGED.mostPeople);
-  return NOISE_ERRORS * Math.sqrt((f1 * (1 - f1)) / Math.max(people, 1));
+  return returning.size;
+}
+
+/** By version, on the same held-out people. */
+export async function measureModels(
+  models: Model[],
+  profiles: Profile[],
+  options: Options,
+): Promise<Record<string, Quality>> {
+  const qualities = await assessModels(models, profiles, options);
+  return Object.fromEntries(models.map(({ version }, at) => [version, qualities[at]]));
+}
+
+/** The noise is how far two models' F1 differ by chance. It goes by people, as one person's pairs stand or fall together. */
+export function compareModels(
+  qualities: Record<string, Quality>,
+  next: string,
+  current: string,
+  people: number,
+): Judgement {
+  const [after, before] = [qualities[next].f1, qualities[current].f1];
+  const f1 = (before + after) / 2;
+  const judged = Math.max(1, Math.min(JUDGED.share * people, JUDGED.mostPeople));
+  const noise = NOISE_ERRORS * Math.sqrt((f1 * (1 - f1)) / judged);
+  const note = `F1 ${points(after)} against ${points(before)} for ${current}, with noise of ${points(noise)}`;
+  if (Math.abs(after - before) <= noise) return { outcome: 'no_better', note };
+  return { outcome: after > before ? 'promoted' : 'worse', note };
 }
 
 function whyStale(current: Contender, candidate: Contender): string | undefined {
@@ -52,7 +81,7 @@ export async function judgeRefit(
   candidate: Contender,
   current: Contender | undefined,
   profiles: Profile[],
-  options: NonNullable<Parameters<typeof assessModels>[2]> & { precision?: number },
+  options: Options & { precision?: number },
 ): Promise<Judgement> {
   if (current === undefined) return { outcome: 'promoted', note: 'no model to compare with' };
   const [next, { version }] = [candidate.model, current.model];
@@ -73,19 +102,18 @@ export async function judgeRefit(
   if (next.loginShare && !current.model.loginShare)
     return { outcome: 'promoted', note: `allows for how few log in, where ${version} does not` };
 
-  // Without logins there are no people to hold out, and each model's own estimate must do.
-  const [before, after] = next.verified
-    ? await assessModels([current.model, next], profiles, {
+  const qualities = next.verified
+    ? await measureModels([current.model, next], profiles, {
         ...options,
         loginShare: next.loginShare?.estimate,
       })
-    : [current.model.quality, next.quality];
-  const noise = noiseOf((before.f1 + after.f1) / 2, profiles, next.verified);
-  const note = `F1 ${points(after.f1)} against ${points(before.f1)} for ${version}, with noise of ${points(noise)}`;
-  if (Math.abs(after.f1 - before.f1) > noise)
-    return { outcome: after.f1 > before.f1 ? 'promoted' : 'worse', note };
-  const stale = whyStale(current, candidate);
+    : undefined;
+  // Without logins each model's own estimate must do, in which the halves of a cookie stand in for a person.
+  const own = { [version]: current.model.quality, [next.version]: next.quality };
+  const people = qualities ? returningPeople(profiles) : profiles.length;
+  const { outcome, note } = compareModels(qualities ?? own, next.version, version, people);
+  const stale = outcome === 'no_better' && whyStale(current, candidate);
   return stale
-    ? { outcome: 'promoted', note: `${note}; ${version} ${stale}` }
-    : { outcome: 'no_better', note };
+    ? { outcome: 'promoted', note: `${note}; ${version} ${stale}`, qualities }
+    : { outcome, note, qualities };
 }

@@ -16,7 +16,7 @@ import type { TrainingSettings } from '../../settings/groups/training.js';
 import { trainModel } from '../../training/train.js';
 import { serve } from '../../support/thread.js';
 import { type Contender, type Judgement, judgeRefit } from './promotion.js';
-import { type Census, type Sample, samplePeople } from './sample.js';
+import { type Census, keptShares, type Sample, samplePeople } from './sample.js';
 
 export type RefitSettings = { userKeySecret?: string } & KafkaSettings &
   RedisSettings &
@@ -70,8 +70,7 @@ const api = {
         ...[...(await store.load(ruled)).values()].map(({ profile }) => hashed(profile)),
       ];
       if (version !== undefined) current = await readCurrent(new ModelStore(redis, settings.prefix), version);
-      const share = (kind: keyof Census): number => counts.kept[kind] / counts.all[kind] || 1;
-      kept = { labelled: share('labelled'), anonymous: share('anonymous') };
+      kept = keptShares(counts);
       counted = counts.kept;
       return counts;
     } finally {

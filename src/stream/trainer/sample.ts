@@ -64,6 +64,11 @@ export interface Sample {
   all: Census;
 }
 
+/** The share of each kind of cookie that a sample holds. */
+export function keptShares({ kept, all }: Omit<Sample, 'profiles'>): Census {
+  return { labelled: kept.labelled / all.labelled || 1, anonymous: kept.anonymous / all.anonymous || 1 };
+}
+
 /**
  * At most `cap` cookies with a login and `cap` without, so that rare logins are not crowded out. Where people must be
  * left out, a second scan draws them by their oldest cookies, since a login's hash depends on the secret.

@@ -8,7 +8,7 @@ import type { Model } from '../../training/model.js';
 import { isHeld } from '../redis/holds.js';
 import { type Catalogue, ModelStore } from '../redis/model-store.js';
 import { ProfileStore } from '../redis/profile-store.js';
-import { withCurrent, withModel } from '../catalogue.js';
+import { withCurrent, withModel, withQualities } from '../catalogue.js';
 import type { RoleContext, Role } from '../context.js';
 import { readKept } from '../kept-settings.js';
 import { Loop } from '../loop.js';
@@ -148,7 +148,7 @@ export class Trainer implements Role {
     comparedWith: string | undefined,
     census: Census,
   ): Promise<void> {
-    const { model, cookies, outcome, note } = refit;
+    const { model, cookies, outcome, note, qualities } = refit;
     const { version } = model;
     return this.record(
       census,
@@ -158,7 +158,12 @@ export class Trainer implements Role {
             retryable: true,
           });
         }
-        const listed = withModel(catalogue, model, note, cookies);
+        // Where nothing was compared, the model's own figures are of this deployment's people.
+        const listed = withQualities(
+          withModel(catalogue, model, note, cookies),
+          qualities ?? { [version]: model.quality },
+          Date.now(),
+        );
         if (catalogue.pinned)
           return [listed, 'pinned', `kept model ${version} aside, as ${comparedWith} is pinned: ${note}`];
         const why = outcome === 'worse' ? 'worse' : 'no better';
