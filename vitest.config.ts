@@ -18,6 +18,7 @@ const LONGEST = [
   'stream/models',
   'batch/threads',
   'stream/service',
+  'stream/settings',
   'kafka/secured',
   'cli/match',
   'training/identifiers',
