@@ -53,6 +53,17 @@ test('a mapping may start inside the envelope or at it, and loses no refusal or 
   expect(mapped(wrap({ consent: false }))).toMatchObject({ event: { consent: false } });
 });
 
+test('envelopes or choices without end are refused, and do not overflow the stack', async () => {
+  const deep = (opening, count) => `${opening.repeat(count)}{}${'}'.repeat(count)}`;
+  const envelopes = (count) => deep('{"schema":1,"payload":', count);
+  const choices = JSON.stringify({ cookieId: 'c1', timestamp, consent: deep('{"a":', 50_000) });
+  expect(await fatesOf(file([choices, envelopes(20_000), envelopes(60_000)].join('\n')))).toEqual([
+    'c1 refuses',
+    'nested_too_deeply',
+    'record_too_large',
+  ]);
+});
+
 test('a deleted row is set aside', () => {
   const row = { cookieId: 'c1', timestamp };
   for (const record of [

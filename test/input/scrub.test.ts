@@ -56,6 +56,8 @@ const PERSONAL = [
     '/?userId=7&ajs_uid=7&customer_id=7&adults=7',
     '/?userId=redacted&ajs_uid=redacted&customer_id=redacted&adults=7',
   ],
+  ['/?member=1042&customer=new', '/?member=redacted&customer=new'],
+  [`/u/${btoa('ann.l@mail.example')}/x`, '/u/redacted/x'],
   ['/members/1042/trips', '/members/redacted/trips'],
   ['/?_sp=c9.1741944590000.s1.bS03.YWly.web', '/?_sp=redacted'],
   [`/?e=${btoa('ann@mail.example')}&to=JFK`, '/?e=redacted&to=JFK'],
@@ -73,6 +75,7 @@ const HARMLESS = [
   '/trips/10-best-beaches/login/help',
   '/hotel/0c9a6b1e-7d0f-4c58-9a55-3f1f6f0f2b11/rooms',
   '/account/address/new?hotelAddress=Kirkgate&q=7+day+road+trip&near=2+nights+St+Lucia',
+  '/?q=LHR+2025-04-15+one+way&p=2+Bedroom+Flat+Close+to+Beach&r=Room+for+2+at+Times+Square',
   '/search/guests/2/passengers/3?blob=YWlyLmV4YW1wbGUvc2VhcmNo',
   ...SHAPES.map(({ path }) => path),
 ];

@@ -1,5 +1,6 @@
 // Several records that came as one: Segment's batches, lists, and objects that run together.
 import { asBuffer } from '../../support/decompress.js';
+import { isTooDeep } from '../events/limits.js';
 import { type Fields, isObject } from '../events/raw-event.js';
 import { parseKeepingDigits } from '../records/fields.js';
 import { type JsonObject, LIST_NAMES, ObjectCutter } from './object-cutter.js';
@@ -36,7 +37,7 @@ function innermost(record: unknown): Buffer {
         ? Buffer.from(record)
         : undefined;
   const value = text ? parsed(text.toString()) : record;
-  const inside = isObject(value) ? openEnvelopes(value) : null;
+  const inside = isObject(value) && !isTooDeep(value) ? openEnvelopes(value) : null;
   if (inside !== null && inside !== value) return innermost(inside);
   return (
     text ??

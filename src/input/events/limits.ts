@@ -13,3 +13,8 @@ export const LIMITS = {
   earliestTime: Date.UTC(1995, 0, 1),
   latestTime: Date.UTC(2100, 0, 1),
 } as const;
+
+export function isTooDeep(value: unknown, depth: number = 0): boolean {
+  if (typeof value !== 'object' || value === null || ArrayBuffer.isView(value)) return false;
+  return depth >= LIMITS.nesting || Object.values(value).some((inner) => isTooDeep(inner, depth + 1));
+}

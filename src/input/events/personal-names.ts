@@ -6,6 +6,7 @@ export type Sensitivity =
   | 'always'
   | 'address'
   | 'user_id'
+  | 'if_id'
   | 'if_phone'
   | 'if_reference'
   | 'if_secret'
@@ -87,6 +88,7 @@ export function sensitivityOf(name: string): Sensitivity {
   if ((ADDRESS.test(last) || ADDRESS_ENDING.test(joined)) && !words.some((word) => PUBLIC_PLACE.test(word)))
     return 'address';
   if (joined === 'name') return 'unless_venue';
+  if (/^(?:member|customer|account|subscriber)$/.test(joined)) return 'if_id';
   if (COORDINATE.test(last)) return 'if_coordinate';
   if (words.some((word) => PHONE_WORD.test(word))) return 'if_phone';
   if (REFERENCE.test(joined)) return 'if_reference';
@@ -104,6 +106,8 @@ export function isPersonalValue(sensitivity: Sensitivity, value: string): boolea
     case 'if_coordinate':
       // Two decimals are a kilometre.
       return /\d[.,]\d{3}/.test(value);
+    case 'if_id':
+      return /\d/.test(value) && isPersonalValue('always', value);
     case 'if_phone':
       return value.replace(/\D/g, '').length >= 6;
     case 'if_reference':

@@ -1,25 +1,28 @@
+import { MONTH } from './dates.js';
 import { REDACTED } from './personal-names.js';
 
+/** Those of the languages below. All of Unicode's would make the patterns slow to compile. */
+const LETTERS = 'a-zÀ-ž';
 const GAP = '[ +]';
 const NUMBER = String.raw`\d{1,5}[A-Za-z]?`;
-const WORD = String.raw`[\p{L}\d][\p{L}'.-]{0,24}`;
-/** `7 Day Road Trip` and `4 Wheel Drive` are products. */
-const MEASURE = String.raw`(?:days?|nights?|weeks?|hours?|stars?|wheel|miles?|km|seats?|doors?|adults?)\b`;
-const WAY = 'street|avenue|road|lane|drive|boulevard|crescent|terrace|close|court|gardens|way|place|square';
-/** These are also Saint, Doctor and the like, so they count only at the end. */
-const SHORT_WAY = String.raw`(?:st|dr|ct|pl|sq)\b\.?(?!${GAP}\p{L}{3})|ave|rd|ln|blvd`;
+/** `7 Day Road Trip`, `4 Wheel Drive` and `2 at Times Square` are no addresses. */
+const NOT_A_NAME = String.raw`(?:days?|nights?|weeks?|hours?|stars?|wheel|miles?|km|seats?|doors?|adults?|bed\w*|one|two|at|to|in|near|for|with|${MONTH})\b`;
+const WORD = String.raw`(?!${NOT_A_NAME})[${LETTERS}\d][${LETTERS}'.-]{0,24}`;
+const WAY = 'street|avenue|ave|road|rd|lane|ln|boulevard|blvd|crescent';
+/** These are also Saint, Doctor and common words, so they count only where no other word follows. */
+const LAST_WAY = String.raw`(?:st|dr|ct|pl|sq|drive|terrace|close|court|gardens|way|place|square)\b\.?(?!${GAP}[${LETTERS}]{3})`;
 const LEADING_WAY = 'rue|avenue|boulevard|impasse|chemin|all[eé]e|quai';
 const TRAILING_NUMBER = 'calle|avenida|carrer|rua|viale|piazza|corso';
 const JOINED_WAY = 'stra(?:ss|ß)e|str\\.|gasse|weg|allee|straat|laan|gracht|gatan|vägen';
 
 const STREET = new RegExp(
-  String.raw`(?<![\p{L}\d])(?:${[
-    `${NUMBER},?${GAP}(?!${MEASURE})(?:${WORD}${GAP}){1,3}(?:${WAY}|${SHORT_WAY})`,
+  String.raw`(?<![${LETTERS}\d]|\d[/:.-])(?:${[
+    `${NUMBER},?${GAP}(?:${WORD}${GAP}){1,3}(?:${WAY}|${LAST_WAY})`,
     `${NUMBER},?${GAP}(?:${LEADING_WAY})(?:${GAP}${WORD}){1,4}`,
     `(?:${TRAILING_NUMBER})(?:${GAP}${WORD}){1,4},?${GAP}${NUMBER}`,
-    String.raw`[\p{L}-]{3,30}${GAP}?(?:${JOINED_WAY})${GAP}${NUMBER}`,
-  ].join('|')})(?![\p{L}\d])`,
-  'giu',
+    String.raw`[${LETTERS}-]{3,30}${GAP}?(?:${JOINED_WAY})${GAP}${NUMBER}`,
+  ].join('|')})(?![${LETTERS}\d])`,
+  'gi',
 );
 
 /** British and Canadian postcodes. */
@@ -29,8 +32,8 @@ const POSTCODE = new RegExp(
 );
 /** Others are only numbers, and are known by the street that they follow. */
 const AFTER_STREET = new RegExp(
-  String.raw`(?<=${REDACTED},?${GAP}(?:[\p{L} +,.]{1,40}${GAP})?)\d{4,5}(?:-\d{4}|${GAP}[A-Z]{2})?(?![\w-])`,
-  'gu',
+  String.raw`(?<=${REDACTED},?${GAP}(?:[${LETTERS} +,.]{1,40}${GAP})?)\d{4,5}(?:-\d{4}|${GAP}[A-Z]{2})?(?![\w-])`,
+  'gi',
 );
 
 /** Removes whatever has the shape of a street address or a postcode. */

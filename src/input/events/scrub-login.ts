@@ -19,6 +19,7 @@ const TEXT_FIELDS = [
 /** Whether an id is too unusual to be a count, a code or a place's id by chance. */
 export function isDistinctive(id: string): boolean {
   if (/^[\d.-]+$/.test(id)) return id.length >= 7;
+  if (/[a-z][_-]\d/i.test(id)) return true;
   return id.length >= (/[\d@]/.test(id) ? 5 : 8);
 }
 

@@ -37,7 +37,7 @@ const PARAMETER = /(?<=^|[?&#;/,\s])([^?&#;/,=\s]{1,128})=([^&#]*)/g;
 const PAIR = /(?<![\w-])([A-Za-z][\w-]{0,63})(["']? ?: ?)("[^"]{0,512}"?|'[^']{0,512}'?|[^,;|&#/:"'{}[\]]+)/g;
 
 const WHOLE_EMAIL = new RegExp(`^${EMAIL.source}$`, 'u');
-const BASE64_VALUE = new RegExp(`(?<==)${BASE64_TEXT.source}`, 'g');
+const BASE64_VALUE = new RegExp(`(?<=[=/])${BASE64_TEXT.source}`, 'g');
 
 export function isEmail(text: string): boolean {
   return text.includes('@') && WHOLE_EMAIL.test(text);

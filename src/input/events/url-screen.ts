@@ -26,7 +26,7 @@ function characterKinds(): Uint8Array {
 /** How base64 starts when it holds a letter and then a letter, digit or dot, as an e-mail address does. */
 const BASE64_START = /[Q-Za-e][CDEFGHSTUVWXijklmnyz0-3]/;
 export const BASE64_TEXT = new RegExp(
-  String.raw`(?=[\w+/-]{0,9}[A-Z])${BASE64_START.source}[\w+/-]{10,340}(?:=|%3D){0,2}`,
+  String.raw`(?=[\w-]{0,9}[A-Z])${BASE64_START.source}[\w-]{10,340}(?:=|%3D){0,2}`,
 );
 const BASE64_HERE = new RegExp(BASE64_TEXT.source, 'y');
 
@@ -86,7 +86,7 @@ export class UrlScreen {
         continue;
       }
       if (code === 58 && bytes[at + 1] !== 47 && isAddressStart(url, at)) return false;
-      if (code === 61 && mayBeBase64(url, bytes, at + 1)) return false;
+      if ((code === 61 || code === 47) && mayBeBase64Email(url, bytes, at + 1)) return false;
       const slot = hash & (SLOTS - 1);
       if (kind === NAME_END && (names[slot] !== hash || hash === 0)) {
         if (!this.rules.isPlainName(url.slice(start, at))) return false;
@@ -106,11 +106,12 @@ function isDigit(code: number): boolean {
   return code >= 48 && code <= 57;
 }
 
-function mayBeBase64(url: string, bytes: Buffer, at: number): boolean {
+function mayBeBase64Email(url: string, bytes: Buffer, at: number): boolean {
   if (bytes[at] < 81 || bytes[at] > 101) return false;
   for (let next = at + 1; next < at + 12; next++) if (KINDS[bytes[next]] === SEPARATOR) return false;
   BASE64_HERE.lastIndex = at;
-  return BASE64_HERE.test(url);
+  const found = BASE64_HERE.exec(url);
+  return found !== null && Buffer.from(found[0], 'base64').includes('@');
 }
 
 /** Whether the escape at `at` is `%2F`, between digits, early in a word that starts with one. */

@@ -1,5 +1,6 @@
 // What a record says of consent. Whatever it says, it is a grant only if it positively allows.
 import { foldName } from '../../settings/field-names.js';
+import { isTooDeep } from '../events/limits.js';
 import { Choices, isObject } from '../events/raw-event.js';
 import { child, isNoValue, nested, textsOf } from './fields.js';
 
@@ -14,6 +15,7 @@ export function statementOf(value: unknown): Statement | undefined {
   if (value instanceof Choices) return value;
   const given = nested(value);
   if (given == null || typeof given === 'boolean') return given ?? undefined;
+  if (isTooDeep(given)) return 'unknown';
   if (Array.isArray(given)) return new Choices(textsOf(given));
   if (isObject(given)) {
     const preferences = child(given, 'categoryPreferences');

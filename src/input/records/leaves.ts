@@ -1,4 +1,5 @@
 import { entryOf, foldName } from '../../settings/field-names.js';
+import { isTooDeep } from '../events/limits.js';
 import { type Fields, isObject } from '../events/raw-event.js';
 import { child, isNoValue, nested, type RecordView, unwrap } from './fields.js';
 
@@ -6,6 +7,7 @@ const LONGEST_PATH = 200;
 
 function entriesOf(value: unknown): [string, unknown][] | undefined {
   const inner = nested(value);
+  if (inner !== value && isTooDeep(inner)) return undefined;
   if (Array.isArray(inner)) {
     // GA4 keeps its parameters as a list of keys and values.
     const keys = inner.flatMap((item) => (isObject(item) && typeof item.key === 'string' ? item.key : []));

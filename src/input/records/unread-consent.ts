@@ -2,7 +2,8 @@
 import { foldName } from '../../settings/field-names.js';
 import type { InputSettings } from '../../settings/groups/input.js';
 import { memoise } from '../../support/memo.js';
-import { isObject, type UnreadConsent } from '../events/raw-event.js';
+import { isTooDeep } from '../events/limits.js';
+import { type Fields, isObject, type UnreadConsent } from '../events/raw-event.js';
 import { isGrant, statementOf } from './consent.js';
 import { child, nested, textOf } from './fields.js';
 import { lastKeysIn } from './paths.js';
@@ -44,15 +45,29 @@ function refuses(key: string, value: unknown, categories: readonly string[]): bo
   return sense === 'agrees' && !isGrant(statement, categories);
 }
 
+/** A quick look, which clears nearly every record. */
+function hasMention(value: unknown): boolean {
+  if (typeof value === 'string') return (value[0] === '{' || value[0] === '[') && MENTION.test(value);
+  if (typeof value !== 'object' || value === null || ArrayBuffer.isView(value)) return false;
+  for (const key in value) {
+    const inner = (value as Fields)[key];
+    if (inner == null || inner === '') continue;
+    if (mentionsConsent(key === 'key' && typeof inner === 'string' ? inner : key) || hasMention(inner))
+      return true;
+  }
+  return false;
+}
+
 /** The field of a record that refuses tracking, or else the first that may. */
 export function unreadConsentIn(
   value: unknown,
   categories: readonly string[],
   parent: string = '',
 ): UnreadConsent | undefined {
-  const fields =
-    typeof value === 'string' && /^[[{]/.test(value) && MENTION.test(value) ? nested(value) : value;
-  if (typeof fields !== 'object' || fields === null || ArrayBuffer.isView(fields)) return undefined;
+  if (!hasMention(value)) return undefined;
+  const fields = typeof value === 'string' ? nested(value) : value;
+  if (typeof fields !== 'object' || fields === null || (fields !== value && isTooDeep(fields)))
+    return undefined;
   let doubt: UnreadConsent | undefined;
   for (const [place, item] of Object.entries(fields)) {
     // GA4 keeps its parameters as a list of keys and values.

@@ -1,5 +1,4 @@
 import { AIRBYTE_COLUMN } from '../envelopes/wrappers.js';
-import { LIMITS } from '../events/limits.js';
 import type { InputSettings } from '../../settings/groups/input.js';
 import { type Fields, isObject, type RawEvent } from '../events/raw-event.js';
 import { entryOf, FIELD_NAMES, type FieldName, foldName } from '../../settings/field-names.js';
@@ -13,11 +12,6 @@ import { pathsIn, stepsOf } from '../records/paths.js';
 import { mentionsConsent, namesTracking, unreadConsentIn } from '../records/unread-consent.js';
 
 const EXACT_NAMES: ReadonlySet<string> = new Set(FIELD_NAMES.values());
-
-export function isTooDeep(value: unknown, depth: number = 0): boolean {
-  if (typeof value !== 'object' || value === null || ArrayBuffer.isView(value)) return false;
-  return depth >= LIMITS.nesting || Object.values(value).some((inner) => isTooDeep(inner, depth + 1));
-}
 
 /** Finds our fields in records of any source. */
 export class Layout {

@@ -1,11 +1,10 @@
 import { type ClickEvent, VALUE_SEPARATOR } from '../events/event.js';
-import { LIMITS } from '../events/limits.js';
+import { isTooDeep, LIMITS } from '../events/limits.js';
 import { type Scrubber, withoutEmails } from '../events/scrub.js';
 import type { TimeReader } from '../events/time.js';
 import { plainAgent } from '../events/user-agent.js';
 import { isObject, type RawEvent } from '../events/raw-event.js';
 import { isNoValue, nested, unwrap } from '../records/fields.js';
-import { isTooDeep } from './layout.js';
 import { type Note, type Refusal, refuse } from './outcome.js';
 
 export function ambiguousDate(field: string, value: unknown): Refusal {
@@ -14,6 +13,13 @@ export function ambiguousDate(field: string, value: unknown): Refusal {
     'ambiguous_date',
     `${field} ${text} may be day first or month first: set --date-order to dmy or mdy`,
   );
+}
+
+/** Faster than `trim` where there is nothing to take off, as in nearly every field. */
+function trimmed(text: string): string {
+  const first = text.charCodeAt(0);
+  const last = text.charCodeAt(text.length - 1);
+  return first > 32 && first < 127 && last > 32 && last < 127 ? text : text.trim();
 }
 
 /** Reads the fields that an event can do without. One that makes no sense is left out, with a note. */
@@ -70,7 +76,7 @@ export class OptionalFields {
 
   private text(value: unknown, field: string, limit: number = LIMITS.textLength): string | undefined {
     if (typeof value === 'string') {
-      const text = value.trim();
+      const text = trimmed(value);
       if (text.length <= limit) return isNoValue(text) ? undefined : text;
       const reason = field === 'url' ? 'url_too_long' : 'field_too_long';
       this.refusal = refuse(reason, `${field} is longer than ${limit} characters`);
