@@ -16,7 +16,9 @@ const int32 = (value) => Buffer.from(Int32Array.of(value).buffer).reverse();
 /** It states a size of 1 GiB. */
 const SNAPPY_BOMB = Buffer.from('80808080040000', 'hex');
 
-beforeAll(async () => void (await loadZstd()));
+beforeAll(async () => {
+  await loadZstd();
+});
 
 /** A frame of 1 GiB of zeros, in blocks that each repeat one byte. */
 function zstdBomb(statesItsSize) {

@@ -7,7 +7,7 @@ import { readProfiles } from '../../src/batch/read-profiles.js';
 import { hashUserId } from '../../src/input/events/user-key.js';
 import { readLabels } from '../../src/input/files/labels.js';
 import { Summary } from '../../src/input/sources/summary.js';
-import { eventsOf, file, fixture, folder, outcomesOf, warningsOf } from './support.js';
+import { eventsOf, fatesOf, file, fixture, folder, outcomesOf, warningsOf } from './support.js';
 
 const timestamp = Date.UTC(2025, 2, 1, 10);
 const line = (cookieId, fields = {}) => `${JSON.stringify({ cookieId, timestamp, ...fields })}\n`;
@@ -97,6 +97,17 @@ test("an Adobe hit's long URL is whole, and its text is ISO-8859-1", async () =>
     ]);
 });
 
+test("Adobe's numbers are read as pandas writes them, and refused as a spreadsheet rounds them", async () => {
+  const rows = [
+    ['post_visid_high', 'post_visid_low', 'post_visid_type', 'hit_time_gmt'],
+    ['11.0', '22.0', '5.0', timestamp],
+    ['11.0', '22.0', '1.0', timestamp],
+    ['1.23E+18', '22', '5', timestamp],
+  ];
+  const feed = file(rows.map((row) => row.join('\t')).join('\n'));
+  expect(await fatesOf(feed)).toEqual(['11-22', 'no_cookie', 'invalid_cookie_id']);
+});
+
 test("CloudFront's second encoding is undone in every field", async () => {
   const log = `#Fields: date time cs-uri-stem cs(Cookie)\n2025-03-01\t10:00:00\t/to/M%25C3%25A1laga%2520Bay\tvid=%2522c1%2522\n`;
   expect(await eventsOf(file(log))).toMatchObject([{ cookieId: 'c1', url: '/to/Málaga%20Bay' }]);
@@ -163,7 +174,7 @@ test('the records that a run refused can be read again without the others', asyn
   const again = (settings) => readProfiles({ events: paths }, settings, undefined, earlier);
   expect(await again({})).toMatchObject({ events: 0, refused });
   const { profiles } = await again({ dateOrder: 'dmy' });
-  expect([...'abcdefgh'].filter((cookieId) => profiles.has(cookieId))).toEqual([...'bceg']);
+  expect('abcdefgh'.split('').filter((cookieId) => profiles.has(cookieId))).toEqual(['b', 'c', 'e', 'g']);
 });
 
 test('a CloudFront log gives its pages, by a usual cookie or a named one', async () => {
