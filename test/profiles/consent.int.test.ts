@@ -19,9 +19,11 @@ const STORIES = {
   twice: ['0y 1n 2y 3n 4y', '4'],
   lateRefusal: ['2y 3 1n 0', '2 3'],
   lateGrant: ['2n 1y 3', ''],
+  otherWord: ['0 1w 2 3y 4', '3 4'],
+  necessaryOnly: ['0 1c 2', ''],
   sameInstant: ['1y 1n 2', ''],
 };
-const ANSWERS = { y: true, n: false };
+const ANSWERS = { y: true, n: false, w: 'withdrawn', c: ['necessary'] };
 const byCookie = Object.entries(STORIES).map(([cookieId, [story]]) =>
   story.split(' ').map(([minute, answer]) =>
     click(cookieId, {
@@ -75,8 +77,10 @@ test('a later grant lets a cookie in again, alike in files, the embedded matcher
   expect(counted((id) => matcher.profile(id))).toEqual(expected);
 });
 
-test('by default a canonical refusal is final', async () => {
-  expect(Object.values(await fromFile('', {})).join('')).toBe('');
+test('by default a canonical false is final, and any other word is not', async () => {
+  expect(Object.entries(await fromFile('', {})).filter(([, minutes]) => minutes)).toEqual([
+    ['otherWord', '3 4'],
+  ]);
 });
 
 test("a refusal takes its cookie out of a matcher's pool, and only a later profile puts it back", () => {
