@@ -20,7 +20,7 @@ export function addSettings<Group extends Shape>(
   group: Group,
 ): SettingsGetter<SettingsOf<Group>> {
   for (const [key, schema] of Object.entries(group)) {
-    const fallback: unknown = schema.safeParse(undefined).data;
+    const fallback = schema.safeParse(undefined).data as string | number | boolean | string[] | undefined;
     const shown = [fallback ?? []].flat().join(',');
     const value = typeof fallback === 'boolean' ? '[true|false]' : '<value>';
     const isShown = shown !== '' && shown !== 'false' && shown.length <= LONGEST_DEFAULT;
