@@ -3,6 +3,7 @@ import type { SendOptions } from '../stream/ingest/send-file.js';
 import type { Kafka } from '../stream/kafka/kafka.js';
 import type { InputSettings } from '../settings/groups/input.js';
 import type { KafkaSettings } from '../settings/groups/kafka.js';
+import { TripstitchError } from '../support/errors.js';
 import type { Progress } from './progress.js';
 
 export interface SendFlags {
@@ -35,6 +36,12 @@ export async function sendWithProgress(
   const { events, control } = topicsOf(settings);
   await kafka.ensureTopics(topicSpecs(settings).filter(({ topic }) => topic === events || topic === control));
   await requireTopic(kafka, events);
+  const { readInheritance } = await import('../stream/portable/inheritance.js');
+  if ((await persist(() => readInheritance(kafka, control), {})).status === 'begun')
+    throw new TripstitchError(
+      'TRIPSTITCH_NOT_READY',
+      `a restore into ${settings.prefix} is unfinished: wait for it, or run it again`,
+    );
   const recorded = await persist(async () => {
     const found = await findSecret(kafka, settings);
     return found === 'new' ? recordSecret(kafka, settings, found) : found;

@@ -22,7 +22,7 @@ export interface SettledSecret {
   record: SecretRecord;
 }
 
-function fits({ salt, fingerprint }: SecretRecord, secret: string | undefined): boolean {
+export function fits({ salt, fingerprint }: SecretRecord, secret: string | undefined): boolean {
   return keyedHash(salt, secret) === fingerprint;
 }
 

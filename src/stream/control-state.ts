@@ -4,6 +4,7 @@ import type { SignedRuling, Undo } from '../linking/clustering/rulings.js';
 import { TripstitchError } from '../support/errors.js';
 import type { KafkaRecord, OutgoingRecord } from './kafka/kafka.js';
 import { controlRecord, decodeControl } from './kafka/records/control.js';
+import { Inheritance } from './portable/inheritance.js';
 
 /** Undefined for a record that somebody else has left in one of our topics. */
 export function unlessCorrupt<Value>(decode: () => Value): Value | undefined {
@@ -19,9 +20,14 @@ export function unlessCorrupt<Value>(decode: () => Value): Value | undefined {
 export class ControlState extends Register {
   /** By the key of the record. It includes the rulings of erased cookies, until they are deleted. */
   readonly storedRulings = new Map<string, SignedRuling>();
+  readonly inheritance = new Inheritance();
+  override readonly isErased = (cookieId: string): boolean =>
+    this.erased.has(cookieId) || this.inheritance.isErased(cookieId);
 
   /** Applies a record, and returns what it changes, if anything. */
-  read({ key, value }: KafkaRecord): Command | undefined {
+  read(record: KafkaRecord): Command | undefined {
+    const { key, value } = record;
+    this.inheritance.read(record);
     const command = value === null ? this.delete(String(key)) : unlessCorrupt(() => decodeControl(value));
     if (command === undefined) return undefined;
     if (command.kind === 'link' || command.kind === 'unlink') this.storedRulings.set(String(key), command);

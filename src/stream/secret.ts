@@ -1,6 +1,6 @@
 // A deployment keeps the record of its secret on the control topic. Each process that finds none proposes one under
 // a key of its own, so that compaction keeps them all, and the first on the topic's one partition is in force.
-import { type SecretRecord, settleSecret } from '../profiles/secret.js';
+import { fits, type SecretRecord, settleSecret } from '../profiles/secret.js';
 import type { InputSettings } from '../settings/groups/input.js';
 import type { KafkaSettings } from '../settings/groups/kafka.js';
 import { TripstitchError } from '../support/errors.js';
@@ -25,7 +25,8 @@ async function existing(kafka: Kafka, topics: string[]): Promise<string[]> {
   return topics.filter((_, at) => counts[at] !== undefined);
 }
 
-async function readRecord(kafka: Kafka, control: string): Promise<SecretRecord | undefined> {
+/** In the order of the topic. */
+async function readProposals(kafka: Kafka, control: string): Promise<SecretRecord[]> {
   const proposals = new Map<string, SecretRecord>();
   for await (const { records } of readToEnd(kafka, [control])) {
     for (const { key, value } of records.filter(isAboutSecret)) {
@@ -34,12 +35,17 @@ async function readRecord(kafka: Kafka, control: string): Promise<SecretRecord |
       else proposals.delete(String(key));
     }
   }
-  return [...proposals.values()][0];
+  return [...proposals.values()];
+}
+
+async function readRecord(kafka: Kafka, control: string): Promise<SecretRecord | undefined> {
+  return (await readProposals(kafka, control))[0];
 }
 
 /** Whether ingest has run, or `produce` has. Other producers' events hold no hash of ours. */
 async function holdsHashes(kafka: Kafka, settings: Settings): Promise<boolean> {
-  const { profiles, deadLetters, events } = topicsOf(settings);
+  // An input topic of another name may be another deployment's.
+  const { profiles, deadLetters, events } = topicsOf({ prefix: settings.prefix });
   const topics = await existing(kafka, [profiles, deadLetters, events]);
   const written = topics.length === 0 ? [] : await kafka.offsets(topics, 'end');
   const used = new Set(written.filter(({ offset }) => offset > 0n).map(({ topic }) => topic));
@@ -84,6 +90,29 @@ export async function recordSecret(
   }
   if (first.salt !== record.salt) await kafka.send([{ ...proposal, value: null }]);
   return first;
+}
+
+/** A deployment may go over to the secret of a state, unless the user gave it another or it holds hashes under another. */
+export async function refuseToReplace(
+  kafka: Kafka,
+  settings: Settings,
+  secret: string | undefined,
+): Promise<void> {
+  const recorded = await findSecret(kafka, settings);
+  if (recorded === 'new') return;
+  if (recorded !== 'unrecorded') {
+    if (fits(recorded, secret)) return;
+    if (recorded.secret !== undefined && !(await holdsHashes(kafka, settings))) return;
+  }
+  const message = `the deployment ${settings.prefix} has another secret than the state: restore under a new --prefix`;
+  throw new TripstitchError('TRIPSTITCH_SETTINGS', message);
+}
+
+export async function replaceSecret(kafka: Kafka, settings: Settings, record: SecretRecord): Promise<void> {
+  const { control } = topicsOf(settings);
+  await kafka.send([secretRecord(control, record)]);
+  const others = (await readProposals(kafka, control)).filter(({ salt }) => salt !== record.salt);
+  await kafka.send(others.map((other) => ({ ...secretRecord(control, other), value: null })));
 }
 
 /** For a process that has started before there was a record. It fails if the one that comes is of another secret. */

@@ -52,40 +52,68 @@ const SCHEMA: avro.Schema = {
   ],
 };
 
-export async function writeCookies(
+function recordOf(
+  { cookieId, profile, shortlist, ...others }: StoredCookie,
+  places?: Map<string, number>,
+): CookieRecord {
+  const rest = JSON.stringify({ ...others, shortlist: shortlist && { ...shortlist, candidates: [] } });
+  const candidates = (shortlist?.candidates ?? []).map(({ cookieId: other, events, score }) => ({
+    place: places?.get(other) as number,
+    events,
+    score,
+  }));
+  return { cookieId, profile, rest, candidates };
+}
+
+function cookieOf({ cookieId, profile, rest }: CookieRecord): StoredCookie {
+  return { ...(JSON.parse(rest) as StoredCookie), cookieId, profile };
+}
+
+function write(path: string, records: Iterable<CookieRecord> | AsyncIterable<CookieRecord>): Promise<void> {
+  const encoder = new avro.streams.BlockEncoder(SCHEMA, { blockSize: 2 ** 20, writeHeader: true });
+  return pipeline(records, encoder, createWriteStream(path));
+}
+
+function read(path: string): AsyncIterable<CookieRecord> {
+  const decoder = new avro.streams.BlockDecoder();
+  // A failure destroys the decoder, which passes it on to whoever reads from that.
+  pipeline(createReadStream(path, { highWaterMark: 2 ** 20 }), decoder).catch(() => undefined);
+  return decoder as AsyncIterable<CookieRecord>;
+}
+
+export function writeCookies(
   path: string,
   cookieIds: readonly string[],
   storedOf: (cookieId: string) => StoredCookie,
 ): Promise<void> {
   const places = new Map(cookieIds.map((cookieId, at) => [cookieId, at]));
   function* records(): Generator<CookieRecord> {
-    for (const id of cookieIds) {
-      const { cookieId, profile, shortlist, ...others } = storedOf(id);
-      const rest = JSON.stringify({ ...others, shortlist: shortlist && { ...shortlist, candidates: [] } });
-      const candidates = (shortlist?.candidates ?? []).map(({ cookieId: other, events, score }) => ({
-        place: places.get(other) as number,
-        events,
-        score,
-      }));
-      yield { cookieId, profile, rest, candidates };
-    }
+    for (const cookieId of cookieIds) yield recordOf(storedOf(cookieId), places);
   }
-  const encoder = new avro.streams.BlockEncoder(SCHEMA, { blockSize: 2 ** 20, writeHeader: true });
-  await pipeline(records, encoder, createWriteStream(path));
+  return write(path, records());
+}
+
+/** Cookies without shortlists name no others, so they can be written as they come. */
+export function writeUnscored(
+  path: string,
+  cookies: AsyncIterable<Omit<StoredCookie, 'shortlist'>>,
+): Promise<void> {
+  async function* records(): AsyncGenerator<CookieRecord> {
+    for await (const cookie of cookies) yield recordOf(cookie);
+  }
+  return write(path, records());
+}
+
+export async function* eachUnscored(path: string): AsyncGenerator<StoredCookie> {
+  for await (const record of read(path)) yield Object.assign(cookieOf(record), { shortlist: undefined });
 }
 
 export async function readCookies(path: string): Promise<StoredCookie[]> {
   const records: CookieRecord[] = [];
-  await pipeline(
-    createReadStream(path, { highWaterMark: 2 ** 20 }),
-    new avro.streams.BlockDecoder(),
-    async (decoded: AsyncIterable<unknown>) => {
-      for await (const record of decoded) records.push(record as CookieRecord);
-    },
-  );
-  return records.map(({ cookieId, profile, rest, candidates }) => {
-    const cookie = { ...(JSON.parse(rest) as StoredCookie), cookieId, profile };
-    for (const { place, events, score } of candidates)
+  for await (const record of read(path)) records.push(record);
+  return records.map((record) => {
+    const cookie = cookieOf(record);
+    for (const { place, events, score } of record.candidates)
       cookie.shortlist?.candidates.push({ cookieId: records[place].cookieId, events, score });
     return cookie;
   });

@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import type { AuditEntry } from '../../engine/audit.js';
 import type { Places } from '../../input/files/places.js';
 import type { SignedRuling } from '../../linking/clustering/rulings.js';
+import type { ConsentTimes } from '../../profiles/consent.js';
 import { TripstitchError } from '../../support/errors.js';
 import type { State } from './state.js';
 
@@ -21,8 +22,23 @@ export interface Index extends Pick<State, 'secretRecord' | 'settings' | 'runs' 
   files: string[];
   refused?: [fingerprint: string, places: Places][];
   barred: string[];
-  /** JSON writes a time of minus infinity as null. */
-  consents: [key: string, refusedAt: number | null, grantedAt: number | null, arrivedAt: number][];
+  consents: ConsentEntry[];
+  /** Of a snapshot: whether the deployment's model was pinned. */
+  isPinned?: boolean;
+}
+
+/** JSON writes a time of minus infinity as null. */
+export type ConsentEntry = [
+  key: string,
+  refusedAt: number | null,
+  grantedAt: number | null,
+  arrivedAt: number,
+];
+
+export function consentFrom([, refusedAt, grantedAt, arrivedAt]: ConsentEntry): ConsentTimes & {
+  arrivedAt: number;
+} {
+  return { refusedAt: refusedAt ?? -Infinity, grantedAt: grantedAt ?? -Infinity, arrivedAt };
 }
 
 function checksumOf(index: object): string {

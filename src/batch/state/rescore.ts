@@ -18,6 +18,12 @@ export interface RescoreOptions extends Steps {
   note(this: void, text: string): void;
 }
 
+/** See `Fit`. */
+export function trainingOf(settings: Omit<TrainAndScoreSettings, 'rulings'>): string {
+  const { method, loginShare, seed, timeGaps, siameseBudgetMs, identifierTypes } = settings;
+  return JSON.stringify({ method, loginShare, seed, timeGaps, siameseBudgetMs, identifierTypes });
+}
+
 function whyDue(last: Fit | undefined, now: Fit): string | undefined {
   if (last === undefined) return 'the state is new';
   if (last.training !== now.training) return 'the training settings have changed';
@@ -53,11 +59,15 @@ export async function rescore(
       ? loginOf(profiles.get(cookieId, LOGIN_BAG) as Profile)
       : shortlist?.login;
     if (login !== undefined) logins.set(cookieId, login);
-    if (state.fit && shortlist === undefined) state.fit.added++;
+    // A snapshot has ids but no shortlists.
+    if (state.fit && shortlist === undefined && !engine.memberships.has(cookieId)) state.fit.added++;
   }
-  const { method, loginShare, seed, timeGaps, siameseBudgetMs, identifierTypes } = settings;
-  const training = JSON.stringify({ method, loginShare, seed, timeGaps, siameseBudgetMs, identifierTypes });
-  const fit: Fit = { cookies: profiles.length, labelled: logins.size, added: 0, training };
+  const fit: Fit = {
+    cookies: profiles.length,
+    labelled: logins.size,
+    added: 0,
+    training: trainingOf(settings),
+  };
   const isAnother = given !== undefined && given.version !== current?.version;
   const due = refit ? '--refit was given' : isAnother ? 'the model is another' : whyDue(state.fit, fit);
 

@@ -1,6 +1,5 @@
 // A state on disk: state.json, model.json and cookies.avro, which are replaced as one and are for their owner alone.
-import { existsSync } from 'node:fs';
-import { open, stat } from 'node:fs/promises';
+import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { tryLock } from 'fs-native-extensions';
@@ -15,14 +14,12 @@ import { keepSettings, type KeptSettings } from '../../settings/kept.js';
 import { loadSettings } from '../../settings/load.js';
 import { TripstitchError } from '../../support/errors.js';
 import { clearDrafts, prepareFolder, writeError, writeFolder } from '../../support/write-folder.js';
-import { readModel, writeModel } from '../../training/folder.js';
-import { readCookies, type StoredCookie, writeCookies } from './cookie-file.js';
-import { damaged, INDEX, type Index, readIndex, writeIndex } from './index-file.js';
-import { hashRawLogins, migrateCookie, migrateIndex } from './migrate.js';
+import { writeModel } from '../../training/folder.js';
+import { type StoredCookie, writeCookies } from './cookie-file.js';
+import { COOKIES, hasState, openFolder } from './folder.js';
+import { consentFrom, INDEX, type Index, writeIndex } from './index-file.js';
+import { hashRawLogins } from './migrate.js';
 import type { State } from './state.js';
-
-const COOKIES = 'cookies.avro';
-const MODEL = 'model.json';
 
 type Access = 'read' | 'write' | 'create';
 
@@ -64,12 +61,7 @@ function restore({ engine, history, runs }: State, index: Index, cookies: Stored
   for (const key of index.barred) engine.register.erased.add(key);
   for (const ruling of index.rulings) engine.register.apply(ruling);
   for (const entry of index.audit) engine.register.apply({ kind: 'audit', ...entry });
-  for (const [key, refusedAt, grantedAt, arrivedAt] of index.consents)
-    engine.consents.set(key, {
-      refusedAt: refusedAt ?? -Infinity,
-      grantedAt: grantedAt ?? -Infinity,
-      arrivedAt,
-    });
+  for (const entry of index.consents) engine.consents.set(entry[0], consentFrom(entry));
   for (const { cookieId, profile, hasEvents, membership, history: spans } of cookies) {
     if (profile.length > 0) engine.profiles.put(cookieId, profile, hasEvents);
     if (hasEvents) engine.waiting.add(cookieId);
@@ -80,15 +72,10 @@ function restore({ engine, history, runs }: State, index: Index, cookies: Stored
 }
 
 async function readState(folder: string, given: GivenSettings): Promise<State> {
-  const { format, index: stored } = await readIndex(folder);
-  const savedAt = Math.floor((await stat(join(folder, INDEX))).mtimeMs);
-  const index = format === 1 ? migrateIndex(stored, savedAt) : stored;
+  const stored = await openFolder(folder);
+  const { index, model } = stored;
   const state = createState(`the state in ${folder}`, given, index);
-  const path = join(folder, COOKIES);
-  if (!existsSync(path) || (await fingerprint(path)) !== index.cookiesSha256) throw damaged(folder, COOKIES);
-  const cookies = (await readCookies(path)).map((one) => (format === 1 ? migrateCookie(one, savedAt) : one));
-  const model = await readModel(join(folder, MODEL));
-  if (model.version !== index.modelVersion) throw damaged(folder, MODEL);
+  const cookies = await stored.allCookies();
   restore(state, index, cookies);
   state.engine.useModel(model, { shortlists: cookies.flatMap(({ shortlist }) => shortlist ?? []) });
   if (state.hasRawLogins && (given.userKeySecret !== undefined || !needsSecret(state.secretRecord))) {
@@ -137,10 +124,6 @@ export function saveState(folder: string, state: State, first?: () => Promise<vo
     await first?.();
   };
   return writeFolder(folder, write, { isPrivate: true });
-}
-
-function hasState(folder: string): boolean {
-  return [INDEX, COOKIES].some((name) => existsSync(join(folder, name)));
 }
 
 /** It differs after any change of the state in a folder. Undefined if there is none. */

@@ -32,24 +32,25 @@ async function apply(
 ): Promise<Map<string, Held>> {
   const { entries, erasures } = sorted;
   const clock = { now: Date.now(), expiryMs: context.expiryMs };
-  const { userKeySecret } = context.reader.settings;
+  const { inheritance } = context;
+  const { userKeySecret: secret } = context.reader.settings;
   const capped = new Set<string>();
   const emptied = new Set<string>();
   const states = new Map<string, Held>();
   const removed = new Set<string>();
   const cookieIds = [...entries.keys(), ...[...erasures.keys()].filter((cookieId) => !entries.has(cookieId))];
   await writer.update(cookieIds, (cookieId, held) => {
-    if (erasures.has(cookieId)) {
+    if (erasures.has(cookieId) || (held === 'absent' && inheritance?.isErased(cookieId))) {
       if (typeof held !== 'string') removed.add(cookieId);
       return 'erased';
     }
-    const { next, isCapped, isEmptied } = decide(
-      cookieId,
-      held,
-      entries.get(cookieId) ?? [],
-      clock,
-      userKeySecret,
-    );
+    const consent =
+      held === 'absent' ? inheritance?.consentOf(cookieId, clock.now - clock.expiryMs) : undefined;
+    const { next, isCapped, isEmptied } = decide(cookieId, held, entries.get(cookieId) ?? [], {
+      ...clock,
+      secret,
+      consent,
+    });
     if (isCapped) capped.add(cookieId);
     if (isEmptied) emptied.add(cookieId);
     states.set(cookieId, next);

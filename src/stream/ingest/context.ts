@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import type { Kafka } from '../kafka/kafka.js';
 import type { EventDecoder } from '../kafka/records/event.js';
 import type { Topics } from '../kafka/topics.js';
+import type { Inheritance } from '../portable/inheritance.js';
 import type { RedisClient } from '../redis/connect.js';
 import type { ProfileStore } from '../redis/profile-store.js';
 import type { EventReader } from '../../input/sources/reader.js';
@@ -21,6 +22,8 @@ export interface IngestContext {
   ownReader: EventReader;
   /** Only with `--enrich`. */
   enricher?: Enricher;
+  /** It is read before the first event. */
+  inheritance?: Inheritance;
   expiryMs: number;
   meter: Meter;
   logger: Logger;

@@ -2,7 +2,13 @@ import { hashText } from '../../support/hash.js';
 import { type Applied, applyToProfile, type Content, repeatsAmong } from '../../profiles/apply.js';
 import { decodeStoredProfile, encodeStoredProfile, type StoredProfile } from '../../profiles/codec.js';
 import { TEXT_BAGS } from '../../profiles/bags.js';
-import { admit, isRefused, noConsentTimes, statesConsent } from '../../profiles/consent.js';
+import {
+  admit,
+  type ConsentTimes,
+  isRefused,
+  noConsentTimes,
+  statesConsent,
+} from '../../profiles/consent.js';
 import { hashLogins } from '../../profiles/logins.js';
 import { capProfile, emptyProfile } from '../../profiles/profile.js';
 import type { Held } from '../redis/profile-shard.js';
@@ -23,6 +29,15 @@ export interface Arrival {
   content: Content;
   /** What became of it, once decided. */
   fate: Fate;
+}
+
+export interface Circumstances {
+  now: number;
+  expiryMs: number;
+  /** For the logins that release 0.1 stored as they came. */
+  secret?: string;
+  /** What a cookie without a profile has answered before. */
+  consent?: ConsentTimes;
 }
 
 /** A partition as one number, which is smaller to store than its topic's name. */
@@ -65,19 +80,24 @@ export function decide(
   cookieId: string,
   held: Held,
   entries: readonly Arrival[],
-  clock: { now: number; expiryMs: number },
-  secret?: string,
+  { now, expiryMs, secret, consent }: Circumstances,
 ): { next: Held; isCapped: boolean; isEmptied?: boolean } {
   if (held === 'erased') {
     for (const entry of entries) entry.fate = 'erased';
     return { next: held, isCapped: false };
   }
-  const { now } = clock;
   const previous = held === 'absent' ? undefined : decodeStoredProfile(held);
   const stored: StoredProfile =
-    previous && previous.arrivedAt > now - clock.expiryMs
+    previous && previous.arrivedAt > now - expiryMs
       ? previous
-      : { profile: emptyProfile(cookieId), createdAt: now, arrivedAt: now, offsets: new Map(), eventIds: [] };
+      : {
+          profile: emptyProfile(cookieId),
+          createdAt: now,
+          arrivedAt: now,
+          offsets: new Map(),
+          eventIds: [],
+          consent,
+        };
 
   const fresh: Arrival[] = [];
   for (const entry of entries) {

@@ -11,6 +11,7 @@ import {
 import { EventDecoder } from '../kafka/records/event.js';
 import { ingestGroup, topicsOf } from '../kafka/topics.js';
 import { DAY_MS } from '../../profiles/trip.js';
+import { readInheritance } from '../portable/inheritance.js';
 import type { RedisClient } from '../redis/connect.js';
 import { ProfileStore } from '../redis/profile-store.js';
 import type { IngestSettings } from '../../settings/groups/ingest.js';
@@ -116,6 +117,7 @@ async function consume(
 
   // Otherwise the first events after a start would go out without their travellers.
   await context.enricher?.follower.sync();
+  context.inheritance ??= await readInheritance(kafka, topics.control);
   const writer = new ProfileWriter(context, assignment);
   const positions = await recover(context, assignment, writer);
   const from = await kafka.committed(ingestGroup(prefix), [topics.control]);

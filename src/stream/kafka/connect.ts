@@ -124,6 +124,11 @@ export async function connectKafka(settings: KafkaSettings, logger?: Logger): Pr
         return position && position.offset > start.offset ? position : start;
       });
     },
+    memberCount: (groupId) =>
+      admin.use(
+        `describe the group ${groupId}`,
+        async (link) => (await link.describeGroups([groupId])).groups[0].members.length,
+      ),
     send: (records) => producer.send(records),
     fencedProducer: (transactionalId) => createFencedProducer(client, transactionalId),
     read: (from, signal, gatherMs) =>

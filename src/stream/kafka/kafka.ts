@@ -114,6 +114,7 @@ export interface Kafka {
   offsets(topics: readonly string[], edge: 'start' | 'end'): Promise<Position[]>;
   /** A group's offsets, or the partition's start where it has none. */
   committed(groupId: string, topics: readonly string[]): Promise<Position[]>;
+  memberCount(groupId: string): Promise<number>;
   /** Resolves when all replicas have the records. Order holds within a partition. */
   send(records: readonly OutgoingRecord[]): Promise<void>;
   /** Fences every earlier producer with this id, and aborts what they left open. */

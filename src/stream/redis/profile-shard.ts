@@ -109,6 +109,10 @@ export class ProfileShard {
     return new Map(Object.entries(fields).map(([name, value]) => [name, BigInt(value)]));
   }
 
+  async dropMarks(): Promise<void> {
+    await call(this.client.del(this.keys.marks));
+  }
+
   /** Cookies whose last event arrived at or before `time`, oldest first. */
   arrivedBy(time: number, limit: number): Promise<string[]> {
     return call(this.client.zrangebyscore(this.keys.arrivals, '-inf', time, 'LIMIT', 0, limit));

@@ -4,6 +4,7 @@ import type { Command } from '../../../engine/register.js';
 import { matchId } from '../../../linking/decisions.js';
 import { type SecretRecord, secretRecordSchema } from '../../../profiles/secret.js';
 import type { OutgoingRecord } from '../kafka.js';
+import { restoreSchema } from './restore.js';
 import { settingSchema } from './setting.js';
 import { versionedJson } from './versioned.js';
 
@@ -29,7 +30,7 @@ const secret = secretRecordSchema.extend({ kind: z.literal('secret') });
 const codec = versionedJson(
   'a control record',
   1,
-  z.discriminatedUnion('kind', [control, secret, settingSchema]),
+  z.discriminatedUnion('kind', [control, secret, settingSchema, restoreSchema]),
 );
 
 /** A later ruling on a pair has the same key as an earlier one, and so replaces it. */
@@ -48,10 +49,12 @@ export function controlRecord(topic: string, command: Control | Command): Outgoi
   };
 }
 
-/** Undefined for a record of the secret or of a setting, which are no commands. */
+/** Undefined for a record of the secret, of a setting or of a restore, which are no commands. */
 export function decodeControl(value: Buffer): Control | undefined {
   const record = codec.decode(value);
-  return record.kind === 'secret' || record.kind === 'setting' ? undefined : record;
+  return record.kind === 'secret' || record.kind === 'setting' || record.kind === 'restore'
+    ? undefined
+    : record;
 }
 
 /** How the keys of the secret's records start. */

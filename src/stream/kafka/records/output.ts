@@ -67,7 +67,8 @@ export type TravellerEvent = z.infer<typeof travellerEvent>;
 
 export interface OutputEncoder {
   match(event: MatchEvent): OutgoingRecord;
-  traveller(event: TravellerEvent, exception?: string): OutgoingRecord;
+  /** See `exceptionOf`. */
+  traveller(event: TravellerEvent, exception?: string, isOld?: boolean): OutgoingRecord;
 }
 
 /** Encodes in one of our schemas: as JSON, as plain Avro, or as Avro framed with the registry's id. */
@@ -103,11 +104,11 @@ export async function createOutputEncoder(settings: KafkaSettings): Promise<Outp
       const record = match(event.matchId, { ...event, evidence });
       return { ...record, headers: { ...record.headers, [BASIS_HEADER]: event.basis } };
     },
-    traveller(event, exception = NO_EXCEPTION) {
+    traveller(event, exception = NO_EXCEPTION, isOld = false) {
       const record = traveller(event.cookieId, event);
       const inHeader = settings.outputFormat === 'avro' && event.history;
       const own = {
-        [EXCEPTION_HEADER]: exception,
+        ...(!isOld && { [EXCEPTION_HEADER]: exception }),
         ...(inHeader && { [HISTORY_HEADER]: JSON.stringify(inHeader) }),
       };
       return { ...record, headers: { ...record.headers, ...own } };
