@@ -18,6 +18,7 @@ const LONGEST = [
   'stream/models',
   'batch/threads',
   'stream/service',
+  'stream/go-live',
   'stream/settings',
   'kafka/secured',
   'cli/match',

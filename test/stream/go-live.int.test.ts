@@ -11,6 +11,7 @@ import { topicSpecs } from '../../src/stream/kafka/topics.js';
 import { restore } from '../../src/stream/portable/restore.js';
 import { snapshot } from '../../src/stream/portable/snapshot.js';
 import { connectRedis } from '../../src/stream/redis/connect.js';
+import { ProfileStore } from '../../src/stream/redis/profile-store.js';
 import { writeModel } from '../../src/training/folder.js';
 import { fixture, restoreState } from '../compatibility/fixture.js';
 import { createPipeline, type Node, type Pipeline } from '../faults/pipeline.js';
@@ -119,9 +120,10 @@ test('a state becomes a service that is already running, with its ids, history, 
   )!;
   expect(held.history).toHaveLength(2);
   expect((await published(first)).get('ruled-2')!.history).toEqual(validitiesOf(held.history!));
-  expect((await service.ask('/v1/resolve', { events: visit(1, 'erased') })).body.travellerId ?? null).toBe(
-    null,
-  );
+  const resolved = async (cookieId: string) =>
+    (await service.ask('/v1/resolve', { events: visit(2, cookieId) })).body.travellerId;
+  expect([await resolved('ruled-1'), await resolved('erased')]).toEqual([before.get('ruled-1'), null]);
+  expect(await new ProfileStore(redis, first.settings.prefix).count()).toBeGreaterThan(before.size);
   const control = await readTopic(first.kafka, first.topics.control);
   expect(control.filter(({ value }) => /"(erased|refuser)"/.test(String(value)))).toEqual([]);
   expect(await readTopic(first.kafka, first.topics.deadLetters)).toEqual([]);
