@@ -70,7 +70,7 @@ await measure('shortlist', () => {
     };
     const stamp = { ...basis, poolDigest: pool.digest, lastSeen: shortlist.lastSeen };
     const value = encodeShortlist({ stamp, list: JSON.stringify(shortlist) });
-    shortlists.set(cookieId, holdShortlist(value));
+    shortlists.set(cookieId, holdShortlist(value, pool));
     written += value.length;
   }
   return written;

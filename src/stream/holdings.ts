@@ -86,7 +86,9 @@ export class MatcherHoldings implements Holdings {
     const { pool, shortlists } = this.replica;
     const held = shortlists.get(cookieId);
     if (held === undefined || held.stamp.profile !== pool.get(cookieId)?.version) return undefined;
-    return unpackShortlist(cookieId, held.packed)?.candidates.filter((other) => pool.get(other.cookieId));
+    return unpackShortlist(cookieId, held.packed, pool)?.candidates.filter((other) =>
+      pool.get(other.cookieId),
+    );
   }
 
   async candidates(cookieId: string, count: number): Promise<Candidate[]> {

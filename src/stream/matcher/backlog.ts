@@ -100,7 +100,7 @@ export class Backlog {
   }
 
   private namesLeaver(cookieId: string, { packed }: HeldShortlist): boolean {
-    const candidates = unpackShortlist(cookieId, packed)?.candidates ?? [];
+    const candidates = unpackShortlist(cookieId, packed, this.replica.pool)?.candidates ?? [];
     return candidates.some((candidate) => !this.replica.pool.get(candidate.cookieId));
   }
 

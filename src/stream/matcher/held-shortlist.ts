@@ -1,13 +1,17 @@
 // A matcher holds every cookie's shortlist. It packs each into a string, a character a byte, which takes under half
 // the memory of the JSON and its parsed stamp. This form is never stored.
 import { ByteReader, ByteWriter } from '../../support/bytes.js';
+import { hashText } from '../../support/hash.js';
 import { hashUserId } from '../../input/events/user-key.js';
 import type { SetAsideReason } from '../../profiles/set-aside.js';
-import type { Candidate, Shortlist } from '../../scoring/scorer.js';
+import { type Candidate, SCORE_FLOOR, type Shortlist } from '../../scoring/scorer.js';
+import type { ProfileCopies } from './profile-copies.js';
 import { decodeShortlist, parseList, type Stamp } from './shortlist-record.js';
 
 /** It makes the compiler notice a new field, which would otherwise be lost here. */
 type Whole<Shape> = Shape & Record<keyof Shape, unknown>;
+
+type Numbering = Pick<ProfileCopies, 'numberOf' | 'cookieIdOf'>;
 
 const ABSENT = 0;
 const WHOLE_32 = 1;
@@ -64,30 +68,39 @@ function readStamp(reader: ByteReader): Whole<Stamp> {
   };
 }
 
-function writeList({
-  events,
-  firstSeen,
-  lastSeen,
-  login,
-  setAside,
-  identifiers,
-  look,
-  candidates,
-}: Shortlist): void {
+/**
+ * Most candidates are hopeless, and are there only to be shown. Such a one is kept as its number in the pool, with a
+ * hash to tell if the number has passed to another. The linker's thread needs the rest, and has no pool.
+ */
+function writeCandidate({ cookieId, events, score }: Candidate, pool: Numbering): void {
+  const number = score < SCORE_FLOOR ? pool.numberOf(cookieId) : undefined;
+  writer.varint(2 * events + Number(number !== undefined));
+  writer.double(score);
+  if (number === undefined) return writer.text(cookieId);
+  writer.varint(number);
+  writer.int32(hashText(cookieId));
+}
+
+function readCandidate(reader: ByteReader, pool: Numbering | undefined): Whole<Candidate> {
+  const [marked, score] = [reader.varint(), reader.double()];
+  const events = Math.floor(marked / 2);
+  if (marked % 2 === 0) return { cookieId: reader.text(), events, score };
+  const [number, hash] = [reader.varint(), reader.int32()];
+  const cookieId = pool?.cookieIdOf(number) ?? '';
+  return { cookieId: hashText(cookieId) === hash ? cookieId : '', events, score };
+}
+
+function writeList(shortlist: Shortlist, pool: Numbering): void {
+  const { events, firstSeen, lastSeen, login, setAside, identifiers, look, candidates } = shortlist;
   writer.varint(events);
   for (const value of [firstSeen, lastSeen, look]) writeNumber(value);
   for (const text of [login, setAside, identifiers && JSON.stringify(identifiers)]) writer.text(text ?? '');
-  for (const candidate of candidates) {
-    writer.text(candidate.cookieId);
-    writer.varint(candidate.events);
-    writer.double(candidate.score);
-  }
+  for (const candidate of candidates) writeCandidate(candidate, pool);
 }
 
-function readCandidates(reader: ByteReader): Whole<Candidate>[] {
+function readCandidates(reader: ByteReader, pool: Numbering | undefined): Whole<Candidate>[] {
   const candidates: Candidate[] = [];
-  while (reader.remaining > 0)
-    candidates.push({ cookieId: reader.text(), events: reader.varint(), score: reader.double() });
+  while (reader.remaining > 0) candidates.push(readCandidate(reader, pool));
   // A copy has no room to spare.
   return candidates.slice();
 }
@@ -106,7 +119,7 @@ export class HeldShortlist {
 }
 
 /** Undefined for bytes that are no shortlist: the cookie is then scored again. */
-export function holdShortlist(value: Buffer, secret?: string): HeldShortlist | undefined {
+export function holdShortlist(value: Buffer, pool: Numbering, secret?: string): HeldShortlist | undefined {
   const record = decodeShortlist(value);
   if (record === undefined) return undefined;
   try {
@@ -114,7 +127,7 @@ export function holdShortlist(value: Buffer, secret?: string): HeldShortlist | u
     const shortlist = parseList(record.list);
     // Release 0.1 may have stored it as it came.
     if (shortlist?.login !== undefined) shortlist.login = hashUserId(shortlist.login, secret);
-    if (shortlist) writeList(shortlist);
+    if (shortlist) writeList(shortlist, pool);
     return new HeldShortlist(writer.buffer.toString('latin1', 0, writer.at));
   } catch (error) {
     if (error instanceof SyntaxError || error instanceof TypeError) return undefined;
@@ -124,8 +137,12 @@ export function holdShortlist(value: Buffer, secret?: string): HeldShortlist | u
   }
 }
 
-/** Undefined if the profile held nothing to score. */
-export function unpackShortlist(cookieId: string, packed: string): Whole<Shortlist> | undefined {
+/** Undefined if the profile held nothing to score. A hopeless candidate that is not in the `pool` may have an empty id. */
+export function unpackShortlist(
+  cookieId: string,
+  packed: string,
+  pool?: Numbering,
+): Whole<Shortlist> | undefined {
   const reader = readerOf(packed);
   readStamp(reader);
   if (reader.remaining === 0) return undefined;
@@ -138,6 +155,6 @@ export function unpackShortlist(cookieId: string, packed: string): Whole<Shortli
     login: readText(reader),
     setAside: readText(reader) as SetAsideReason | undefined,
     identifiers: (JSON.parse(readText(reader) ?? 'null') as string[] | null) ?? undefined,
-    candidates: readCandidates(reader),
+    candidates: readCandidates(reader, pool),
   };
 }

@@ -111,8 +111,9 @@ export class Replica extends EventEmitter<Events> {
   }
 
   private setShortlist(cookieId: string, value: Buffer | null): void {
-    const record = value === null ? undefined : holdShortlist(value, this.context.settings.userKeySecret);
-    if (record) this.shortlists.set(cookieId, record);
+    const record =
+      value === null ? undefined : holdShortlist(value, this.pool, this.context.settings.userKeySecret);
+    if (record) this.shortlists.set(this.pool.interned(cookieId), record);
     else this.shortlists.delete(cookieId);
     this.emit('shortlist', cookieId);
   }

@@ -26,7 +26,7 @@ export async function scoreBatch(
     // A shortlist that was read meanwhile, this one or a former owner's after it, has had a verdict of its own.
     if (shortlists.get(cookieId) !== record) continue;
     if (!due.has(cookieId)) backlog.stale.delete(cookieId);
-    else if (pool.get(cookieId) === entries.get(cookieId)) backlog.waiting.delete(cookieId);
+    else if (pool.get(cookieId)?.version === entries.get(cookieId)?.version) backlog.waiting.delete(cookieId);
   }
   return results;
 }
