@@ -16,8 +16,8 @@ import type {
   SiblingsRequest,
 } from './steps.js';
 
-/** Unless a query is exhaustive, its next tier is read only while this share of the last had any hope. */
-const HOPEFUL_SHARE = 0.2;
+/** Unless a query is exhaustive, its next tier is read only while one in so many of the last had any hope. */
+const HOPEFUL_ONE_IN = 5;
 /** A hit this promising brings the other cookies of its login, if the shard holds no more than `MOST_SIBLINGS`. */
 const PROMISING = 0.1;
 const MOST_SIBLINGS = 32;
@@ -112,7 +112,7 @@ export class Searcher implements ShardSteps {
       scored.read.push(slot);
       if (judge.passesOver?.(query, slot)) continue;
       const score = judge.score(query, hit, this.describe(query, slot));
-      surplus += Number(score >= SCORE_FLOOR) - HOPEFUL_SHARE;
+      surplus += HOPEFUL_ONE_IN * Number(score >= SCORE_FLOOR) - 1;
       if (score >= floor)
         scored.hits.push({ slot, cookieId: records.cookieId(slot), events: hit.events, score });
       const login = score >= PROMISING ? records.login(slot) : undefined;
