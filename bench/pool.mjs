@@ -1,12 +1,12 @@
-// The time to match a cookie, and the pool's memory, as a pool of simulated cookies grows tenfold.
-// usage: node --expose-gc --max-old-space-size=8192 bench/pool.mjs [SMALL_POOL]
+// The processor time to match a cookie, and the pool's memory, as a pool of simulated cookies grows tenfold.
+// usage: node --expose-gc bench/pool.mjs [SMALL_POOL]
 import { createScorer } from '../dist/training/create-scorer.js';
 import { addEvents, capProfile, emptyProfile } from '../dist/profiles/profile.js';
 import { profilesOf, simulate, simulateStream } from '../dist/evaluation/simulation/simulate.js';
 import { trainModel } from '../dist/training/train.js';
 import { liveBytes } from './live-bytes.mjs';
 
-const SMALL = Number(process.argv[2] ?? 87_000);
+const SMALL = Number(process.argv[2] ?? 100_000);
 const QUERIES = 3000;
 /** People come in crowds of this many, each over the same months, so that the pool grows denser and not longer. */
 const CROWD = 11_000;
@@ -26,16 +26,17 @@ function addCrowd(scorer, seed, limit, anonymous) {
 }
 
 const scorer = await createScorer(await trainModel(profilesOf(simulate({ people: 3000 }).events)));
-const empty = liveBytes();
+const [empty, emptyResident] = [liveBytes(), process.memoryUsage.rss()];
 const queries = [];
 let seed = 100;
 
 function microsForEachQuery() {
   // As in a busy stream, where candidates' weights are mostly out of date and must be worked out again.
   scorer.refresh();
-  const start = performance.now();
+  const began = process.cpuUsage();
   scorer.shortlist(queries);
-  return ((performance.now() - start) * 1000) / queries.length;
+  const { user, system } = process.cpuUsage(began);
+  return (user + system) / queries.length;
 }
 
 function measure(size) {
@@ -43,8 +44,10 @@ function measure(size) {
   // The first searches after a bulk load also build the neighbour index.
   const [first, micros] = [microsForEachQuery(), microsForEachQuery()];
   const bytes = (liveBytes() - empty) / size;
+  // FAISS's copy of the vectors is only in this, and so is what the simulation has left with the allocator.
+  const resident = (process.memoryUsage.rss() - emptyResident) / size;
   console.log(
-    `${size} cookies: ${micros.toFixed(0)} µs a matched cookie (${first.toFixed(0)} at first), ${bytes.toFixed(0)} bytes a cookie`,
+    `${size} cookies: ${micros.toFixed(0)} µs a matched cookie (${first.toFixed(0)} at first), ${bytes.toFixed(0)} bytes a cookie (${resident.toFixed(0)} resident)`,
   );
   return { first, micros, bytes };
 }

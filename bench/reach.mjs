@@ -2,6 +2,7 @@
 // of cookies, with the limits and with every posting of every key read. It needs about 8 GB.
 // usage: node --expose-gc --max-old-space-size=12000 bench/reach.mjs [SMALL_POOL]
 import { simulateStream } from '../dist/evaluation/simulation/simulate.js';
+import { keysOf } from '../dist/index/entry.js';
 import { MultiViewScorer } from '../dist/scoring/multi-view-scorer.js';
 import { createScorer } from '../dist/training/create-scorer.js';
 import { trainModel } from '../dist/training/train.js';
@@ -31,34 +32,17 @@ function nextGroup() {
 }
 
 /** Runs `work` while the index lists every holder of the queries' keys, however many they are. */
-function withWholeLists({ postings, views, entries }, queries, work) {
-  const keysOf = ({ data }, view) =>
-    data.subarray(view === 0 ? 2 * views.length : data[view - 1], data[view]);
-  const listed = [...views.keys()].filter((view) => !views[view].common);
-  const next = new Map();
-  let size = 0;
-  for (const key of queries.flatMap((entry) => listed.flatMap((view) => Array.from(keysOf(entry, view))))) {
-    const handle = postings.find(key);
-    if (next.has(handle) || postings.holders(handle) < 2) continue;
-    next.set(handle, size);
-    size += postings.holders(handle);
-  }
-  const starts = new Map(next);
-  const arena = new Int32Array(size);
-  for (const { data, slot, setAside } of entries) {
-    for (let at = 2 * views.length; !setAside && at < data[views.length - 1]; at++) {
-      const handle = postings.find(data[at]);
-      const place = next.get(handle);
-      if (place === undefined) continue;
-      arena[place] = slot;
-      next.set(handle, place + 1);
-    }
-  }
-  const capped = postings.arena;
-  Object.assign(postings, { arena, listAt: (handle) => starts.get(handle) ?? -1 });
+function withWholeLists(shard, queries, work) {
+  const { postings, views } = shard;
+  const lists = new Map(
+    queries.flatMap((entry) => Array.from(keysOf(entry, views.length), (key) => [key, []])),
+  );
+  for (const entry of shard.entries())
+    if (!entry.setAside) for (const key of keysOf(entry, views.length)) lists.get(key)?.push(entry.slot);
+  lists.forEach((slots, key) => lists.set(key, Int32Array.from(slots)));
+  postings.slotsOf = (key) => lists.get(key);
   work();
-  postings.arena = capped;
-  delete postings.listAt;
+  delete postings.slotsOf;
 }
 
 /** F1 is of the pair scores, before rivals and travellers, at the threshold that suits them best. */
@@ -102,17 +86,17 @@ first = [];
 for (const size of [SMALL, 10 * SMALL]) {
   while (scorer.size < size) for (const profile of nextGroup()) scorer.upsert(profile);
   scorer.refresh();
-  const { pool, finders } = scorer;
-  const limitedTo = (limits) => new MultiViewScorer({ ...model.pairs, ...limits }, pool, finders);
+  const { shard, finders } = scorer;
+  const limitedTo = (limits) => new MultiViewScorer({ ...model.pairs, ...limits }, shard, finders);
   // Once beforehand, so that the first to be timed does not pay for weighing the candidates.
   scorer.shortlist(queries);
   measure('as trained', scorer, queries);
   measure('keys of at most 256 cookies', limitedTo({ postingCap: 256 }), queries);
   withWholeLists(
-    pool,
-    queries.map((cookieId) => pool.get(cookieId)),
+    shard,
+    queries.map((cookieId) => shard.get(cookieId)),
     () => {
-      measure('no limit', limitedTo({ postingCap: pool.size, postingBudget: 30 * pool.size }), queries);
+      measure('no limit', limitedTo({ postingCap: shard.size, postingBudget: 30 * shard.size }), queries);
     },
   );
 }
