@@ -83,7 +83,7 @@ class ReadingThreads {
 }
 
 /**
- * Reads files of events into parcels of partial profiles. Many lines are shared out among threads,
+ * Reads files of events into encoded partial profiles. Many lines are shared out among threads,
  * unless `inOrder` is set, or the first of them show that consent needs their order.
  */
 export async function gatherEvents(
@@ -121,7 +121,7 @@ export async function gatherEvents(
     }
     gather(reader.flush());
     const parts = [gatherer.finish(), ...(await threads.finish())];
-    for (const { parcel } of parts) sink.take({ events: 0, parcel });
+    for (const { encoded } of parts) sink.take({ events: 0, encoded });
     return parts.map(({ findings }) => findings);
   } finally {
     await threads.stop();

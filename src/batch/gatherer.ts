@@ -4,7 +4,7 @@ import { addPlace, type Places } from '../input/files/places.js';
 import type { Located } from '../input/sources/outcome.js';
 import { Tally } from '../input/sources/tally.js';
 import { applyToProfile, type Content, deliveryOf } from '../profiles/apply.js';
-import { type Parcel, parcelOf } from '../profiles/packed.js';
+import { type EncodedProfiles, encodeProfiles } from '../profiles/packed.js';
 import { emptyProfile, type Profile } from '../profiles/profile.js';
 import { type ConsentFindings, Consents, type EarlierConsent } from './consents.js';
 import { eventsWithIds } from './repeats.js';
@@ -26,10 +26,10 @@ export interface Gathered {
   /** How many were read. */
   events: number;
   /** There is one now and then. */
-  parcel?: Parcel;
+  encoded?: EncodedProfiles;
 }
 
-/** Turns outcomes into parcels of partial profiles. */
+/** Turns outcomes into encoded partial profiles. */
 export class Gatherer {
   readonly consents: Consents;
   readonly findings: Findings;
@@ -49,7 +49,7 @@ export class Gatherer {
     };
   }
 
-  /** Counts outcomes, and returns those to `add`. The caller drops its earlier parcels of the erased cookies. */
+  /** Counts outcomes, and returns those to `add`. The caller drops what it was given earlier of the erased cookies. */
   admit(outcomes: readonly Located[]): { admitted: Located[]; erased: string[] } {
     for (const outcome of outcomes) {
       this.findings.tally.add(outcome);
@@ -83,22 +83,22 @@ export class Gatherer {
       if (profile === undefined) live.set(cookieId, (profile = emptyProfile(cookieId)));
       applyToProfile(profile, contents, isRepeat);
     }
-    return { events: tally.events - before, parcel: live.size < LIVE_PROFILES ? undefined : this.pack() };
+    return { events: tally.events - before, encoded: live.size < LIVE_PROFILES ? undefined : this.pack() };
   }
 
-  finish(): { parcel: Parcel; findings: Findings } {
-    const parcel = this.pack();
+  finish(): { encoded: EncodedProfiles; findings: Findings } {
+    const encoded = this.pack();
     const identified = this.findings.identified.filter(
       ({ cookieId }, at) => at >= (this.identifiedBefore.get(cookieId) ?? 0),
     );
-    return { parcel, findings: { ...this.findings, identified } };
+    return { encoded, findings: { ...this.findings, identified } };
   }
 
-  private pack(): Parcel {
+  private pack(): EncodedProfiles {
     const profiles = [...this.live.values()];
     this.live.clear();
     for (const { cookieId, bags } of profiles.filter(({ events }) => events === 0))
       for (const userKey of bags.login?.keys() ?? []) this.findings.identified.push({ cookieId, userKey });
-    return parcelOf(profiles.filter(({ events }) => events > 0));
+    return encodeProfiles(profiles.filter(({ events }) => events > 0));
   }
 }

@@ -77,8 +77,8 @@ async function gather(
     repeats,
     consentOf: earlier?.consentOf,
     only: earlier?.only,
-    take({ events, parcel }) {
-      if (parcel) profiles.add(parcel);
+    take({ events, encoded }) {
+      if (encoded) profiles.add(encoded);
       onProgress?.((read += events));
     },
     erase(cookieId) {

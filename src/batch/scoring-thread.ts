@@ -1,7 +1,7 @@
 // The entry of a batch's worker threads. They read the main thread's shard in place.
 import { move } from 'piscina';
 import { handlerOf } from '../support/thread-pool.js';
-import { PackedProfiles, type Portion } from '../profiles/packed.js';
+import { PackedProfiles, type ProfileSlice } from '../profiles/packed.js';
 import type { Background } from '../index/background.js';
 import { EntryPacker } from '../index/entry.js';
 import { HitMemo, type SharedHitMemo } from '../index/hit-memo.js';
@@ -68,11 +68,11 @@ let packing: { views: string; packer: EntryPacker } | undefined;
 
 const tasks = {
   /** The profiles' records, as a `RecordPage` reads them. */
-  pack({ views, portion }: { views: string[]; portion: Portion }): Int32Array {
+  pack({ views, slice }: { views: string[]; slice: ProfileSlice }): Int32Array {
     const names = JSON.stringify(views);
     if (packing?.views !== names) packing = { views: names, packer: new EntryPacker(viewsNamed(views)) };
     const { packer } = packing;
-    const { ints } = RecordPage.of(Array.from(PackedProfiles.of(portion), (profile) => packer.pack(profile)));
+    const { ints } = RecordPage.of(Array.from(PackedProfiles.of(slice), (profile) => packer.pack(profile)));
     return move(ints) as Int32Array;
   },
 

@@ -42,7 +42,7 @@ export class WorkerThreads implements Threads {
     if (!(profiles instanceof PackedProfiles)) return ONE_THREAD.fill(shard, profiles);
     const views = shard.views.map(({ name }) => name);
     const pack = (start: number): Promise<Int32Array> =>
-      this.workers.run('pack', { views, portion: profiles.portion(start, start + TASK_COOKIES) });
+      this.workers.run('pack', { views, slice: profiles.slice(start, start + TASK_COOKIES) });
     for await (const ints of this.inOrder(startsOf(profiles.length), pack))
       for (const entry of new RecordPage(ints).entries()) shard.insert(entry);
   }

@@ -16,15 +16,15 @@ export function* withBags(profiles: ProfileList, names: readonly BagName[]): Gen
 }
 
 /** Encoded profiles, back to back. It can be posted between threads. */
-export interface Parcel {
+export interface EncodedProfiles {
   cookieIds: string[];
   ends: Uint32Array;
   bytes: Uint8Array;
 }
 
 /** Some whole profiles, with the logins that were added to them. It can be posted between threads. */
-export interface Portion {
-  parcel: Parcel;
+export interface ProfileSlice {
+  encoded: EncodedProfiles;
   logins: [cookieId: string, userKey: string][];
 }
 
@@ -33,24 +33,24 @@ function encodeRead(profile: Profile): Buffer {
   return encodeStoredProfile({ profile, createdAt: 0, arrivedAt: 0, offsets: new Map(), eventIds: [] });
 }
 
-function wrap(cookieIds: string[], encoded: Buffer[]): Parcel {
+function wrap(cookieIds: string[], buffers: Buffer[]): EncodedProfiles {
   let end = 0;
   return {
     cookieIds,
-    ends: Uint32Array.from(encoded, ({ length }) => (end += length)),
-    bytes: Buffer.concat(encoded),
+    ends: Uint32Array.from(buffers, ({ length }) => (end += length)),
+    bytes: Buffer.concat(buffers),
   };
 }
 
-export function parcelOf(profiles: Iterable<Profile>): Parcel {
+export function encodeProfiles(profiles: Iterable<Profile>): EncodedProfiles {
   const cookieIds: string[] = [];
-  const encoded: Buffer[] = [];
+  const buffers: Buffer[] = [];
   for (const profile of profiles) {
     capProfile(profile);
     cookieIds.push(profile.cookieId);
-    encoded.push(encodeRead(profile));
+    buffers.push(encodeRead(profile));
   }
-  return wrap(cookieIds, encoded);
+  return wrap(cookieIds, buffers);
 }
 
 /**
@@ -61,9 +61,9 @@ export class PackedProfiles implements ProfileList {
   private readonly parts = new Map<string, (Buffer | string)[]>();
   private sorted: string[] | undefined;
 
-  static of({ parcel, logins }: Portion): PackedProfiles {
+  static of({ encoded, logins }: ProfileSlice): PackedProfiles {
     const profiles = new PackedProfiles();
-    profiles.add(parcel);
+    profiles.add(encoded);
     for (const login of logins) profiles.addLogin(...login);
     return profiles;
   }
@@ -76,7 +76,7 @@ export class PackedProfiles implements ProfileList {
     return this.parts.has(cookieId);
   }
 
-  add({ cookieIds, ends, bytes }: Parcel): void {
+  add({ cookieIds, ends, bytes }: EncodedProfiles): void {
     const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
     this.sorted = undefined;
     cookieIds.forEach((cookieId, at) => {
@@ -127,17 +127,17 @@ export class PackedProfiles implements ProfileList {
   }
 
   /** The same profiles as `between`, left encoded. */
-  portion(start: number, end: number): Portion {
+  slice(start: number, end: number): ProfileSlice {
     const cookieIds: string[] = [];
-    const encoded: Buffer[] = [];
-    const logins: Portion['logins'] = [];
+    const buffers: Buffer[] = [];
+    const logins: ProfileSlice['logins'] = [];
     for (const cookieId of this.cookieIds().slice(start, end)) {
       for (const part of this.parts.get(cookieId) ?? []) {
         if (typeof part === 'string') logins.push([cookieId, part]);
-        else encoded[cookieIds.push(cookieId) - 1] = part;
+        else buffers[cookieIds.push(cookieId) - 1] = part;
       }
     }
-    return { parcel: wrap(cookieIds, encoded), logins };
+    return { encoded: wrap(cookieIds, buffers), logins };
   }
 
   [Symbol.iterator](): Generator<Profile> {

@@ -1,6 +1,6 @@
 import { scoreAll } from '../batch/match-all.js';
 import { previewChange } from '../engine/preview.js';
-import { PackedProfiles, parcelOf } from '../profiles/packed.js';
+import { PackedProfiles, encodeProfiles } from '../profiles/packed.js';
 import type { LinkingSettings } from '../settings/groups/linking.js';
 import type { Model } from '../training/model.js';
 import { ControlState } from './control-state.js';
@@ -24,7 +24,9 @@ export async function dryRun(
     for (const record of records) control.read(record);
   for await (const batch of readToEnd(kafka, [topics.matches, topics.travellers])) published.apply(batch);
   for await (const page of new ProfileStore(redis, prefix).scan())
-    profiles.add(parcelOf(page.filter(({ cookieId, events }) => events > 0 && !control.isErased(cookieId))));
+    profiles.add(
+      encodeProfiles(page.filter(({ cookieId, events }) => events > 0 && !control.isErased(cookieId))),
+    );
 
   const { shortlists } = await scoreAll(profiles, model);
   const pairs = [...published.pairs.values()].filter(({ type }) => type === 'match');

@@ -2,7 +2,7 @@
 import { beforeAll, expect, test } from 'vitest';
 import { linkAll, scoreAll, withoutKnownCandidates } from '../../dist/batch/match-all.js';
 import { WorkerThreads } from '../../dist/batch/threads.js';
-import { PackedProfiles, parcelOf } from '../../dist/profiles/packed.js';
+import { PackedProfiles, encodeProfiles } from '../../dist/profiles/packed.js';
 import { profilesOf, simulate } from '../../dist/evaluation/simulation/simulate.js';
 import { train } from '../../dist/training/train.js';
 
@@ -10,7 +10,8 @@ const SETTINGS = { maxTravellerCookies: 25 };
 const { events, truth } = simulate({ seed: 5, people: 700 });
 const profiles = new PackedProfiles();
 // In two parts, and with logins added afterwards, as a file's are.
-for (const part of [0, 1]) profiles.add(parcelOf(profilesOf(events.filter((_, at) => at % 2 === part))));
+for (const part of [0, 1])
+  profiles.add(encodeProfiles(profilesOf(events.filter((_, at) => at % 2 === part))));
 for (const [cookieId, person] of [...truth].slice(0, 200)) profiles.addLogin(cookieId, `login of ${person}`);
 
 async function onWorkers(count, work) {

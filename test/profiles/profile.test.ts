@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { addEvents, capProfile, emptyProfile, mergeProfile } from '../../src/profiles/profile.js';
 import { BAGS } from '../../src/profiles/bags.js';
-import { PackedProfiles, parcelOf } from '../../src/profiles/packed.js';
+import { PackedProfiles, encodeProfiles } from '../../src/profiles/packed.js';
 import { tripOf, tripToken } from '../../src/profiles/trip.js';
 import { countWords } from '../../src/profiles/words.js';
 import { seededRandom, shuffle } from '../../src/support/random.js';
@@ -66,7 +66,7 @@ test('which tokens stay depends neither on the order of events nor on how they w
     const whole = build(events);
     shuffle(events, draw);
     const parts = new PackedProfiles();
-    for (const part of [events.slice(0, cut), events.slice(cut)]) parts.add(parcelOf([build(part)]));
+    for (const part of [events.slice(0, cut), events.slice(cut)]) parts.add(encodeProfiles([build(part)]));
     expect(tokens(build(events))).toEqual(tokens(whole));
     expect(tokens(parts.at(0)!)).toEqual(tokens(whole));
     expect(tokens(parts.at(0, new Set(['trip']))!).trip).toEqual(tokens(whole).trip);
