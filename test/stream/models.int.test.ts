@@ -118,6 +118,8 @@ test('nothing is published by a shadow, by an unverified model unless asked, or 
     expect([await node.metric('publishing_held{reason="backfill"}'), await written()]).toEqual([1, []]);
     return node;
   });
+  // The matcher has put its flag on the control topic, which counts as input until ingest has read it.
+  pipeline.start('ingest');
   const flags = async () =>
     new Set([...(await settled(pipeline)).pairs.values()].map(({ verified }) => verified));
   expect(await flags()).toEqual(new Set([false]));
