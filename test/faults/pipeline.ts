@@ -14,6 +14,9 @@ import { waitFor, within } from '../support/wait.js';
 
 type Flags = Record<string, string | number | boolean | undefined>;
 
+/** Runs are compared with each other and with a batch run, logins and all. */
+export const SECRET = 'shared by all runs';
+
 const QUICK = {
   outputFormat: 'json',
   httpPort: 0,
@@ -21,8 +24,7 @@ const QUICK = {
   quietMs: 200,
   kafkaSessionTimeoutMs: 3000,
   trainerLeaseMs: 3000,
-  // Runs are compared with each other, logins and all.
-  userKeySecret: 'shared by all runs',
+  userKeySecret: SECRET,
 };
 
 const PAUSE_AT_SEND = new URL('pause-at-send.mjs', import.meta.url).href;

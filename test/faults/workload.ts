@@ -8,11 +8,12 @@ import { createEventReader } from '../../src/input/sources/reader.js';
 import type { ClickEvent } from '../../src/input/events/event.js';
 import { tempFolder } from '../support/cli.js';
 import { cachedModel } from '../support/models.js';
+import { SECRET } from './pipeline.js';
 import { pairKey } from './verifier.js';
 
 /** The profiles that ingest should make of these events. */
 export function expectedProfiles(events: readonly ClickEvent[]) {
-  const reader = createEventReader({});
+  const reader = createEventReader({ userKeySecret: SECRET });
   const outcomes = events.map((event) => reader.read(JSON.stringify(event)));
   return profilesOf(outcomes.flatMap((outcome) => (outcome.kind === 'event' ? outcome.event : [])));
 }
