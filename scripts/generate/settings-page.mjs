@@ -1,25 +1,16 @@
-import { readdir } from 'node:fs/promises';
-import { Command } from 'commander';
 import { z } from 'zod';
 import { settingGroups } from '../../dist/settings/catalogue.js';
-import { envName, flagName } from '../../dist/settings/load.js';
 
 const INTRODUCTION = `# Settings
 
 <!-- Generated from src/settings/groups by \`npm run generate\`. -->
 
-Every setting has three spellings. A flag wins over the environment, and the environment over the file.
+The setting \`kafkaBrokers\` is the flag \`--kafka-brokers\`, the variable \`TRIPSTITCH_KAFKA_BROKERS\`, and a key in the YAML
+or JSON file that \`--config\` or \`TRIPSTITCH_CONFIG\` names. The others are spelled in the same way. A flag wins over a
+variable, and a variable over the file. Give secrets in a variable or the file, because other users of a machine can read
+flags. \`tripstitch COMMAND --help\` shows which settings a command takes.
 
-| Where | Example |
-| --- | --- |
-| Flag | \`--kafka-brokers a:9092,b:9092\` |
-| Environment (an empty variable counts as unset) | \`TRIPSTITCH_KAFKA_BROKERS=a:9092,b:9092\` |
-| A YAML or JSON file, named by \`--config\` or \`TRIPSTITCH_CONFIG\` | \`kafkaBrokers: [a:9092, b:9092]\` |
-
-One file can serve all commands. An unknown name in it is an error. Give passwords, tokens and secrets in the
-environment or the file, because other users of a machine can read flags.
-
-\`TRIPSTITCH_NATIVE=false\`, in the environment only, turns the native back ends off where they are installed.
+\`TRIPSTITCH_NATIVE=false\`, as a variable only, turns the native back ends off.
 `;
 
 const HEADINGS = { http: 'HTTP', client: 'API client' };
@@ -41,39 +32,24 @@ function range(schema) {
   return parts.length > 0 ? ` (${parts.join(', ')})` : '';
 }
 
-function settingRow([key, schema]) {
-  const fallback = schema.safeParse(undefined).data;
-  const shown = typeof fallback === 'string' ? fallback : JSON.stringify(fallback);
-  const meaning = prose(schema.description) + range(schema);
-  return row([code(key), code(envName(key)), shown ? code(shown) : '', meaning]);
+function shownDefault(key, schema) {
+  if (key === 'placeholderIds') return '[A list](../src/settings/placeholders.ts)';
+  const fallback = String(schema.safeParse(undefined).data ?? '');
+  return fallback && code(fallback);
 }
 
-async function commands() {
-  const program = new Command();
-  const folder = new URL('../../dist/cli/commands/', import.meta.url);
-  for (const file of (await readdir(folder)).filter((name) => name.endsWith('.js')).sort()) {
-    (await import(new URL(file, folder).href)).register(program);
-  }
-  return program.commands;
-}
-
-const takes = (command, flag) =>
-  command.options.some((option) => option.long === flag) ||
-  command.commands.some((child) => takes(child, flag));
+const settingRow = ([key, schema]) =>
+  row([code(key), shownDefault(key, schema), prose(schema.description) + range(schema)]);
 
 export async function settingsPage() {
-  const all = await commands();
-  const sections = [...(await settingGroups())].map(([name, group]) => {
-    const flags = Object.keys(group).map(flagName);
-    const users = all.filter((command) => flags.every((flag) => takes(command, flag)));
-    return [
+  const sections = [...(await settingGroups())].map(([name, group]) =>
+    [
       `## ${HEADINGS[name] ?? name[0].toUpperCase() + name.slice(1)}\n`,
-      ...(users.length > 0 ? [`Commands: ${users.map((user) => code(user.name())).join(', ')}.\n`] : []),
-      row(['Setting', 'Environment', 'Default', 'Meaning']),
-      row(['---', '---', '---', '---']),
+      row(['Setting', 'Default', 'Meaning']),
+      '|---|---|---|',
       ...Object.entries(group).map(settingRow),
       '',
-    ].join('\n');
-  });
+    ].join('\n'),
+  );
   return [INTRODUCTION, ...sections].join('\n');
 }

@@ -14,7 +14,7 @@ const anchorOf = (heading) =>
     .replaceAll(' ', '-');
 
 test('every link in the manual leads to a file and a heading', () => {
-  const broken = ['README.md', 'CONTRIBUTING.md', ...manual].flatMap((page) =>
+  const broken = ['README.md', 'CHANGELOG.md', 'CONTRIBUTING.md', ...manual].flatMap((page) =>
     [...prose(join(ROOT, page)).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)/g)].flatMap(
       ([link, file, anchor]) => {
         const target = join(ROOT, file === '' ? page : join(dirname(page), file));

@@ -143,7 +143,7 @@ test("the manual's values turn enrichment on", async () => {
 });
 
 test("the upgrade's first step leaves only matchers running", async () => {
-  const [, example] = /```yaml\n([^`]+)```/.exec(readFileSync(join(ROOT, 'docs/upgrading.md'), 'utf8'))!;
+  const [, example] = /```yaml\n([^`]+)```/.exec(readFileSync(join(ROOT, 'CHANGELOG.md'), 'utf8'))!;
   const objects = await renderChart(parse(example));
   expect(ROLES.filter((role) => workload(objects, role).spec.replicas !== 0)).toEqual(['matcher']);
 });
