@@ -3,7 +3,8 @@ import { explainPair } from '../api/explain.js';
 import { lookUpCookie } from '../api/lookup.js';
 import type { Pair } from '../linking/decisions.js';
 import type { Demo } from '../evaluation/simulation/demo.js';
-import { counted, percent } from '../support/wording.js';
+import { layOut } from '../evaluation/report/terminal.js';
+import { counted, grouped, percent } from '../support/wording.js';
 import { describeEvidence, describeTrip } from './describe.js';
 
 const EXAMPLES = 3;
@@ -33,6 +34,25 @@ async function describeExample(
   ];
 }
 
+function describeAttribution({ attribution: { cookies, logins, tripstitch, truth } }: Demo): string[] {
+  const rows = Object.entries({
+    Cookies: cookies,
+    'Logins alone': logins,
+    tripstitch,
+    'The truth': truth,
+  }).map(([name, { bookings, rightChannel, beganElsewhere, rightlyElsewhere }]) => [
+    name,
+    percent(rightChannel / (bookings || 1)),
+    grouped(beganElsewhere),
+    grouped(rightlyElsewhere),
+  ]);
+  const header = ['Identity', 'First channel right', 'Seen to begin on another cookie', 'Rightly'];
+  return [
+    `Where ${counted(truth.bookings, 'booking')} began. Logins alone have the logins that were withheld from tripstitch.`,
+    layOut({ header, rows }),
+  ];
+}
+
 /** Examples from the sure end to the doubtful, right or wrong as they fall, and then the accuracy. */
 export async function demoReport(demo: Demo): Promise<string> {
   const { trained, streamed, accuracy } = demo;
@@ -52,6 +72,8 @@ export async function demoReport(demo: Demo): Promise<string> {
     `  Recall     ${percent(accuracy.recall)}  (of ${counted(accuracy.truePairs, 'true pair')})`,
     `  F1         ${percent(accuracy.f1)}`,
     ...demo.findings,
+    '',
+    ...describeAttribution(demo),
     '',
     'This data is synthetic, so these figures say nothing of yours. To measure that:',
     '  tripstitch evaluate EVENTS --labels CSV --out DIR',

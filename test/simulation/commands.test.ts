@@ -79,6 +79,9 @@ describe('demo', () => {
     const url = await waitFor('the page', () => /review page is at (\S+)/.exec(demo.stdout())?.[1]);
     expect(demo.stdout().match(/^Match at /gm)).toHaveLength(3);
     expect(demo.stdout()).toContain('This data is synthetic');
+    const right = (name) => Number(new RegExp(`^${name} +([\\d.]+)%`, 'm').exec(demo.stdout())![1]);
+    expect(right('Logins alone')).toBeGreaterThan(right('Cookies'));
+    expect(right('tripstitch')).toBeGreaterThan(right('Logins alone'));
     const f1 = Number(/F1 +([\d.]+)%/.exec(demo.stdout())![1]);
     expect(f1).toBeGreaterThan(50);
     expect(f1).toBeLessThan(99);

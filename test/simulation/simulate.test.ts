@@ -46,6 +46,19 @@ describe('the simulator', () => {
     expect(new Set(crowd.flatMap(({ userKey }) => userKey ?? [])).size).toBe(1);
   });
 
+  it('books at checkouts, and brings people first by advertising and later by other ways', () => {
+    const bookings = events.filter(({ conversion }) => conversion !== undefined);
+    expect(bookings.length).toBeGreaterThan(300);
+    expect(bookings.filter(({ searchLevel, conversion }) => searchLevel !== 3 || !(conversion! > 0))).toEqual(
+      [],
+    );
+    const channels = new Map<string, string[]>();
+    for (const { cookie, channel } of simulateStream({ seed: 7, people: 300 }))
+      channels.set(cookie.personId, [...(channels.get(cookie.personId) ?? []), channel]);
+    const direct = (at: number) => [...channels.values()].filter((all) => all.at(at) === 'direct').length;
+    expect(direct(-1)).toBeGreaterThan(Math.max(50, 5 * direct(0)));
+  });
+
   it('keeps people arriving when it is endless', () => {
     const people = new Set();
     for (const { cookie } of simulateStream({ people: 10, days: 1, endless: true })) {

@@ -9,6 +9,7 @@ import { withProgress } from '../progress.js';
 
 const EXAMPLES = `
 Without --out it prints JSON lines, in which signed-in visits carry userKey.
+Every event has its visit's channel, and a booking has its value as conversion.
 
 Examples:
   tripstitch simulate --out sample

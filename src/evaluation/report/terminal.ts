@@ -13,7 +13,7 @@ import { FORECAST_TITLE, forecastSummary, operatingPointsTable } from './forecas
 const LINE_WIDTH = 100;
 const SAMPLE = ' (on a sample of labelled cookies, for comparison only)';
 
-function layOut({ header, rows }: TextTable): string {
+export function layOut({ header, rows }: Omit<TextTable, 'title'>): string {
   const widths = header.map((_, column) =>
     Math.max(...[header, ...rows].map((cells) => cells[column].length)),
   );

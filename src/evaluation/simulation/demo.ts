@@ -10,6 +10,7 @@ import type { TrainingSettings } from '../../settings/groups/training.js';
 import { describeLoginShare, describeScreening } from '../../training/describe.js';
 import { trainModel, type TrainOptions } from '../../training/train.js';
 import { type Accuracy, accuracyOf } from './accuracy.js';
+import { type Attribution, attributionOf, type Identity, loginsAlone } from './attribution.js';
 import { paced } from './pace.js';
 import { profilesOf, type SimulatedEvent, SIMULATION_DEFAULTS, simulateStream } from './simulate.js';
 
@@ -24,6 +25,8 @@ export interface Demo {
   /** The links that stood at the end, each with a streamed cookie, oldest first. */
   pairs: Pair[];
   accuracy: Accuracy;
+  /** Of the bookings of all the days. Logins alone have the withheld logins too. */
+  attribution: Record<'cookies' | 'logins' | 'tripstitch' | 'truth', Attribution>;
   /** What the model and the linker made of the logins and the crowds. */
   findings: string[];
   /** Goes on streaming at a readable pace, until the signal. */
@@ -51,10 +54,14 @@ export async function runDemo(settings: DemoSettings, onProgress: TrainOptions['
   const { start, days } = SIMULATION_DEFAULTS;
   const stream = simulateStream({ seed: settings.seed, people: settings.people, endless: true });
   const truth = new Map<string, string>();
+  const scored: SimulatedEvent[] = [];
   let next = stream.next().value as SimulatedEvent;
   function* until(end: number): Generator<ClickEvent> {
     for (; next.event.timestamp < end; next = stream.next().value as SimulatedEvent) {
-      if (end <= start + days * DAY_MS) truth.set(next.cookie.cookieId, next.cookie.personId);
+      if (end <= start + days * DAY_MS) {
+        truth.set(next.cookie.cookieId, next.cookie.personId);
+        scored.push(next);
+      }
       yield next.event;
     }
   }
@@ -91,6 +98,8 @@ export async function runDemo(settings: DemoSettings, onProgress: TrainOptions['
   const pairs = fresh.flatMap((cookieId) =>
     matcher.pairsOf(cookieId).filter((pair) => pair.cookieId === cookieId),
   );
+  const personOf: Identity = (cookieId) => truth.get(cookieId);
+  const under = (identity: Identity): Attribution => attributionOf(scored, identity, personOf);
   return {
     directory: matcher.directory,
     truth,
@@ -98,6 +107,12 @@ export async function runDemo(settings: DemoSettings, onProgress: TrainOptions['
     streamed: { days: days - HISTORY_DAYS, events, cookies: fresh.length },
     pairs,
     accuracy: accuracyOf(pairs, truth, trainedOn),
+    attribution: {
+      cookies: under(() => undefined),
+      logins: under(loginsAlone(scored)),
+      tripstitch: under((cookieId) => matcher.directory.membership(cookieId)?.travellerId),
+      truth: under(personOf),
+    },
     findings: [
       ...(model.loginShare ? [describeLoginShare(model.loginShare)] : []),
       ...describeScreening(matcher.screening),

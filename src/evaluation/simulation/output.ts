@@ -19,15 +19,15 @@ type Size = Pick<SimulationOptions, 'seed' | 'people'>;
 const LIVE_PEOPLE_PER_DAY = 20;
 const LABELLED_SHARE = 0.7;
 
-function jsonLine(event: ClickEvent): string {
-  return `${JSON.stringify({ ...event, timestamp: new Date(event.timestamp).toISOString() })}\n`;
+function jsonLine(event: ClickEvent, channel: string): string {
+  return `${JSON.stringify({ ...event, timestamp: new Date(event.timestamp).toISOString(), channel })}\n`;
 }
 
 /** Blocks of JSON lines. */
-export function* jsonLines(stream: Iterable<Pick<SimulatedEvent, 'event'>>): Generator<string> {
+export function* jsonLines(stream: Iterable<SimulatedEvent>): Generator<string> {
   let block = '';
-  for (const { event } of stream) {
-    block += jsonLine(event);
+  for (const { event, channel } of stream) {
+    block += jsonLine(event, channel);
     if (block.length < 65_536) continue;
     yield block;
     block = '';
@@ -47,7 +47,7 @@ export async function* liveLines(seed: number, perSecond: number): AsyncGenerato
     loginShare,
   });
   for await (const batch of paced(stream, perSecond)) {
-    yield batch.map(({ event }) => jsonLine({ ...event, timestamp: Date.now() })).join('');
+    yield batch.map(({ event, channel }) => jsonLine({ ...event, timestamp: Date.now() }, channel)).join('');
   }
 }
 
@@ -55,13 +55,13 @@ export async function* liveLines(seed: number, perSecond: number): AsyncGenerato
 export async function writeDataSet(folder: string, size: Size): Promise<{ events: number; cookies: number }> {
   const cookies = new Map<string, { personId: string; logins?: Set<string> }>();
   let events = 0;
-  function* anonymous(): Generator<Pick<SimulatedEvent, 'event'>> {
-    for (const { event, cookie } of simulateStream(size)) {
+  function* anonymous(): Generator<SimulatedEvent> {
+    for (const { event, cookie, channel } of simulateStream(size)) {
       const known = cookies.get(cookie.cookieId) ?? { personId: cookie.personId };
       cookies.set(cookie.cookieId, known);
       if (event.userKey !== undefined) (known.logins ??= new Set()).add(event.userKey);
       events++;
-      yield { event: { ...event, userKey: undefined } };
+      yield { event: { ...event, userKey: undefined }, cookie, channel };
     }
   }
   await mkdir(folder, { recursive: true });

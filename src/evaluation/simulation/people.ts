@@ -52,6 +52,8 @@ export interface Visit {
   place: Place;
   trip: TripPlan;
   searches: number;
+  /** Whether it is the person's first. */
+  isFirst: boolean;
   userKey?: string;
 }
 
@@ -150,6 +152,7 @@ export function planVisits({ seed, time: arrival, today }: Arrival, mix: Mix): V
         place: random() < (device.mobile ? 0.25 : 0.07) ? pickPopular(random, PLACES) : home,
         trip: guest ? planTrip(random, chooseHabits(random, home), day) : trip,
         searches: crawler ? 60 : 1 + Math.floor(exponential(random, 0.9)),
+        isFirst: visits.length === 0,
         userKey: account && sitting >= signsInAt ? `${guest ? 'guest' : 'user'}-${account}` : undefined,
       });
       elapsed += exponential(random, 1.5);

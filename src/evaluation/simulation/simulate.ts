@@ -3,6 +3,7 @@ import { hashPair } from '../../support/hash.js';
 import { addEvents, capProfile, emptyProfile, HOUR_MS, type Profile } from '../../profiles/profile.js';
 import { DAY_MS } from '../../profiles/trip.js';
 import { browse } from './browse.js';
+import { addCommerce } from './commerce.js';
 import { planCrowd } from './crowds.js';
 import { type Cookie, type Mix, planVisits, type Visit } from './people.js';
 
@@ -47,6 +48,8 @@ export interface SimulatedEvent {
   event: ClickEvent;
   /** The truth about the event's cookie. */
   cookie: Cookie;
+  /** The marketing channel of its visit, which matching never reads. */
+  channel: string;
 }
 
 /** A synthetic clickstream in time order. It holds only the visits that are planned and not yet made. */
@@ -79,7 +82,9 @@ export function* simulateStream(options: Partial<SimulationOptions> = {}): Gener
       }
     }
     for (const visit of visitsByHour.get(hour) ?? []) {
-      for (const event of browse(visit)) due.push({ event, cookie: visit.cookie });
+      const events = browse(visit);
+      const channel = addCommerce(visit, events);
+      for (const event of events) due.push({ event, cookie: visit.cookie, channel });
     }
     visitsByHour.delete(hour);
     due.sort((a, b) => a.event.timestamp - b.event.timestamp);
