@@ -30,6 +30,7 @@ const LONGEST = [
   'ingest/redis',
   'ingest/commands',
   'api/commands',
+  'warehouse/dbt',
   'ops/alerts',
   'ops/kubernetes',
 ];

@@ -33,6 +33,13 @@ install_debian() {
   "${apt[@]}" install -y --no-install-recommends "${packages[@]}" >/dev/null
 }
 
+# dbt's adapter for DuckDB comes from PyPI, into a Python of its own. From 1.12, dbt downloads a parser from
+# GitHub while it installs.
+install_dbt() {
+  bash scripts/conda-create.sh .tools/dbt python=3.12 pip
+  .tools/dbt/bin/python -m pip install --quiet --root-user-action ignore 'dbt-core~=1.11.0' dbt-duckdb
+}
+
 # Only .tools/ops/bin goes on PATH. The rest have folders of their own, so as not to hide the user's Node or Redis.
 install_conda() {
   [[ -x .tools/ops/bin/helm && -x .tools/ops/bin/docker-compose ]] ||
@@ -42,6 +49,7 @@ install_conda() {
   [[ -x .tools/valkey/bin/valkey-server ]] || bash scripts/conda-create.sh .tools/valkey valkey-server
   [[ $(.tools/node-lts/bin/node --version 2>/dev/null) == "v$NODE_LTS".* ]] ||
     bash scripts/conda-create.sh .tools/node-lts "nodejs=$NODE_LTS"
+  [[ -x .tools/dbt/bin/dbt ]] || install_dbt
 }
 
 case ${1:-} in

@@ -1,0 +1,3 @@
+{{ config(materialized='table') }}
+
+select * from read_csv('results/travellers.csv', types = {cookieId: 'varchar', travellerId: 'varchar'})
