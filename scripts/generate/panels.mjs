@@ -38,12 +38,29 @@ export const ROWS = {
       stat('Model age', 'Since the model in use was trained', 'max(tripstitch_model_age_seconds)', {
         unit: 's',
       }),
+      stat('Threshold', 'The least probability that behaviour links', 'max(tripstitch_threshold)', share),
       stat(
-        'Live precision',
-        'The share of links that are right, from those that logins tested in this time range',
-        `${livePairs('confirmed')} / (${livePairs('confirmed')} + sum(${inRange('live_wrong_links_total')}))`,
+        'Resolve hit rate',
+        'The share of answers with a match, in this time range',
+        `sum(${inRange('resolves_total{outcome="hit"}')}) / sum(${inRange('resolves_total')})`,
         share,
       ),
+    ],
+    [
+      {
+        type: 'stat',
+        title: 'Live precision',
+        description:
+          'The share of all links by behaviour that are right, with a 90% interval. The estimate appears once that is narrow',
+        queries: { '{{bound}}': 'max by (bound) (tripstitch_live_precision{kind="all"})' },
+        ...share,
+      },
+      {
+        type: 'stat',
+        title: 'Sample of live precision',
+        description: 'The logins that have tested links of each kind, under this model and threshold',
+        queries: { '{{kind}}': 'max by (kind) (tripstitch_live_precision_tests{kind!="all"})' },
+      },
       stat(
         'Live recall',
         'Of the pairs that logins revealed in this time range, the share already linked',
@@ -94,6 +111,15 @@ export const ROWS = {
       }),
     ],
   ],
+  'Does resolve answer?': [
+    [
+      chart('Resolve answers', 'A hit has at least one match', 'rps', rateBy('outcome', 'resolves_total')),
+      chart('Resolve latency', 'From a request to its answer, waiting included', 's', {
+        median: quantile(0.5, 'resolve_seconds'),
+        p99: quantile(0.99, 'resolve_seconds'),
+      }),
+    ],
+  ],
   'Is the input sound?': [
     [
       chart('Dead letters', 'Records refused, by reason', 'rps', rateBy('reason', 'dead_letters_total')),
@@ -129,6 +155,13 @@ export const ROWS = {
     [
       distribution('Best scores', "Each new cookie's best candidate, in this time range", 'best_score'),
       distribution('Match probabilities', 'Of the matches published in this time range', 'match_probability'),
+      chart(
+        'Live precision by kind',
+        'Links with a login on one side are few and easy. Those between anonymous cookies take two logins to test',
+        'percentunit',
+        { '{{kind}}: {{bound}}': 'max by (kind, bound) (tripstitch_live_precision{kind!="all"})' },
+        share,
+      ),
       chart(
         'Tested by logins',
         'Earlier decisions that a login settled',

@@ -39,6 +39,20 @@ describe('resolve', () => {
     expect(matcher.pairsOf('a2')[0].probability).toBeCloseTo(answer.matches[0].probability, 1);
   });
 
+  it('counts its hits and misses, and times them', async () => {
+    const fresh = await serve({ directory: world.directory });
+    for (const events of [known, known, visit(2, 'stranger')]) await caller(fresh.url)('resolve', { events });
+    await caller(fresh.url)('resolve', { events: [{}] }, 400);
+    const metrics = await (await fetch(`${fresh.url}/metrics`)).text();
+    for (const line of [
+      'resolves_total{outcome="hit"} 2',
+      'resolves_total{outcome="miss"} 1',
+      'resolve_seconds_count 3',
+    ])
+      expect(metrics).toContain(`tripstitch_${line}\n`);
+    expect(metrics).not.toContain('tripstitch_resolve_seconds_sum 0\n');
+  });
+
   it('counts no event of a held cookie twice', async () => {
     const { matches } = await call('cookie', { cookieId: 'a1' });
     expect(await call('resolve', { events: known })).toMatchObject({ matches, trips: [{ events: 6 }] });

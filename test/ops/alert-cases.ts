@@ -106,21 +106,18 @@ export const CASES: Record<string, Case> = {
   TripstitchLivePrecisionLow: {
     at: '60m',
     fault: {
-      'live_pairs_total{outcome="confirmed"}': perMinute(6),
-      // One person in four logs in. The refuted links alone would pass for a precision of 86%.
-      'live_pairs_total{outcome="refuted"}': perMinute(1),
-      live_wrong_links_total: perMinute(4),
-      'live_pairs_total{outcome="missed"}': perMinute(50),
+      'live_precision{kind="all",bound="high"}': steady(0.75),
+      'live_precision{kind="all",bound="low"}': steady(0.2),
+      'live_precision_tests{kind="all"}': steady(200),
+      // The easy links alone look well.
+      'live_precision{kind="with_login",bound="high"}': steady(1),
+      'live_precision_tests{kind="with_login"}': steady(150),
       'model_quality{measure="precision"}': steady(0.9),
     },
     harmless: [
-      { live_wrong_links_total: perMinute(1) },
-      { 'live_pairs_total{outcome="refuted"}': perMinute(0.1) },
-      { 'model_quality{measure="precision"}': steady(0.65) },
-      {
-        'live_pairs_total{outcome="confirmed"}': steady(0),
-        'live_pairs_total{outcome="refuted"}': perMinute(1),
-      },
+      { 'live_precision{kind="all",bound="high"}': steady(0.85) },
+      { 'live_precision_tests{kind="all"}': steady(20) },
+      { 'model_quality{measure="precision"}': steady(0.8) },
     ],
   },
   TripstitchScoreDrift: {

@@ -47,6 +47,20 @@ test("with the demo profile's traffic, every query of every panel returns data",
   onTestFinished(stack.startTraffic());
   await until(`${total} > ${before + 200}`);
 
+  const matcher = stack.roles.at(-1)!;
+  // A rate needs two scrapes, so it is asked again until one shows.
+  const resolve = () =>
+    fetch(`http://127.0.0.1:${matcher.port}/v1/resolve`, {
+      method: 'POST',
+      headers: { 'content-type': 'application/json' },
+      body: JSON.stringify({ events: [{ cookieId: 'visitor', timestamp: Date.now() }] }),
+    });
+  await waitFor(
+    'a resolve',
+    async () =>
+      (await resolve()).ok && (await values('sum(rate(tripstitch_resolves_total[30m])) > 0')).length > 0,
+  );
+
   const queries = dashboard.panels
     .flatMap((panel) => panel.targets ?? [])
     .map(({ expr }) => expr.replace(/\$(\w+)/g, (_, name) => VARIABLES[name]));

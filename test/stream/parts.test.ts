@@ -1,12 +1,10 @@
 import { describe, expect, test } from 'vitest';
 import { hashUserId } from '../../src/input/events/user-key.js';
-import type { Pair } from '../../src/linking/decisions.js';
 import type { Model } from '../../src/training/model.js';
 import { addLogin, emptyProfile, loginOf } from '../../src/profiles/profile.js';
 import { seededRandom, shuffle } from '../../src/support/random.js';
 import type { Catalogue } from '../../src/stream/redis/model-store.js';
 import { rolledBack, withCurrent, withModel } from '../../src/stream/catalogue.js';
-import { LiveQuality } from '../../src/stream/linker/live-quality.js';
 import { ScoreDrift } from '../../src/stream/matcher/drift.js';
 import { decodeShortlist, encodeShortlist } from '../../src/stream/matcher/shortlist-record.js';
 import { WaitingCookies } from '../../src/stream/matcher/waiting.js';
@@ -45,22 +43,6 @@ test('drift stays low while scores keep their distribution, and rises when they 
   expect(drift.index()).toBeLessThan(0.05);
   for (let at = 0; at < 4000; at++) drift.observe(random() ** 4);
   expect(drift.index()).toBeGreaterThan(0.25);
-});
-
-test('a login marks the earlier decisions about its cookie, once', () => {
-  const quality = new LiveQuality(25);
-  const pairs = ['found', 'stranger', 'anonymous'].map((matchedCookieId): Pair => ({
-    cookieId: 'new',
-    matchedCookieId,
-    probability: 0.9,
-    source: 'model',
-  }));
-  const logins = { found: 'ann', overlooked: 'ann', stranger: 'bob', anonymous: undefined, new: undefined };
-  for (const [cookieId, login] of Object.entries(logins)) quality.observe(cookieId, login, () => pairs);
-  expect(quality.take()).toEqual({ confirmed: 0, refuted: 0, missed: 0 });
-  quality.observe('new', 'ann', () => pairs);
-  quality.observe('new', 'ann', () => pairs);
-  expect(quality.take()).toEqual({ confirmed: 1, refuted: 1, missed: 1 });
 });
 
 describe('the trainer', () => {

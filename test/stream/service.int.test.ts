@@ -89,6 +89,11 @@ test('a later login confirms or refutes a match, and a refuted one is retracted'
   for (const [outcome, count] of Object.entries(before)) {
     expect(await main.metric(`live_pairs_total{outcome="${outcome}"}`)).toBeGreaterThan(count);
   }
+  expect(await main.metric('live_precision_tests{kind="with_login"}')).toBeGreaterThanOrEqual(2);
+  expect(await main.metric('live_precision_links{kind="all"}')).toBe(
+    [...pairs.values()].filter(({ basis }) => basis === 'behaviour').length,
+  );
+  expect(await main.metric('threshold')).toBe(0.5);
 });
 
 test('rulings and erasure work through a replica that is not the linker', async () => {

@@ -150,21 +150,14 @@ groups:
           summary: The model is more than a week old.
           runbook_url: docs/operations.md#tripstitchmodelstale
       - alert: TripstitchLivePrecisionLow
-        # Against the model's own promise, and only once logins have tested enough links. Where few log in,
-        # each refuted link stands for many wrong ones, so a handful of them is not enough.
+        # Even the top of the interval is well under the model's own promise. Links with a login are the easy ones and
+        # are tested first, so they count by themselves too. A few people with two accounts are not enough.
         expr: |
-          sum by (job, namespace) (increase(tripstitch_live_pairs_total{job="tripstitch",outcome="confirmed"}[6h]))
-            / (
-              sum by (job, namespace) (increase(tripstitch_live_pairs_total{job="tripstitch",outcome="confirmed"}[6h]))
-              + sum by (job, namespace) (increase(tripstitch_live_wrong_links_total{job="tripstitch"}[6h]))
-            )
-          < max by (job, namespace) (tripstitch_model_quality{job="tripstitch",measure="precision"}) - 0.15
-          and sum by (job, namespace) (
-            increase(tripstitch_live_pairs_total{job="tripstitch",outcome=~"confirmed|refuted"}[6h])
-          ) >= 100
-          and sum by (job, namespace) (
-            increase(tripstitch_live_pairs_total{job="tripstitch",outcome="refuted"}[6h])
-          ) >= 10
+          min by (job, namespace) (
+            tripstitch_live_precision{job="tripstitch",kind=~"all|with_login",bound="high"}
+            and ignoring (bound) tripstitch_live_precision_tests{job="tripstitch"} >= 50
+          )
+          < max by (job, namespace) (tripstitch_model_quality{job="tripstitch",measure="precision"}) - 0.1
         for: 30m
         labels: { severity: critical }
         annotations:

@@ -11,6 +11,7 @@ import { type ResolveSettings, resolveSettings } from '../../settings/groups/res
 import { loadSettings } from '../../settings/load.js';
 import { createIdentifier, isLoopback, tokensOf } from './access.js';
 import { Admission } from './admission.js';
+import { measureResolve } from './resolve-metrics.js';
 import { addOpenApi } from './openapi.js';
 import { addApi, addReviewPage, responseOf, serializerOf } from './routes.js';
 
@@ -162,6 +163,7 @@ export function createHttpServer(dependencies: HttpDependencies): HttpServer {
     const admission = new Admission(registry);
     app.server.on('connection', () => admission.noteConnection());
     const serving = { ...loadSettings(resolveSettings, { flags: settings }), synthetic };
+    measureResolve(app, registry);
     app.register(async (scope) => addApi(scope, directory, admission, serving));
     app.register(addReviewPage);
   }

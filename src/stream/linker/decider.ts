@@ -9,6 +9,7 @@ import type { RoleContext } from '../context.js';
 import type { Replica } from '../matcher/replica.js';
 import { startThread, type Thread } from '../../support/thread.js';
 import type { LinkerApi } from './linker-worker.js';
+import type { LivePrecision } from './live-precision.js';
 import type { LiveCounts } from './live-quality.js';
 import type { Published } from './published.js';
 
@@ -28,6 +29,7 @@ export interface Decisions {
 export class Decider {
   /** As of the last decisions. */
   screening: Screening | undefined;
+  precision: LivePrecision | undefined;
   private readonly thread: Thread<LinkerApi>;
   private updated = new Set<string>();
   /** The erasures that a new linker has yet to hear of. They may be more than a set can hold. */
@@ -97,9 +99,9 @@ export class Decider {
       calls.push(this.thread.call.update(part, lists));
     }
     const kept = rulings.filter((ruling) => !control.namesErased(ruling));
-    const [{ changes, live, screening }] = await Promise.all([this.thread.call.settle(kept), ...calls]);
-    this.screening = screening;
-    return changes && { changes, live, updated, erased };
+    const [settled] = await Promise.all([this.thread.call.settle(kept), ...calls]);
+    [this.screening, this.precision] = [settled?.screening, settled?.live.precision];
+    return settled && { changes: settled.changes, live: settled.live.counts, updated, erased };
   }
 
   verdict(cookieId: string, otherCookieId: string): Promise<Verdict | undefined> {

@@ -8,11 +8,12 @@ import type { Model } from '../../training/model.js';
 import type { LinkingSettings } from '../../settings/groups/linking.js';
 import { unpackShortlist } from '../matcher/held-shortlist.js';
 import { serve } from '../../support/thread.js';
-import { type LiveCounts, LiveQuality } from './live-quality.js';
+import { type Live, LiveQuality } from './live-quality.js';
 import type { PublishedPair } from './published.js';
 
 let linker: Linker | undefined;
 let quality: LiveQuality;
+let loginShare: Model['loginShare'];
 let pairs: PublishedPair[] = [];
 let memberships: Membership[] = [];
 
@@ -25,11 +26,16 @@ const api = {
 
   restart(model: Model, settings: LinkingSettings): void {
     linker = new Linker(model, settings, { pairs, memberships });
-    quality = new LiveQuality(settings.maxTravellerCookies);
+    quality = new LiveQuality(settings.maxTravellerCookies, (cookieId) => linker?.pairsOf(cookieId) ?? []);
+    ({ loginShare } = model);
     [pairs, memberships] = [[], []];
   },
 
-  useModel: (model: Model): void => linker?.useModel(model),
+  useModel(model: Model): void {
+    linker?.useModel(model);
+    quality.restartSample();
+    ({ loginShare } = model);
+  },
 
   /** Takes packed shortlists. A cookie without one is removed. Null says that it has been erased. */
   update(cookieIds: string[], lists: (string | null | undefined)[]): void {
@@ -41,15 +47,17 @@ const api = {
         else linker?.remove(cookieIds[at]);
         continue;
       }
-      quality.observe(shortlist.cookieId, shortlist.login, (cookieId) => linker?.pairsOf(cookieId) ?? []);
+      quality.observe(shortlist);
       shortlist.candidates = hopefulIn(shortlist);
       linker?.update(shortlist);
     }
   },
 
-  settle(rulings: RulingChange[]): { changes?: Changes; live: LiveCounts; screening?: Screening } {
-    for (const ruling of rulings) linker?.rule(ruling);
-    return { changes: linker?.settle(), live: quality.take(), screening: linker?.screening };
+  settle(rulings: RulingChange[]): { changes: Changes; live: Live; screening: Screening } | undefined {
+    if (linker === undefined) return undefined;
+    for (const ruling of rulings) linker.rule(ruling);
+    const changes = linker.settle();
+    return { changes, live: quality.take(changes, loginShare), screening: linker.screening };
   },
 
   foresee: (shortlist: Shortlist, minProbability?: number): Pair[] | undefined =>

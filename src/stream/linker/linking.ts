@@ -56,6 +56,7 @@ export class Linking {
       maxCookies: settings.maxTravellerCookies,
       isActive: () => this.isWriter,
       screening: () => this.decider.screening,
+      precision: () => this.decider.precision,
       rulings: () => replica.control.storedRulings.size,
     });
     const onChange = (cookieId: string): void => {

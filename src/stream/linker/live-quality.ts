@@ -1,63 +1,143 @@
-import type { Pair } from '../../linking/decisions.js';
+import type { Changes, Pair } from '../../linking/decisions.js';
+import type { LoginShare } from '../../linking/login-share.js';
+import { isOverused, type Life } from '../../linking/logins.js';
+import { append } from '../../support/append.js';
+import { LINK_KINDS, type LinkKind, type LivePrecision, livePrecision, type Test } from './live-precision.js';
 
 export const LIVE_OUTCOMES = ['confirmed', 'refuted', 'missed'] as const;
 export type LiveCounts = Record<(typeof LIVE_OUTCOMES)[number], number>;
 
-/** Counts an anonymous cookie's pairs as right or wrong, by a login that `others` cookies had already. */
-export function markSignIn(
-  counts: LiveCounts,
-  { cookieId, login, others }: { cookieId: string; login: string; others: number },
-  pairs: readonly Pair[],
-  loginOf: (cookieId: string) => string | undefined,
-): void {
-  let unfound = others;
-  for (const pair of pairs) {
-    const otherLogin = loginOf(pair.cookieId === cookieId ? pair.matchedCookieId : pair.cookieId);
-    if (otherLogin === login) unfound--;
-    if (otherLogin === undefined || pair.source === 'manual') continue;
-    counts[otherLogin === login ? 'confirmed' : 'refuted']++;
-  }
-  counts.missed += Math.max(0, unfound);
+export interface Live {
+  /** The pairs marked since the last time. */
+  counts: LiveCounts;
+  precision: LivePrecision;
+}
+
+/** Of each kind, the latest. */
+const MOST_TESTS = 2000;
+
+function otherOf(pair: Pair, cookieId: string): string {
+  return pair.cookieId === cookieId ? pair.matchedCookieId : pair.cookieId;
 }
 
 /** Marks the decisions that were made about an anonymous cookie, at the moment when it logs in. */
 export class LiveQuality {
   /** Null for a cookie that is known and anonymous. */
   private readonly logins = new Map<string, string | null>();
-  private readonly cookiesByLogin = new Map<string, number>();
+  private readonly cookiesByLogin = new Map<string, Map<string, Life>>();
+  private labelled = 0;
   private counts: LiveCounts = { confirmed: 0, refuted: 0, missed: 0 };
+  private tests: Record<LinkKind, Test[]> = { with_login: [], anonymous: [] };
+  /** For an anonymous cookie, those that were linked to it until they logged in. Its own login will test those links. */
+  private readonly awaited = new Map<string, string[]>();
+  /** The links that stand: in all, and by their newer cookie. */
+  private readonly links: Record<LinkKind, number> = { with_login: 0, anonymous: 0 };
+  private readonly linksByCookie = {
+    with_login: new Map<string, number>(),
+    anonymous: new Map<string, number>(),
+  };
+  private readonly toRecount = new Set<string>();
+  /** Logged in since the linker last decided, so their links were made without that login. */
+  private readonly fresh = new Set<string>();
 
-  /** A login on more cookies than `maxCookies` is a shared account, and proves nothing. */
-  constructor(private readonly maxCookies: number) {}
+  constructor(
+    private readonly maxCookies: number,
+    private readonly pairsOf: (cookieId: string) => readonly Pair[],
+  ) {}
 
   /** Call it before the linker hears of the login. */
-  observe(cookieId: string, login: string | undefined, pairsOf: (cookieId: string) => Pair[]): void {
-    if (login !== undefined && this.logins.get(cookieId) === null)
-      this.mark(cookieId, login, pairsOf(cookieId));
-    this.remove(cookieId);
+  observe({ cookieId, login, firstSeen, lastSeen }: Life & { cookieId: string; login?: string }): void {
+    const before = this.logins.get(cookieId);
+    if (login !== undefined && before === null) this.mark(cookieId, login);
+    if (before !== (login ?? null)) this.remove(cookieId);
     this.logins.set(cookieId, login ?? null);
-    if (login !== undefined) this.cookiesByLogin.set(login, (this.cookiesByLogin.get(login) ?? 0) + 1);
+    if (login === undefined) return;
+    if (before !== login) this.labelled++;
+    const cookies = this.cookiesByLogin.get(login) ?? new Map<string, Life>();
+    this.cookiesByLogin.set(login, cookies.set(cookieId, { firstSeen, lastSeen }));
   }
 
+  /** Call it before the linker hears of the removal. */
   remove(cookieId: string): void {
-    const login = this.logins.get(cookieId);
+    for (const pair of this.pairsOf(cookieId)) this.toRecount.add(pair.cookieId);
+    const login = this.loginOf(cookieId);
     this.logins.delete(cookieId);
-    if (typeof login !== 'string') return;
-    const left = (this.cookiesByLogin.get(login) ?? 0) - 1;
-    if (left > 0) this.cookiesByLogin.set(login, left);
-    else this.cookiesByLogin.delete(login);
+    this.awaited.delete(cookieId);
+    if (login === undefined) return;
+    this.labelled--;
+    const cookies = this.cookiesByLogin.get(login);
+    if (cookies?.delete(cookieId) && cookies.size === 0) this.cookiesByLogin.delete(login);
   }
 
-  /** The pairs marked since the last call. */
-  take(): LiveCounts {
+  /** What logins showed of one model's links says little of the next one's. */
+  restartSample(): void {
+    this.tests = { with_login: [], anonymous: [] };
+    this.awaited.clear();
+  }
+
+  /** Call it with what the linker has just settled. */
+  take({ matches, retractions }: Pick<Changes, 'matches' | 'retractions'>, loginShare?: LoginShare): Live {
+    for (const pairs of [matches, retractions])
+      for (const { cookieId } of pairs) this.toRecount.add(cookieId);
+    for (const cookieId of this.toRecount) this.recount(cookieId);
+    this.toRecount.clear();
+    this.fresh.clear();
     const { counts } = this;
     this.counts = { confirmed: 0, refuted: 0, missed: 0 };
-    return counts;
+    const site = { loginShare, labelled: this.labelled / (this.logins.size || 1) };
+    return { counts, precision: livePrecision(this.links, this.tests, site) };
   }
 
-  private mark(cookieId: string, login: string, pairs: Pair[]): void {
-    const others = this.cookiesByLogin.get(login) ?? 0;
-    if (others <= this.maxCookies)
-      markSignIn(this.counts, { cookieId, login, others }, pairs, (id) => this.logins.get(id) ?? undefined);
+  private loginOf(cookieId: string): string | undefined {
+    return this.logins.get(cookieId) ?? undefined;
+  }
+
+  /** A shared account proves nothing. */
+  private isShared(login: string): boolean {
+    return isOverused(this.cookiesByLogin.get(login)?.values() ?? [], this.maxCookies);
+  }
+
+  private recount(cookieId: string): void {
+    const own = { with_login: 0, anonymous: 0 };
+    for (const pair of this.pairsOf(cookieId)) {
+      if (pair.cookieId !== cookieId || pair.basis !== 'behaviour') continue;
+      const login = this.loginOf(cookieId) ?? this.loginOf(pair.matchedCookieId);
+      own[login === undefined ? 'anonymous' : 'with_login']++;
+    }
+    for (const kind of LINK_KINDS) {
+      const byCookie = this.linksByCookie[kind];
+      this.links[kind] += own[kind] - (byCookie.get(cookieId) ?? 0);
+      if (own[kind] > 0) byCookie.set(cookieId, own[kind]);
+      else byCookie.delete(cookieId);
+    }
+  }
+
+  private mark(cookieId: string, login: string): void {
+    if (this.isShared(login)) return;
+    this.fresh.add(cookieId);
+    const withLogin: string[] = [];
+    let unfound = this.cookiesByLogin.get(login)?.size ?? 0;
+    for (const pair of this.pairsOf(cookieId)) {
+      const other = otherOf(pair, cookieId);
+      const otherLogin = this.loginOf(other);
+      if (otherLogin === login) unfound--;
+      if (otherLogin !== undefined && pair.source !== 'manual' && !this.isShared(otherLogin))
+        this.counts[otherLogin === login ? 'confirmed' : 'refuted']++;
+      if (pair.basis !== 'behaviour' || this.fresh.has(other)) continue;
+      if (otherLogin === undefined) append(this.awaited, other, cookieId);
+      else withLogin.push(other);
+    }
+    this.counts.missed += Math.max(0, unfound);
+    this.test('with_login', login, withLogin);
+    this.test('anonymous', login, this.awaited.get(cookieId) ?? []);
+  }
+
+  private test(kind: LinkKind, login: string, others: readonly string[]): void {
+    const logins = others
+      .flatMap((other) => this.loginOf(other) ?? [])
+      .filter((other) => !this.isShared(other));
+    if (logins.length === 0) return;
+    const right = logins.filter((other) => other === login).length;
+    if (this.tests[kind].push({ right, wrong: logins.length - right }) > MOST_TESTS) this.tests[kind].shift();
   }
 }

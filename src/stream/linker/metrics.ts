@@ -1,9 +1,10 @@
 import type { Counter, Histogram, Registry } from 'prom-client';
 import { CROWD_KINDS, DISTRUST_KINDS, type Screening } from '../../linking/crowds/screen.js';
 import { IDENTIFIER_FAULTS } from '../../linking/identifiers.js';
-import { counter, gauge, gaugeBy, histogram, SCORE_BUCKETS } from '../../support/metrics.js';
+import { counter, gauge, gaugeBy, gauges, histogram, SCORE_BUCKETS } from '../../support/metrics.js';
 import { wrongLinksPerRefutation } from '../../training/pairs/coverage.js';
 import type { LinkingModel } from '../../linking/part.js';
+import type { LivePrecision } from './live-precision.js';
 import { LIVE_OUTCOMES, type LiveCounts } from './live-quality.js';
 
 const SOURCES = ['model', 'traveller', 'login', 'manual'];
@@ -25,6 +26,29 @@ export function countLive(metrics: LinkerMetrics, live: LiveCounts, model: Linki
   metrics.liveWrong.inc(live.refuted * wrongLinksPerRefutation(model.loginShare?.estimate));
 }
 
+/** Only the writer reports these, since a zero would pass for a precision. */
+function livePrecisionGauges(registry: Registry, read: () => LivePrecision | undefined): void {
+  const kinds = (): [string, LivePrecision['all']][] => Object.entries(read() ?? {});
+  gauges(
+    registry,
+    'live_precision',
+    'The share of links by behaviour that are right, as logins show it, with a 90% interval.',
+    ['kind', 'bound'],
+    () =>
+      kinds().flatMap(([kind, precision]) =>
+        (['low', 'estimate', 'high'] as const).flatMap((bound): [Record<string, string>, number][] =>
+          precision[bound] === undefined ? [] : [[{ kind, bound }, precision[bound]]],
+        ),
+      ),
+  );
+  gauges(registry, 'live_precision_tests', 'The logins on which live precision rests.', ['kind'], () =>
+    kinds().map(([kind, { tests }]) => [{ kind }, tests]),
+  );
+  gauges(registry, 'live_precision_links', 'The links by behaviour that stand.', ['kind'], () =>
+    kinds().map(([kind, { links }]) => [{ kind }, links]),
+  );
+}
+
 /** Gauges are zero on a replica that does not write, so that they can be summed over all. */
 export function linkerMetrics(
   registry: Registry,
@@ -35,6 +59,7 @@ export function linkerMetrics(
     isActive: () => boolean;
     rulings: () => number;
     screening: () => Screening | undefined;
+    precision: () => LivePrecision | undefined;
   },
 ): LinkerMetrics {
   const { published, maxCookies, isActive, rulings } = state;
@@ -43,6 +68,7 @@ export function linkerMetrics(
     isActive()
       ? published.memberships.sizes.slice(least, most + 1).reduce((sum, count) => sum + count, 0)
       : 0;
+  livePrecisionGauges(registry, () => (isActive() ? state.precision() : undefined));
   gauge(registry, 'linker_active', 'Whether this process writes matches and travellers.', isActive);
   gauge(
     registry,

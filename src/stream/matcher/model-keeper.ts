@@ -150,6 +150,13 @@ export abstract class ModelKeeper extends EventEmitter<{ swap: [] }> {
     gauge(registry, 'model_links_nothing', 'Whether the threshold in use lets only logins link.', () =>
       fromModel((model) => operatingPoint(model, this.control.linking).recall).includes(0),
     );
+    gauges(
+      registry,
+      'threshold',
+      'The least probability that behaviour links, under the model and settings in use.',
+      [],
+      () => fromModel((model) => [{}, operatingPoint(model, this.control.linking).threshold]),
+    );
     gaugeBy(registry, 'index_entries', 'Sizes of the parts of the index.', 'structure', () => this.stats);
     gauges(registry, 'model_info', 'The model in use.', ['version', 'method', 'verified'], () =>
       fromModel(({ version, method, verified }) => [{ version, method, verified: String(verified) }, 1]),

@@ -41,9 +41,9 @@ export function precisionRecallCurve(judged: readonly Judged[], truePairs: numbe
   return curve;
 }
 
-/** Wilson's bound on a share seen in so many independent trials. The true share is higher nine times in ten. */
-export function lowerBound(share: number, trials: number): number {
-  const pull = 1.28 ** 2 / trials;
+/** Wilson's bound on a share seen in so many independent trials. At the usual `z`, the true share is higher nine times in ten. */
+export function lowerBound(share: number, trials: number, z: number = 1.28): number {
+  const pull = z ** 2 / trials;
   const spread = Math.sqrt(pull * Math.max(0, share * (1 - share)) + pull ** 2 / 4);
   return Math.max(0, (share + pull / 2 - spread) / (1 + pull));
 }
