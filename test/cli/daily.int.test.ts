@@ -29,7 +29,11 @@ const [matching, requests] = Array.from(
 const shell = (line) =>
   run('bash', ['-c', line.replace('tripstitch', 'exec "$0" "$1"'), process.execPath, CLI], { cwd });
 
-const events = Array.from(simulateStream({ seed: 1, people: 250 }), ({ event }) => event);
+// Without their bookings, so that the customer's is the only one.
+const events = Array.from(simulateStream({ seed: 1, people: 250 }), ({ event }) => ({
+  ...event,
+  conversion: undefined,
+}));
 const customer = ['customer-phone', 'customer-laptop'];
 let second;
 

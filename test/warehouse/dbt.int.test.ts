@@ -7,7 +7,7 @@ import { beforeAll, expect, test, vi } from 'vitest';
 import { attributionOf, firstTouches, loginsAlone } from '../../src/evaluation/simulation/attribution.js';
 import { jsonLines } from '../../src/evaluation/simulation/output.js';
 import { simulateStream } from '../../src/evaluation/simulation/simulate.js';
-import { ROOT, run, tempFolder } from '../support/cli.js';
+import { output, ROOT, tempFolder } from '../support/cli.js';
 import { matchInProcess, rowsIn } from '../support/match.js';
 import { smallModel } from '../support/world.js';
 
@@ -61,10 +61,8 @@ beforeAll(async () => {
   summary = JSON.parse(readFileSync(join(out, 'summary.json'), 'utf8'));
 
   const vars = JSON.stringify({ tripstitch_holdout_share: 0.5, tripstitch_holdout_start: '2025-01-27' });
-  for (const command of [['deps'], ['build', '--vars', vars]]) {
-    const { code, stdout } = await run(join(ROOT, '.tools/dbt/bin/dbt'), command, { cwd });
-    expect(code, stdout).toBe(0);
-  }
+  for (const command of [['deps'], ['build', '--vars', vars]])
+    await output(join(ROOT, '.tools/dbt/bin/dbt'), command, { cwd });
   const database = await DuckDBInstance.create(join(cwd, 'example.duckdb'), { access_mode: 'READ_ONLY' });
   const connection = await database.connect();
   for (const name of ['events', 'identities', 'journeys', 'attribution', 'holdout', 'holdout_results'])
