@@ -79,7 +79,9 @@ export class MatcherHoldings implements Holdings {
   consentOf(cookieId: string): ConsentTimes | undefined {
     const { pool } = this.replica;
     const bytes = pool.get(cookieId)?.bytes ?? pool.refusals.get(cookieId);
-    return bytes === undefined ? undefined : decodeStoredProfile(Buffer.from(bytes, 'latin1')).consent;
+    return bytes === undefined
+      ? this.replica.control.inheritance.consentOf(cookieId)
+      : decodeStoredProfile(Buffer.from(bytes, 'latin1')).consent;
   }
 
   lastCandidates(cookieId: string): Candidate[] | undefined {

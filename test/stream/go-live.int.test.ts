@@ -121,8 +121,13 @@ test('a state becomes a service that is already running, with its ids, history, 
   expect(held.history).toHaveLength(2);
   expect((await published(first)).get('ruled-2')!.history).toEqual(validitiesOf(held.history!));
   const resolved = async (cookieId: string) =>
-    (await service.ask('/v1/resolve', { events: visit(2, cookieId) })).body.travellerId;
-  expect([await resolved('ruled-1'), await resolved('erased')]).toEqual([before.get('ruled-1'), null]);
+    (await service.ask('/v1/resolve', { events: visit(2, cookieId, { timestamp: Date.UTC(2025, 2) }) })).body
+      .travellerId;
+  expect([await resolved('ruled-1'), await resolved('erased'), await resolved('refuser')]).toEqual([
+    before.get('ruled-1'),
+    null,
+    null,
+  ]);
   expect(await new ProfileStore(redis, first.settings.prefix).count()).toBeGreaterThan(before.size);
   const control = await readTopic(first.kafka, first.topics.control);
   expect(control.filter(({ value }) => /"(erased|refuser)"/.test(String(value)))).toEqual([]);

@@ -42,7 +42,7 @@ export class Inheritance {
   }
 
   /** Like a profile, a cookie's answers expire some time after its last record. */
-  consentOf(cookieId: string, arrivedAfter: number): ConsentTimes | undefined {
+  consentOf(cookieId: string, arrivedAfter: number = -Infinity): ConsentTimes | undefined {
     const entry = this.consents.size > 0 ? this.consents.get(keyedHash(cookieId, this.salt)) : undefined;
     if (entry === undefined) return undefined;
     const { arrivedAt, ...times } = consentFrom(entry);
