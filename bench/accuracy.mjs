@@ -7,9 +7,9 @@ import { dataSet } from './files-support.mjs';
 const USAGE = 'usage: node bench/accuracy.mjs ROOT [SET[:VARIANT,...[:SEED,...]]]...';
 /** The settings of training, and those of each linking that follows it. */
 const VARIANTS = {
-  default: [{}, [{}, { precision: 0.95 }]],
+  default: [{}, [{}, { threshold: 0.3 }, { precision: 0.95 }]],
   'no-gaps': [{ timeGaps: false }, [{}]],
-  'no-labels': [{}, [{ publishUnverified: true }, { publishUnverified: true, threshold: 0.2 }]],
+  'no-labels': [{}, [{ publishUnverified: true }, { publishUnverified: true, threshold: 0.3 }]],
   paper: [{ method: 'paper' }, [{}]],
 };
 const USUAL = [

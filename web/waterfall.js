@@ -1,4 +1,4 @@
-import { element, percent } from './dom.js';
+import { element, idLink, percent } from './dom.js';
 
 const MOST_SIGNS = 8;
 const TICKS = [0.001, 0.01, 0.1, 0.5, 0.9, 0.99, 0.999];
@@ -40,11 +40,16 @@ function evidenceRows({ baseline, evidence }) {
   ];
 }
 
+/** A cookie that supports the link or competes with it. */
+function named({ cookieId, score }) {
+  return element('small', {}, ' ', idLink(cookieId), ` scores ${percent(score)}`);
+}
+
 /** From the pair's own score to the probability shown. */
 function stepRows({ steps }) {
-  return steps.map(({ text, probability }, at) => ({
+  return steps.map(({ text, probability, cookies = [] }, at) => ({
     className: at === 0 || at === steps.length - 1 ? 'stage total' : 'stage',
-    label: text,
+    label: [text, ...cookies.map(named)],
     value: percent(probability),
     from: at === 0 ? undefined : logOdds(steps[at - 1].probability),
     to: logOdds(probability),

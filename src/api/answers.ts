@@ -139,9 +139,9 @@ export const pairAnswer = z
         z.object({
           kind: z.enum([
             'score',
-            'shortlist',
+            'evidence',
+            'prior',
             'rivals',
-            'clustering',
             'calibration',
             'known',
             'different_logins',
@@ -149,6 +149,12 @@ export const pairAnswer = z
           ]),
           text: z.string(),
           probability: z.number().describe('After this step'),
+          cookies: z
+            .array(z.object({ cookieId: z.string(), score: z.number() }))
+            .optional()
+            .describe(
+              'The strongest other cookies that support the link (evidence) or compete with it (rivals)',
+            ),
         }),
       )
       .describe('From the score to the probability, at which the last one ends'),

@@ -26,19 +26,10 @@ const SUMMARIES: Record<PairAnswer['reason'], string> = {
 };
 
 /** Where the pair's own score points the other way, its evidence alone would puzzle the reader. */
-function summarise({
-  reason,
-  basis,
-  score,
-  probability = 0,
-  threshold,
-}: Omit<PairAnswer, 'summary'>): string {
+function summarise({ reason, basis, score, threshold }: Omit<PairAnswer, 'summary'>): string {
   if (basis === 'identifier')
     return 'They share an identifier of a type that counts as proof, or their travellers do.';
   if (score === undefined || threshold === undefined) return SUMMARIES[reason];
-  if (reason === 'model' && probability < threshold) {
-    return 'This pair is below the threshold, but the cookies of its traveller, taken together, hold.';
-  }
   if (reason === 'model' && score < threshold) {
     return 'The pair alone is in doubt, but the cookies around it support the link.';
   }

@@ -1,10 +1,7 @@
-import type { Step, Verdict } from '../linking/decisions.js';
+import type { ScoredCookie, Step, Verdict } from '../linking/decisions.js';
 import { NOTABLE_MOVE } from '../linking/published-pairs.js';
-import { counted, percent } from '../support/wording.js';
+import { counted, grouped, percent } from '../support/wording.js';
 import type { PairAnswer } from './answers.js';
-
-/** A score moves a little whenever the pool does, which is not worth a step. */
-const NOTABLE_DRIFT = 0.01;
 
 function knownText(verdict: Verdict): string {
   if (verdict.kind === 'apart' || verdict.basis === 'identifier')
@@ -14,20 +11,37 @@ function knownText(verdict: Verdict): string {
   return 'Rulings and logins join them through other cookies, which outranks the model';
 }
 
+/** To two digits, since it is an estimate. */
+function about(value: number): string {
+  return value < 10 ? String(Number(value.toPrecision(2))) : grouped(Number(value.toPrecision(2)));
+}
+
+function evidenceText({ groups: [first, second], ratio }: Step & { kind: 'evidence' }): string {
+  const pairs =
+    first * second === 1
+      ? 'this pair as it was last matched'
+      : `the mean of the ${counted(first * second, 'pair')} between ${counted(first, 'cookie')} and ${second}`;
+  return `Evidence: ${pairs}${ratio === undefined ? '' : `, which is ${about(ratio)} times as likely of one person as of two`}`;
+}
+
+function priorText({ priorOdds, cookiesPerPerson, loginOdds }: Step & { kind: 'prior' }): string {
+  const login =
+    loginOdds === undefined || loginOdds > 0.9
+      ? ''
+      : `, and an anonymous cookie is a login's ${about(loginOdds)} times as readily`;
+  return `Prior: 1 in ${about(1 / priorOdds)} pairs is one person, people have about ${about(cookiesPerPerson)} cookies${login}`;
+}
+
 function textOf(step: Step, before: number | undefined, verdict: Verdict): string {
   switch (step.kind) {
-    case 'shortlist':
-      return 'Its score when the cookies were last matched';
+    case 'evidence':
+      return evidenceText(step);
+    case 'prior':
+      return priorText(step);
     case 'rivals':
-      return step.bestRival < 0.001
+      return step.cookies.length === 0
         ? 'Rivals: neither has another likely candidate'
-        : `Rivals: weighed against their other candidates, of which the best scores ${percent(step.bestRival)}`;
-    case 'clustering': {
-      const [first, second] = step.groups;
-      return first * second === 1
-        ? 'Clustering: the two were joined on this pair alone'
-        : `Clustering: the mean of the ${counted(first * second, 'pair')} that joined ${counted(first, 'cookie')} to ${second}`;
-    }
+        : 'Rivals: weighed against their other candidates';
     case 'calibration':
       return 'Calibration: how often such pairs proved right, by hidden logins';
     case 'known':
@@ -49,9 +63,13 @@ export function describeSteps(score: number | undefined, verdict: Verdict | unde
   for (const step of verdict.steps ?? []) {
     const { kind, probability } = step;
     const before = steps.at(-1)?.probability;
-    if (kind === 'shortlist' && before !== undefined && Math.abs(probability - before) < NOTABLE_DRIFT)
-      continue;
-    steps.push({ kind, text: textOf(step, before, verdict), probability });
+    const cookies: ScoredCookie[] = 'cookies' in step ? step.cookies : [];
+    steps.push({
+      kind,
+      text: textOf(step, before, verdict),
+      probability,
+      ...(cookies.length > 0 && { cookies }),
+    });
   }
   return steps;
 }

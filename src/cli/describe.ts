@@ -127,7 +127,10 @@ export function describePair(pair: PairAnswer): string[] {
   }
   if (probability !== undefined) {
     lines.push('', 'From the score to the probability:');
-    lines.push(...steps.map((step) => `${percent(step.probability).padStart(8)}  ${step.text}`));
+    for (const { probability: after, text, cookies = [] } of steps) {
+      lines.push(`${percent(after).padStart(8)}  ${text}`);
+      for (const one of cookies) lines.push(`${' '.repeat(12)}${one.cookieId} scores ${percent(one.score)}`);
+    }
   }
   return lines;
 }

@@ -37,7 +37,9 @@ function describeSummary({
   return [
     `Linked ${counted(summary.cookies, 'cookie')} into ${counted(summary.travellers, 'traveller')}: ` +
       `${counted(pairs.behaviour, 'pair')} by behaviour${proven} and ${grouped(pairs.login)} by login.`,
-    `The number of people behind them is about ${grouped(summary.estimatedPeople)} (${grouped(interval.low)} to ${grouped(interval.high)}).`,
+    summary.model.verified
+      ? `The number of people behind them is about ${grouped(summary.estimatedPeople)} (${grouped(interval.low)} to ${grouped(interval.high)}).`
+      : `The number of people behind them is at most ${grouped(interval.high)}.`,
     ...(shared + crawler > 0
       ? [`Set aside ${counted(shared, 'shared device')} and ${counted(crawler, 'crawler')}.`]
       : []),

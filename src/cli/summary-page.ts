@@ -2,6 +2,8 @@ import { JOURNEY_DAYS } from '../batch/summary/journeys.js';
 import type { Summary } from '../batch/summary/summary.js';
 import { Markup, markup } from '../evaluation/report/markup.js';
 import { STYLE } from '../evaluation/report/style.js';
+import type { Interval } from '../linking/intervals.js';
+import { withInterval } from '../training/describe.js';
 import { counted, grouped, percent } from '../support/wording.js';
 
 function headline(title: string, figure: string, note: string): Markup {
@@ -19,11 +21,17 @@ function table(title: string, note: string, rows: [string, number | string][]): 
 function headlines({ estimatedPeopleInterval: { low, high }, bookings, ...summary }: Summary): Markup[] {
   const several = summary.travellersWithSeveralDevices;
   return [
-    headline(
-      'People, estimated',
-      grouped(summary.estimatedPeople),
-      `Probably between ${grouped(low)} and ${grouped(high)}, behind ${counted(summary.cookies, 'cookie')}.`,
-    ),
+    summary.model.verified
+      ? headline(
+          'People, estimated',
+          grouped(summary.estimatedPeople),
+          `Between ${grouped(low)} and ${grouped(high)} nine times in ten, behind ${counted(summary.cookies, 'cookie')}.`,
+        )
+      : headline(
+          'People',
+          `At most ${grouped(high)}`,
+          'Without logins, nothing shows how many cookies a person has.',
+        ),
     headline(
       'Travellers seen on several devices',
       grouped(several),
@@ -41,8 +49,8 @@ function headlines({ estimatedPeopleInterval: { low, high }, bookings, ...summar
 
 function details({ bookings, pairs, model, loginShare, ...summary }: Summary): (Markup | false)[] {
   const total = (counts: Record<string, number>): number => Object.values(counts).reduce((a, b) => a + b, 0);
-  const measured = (share: number): string =>
-    model.verified && model.recall > 0 ? percent(share) : 'Not known';
+  const measured = (share: number, interval: Interval): string =>
+    model.verified && model.recall > 0 ? withInterval(share, interval) : 'Not known';
   return [
     table(
       'From cookies to people',
@@ -51,7 +59,9 @@ function details({ bookings, pairs, model, loginShare, ...summary }: Summary): (
         ['Cookies', summary.cookies],
         ['Travellers', summary.travellers],
         ['Travellers with several cookies', summary.travellersWithSeveralCookies],
-        ['People, estimated', summary.estimatedPeople],
+        model.verified
+          ? ['People, estimated', summary.estimatedPeople]
+          : ['People, at most', summary.estimatedPeopleInterval.high],
         ['People who ever log in', loginShare ? percent(loginShare.estimate) : 'Not known'],
       ],
     ),
@@ -74,8 +84,11 @@ function details({ bookings, pairs, model, loginShare, ...summary }: Summary): (
         ['Pairs linked by login', pairs.login],
         ['Pairs linked by an identifier or a ruling', pairs.identifier + pairs.ruling],
         ['Pairs linked by behaviour', pairs.behaviour],
-        ['Share of those expected to be right', measured(model.precision)],
-        ['Share of true pairs that behaviour is expected to find', measured(model.recall)],
+        ['Share of those expected to be right', measured(model.precision, model.precisionInterval)],
+        [
+          'Share of true pairs that behaviour is expected to find',
+          measured(model.recall, model.recallInterval),
+        ],
       ],
     ),
     table(

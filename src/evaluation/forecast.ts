@@ -1,12 +1,13 @@
 import { linkAll, scoreAll } from '../batch/match-all.js';
 import { withThreads } from '../batch/threads.js';
+import { intervalsAt } from '../linking/intervals.js';
 import { operatingPoint } from '../linking/operating-point.js';
 import { CURVE_POINTS } from '../training/links/train.js';
 import { pointAt, thinCurve } from '../support/ml/quality.js';
 import { measureModel } from '../training/assess.js';
 import { whyFewLinks } from '../training/describe.js';
 import type { Model } from '../training/model.js';
-import { train, type TrainOptions } from '../training/train.js';
+import { census, train, type TrainOptions } from '../training/train.js';
 import type { ProfileList } from '../profiles/packed.js';
 import type { EvaluationSettings } from '../settings/groups/evaluation.js';
 import type { LinkingSettings } from '../settings/groups/linking.js';
@@ -53,10 +54,13 @@ export async function forecastMatch(
     saved || !model.loginShare
       ? measureModel(model, shortlists, settings)
       : { curve: undefined, loginShare: model.loginShare };
+  const trainedOn = census(shortlists.map(({ login }) => login));
+  const measuredOn = { ...model, verified: true, trainedOn, loginShare };
   // A saved model brings its own thresholds, and this pool shows what they give.
   const outcomeOf = (aim: Partial<LinkingSettings>): Forecast['chosen'] => {
-    const point = operatingPoint(model, aim);
-    return curve ? pointAt(curve, point.threshold) : point;
+    const own = operatingPoint(model, aim);
+    const point = curve ? pointAt(curve, own.threshold) : own;
+    return { ...point, ...intervalsAt(point, curve ? measuredOn : model) };
   };
   const { linker, pairs } = linkAll(scored, model, settings);
   return {

@@ -1,4 +1,5 @@
 import type { Screening } from '../linking/crowds/screen.js';
+import type { Intervals } from '../linking/intervals.js';
 import type { LoginShare } from '../linking/login-share.js';
 import type { CurvePoint } from '../support/ml/quality.js';
 import type { Evidence } from '../scoring/scorer.js';
@@ -110,9 +111,9 @@ export interface Forecast {
   loginShare: LoginShare;
   importance: MethodRow['importance'];
   /** Under the settings given. */
-  chosen: CurvePoint;
+  chosen: CurvePoint & Intervals;
   /** Under other settings. `precision` is the one asked for, and is absent for the default threshold. */
-  choices: { precision?: number; point: CurvePoint }[];
+  choices: { precision?: number; point: CurvePoint & Intervals }[];
   curve: CurvePoint[];
   screening: Screening;
   /** Why it links little or nothing, if it does. */

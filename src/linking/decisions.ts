@@ -51,11 +51,19 @@ export type Refusal =
   | 'low_probability'
   | 'weak_link';
 
+/** A cookie that bears on a verdict, with its score against the other side. */
+export interface ScoredCookie {
+  cookieId: string;
+  score: number;
+}
+
 /** One step on the way from a pair's score to its probability, with the probability after it. */
 export type Step = { probability: number } & (
-  | { kind: 'shortlist' | 'calibration' | 'known' | 'different_logins' | 'published' }
-  | { kind: 'rivals'; bestRival: number }
-  | { kind: 'clustering'; groups: [number, number] }
+  | { kind: 'calibration' | 'known' | 'different_logins' | 'published' }
+  // The ratio says how much likelier the evidence is for one person than for two.
+  | { kind: 'evidence'; groups: [number, number]; cookies: ScoredCookie[]; ratio?: number }
+  | { kind: 'prior'; priorOdds: number; cookiesPerPerson: number; loginOdds?: number }
+  | { kind: 'rivals'; cookies: ScoredCookie[] }
 );
 
 /** Where there is a probability, the steps end at it. A weak link has the probability of its two travellers as `wholes`. */

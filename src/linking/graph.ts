@@ -16,8 +16,6 @@ export class Cookie {
   login: string | undefined;
   /** All cookies with its login, itself included. */
   siblings: ReadonlySet<Cookie> | undefined;
-  /** Set only in training, on a labelled cookie whose login is hidden: see `Committee`. */
-  person: number = NaN;
   /** Its own hopeful candidates, resolved. */
   lists: readonly Cookie[] = NO_COOKIES;
   /** The cookies that list it, with what they say of it. */
@@ -25,8 +23,6 @@ export class Cookie {
   /** A cookie in a crowd has no edges. Its login and rulings still link it. */
   crowd: CrowdKind | undefined;
   cachedEdges: Edge[] | undefined;
-  /** For finding two cookies' common neighbours without a lookup. Whoever sets it puts it back to 0. */
-  mark: number = 0;
 
   constructor(readonly id: string) {}
 
@@ -42,6 +38,9 @@ export class Cookie {
     return this.shortlist !== undefined && this.shortlist.setAside === undefined;
   }
 }
+
+/** Cookies that are taken for one person, oldest first. */
+export type Group = readonly Cookie[];
 
 /** Oldest first. It is a total order, so nothing depends on arrival. */
 export function byAge(a: Cookie, b: Cookie): number {
@@ -100,7 +99,7 @@ export class CandidateGraph {
     const touch = (other: Cookie): void => {
       other.cachedEdges = undefined;
       this.screen.noteListing(other);
-      this.touchIfOpen(other, touched);
+      touched?.add(other);
     };
     for (const other of cookie.lists) {
       other.listedBy?.delete(cookie);
@@ -131,9 +130,15 @@ export class CandidateGraph {
   /** Brings crowds and the trust in logins up to date. Call it after the shortlists have changed. */
   screenCookies(touched?: Set<Cookie>): void {
     for (const cookie of this.screen.revise(this.size)) {
-      for (const other of [cookie, ...cookie.lists, ...(cookie.listedBy?.keys() ?? [])])
-        other.cachedEdges = undefined;
-      if (touched) this.touchAround(cookie, touched);
+      this.outdateEdges(cookie, touched);
+    }
+  }
+
+  /** Call it when a cookie's edges may have changed, and with them its neighbours'. */
+  outdateEdges(cookie: Cookie, touched?: Set<Cookie>): void {
+    for (const other of [cookie, ...cookie.lists, ...(cookie.listedBy?.keys() ?? [])]) {
+      other.cachedEdges = undefined;
+      touched?.add(other);
     }
   }
 
@@ -151,7 +156,7 @@ export class CandidateGraph {
       if (siblings.size === 0) this.byLogin.delete(changed);
       if (touched === undefined || this.screen.distrusts(changed)) continue;
       // The login's size has changed.
-      for (const sibling of siblings) this.touchAround(sibling, touched);
+      for (const sibling of siblings) touched.add(sibling);
     }
   }
 
@@ -169,17 +174,6 @@ export class CandidateGraph {
       edges.sort((a, b) => b.score - a.score || byAge(a.other, b.other));
     }
     return (cookie.cachedEdges = edges.length === 0 ? NO_EDGES : edges.slice());
-  }
-
-  private touchAround(cookie: Cookie, touched: Set<Cookie>): void {
-    touched.add(cookie);
-    for (const other of cookie.lists) this.touchIfOpen(other, touched);
-    cookie.listedBy?.forEach((_, other) => this.touchIfOpen(other, touched));
-  }
-
-  /** No probability depends on the edges of a cookie with a known login, but through their other ends. */
-  private touchIfOpen(cookie: Cookie, touched: Set<Cookie> | undefined): void {
-    if (this.knownLogin(cookie) === undefined) touched?.add(cookie);
   }
 }
 

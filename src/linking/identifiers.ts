@@ -11,7 +11,6 @@ export class Identifiers {
   readonly holders = new Map<string, Set<Cookie>>();
   readonly ruleOf: (type: string) => IdentifierRule;
   private readonly faults = new Map<string, IdentifierFault>();
-  private readonly overfull = new Set<string>();
   /** By type: how often a shared value is right, for the types that training found to be proof. */
   private learnt: Readonly<Record<string, number>> = {};
 
@@ -23,16 +22,6 @@ export class Identifiers {
     const counts = { too_many_cookies: 0, different_logins: 0 };
     for (const fault of this.faults.values()) counts[fault]++;
     return counts;
-  }
-
-  /** For a value that has too many holders to note them all. */
-  distrust(token: string): void {
-    this.overfull.add(token);
-    this.review(token, undefined);
-  }
-
-  faultOf(token: string): IdentifierFault | undefined {
-    return this.faults.get(token);
   }
 
   useLearnt(learnt: Readonly<Record<string, number>> = {}, touched: Set<Cookie>): void {
@@ -77,7 +66,7 @@ export class Identifiers {
     const { mostCookies } = this.ruleOf(identifierType(token));
     if (cookies.size === 0) this.holders.delete(token);
     if (cookies.size <= mostCookies + 1) for (const cookie of cookies) touched?.add(cookie);
-    if (cookies.size > mostCookies || this.overfull.has(token)) this.faults.set(token, 'too_many_cookies');
+    if (cookies.size > mostCookies) this.faults.set(token, 'too_many_cookies');
     else if (new Set([...cookies].flatMap(({ login }) => login ?? [])).size > 1)
       this.faults.set(token, 'different_logins');
     else this.faults.delete(token);

@@ -1,33 +1,23 @@
-import type { LinkingModel } from './part.js';
-import { AS_IT_IS, type Calibration, calibrated, uncalibrated } from '../support/ml/calibration.js';
 import type { Shortlist } from '../scoring/scorer.js';
 import type { LinkingSettings } from '../settings/groups/linking.js';
-import type { CrowdKind, Screening } from './crowds/screen.js';
-import { Beliefs } from './rescoring/beliefs.js';
+import { groupAround, type GroupingRules, guardAgainst, type Merge } from './clustering/grouping.js';
+import { mergeOf, pairBetween, pairsWithin } from './clustering/pairs.js';
 import { type RulingChange, Rulings } from './clustering/rulings.js';
+import { type PublishedMembership, Travellers } from './clustering/travellers.js';
+import type { Screening } from './crowds/screen.js';
 import type { Changes, Membership, Pair, Step, Verdict } from './decisions.js';
-import { byAge, CandidateGraph, type Cookie } from './graph.js';
-import {
-  type Group,
-  groupCookies,
-  type GroupingRules,
-  guardAgainst,
-  linkage,
-} from './clustering/grouping.js';
+import { byAge, CandidateGraph, type Cookie, type Group } from './graph.js';
 import { rulesFor, withGuest } from './guest.js';
 import { Identifiers } from './identifiers.js';
-import { judgeOf, mostLiftIn } from './rescoring/judge.js';
 import { isWithheld, operatingPoint } from './operating-point.js';
-import { type Merge, pairBetween, pairsWithin } from './clustering/pairs.js';
+import type { LinkingModel } from './part.js';
+import { Judge } from './people/judge.js';
+import { shareHeld } from './people/prior.js';
+import { rank, type Ranked } from './people/ranking.js';
 import { PublishedPairs } from './published-pairs.js';
-import { rank, type Ranked } from './rescoring/ranking.js';
-import { endingAt, type Knowledge, stepsApart, stepsToLink } from './steps.js';
-import { type PublishedMembership, Travellers } from './clustering/travellers.js';
+import { endingAt, stepsBetween } from './steps.js';
 
-/** Only the default method lists all of a cookie's likely partners, so only it can find that a login has none. */
-export function recallOf(model: LinkingModel): number {
-  return model.rivals ? model.quality.recall : 0;
-}
+const MOST_CACHED_TRAVELLERS = 20_000;
 
 /** What subscribers already know. */
 export interface Published {
@@ -40,15 +30,18 @@ export interface Published {
  * groups depend only on the latest shortlists and rulings: a stream ends where a batch would.
  */
 export class Linker {
-  protected readonly graph: CandidateGraph;
-  protected readonly beliefs: Beliefs;
-  protected readonly rulings = new Rulings();
-  protected readonly identifiers: Identifiers;
-  protected readonly travellers: Travellers;
-  protected readonly published: PublishedPairs;
-  protected readonly rules: GroupingRules;
+  private readonly graph: CandidateGraph;
+  private readonly rulings = new Rulings();
+  private readonly identifiers: Identifiers;
+  private readonly travellers: Travellers;
+  private readonly published: PublishedPairs;
+  private readonly rules: GroupingRules;
+  /** The cookies of travellers that were lately asked for, by their lists of ids. */
+  private readonly groups = new Map<readonly string[], Group>();
   private touched = new Set<Cookie>();
-  private mostLift: number = Infinity;
+  private judge: Judge;
+  private threshold: number;
+  private shareHeld = 1;
 
   constructor(
     private model: LinkingModel,
@@ -61,7 +54,8 @@ export class Linker {
     this.expectRecall();
     this.identifiers = new Identifiers(settings.identifierTypes);
     this.identifiers.useLearnt(model.proofTypes, this.touched);
-    this.beliefs = new Beliefs(this.graph, judgeOf(model));
+    this.judge = new Judge(this.graph, model);
+    this.threshold = operatingPoint(model, settings).threshold;
     this.travellers = new Travellers(memberships);
     this.published = new PublishedPairs(pairs);
     this.rules = this.groupingRules();
@@ -76,8 +70,8 @@ export class Linker {
     this.model = model;
     this.expectRecall();
     this.identifiers.useLearnt(model.proofTypes, this.touched);
-    this.beliefs.judge = judgeOf(model, this.mostLift);
-    this.rules.threshold = this.leastStrength();
+    this.judge = new Judge(this.graph, model, this.shareHeld);
+    this.threshold = operatingPoint(model, this.settings).threshold;
   }
 
   update(shortlist: Shortlist): void {
@@ -113,10 +107,10 @@ export class Linker {
     const changes: Changes = { matches: [], retractions: [], memberships: [], removed: [] };
     this.noticeGrowth();
     this.graph.screenCookies(this.touched);
-    const { touched } = this;
+    this.forget();
+    const seeds = this.touched;
     this.touched = new Set();
-    const seeds = this.beliefs.revise(touched, this.rules.threshold);
-    for (const cookie of touched) {
+    for (const cookie of seeds) {
       if (cookie.shortlist !== undefined) continue;
       for (const other of this.known(this.travellers.companions(cookie.id))) seeds.add(other);
       this.published.retractOutside(cookie.id, new Set(), changes);
@@ -125,13 +119,17 @@ export class Linker {
     }
     this.travellers.passOn((a, b) => byAge(this.graph.ensure(a), this.graph.ensure(b)));
 
-    const reached = new Set<Cookie>();
     for (const seed of seeds) {
-      if (reached.has(seed) || seed.shortlist === undefined) continue;
-      const { groups, merges } = this.groupAround(seed, reached, this.rules);
+      if (seed.shortlist === undefined) continue;
+      // The travellers of before are grouped again too, since they may have come apart.
+      const { groups, merges } = groupAround(seed, this.rules, (cookie) => this.travellerOf(cookie));
       for (const change of this.travellers.regroup(groups)) changes.memberships.push(change);
-      for (const group of groups) this.publish(group, merges, changes);
+      for (const group of groups) {
+        for (const cookie of group) seeds.delete(cookie);
+        this.publish(group, merges, changes);
+      }
     }
+    this.forget();
     for (const change of this.travellers.restate()) changes.memberships.push(change);
     return changes;
   }
@@ -141,18 +139,19 @@ export class Linker {
    * Nothing changes, and no later decision is different for it.
    */
   foresee(shortlist: Shortlist, minProbability: number = 1): Pair[] {
-    const { beliefs } = this;
-    const threshold = this.thresholdFor(minProbability);
-    return this.withGuest(shortlist, (guest) => {
-      const reached = new Set(this.known([guest.id]));
-      const { groups, merges } = this.groupAround(
-        guest,
-        reached,
-        rulesFor(guest, this.rules, beliefs, threshold),
-      );
-      const pairs = this.pairsIn(groups.find((group) => group.includes(guest)) ?? [], merges);
-      return pairs.filter((pair) => pair.cookieId === guest.id || pair.matchedCookieId === guest.id);
-    });
+    const threshold = Math.min(this.threshold, isWithheld(this.model, this.settings) ? 1 : minProbability);
+    this.forget();
+    try {
+      return withGuest(shortlist, this.graph, (guest) => {
+        const suitors = this.judge.likely(guest, threshold);
+        const { groups, merges } = groupAround(guest, rulesFor(guest, suitors, threshold, this.rules));
+        return (groups.find((group) => group.includes(guest)) ?? [])
+          .filter((other) => other !== guest)
+          .map((other) => pairBetween(guest, other, merges, this.graph, this.rulings));
+      });
+    } finally {
+      this.forget();
+    }
   }
 
   /** The crowds and distrusted logins, as of the last `settle`. */
@@ -199,87 +198,74 @@ export class Linker {
         steps: endingAt(pair.probability, retraced?.steps),
       };
     }
-    const strength = this.beliefs.probability(a, b);
-    const probability = strength && calibrated(this.calibration, strength);
-    const [first, second] = [a, b].map(({ id }) => this.known(this.travellers.companions(id)));
-    const guard = a.shortlist?.setAside ?? b.shortlist?.setAside ?? guardAgainst(first, second, this.rules);
-    const steps = stepsApart(a, b, [...first, ...second], this.knowledge);
-    if (guard !== undefined) return { kind: 'apart', reason: guard, probability, steps };
-    if (a.crowd ?? b.crowd) return { kind: 'apart', reason: 'crowd' };
-    if (strength === undefined) return { kind: 'apart', reason: 'not_a_candidate' };
-    if (strength < this.rules.threshold)
-      return { kind: 'apart', reason: 'low_probability', probability, steps };
-    const wholes = calibrated(this.calibration, this.strengthOf(first, second, 'behaviour'));
-    return { kind: 'apart', reason: 'weak_link', probability, wholes, steps };
+    return this.whyApart(a, b);
   }
 
   /** A cookie's candidates by their final probability, best first. */
   ranked(cookieId: string): Ranked[] {
     const [cookie] = this.known([cookieId]);
-    const companions = this.known(this.travellers.companions(cookieId));
-    return cookie ? rank(cookie, companions, this.graph, this.beliefs, this.model) : [];
+    if (cookie === undefined) return [];
+    const links = this.pairsOf(cookieId).map((pair) => ({
+      cookieId: pair.cookieId === cookieId ? pair.matchedCookieId : pair.cookieId,
+      probability: pair.probability,
+    }));
+    return rank(cookie, links, (other) => this.travellerOf(other), this.graph, this.judge);
   }
 
-  protected withGuest<Result>(shortlist: Shortlist, visit: (guest: Cookie) => Result): Result {
-    return withGuest(shortlist, this.graph, this.beliefs, (guest) => this.crowdOf(guest), visit);
-  }
-
-  protected crowdOf(guest: Cookie): CrowdKind | undefined {
-    return this.graph.screen.crowdOf(guest);
-  }
-
-  protected thresholdFor(minProbability: number): number {
-    if (isWithheld(this.model, this.settings)) return this.rules.threshold;
-    return Math.min(this.rules.threshold, uncalibrated(this.calibration, minProbability));
+  private whyApart(a: Cookie, b: Cookie): Verdict {
+    const { graph, judge } = this;
+    const [first, second] = [a, b].map((cookie) => this.travellerOf(cookie));
+    const guard = a.shortlist?.setAside ?? b.shortlist?.setAside ?? guardAgainst(first, second, this.rules);
+    if (guard === 'different_logins' && !graph.isOpen(a) && !graph.isOpen(b))
+      return { kind: 'apart', reason: guard, probability: 0, steps: [{ kind: guard, probability: 0 }] };
+    const known = [judge.knownGroupOf(a), judge.knownGroupOf(b)] as const;
+    const probability = judge.probability(...known);
+    const odds = probability > 0 && { probability, steps: this.stepsBetween(known, a, b) };
+    if (guard !== undefined) return { kind: 'apart', reason: guard, ...odds };
+    if (a.crowd ?? b.crowd) return { kind: 'apart', reason: 'crowd' };
+    if (!odds) return { kind: 'apart', reason: 'not_a_candidate' };
+    if (probability < this.threshold) return { kind: 'apart', reason: 'low_probability', ...odds };
+    return { kind: 'apart', reason: 'weak_link', ...odds, wholes: judge.probability(first, second) };
   }
 
   /** Merges are not kept, since grouping the same cookies again gives the same ones. */
   private retrace(a: Cookie, b: Cookie): { pair: Pair; steps: Step[] } | undefined {
-    const { groups, merges } = this.groupAround(a, new Set(), this.rules);
-    const group = groups.find((cookies) => cookies.includes(a)) ?? [];
-    if (!group.includes(b)) return undefined;
-    const pair = pairBetween(a, b, merges, this.knowledge, this.rulings);
-    return { pair, steps: stepsToLink(pair, group, merges, this.knowledge) };
+    const { groups, merges } = groupAround(a, this.rules);
+    if (!groups.some((group) => group.includes(a) && group.includes(b))) return undefined;
+    const pair = pairBetween(a, b, merges, this.graph, this.rulings);
+    const merge = mergeOf(a, b, merges);
+    if (pair.basis !== 'behaviour' || merge === undefined)
+      return { pair, steps: [{ kind: 'known', probability: pair.probability }] };
+    return { pair, steps: this.stepsBetween([merge.first, merge.second], a, b) };
   }
 
-  private get knowledge(): Knowledge {
-    return { graph: this.graph, beliefs: this.beliefs, calibration: this.model.calibration };
+  private stepsBetween(groups: readonly [Group, Group], a: Cookie, b: Cookie): Step[] {
+    return stepsBetween(groups, [a.id, b.id], { graph: this.graph, judge: this.judge, model: this.model });
   }
 
   private replace(cookie: Cookie, shortlist: Shortlist | undefined): void {
     const before = cookie.shortlist?.identifiers;
     this.graph.replace(cookie, shortlist, this.touched);
     this.identifiers.note(cookie, before, this.touched);
+    this.forget();
   }
 
-  private strengthOf(first: Group, second: Group, basis: Merge['basis']): number {
-    if (basis === 'behaviour') return linkage(first, second, (a, b) => this.beliefs.probability(a, b) ?? 0);
-    return Math.max(...first.flatMap((a) => second.map((b) => this.identifiers.certainty(a, b))));
+  /** Drops what was worked out from the graph and the travellers. */
+  private forget(): void {
+    this.judge.forget();
+    if (this.groups.size > 0) this.groups.clear();
   }
 
+  /** Only the default method lists all of a cookie's likely partners, so only it can find that a login has none. */
   private expectRecall(): void {
-    this.graph.screen.expectRecall(recallOf(this.model));
-  }
-
-  /** An identifier that is right less often than the user asks for is mere evidence. */
-  private get leastCertainty(): number {
-    return this.settings.precision ?? this.settings.threshold ?? 0;
-  }
-
-  private get calibration(): Calibration {
-    return this.model.calibration ?? AS_IT_IS;
-  }
-
-  /** The threshold as clustering meets it, before calibration. */
-  private leastStrength(): number {
-    return uncalibrated(this.calibration, operatingPoint(this.model, this.settings).threshold);
+    this.graph.screen.expectRecall(this.model.prior ? this.model.quality.recall : 0);
   }
 
   private noticeGrowth(): void {
-    const mostLift = mostLiftIn(this.graph.size, this.model);
-    if (mostLift === this.mostLift) return;
-    this.mostLift = mostLift;
-    this.beliefs.judge = judgeOf(this.model, this.mostLift);
+    const share = shareHeld(this.graph.size, this.model.trainedOn.cookies);
+    if (share === this.shareHeld) return;
+    this.shareHeld = share;
+    this.judge = new Judge(this.graph, this.model, share);
     for (const cookie of this.graph.all()) this.touched.add(cookie);
   }
 
@@ -290,76 +276,42 @@ export class Linker {
     });
   }
 
+  private travellerOf(cookie: Cookie): Group {
+    const companions = this.travellers.companions(cookie.id);
+    if (companions.length < 2) return this.graph.isOpen(cookie) ? this.judge.knownGroupOf(cookie) : [cookie];
+    let group = this.groups.get(companions);
+    if (group === undefined) {
+      if (this.groups.size >= MOST_CACHED_TRAVELLERS) this.groups.clear();
+      this.groups.set(companions, (group = this.known(companions).sort(byAge)));
+    }
+    return group;
+  }
+
   private groupingRules(): GroupingRules {
-    const { graph, beliefs, rulings } = this;
-    const rules: GroupingRules = {
-      maxCookies: this.settings.maxTravellerCookies,
-      threshold: this.leastStrength(),
+    const { graph, rulings, identifiers, settings } = this;
+    // An identifier that is right less often than the user asks for is mere evidence.
+    const leastCertainty = settings.precision ?? settings.threshold ?? 0;
+    return {
+      maxCookies: settings.maxTravellerCookies,
       rulings,
       knownLogin: (cookie) => graph.knownLogin(cookie),
       ruled: (cookie) =>
         cookie.linkable ? this.known(rulings.of(cookie.id, 'link')).filter(({ linkable }) => linkable) : [],
-      siblings: (cookie) => {
-        const login = graph.knownLogin(cookie);
-        return login === undefined ? [] : graph.withLogin(login);
-      },
-      proven: (cookie) => {
-        const { identifiers } = this;
-        return identifiers
-          .proven(cookie)
-          .filter((other) => identifiers.certainty(cookie, other) >= this.leastCertainty);
-      },
-      likely: (cookie) => beliefs.likely(cookie, rules.threshold),
-      strength: (a, b) => beliefs.probability(a, b) ?? 0,
+      siblings: (cookie) => this.judge.knownGroupOf(cookie),
+      proven: (cookie) =>
+        identifiers.proven(cookie).filter((other) => identifiers.certainty(cookie, other) >= leastCertainty),
+      certainty: (a, b) => identifiers.certainty(a, b),
+      likely: (cookie) => this.judge.likely(cookie, this.threshold),
+      probability: (first, second) => this.judge.probability(first, second),
+      threshold: () => this.threshold,
     };
-    return rules;
   }
 
-  protected groupAround(
-    seed: Cookie,
-    reached: Set<Cookie>,
-    rules: GroupingRules,
-  ): { groups: Group[]; merges: Merge[] } {
-    const merges: Merge[] = [];
-    const onMerge = (first: Group, second: Group, basis: Merge['basis']): unknown =>
-      merges.push({ first, second, basis, strength: this.strengthOf(first, second, basis) });
-    return { groups: groupCookies(this.neighbourhood(seed, reached, rules), rules, onMerge), merges };
-  }
-
-  /** All that is connected to the seed, by likely links now or by the travellers of before. */
-  private neighbourhood(seed: Cookie, reached: Set<Cookie>, rules: GroupingRules): Cookie[] {
-    const cookies = [seed];
-    reached.add(seed);
-    // A traveller and a login are each read once, however many cookies they have.
-    const read = new Set<unknown>();
-    const isNew = (list: unknown): boolean => !read.has(list) && Boolean(read.add(list));
-    for (const cookie of cookies) {
-      const companions = this.travellers.companions(cookie.id);
-      const before = isNew(companions) ? this.known(companions) : [];
-      for (const others of [
-        rules.likely(cookie),
-        isNew(cookie.siblings) ? rules.siblings(cookie) : [],
-        rules.ruled(cookie),
-        rules.proven(cookie),
-        before,
-      ]) {
-        for (const other of others) {
-          if (!reached.has(other)) cookies.push(other);
-          reached.add(other);
-        }
-      }
-    }
-    return cookies;
-  }
-
-  protected publish(group: Group, merges: Merge[], changes: Changes): void {
+  private publish(group: Group, merges: Merge[], changes: Changes): void {
     const ids = new Set(group.map(({ id }) => id));
     for (const id of ids) this.published.retractOutside(id, ids, changes);
-    const threshold = calibrated(this.calibration, this.rules.threshold);
-    for (const pair of this.pairsIn(group, merges)) this.published.affirm(pair, threshold, changes);
-  }
-
-  private pairsIn(group: Group, merges: Merge[]): Pair[] {
-    return group.length === 1 ? [] : pairsWithin(group, merges, this.knowledge, this.rulings);
+    if (group.length === 1) return;
+    for (const pair of pairsWithin(group, merges, this.graph, this.rulings))
+      this.published.affirm(pair, this.threshold, changes);
   }
 }

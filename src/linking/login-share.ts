@@ -6,6 +6,14 @@ const share = z.number().min(0).max(1);
 export const loginShareSchema = z.object({ estimate: share, low: share, high: share, given: z.boolean() });
 export type LoginShare = z.infer<typeof loginShareSchema>;
 
+/** The normal quantile of a 90% interval. */
+export const Z_90 = 1.645;
+
+/** The standard error of the share's logarithm. */
+export function errorOf(share: LoginShare | undefined): number {
+  return share && !share.given && share.low > 0 ? Math.log(share.high / share.low) / (2 * Z_90) : 0;
+}
+
 /** What share of a site's cookies with a login, and without one, the pool holds. A sample keeps logins whole. */
 export interface Kept {
   labelled: number;

@@ -1,19 +1,8 @@
 import { z } from 'zod';
 import { loginShareSchema } from './login-share.js';
-import { calibrationSchema } from '../support/ml/calibration.js';
-import { committeeSchema } from '../support/ml/committee.js';
+import { calibrationSchema, priorSchema } from './people/prior.js';
 
 const share = z.number().min(0).max(1);
-
-/** Weighs a pair's score against those of its rivals. */
-export const rivalsPartSchema = z.object({
-  login: committeeSchema,
-  anonymous: committeeSchema,
-  /** The greatest factor between a pair's final odds and its own. Only an unverified model has one. */
-  mostLift: z.number().positive().optional(),
-  /** For a candidate too faint to be judged: the factor on its score, by whether it is taken by somebody else. */
-  faint: z.object({ free: z.number().positive(), taken: z.number().positive() }),
-});
 
 const qualitySchema = z.object({ precision: share, recall: share, f1: share, averagePrecision: share });
 
@@ -24,7 +13,8 @@ export const linkingFields = {
   trainedOn: z.object({ cookies: z.int(), labelledCookies: z.int(), people: z.int() }),
   /** The share of people who ever log in. An unverified model, and one of the paper's, has none. */
   loginShare: loginShareSchema.optional(),
-  /** The last step of a pair's probability, after clustering. Thresholds are on its scale. */
+  /** The paper's methods have neither. */
+  prior: priorSchema.optional(),
   calibration: calibrationSchema.optional(),
   /** The types of identifier that were found to be proof, each with how often it was right. */
   proofTypes: z.record(z.string(), share).optional(),
@@ -43,11 +33,9 @@ export const linkingFields = {
   ),
 };
 
-export type RivalsPart = z.infer<typeof rivalsPartSchema>;
 export type Quality = z.infer<typeof qualitySchema>;
 
-/** As much of a model as linking needs. Only the default method weighs rivals. */
+/** As much of a model as linking needs. */
 export type LinkingModel = z.infer<z.ZodObject<typeof linkingFields>> & {
   version: string;
-  rivals?: RivalsPart;
 };

@@ -1,71 +1,63 @@
-import { type Calibration, calibrated } from '../support/ml/calibration.js';
-import type { Merge } from './clustering/pairs.js';
-import type { Pair, Step } from './decisions.js';
-import type { CandidateGraph, Cookie } from './graph.js';
-import type { Beliefs } from './rescoring/beliefs.js';
+import { sigmoid } from '../support/ml/forest.js';
+import type { ScoredCookie, Step } from './decisions.js';
+import type { CandidateGraph, Group } from './graph.js';
+import type { Judge } from './people/judge.js';
+import type { LinkingModel } from './part.js';
+import { cookiesPerPerson } from './people/prior.js';
 
 /** Probabilities are published to four places. */
 const ROUNDING = 0.000_051;
+const MOST_NAMED = 3;
 
-export interface Knowledge {
-  graph: CandidateGraph;
-  beliefs: Beliefs;
-  calibration: Calibration | undefined;
+/** The cookies of the best pairs across two groups, each with its best score there. */
+function supportersOf(first: Group, second: Group, graph: CandidateGraph): ScoredCookie[] {
+  const across = (group: Group, others: Group): ScoredCookie[] =>
+    group.flatMap((cookie) => {
+      const edge = graph.edges(cookie).find(({ other }) => others.includes(other));
+      return edge ? { cookieId: cookie.id, score: edge.score } : [];
+    });
+  return [...across(first, second), ...across(second, first)].sort((a, b) => b.score - a.score);
 }
 
-/** What is believed of a pair before clustering. `companions` are their travellers' cookies, which are no rivals. */
-function beliefSteps(
-  a: Cookie,
-  b: Cookie,
-  companions: readonly Cookie[],
-  { graph, beliefs }: Knowledge,
+/** The way from the scores across two groups to the chance that they are one person. `asked` are not named again. */
+export function stepsBetween(
+  [first, second]: readonly [Group, Group],
+  asked: readonly string[],
+  { graph, judge, model }: { graph: CandidateGraph; judge: Judge; model: LinkingModel },
 ): Step[] {
-  const probability = beliefs.probability(a, b);
-  if (probability === undefined) return [];
-  if ([a, b].every((cookie) => graph.knownLogin(cookie) !== undefined))
-    return probability === 0 ? [{ kind: 'different_logins', probability }] : [];
-  const score = graph.edges(a).find(({ other }) => other === b)?.score;
-  const rivals = [a, b].flatMap((cookie) =>
-    graph.edges(cookie).filter(({ other }) => !companions.includes(other)),
-  );
-  const bestRival = Math.max(0, ...rivals.map((rival) => rival.score));
+  const probability = judge.probability(first, second);
+  const groups: [number, number] = [first.length, second.length];
+  const cookies = supportersOf(first, second, graph)
+    .filter(({ cookieId }) => !asked.includes(cookieId))
+    .slice(0, MOST_NAMED);
+  const terms = judge.terms(first, second);
+  if (model.prior === undefined || terms === undefined)
+    return [{ kind: 'evidence', probability, groups, cookies }];
+  // Scores are for the training pool, or for this one where it is larger.
+  const poolSize = Math.max(graph.size, model.trainedOn.cookies);
+  const priorOdds = Math.max(model.prior.partners, 1 / poolSize) / poolSize;
+  const rivals = judge.rivals(first, second).slice(0, MOST_NAMED);
   return [
-    ...(score === undefined ? [] : [{ kind: 'shortlist' as const, probability: score }]),
-    { kind: 'rivals', probability, bestRival },
-  ];
-}
-
-export function stepsApart(
-  a: Cookie,
-  b: Cookie,
-  companions: readonly Cookie[],
-  knowledge: Knowledge,
-): Step[] {
-  const steps = beliefSteps(a, b, companions, knowledge);
-  const { calibration } = knowledge;
-  const last = steps.at(-1);
-  if (calibration && last?.kind === 'rivals')
-    steps.push({ kind: 'calibration', probability: calibrated(calibration, last.probability) });
-  return steps;
-}
-
-/** `pair` is the link as the linker would publish it now, and `merges` are those that formed its `group`. */
-export function stepsToLink(
-  pair: Pair,
-  group: readonly Cookie[],
-  merges: readonly Merge[],
-  knowledge: Knowledge,
-): Step[] {
-  const { probability, basis } = pair;
-  const [a, b] = group.filter(({ id }) => id === pair.cookieId || id === pair.matchedCookieId);
-  const steps = beliefSteps(a, b, group, knowledge);
-  const across = (first: Cookie[], second: Cookie[]): boolean => first.includes(a) && second.includes(b);
-  const merge = merges.find(({ first, second }) => across(first, second) || across(second, first));
-  if (basis !== 'behaviour' || merge === undefined) return [...steps, { kind: 'known', probability }];
-  return [
-    ...steps,
-    { kind: 'clustering', probability: merge.strength, groups: [merge.first.length, merge.second.length] },
-    ...(knowledge.calibration ? [{ kind: 'calibration' as const, probability }] : []),
+    {
+      kind: 'evidence',
+      probability: sigmoid(terms.evidence),
+      groups,
+      cookies,
+      ratio: Math.exp(terms.evidence) / priorOdds,
+    },
+    {
+      kind: 'prior',
+      probability: sigmoid(terms.evidence + terms.prior),
+      priorOdds,
+      cookiesPerPerson: cookiesPerPerson(model.prior),
+      loginOdds: terms.login === 1 ? model.prior.loginOdds : undefined,
+    },
+    {
+      kind: 'rivals',
+      probability: sigmoid(terms.evidence + terms.prior + terms.rivals),
+      cookies: rivals.map(({ other, score }) => ({ cookieId: other.id, score })),
+    },
+    { kind: 'calibration', probability },
   ];
 }
 

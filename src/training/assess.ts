@@ -1,11 +1,10 @@
 import { operatingPoint } from '../linking/operating-point.js';
 import type { Quality } from '../linking/part.js';
-import { judgeOf } from '../linking/rescoring/judge.js';
 import { measureLinking } from './links/measure.js';
 import { Rehearsal, type RehearsalOptions } from './links/rehearsal.js';
-import { onScale, qualityOf } from './links/train.js';
+import { qualityOf } from './links/train.js';
 import type { Shortlist } from '../scoring/scorer.js';
-import { HELD_OUT } from './pairs/folds.js';
+import { HELD_OUT, planFor } from './pairs/folds.js';
 import type { LoginShare } from '../linking/login-share.js';
 import type { Range } from '../support/ml/committee.js';
 import { type CurvePoint, pointAt } from '../support/ml/quality.js';
@@ -18,7 +17,9 @@ import type { Model } from './model.js';
 /** The people whom every one of the models can judge without having learnt from them. */
 function unseenBy(models: readonly Model[]): Range {
   const starts = models.map((model) =>
-    model.method === 'default' ? model.rivals.login[0].heldOut[0] : HELD_OUT[0],
+    model.method === 'default'
+      ? planFor(model.trainedOn.labelledCookies, model.trainedOn.cookies).rehearsedPeople[0]
+      : HELD_OUT[0],
   );
   return [Math.max(...starts), 1];
 }
@@ -31,8 +32,7 @@ export function measureModel(
   people: Range = unseenBy([model]),
 ): { curve: CurvePoint[]; loginShare: LoginShare } {
   const rehearsal = new Rehearsal(shortlists, options, people);
-  const { curve } = measureLinking(rehearsal, judgeOf(model), people);
-  return { curve: onScale(curve, model.calibration), loginShare: rehearsal.loginShare };
+  return { curve: measureLinking(rehearsal, model, people), loginShare: rehearsal.loginShare };
 }
 
 /** Measures models on the same held-out people, each at its default threshold. */

@@ -1,4 +1,5 @@
 import type { Screening } from '../linking/crowds/screen.js';
+import { type Interval, intervalsAt } from '../linking/intervals.js';
 import { isWithheld, operatingPoint } from '../linking/operating-point.js';
 import { LEAST_F1 } from './links/train.js';
 import type { LoginShare } from '../linking/login-share.js';
@@ -18,6 +19,15 @@ export function describeLoginShare({ estimate, low, high, given }: LoginShare): 
   return estimate === low
     ? `${percent(estimate)} of people log in, as given.`
     : `${percent(estimate)} of cookies have a login, so that was used in place of the --login-share of ${percent(low)}.`;
+}
+
+export function rangeOf({ low, high }: Interval): string {
+  return `${percent(low)} to ${percent(high)}`;
+}
+
+/** A share with its 90% interval. */
+export function withInterval(share: number, interval: Interval): string {
+  return `${percent(share)} (${rangeOf(interval)})`;
 }
 
 function usualPoint(model: Model, { publishUnverified }: Partial<LinkingSettings>): CurvePoint {
@@ -41,7 +51,7 @@ export function whyFewLinks(model: Model, settings: Partial<LinkingSettings>): s
     );
   }
   const { f1 } = bestPoint(model.curve);
-  if (model.calibration && f1 < LEAST_F1 && point.threshold === usualPoint(model, settings).threshold) {
+  if (model.loginShare && f1 < LEAST_F1 && point.threshold === usualPoint(model, settings).threshold) {
     return (
       `One person's cookies share too little in this data: the best F1 on held-out people was ${percent(f1)}. ` +
       `So ${point.recall === 0 ? 'nothing is' : 'only the surest pairs are'} linked by behaviour. ` +
@@ -58,11 +68,17 @@ export function describeModel(model: Model, settings: Partial<LinkingSettings> =
   const point = operatingPoint(model, settings);
   const usual = usualPoint(model, settings);
   const against = model.verified ? 'held-out people' : 'halves of cookies';
-  const outcome = ({ precision, recall }: typeof point): string =>
+  const outcome = ({ precision, recall }: CurvePoint): string =>
     recall === 0 ? 'no links' : `precision ${percent(precision)} and recall ${percent(recall)}`;
+  const doubt = (at: CurvePoint): string => {
+    if (!model.verified || at.recall === 0) return '';
+    const { precisionInterval, recallInterval } = intervalsAt(at, model);
+    return ` Their 90% intervals are ${rangeOf(precisionInterval)} and ${rangeOf(recallInterval)}.`;
+  };
   const lines = [
-    `Model ${model.version} (${model.method}), threshold ${point.threshold.toFixed(3)}: ${outcome(point)} on ${against}.`,
-    point.threshold !== usual.threshold && `The default threshold would give ${outcome(usual)}.`,
+    `Model ${model.version} (${model.method}), threshold ${point.threshold.toFixed(3)}: ${outcome(point)} on ${against}.${doubt(point)}`,
+    point.threshold !== usual.threshold &&
+      `The default threshold would give ${outcome(usual)}.${doubt(usual)}`,
     whyFewLinks(model, settings),
     model.loginShare && describeLoginShare(model.loginShare),
     model.verified &&

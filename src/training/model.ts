@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import { messageOf, TripstitchError } from '../support/errors.js';
-import { linkingFields, rivalsPartSchema } from '../linking/part.js';
+import { linkingFields } from '../linking/part.js';
 import { pairPartSchema } from '../scoring/part.js';
+import { withPrior } from './earlier-formats.js';
 import { paperPartSchema } from './paper/model.js';
 
-/** Format 2 adds signals, compounds, kinds and the encoder. Format 3 places people in folds by their oldest cookie. */
+/** Format 2 adds signals, compounds, kinds and the encoder. Format 3 places people in folds by their oldest cookie, and has a prior in place of classifiers of rivals. */
 export const MODEL_FORMAT = 3;
 
 const common = {
@@ -18,7 +19,7 @@ const common = {
 };
 
 const modelSchema = z.discriminatedUnion('method', [
-  z.object({ ...common, method: z.literal('default'), pairs: pairPartSchema, rivals: rivalsPartSchema }),
+  z.object({ ...common, method: z.literal('default'), pairs: pairPartSchema }),
   z.object({ ...common, method: z.enum(['paper', 'reduced']), paper: paperPartSchema }),
 ]);
 
@@ -44,7 +45,7 @@ export function parseModel(text: string): Model {
       `the model has format ${format}, and this release reads up to ${MODEL_FORMAT}; upgrade tripstitch`,
     );
   }
-  const model = modelSchema.safeParse(json);
+  const model = modelSchema.safeParse(withPrior(json));
   if (model.success) return model.data;
   const [{ path, message }] = model.error.issues;
   throw corrupt(`${path.join('.')}: ${message}`, model.error);

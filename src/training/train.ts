@@ -52,7 +52,7 @@ function seal(content: Unsealed<Model>): Model {
   return { format: MODEL_FORMAT, version, trainedAt: new Date().toISOString(), ...content };
 }
 
-function census(logins: readonly (string | undefined)[]): Model['trainedOn'] {
+export function census(logins: readonly (string | undefined)[]): Model['trainedOn'] {
   const known = logins.filter((login) => login !== undefined);
   return { cookies: logins.length, labelledCookies: known.length, people: new Set(known).size };
 }

@@ -8,7 +8,6 @@ const apart = (probability) => ({ kind: 'apart', reason: 'low_probability', prob
 it.each([
   [0.9, linked(0.9), 'alike enough'],
   [0.2, linked(0.9), 'in doubt, but the cookies around it'],
-  [0.9, linked(0.3), 'below the threshold, but'],
   [0.9, apart(0.3), 'with the rival candidates weighed'],
   [0.2, apart(0.3), 'The chance that they are one person is below'],
   [0.2, undefined, 'No model exists yet'],

@@ -129,7 +129,7 @@ describe('the review page', () => {
     expect(shown).toContain(`Probability ${await rows.last().locator('.value').textContent()} `);
     expect(shown).toContain('Basis: behaviour');
     expect((await rows.locator('th').allTextContents()).join()).toMatch(
-      /alone,.*Rivals.*Clustering.*Calibration/,
+      /alone,.*Evidence.*Prior.*Rivals.*Calibration/,
     );
     expect(await page.locator('.waterfall small').allTextContents()).toContain(' Town C');
   });

@@ -32,12 +32,10 @@ test('training changes from several folds to one just above the boundary', () =>
   expect(planFor(BOUNDARY, BOUNDARY).pairFolds.length).toBeGreaterThan(1);
   expect(model.trainedOn.labelledCookies).toBe(BOUNDARY + 1);
   expect(model.pairs.classifier).toHaveLength(1);
-  // Each stage is taught and judged by people whom the stage before has not seen.
-  const { pairFolds, rivalPeople, rivalFolds, judgedPeople } = planFor(BOUNDARY + 1, BOUNDARY + 1);
+  // The rehearsal is of people whom the classifier has not seen.
+  const { pairFolds, rehearsedPeople } = planFor(BOUNDARY + 1, BOUNDARY + 1);
   expect(model.pairs.classifier[0].heldOut).toEqual(pairFolds[0]);
-  expect(rivalPeople[0]).toBeGreaterThanOrEqual(pairFolds[0][0]);
-  expect(judgedPeople[0]).toBeGreaterThanOrEqual(rivalFolds[0][0]);
-  expect(rivalFolds[0][0]).toBeGreaterThan(rivalPeople[0]);
+  expect(rehearsedPeople[0]).toBeGreaterThanOrEqual(pairFolds[0][0]);
 });
 
 test('known cookies get candidates up to the boundary and none above it, and the links are the same', async () => {

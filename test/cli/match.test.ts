@@ -15,7 +15,9 @@ beforeAll(async () => {
 });
 
 test('match gives the same three files whether it trains or is given the model', async () => {
-  expect(trained.stdout).toMatch(/precision [\d.]+% and recall [\d.]+% on held-out people/);
+  expect(trained.stdout).toMatch(
+    /precision [\d.]+% and recall [\d.]+% on held-out people\. Their 90% intervals/,
+  );
   expect((await cli('match events.jsonl.gz --labels labels.csv --out a')).code).toBe(0);
   expect((await cli('match events.jsonl.gz --labels labels.csv --model model --out b')).code).toBe(0);
   const headers = {

@@ -4,6 +4,7 @@ import { areStrangers } from '../../src/linking/crowds/screen.js';
 import { Linker } from '../../src/linking/linker.js';
 import { operatingPoint } from '../../src/linking/operating-point.js';
 import { DAY_MS } from '../../src/profiles/trip.js';
+import { shortlist } from './support.js';
 
 /** Under the paper's method scores stand as they are, so these tests set every probability themselves. */
 const plainModel = (version = 'a', threshold = 0.5) => ({
@@ -14,13 +15,6 @@ const plainModel = (version = 'a', threshold = 0.5) => ({
   quality: {},
   curve: [],
 });
-
-/** Cookies are letters, and the earlier in the alphabet, the older. */
-function shortlist(cookieId, scores = {}, rest = {}) {
-  const firstSeen = cookieId.charCodeAt(0);
-  const candidates = Object.entries(scores).map(([other, score]) => ({ cookieId: other, events: 1, score }));
-  return { cookieId, events: 1, firstSeen, lastSeen: firstSeen, candidates, ...rest };
-}
 
 function linkerOf(
   shortlists,
@@ -64,10 +58,7 @@ describe('guards', () => {
       reason: 'weak_link',
       probability: 0.8,
       wholes: 0.2,
-      steps: [
-        { kind: 'shortlist', probability: 0.8 },
-        { kind: 'rivals', probability: 0.8, bestRival: 0 },
-      ],
+      steps: [{ kind: 'evidence', probability: 0.8, groups: [1, 1], cookies: [] }],
     });
   });
 

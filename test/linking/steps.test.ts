@@ -1,29 +1,16 @@
 import { expect, test } from 'vitest';
 import { describeSteps } from '../../src/api/steps.js';
 import { Linker } from '../../src/linking/linker.js';
-import { calibrated } from '../../src/support/ml/calibration.js';
+import { peopleModel, shortlist } from './support.js';
 
-const calibration = { slope: 0.8, shift: 0.3 };
-
-function shortlist(cookieId, scores = {}, rest = {}) {
-  const firstSeen = cookieId.charCodeAt(0);
-  const candidates = Object.entries(scores).map(([other, score]) => ({ cookieId: other, events: 1, score }));
-  return { cookieId, events: 1, firstSeen, lastSeen: firstSeen, candidates, ...rest };
-}
-
-/** The traveller abc, in which a and c were never scored, a doubtful d, and cookies with logins. */
+/** The traveller abc, a doubtful d, and cookies with logins. */
 function linkerOf(fields = {}) {
-  const model: any = {
-    version: 'a',
-    threshold: 0.4,
-    trainedOn: { cookies: 0 },
-    quality: {},
-    curve: [],
-    ...fields,
-  };
-  const linker = new Linker(model, { maxTravellerCookies: 25, threshold: 0.4 });
+  const linker = new Linker(
+    { ...peopleModel(), trainedOn: { cookies: 12 }, ...fields },
+    { maxTravellerCookies: 25 },
+  );
   const scored = [
-    shortlist('a', { b: 0.99 }),
+    shortlist('a', { b: 0.99, c: 0.3 }),
     shortlist('b', { c: 0.9 }),
     shortlist('c', { d: 0.1 }),
     shortlist('d'),
@@ -37,35 +24,43 @@ function linkerOf(fields = {}) {
   return linker;
 }
 
-const near = (probability) => expect.closeTo(probability, 3);
-const merged = near(calibrated(calibration, 0.45));
+const WEIGHED = ['evidence', 'prior', 'rivals', 'calibration'];
+const paper = { prior: undefined, calibration: undefined };
 
 test.each([
-  ['bc', { calibration }, { shortlist: 0.9, rivals: 0.9, clustering: 0.45, calibration: merged }],
-  ['ac', { calibration }, { clustering: 0.45, calibration: merged }],
-  ['cd', { calibration }, { shortlist: 0.1, rivals: 0.1, calibration: near(calibrated(calibration, 0.1)) }],
-  ['xy', { calibration }, { known: 1 }],
-  ['wx', { calibration }, { known: 1 }],
-  ['wy', { calibration }, { known: 1 }],
-  ['xz', { calibration }, { different_logins: 0 }],
-  ['bc', {}, { shortlist: 0.9, rivals: 0.9, clustering: 0.45 }],
-  ['ac', {}, { clustering: 0.45 }],
-  ['cd', {}, { shortlist: 0.1, rivals: 0.1 }],
-  ['wy', {}, { known: 1 }],
-])('the steps of %s under %j end at its probability', ([a, b], model, expected) => {
+  ['bc', {}, WEIGHED],
+  ['ac', {}, WEIGHED],
+  ['cd', {}, WEIGHED],
+  ['xy', {}, ['known']],
+  ['wx', {}, ['known']],
+  ['wy', {}, ['known']],
+  ['xz', {}, ['different_logins']],
+  ['bc', paper, ['evidence']],
+  ['cd', paper, ['evidence']],
+])('the steps of %s under %j end at its probability', ([a, b], model, kinds) => {
   const { steps, probability } = linkerOf(model).verdict(a, b);
-  expect(steps!.map((step) => [step.kind, step.probability])).toEqual(Object.entries(expected));
+  expect(steps!.map(({ kind }) => kind)).toEqual(kinds);
   expect(steps!.at(-1)!.probability).toBe(probability);
+});
+
+test('a link shows its prior and its evidence, and names the cookies for it and against it', () => {
+  const [, evidence, prior, rivals] = describeSteps(0.3, linkerOf().verdict('a', 'c'));
+  expect(evidence.text).toMatch(/2 pairs between 2 cookies and 1, which is \d+ times as likely/);
+  expect(evidence.cookies).toEqual([{ cookieId: 'b', score: 0.9 }]);
+  expect(prior.text).toContain('1 in 12 pairs is one person');
+  expect(rivals.cookies).toEqual([{ cookieId: 'd', score: 0.1 }]);
+  expect(prior.probability).toBeGreaterThan(evidence.probability);
+  expect(rivals.probability).toBeLessThan(prior.probability);
 });
 
 test('a move too small to publish is a step of its own', () => {
   const linker = linkerOf();
+  const { probability } = linker.verdict('b', 'c');
   linker.update(shortlist('b', { c: 0.91 }));
   expect(linker.settle().matches).toEqual([]);
-  expect(describeSteps(0.91, linker.verdict('b', 'c'))).toMatchObject([
-    { kind: 'score', probability: 0.91 },
-    { kind: 'rivals', probability: 0.91, text: expect.stringContaining('best scores 10.0%') },
-    { kind: 'clustering', probability: 0.455 },
-    { kind: 'published', probability: 0.45, text: expect.stringContaining('under 2 points') },
-  ]);
+  expect(describeSteps(0.91, linker.verdict('b', 'c')).at(-1)).toMatchObject({
+    kind: 'published',
+    probability,
+    text: expect.stringContaining('under 2 points'),
+  });
 });

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { estimateLoginShare, Site } from '../../src/linking/login-share.js';
-import { calibrated, fitCalibration } from '../../src/support/ml/calibration.js';
+import { logOddsOf } from '../../src/linking/people/judge.js';
+import { fitCalibration } from '../../src/training/links/calibrate.js';
 import { logit, sigmoid } from '../../src/support/ml/forest.js';
 import { seededRandom } from '../../src/support/random.js';
 
@@ -71,10 +72,18 @@ test('a given share stands, unless more cookies than that have logins', () => {
 
 test('calibration finds odds that are too high from positives and unlabelled pairs alone', () => {
   const random = seededRandom(2);
-  const claims = Array.from({ length: 8000 }, (_, group) => {
+  const termsAt = (probability) => ({
+    evidence: logit(probability),
+    prior: 0,
+    rivals: 0,
+    pairs: 0,
+    login: 0,
+  });
+  const claims = Array.from({ length: 8000 }, (_, person) => {
     const probability = 0.25 + 0.74 * random();
     const isSeen = random() < sigmoid(logit(probability) - 1.5) && random() < 0.7;
-    return { probability, label: isSeen || Math.log(0.3), weight: 1, group };
+    return { terms: termsAt(probability), logOdds: 0, label: isSeen || Math.log(0.3), weight: 1, person };
   });
-  expect(calibrated(fitCalibration(claims).calibration, 0.8)).toBeCloseTo(sigmoid(logit(0.8) - 1.5), 1);
+  const { calibration } = fitCalibration(claims);
+  expect(sigmoid(logOddsOf(termsAt(0.8), calibration))).toBeCloseTo(sigmoid(logit(0.8) - 1.5), 1);
 });

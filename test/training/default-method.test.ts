@@ -1,7 +1,6 @@
 import { beforeAll, describe, expect, test } from 'vitest';
 import { linkAll, matchAll, scoreAll } from '../../src/batch/match-all.js';
 import { unitHash } from '../../src/support/hash.js';
-import { calibrated } from '../../src/support/ml/calibration.js';
 import { logit } from '../../src/support/ml/forest.js';
 import { Linker } from '../../src/linking/linker.js';
 import { createScorer, sharesIndex } from '../../src/training/create-scorer.js';
@@ -157,7 +156,7 @@ describe('scores', () => {
       // Some strangers do look alike. Neither rarity nor a lack of rivals may make them look more so.
       for (const { cookieId, matchedCookieId, probability } of pairs) {
         const { score } = scored.scorer.explain(cookieId, matchedCookieId);
-        expect(probability).toBeLessThan(calibrated(model.calibration, score) + 0.1);
+        expect(probability).toBeLessThan(score + 0.1);
         linked++;
       }
     }

@@ -1,5 +1,6 @@
 import type { Screening } from '../../linking/crowds/screen.js';
 import { BASES, type Basis } from '../../linking/decisions.js';
+import { type Intervals, intervalsAt } from '../../linking/intervals.js';
 import { operatingPoint } from '../../linking/operating-point.js';
 import type { SetAsideReason } from '../../profiles/set-aside.js';
 import type { Model } from '../../training/model.js';
@@ -21,7 +22,13 @@ export interface Summary extends Journeys, Screening {
   pairs: Record<Basis, number>;
   setAside: Record<SetAsideReason, number>;
   loginShare: Model['loginShare'];
-  model: { version: string; verified: boolean; threshold: number; precision: number; recall: number };
+  model: {
+    version: string;
+    verified: boolean;
+    threshold: number;
+    precision: number;
+    recall: number;
+  } & Intervals;
   /** The tables that were written with it. */
   files: string[];
 }
@@ -35,7 +42,8 @@ export function summarise(
 ): Summary {
   const { shortlists, memberships, pairs, linker } = linked;
   const { estimate, low, high } = estimatePeople(linked, model, settings);
-  const { threshold, precision, recall } = operatingPoint(model, settings);
+  const point = operatingPoint(model, settings);
+  const { threshold, precision, recall } = point;
   const from = shortlists.reduce((time, { firstSeen }) => Math.min(time, firstSeen), Infinity);
   const to = shortlists.reduce((time, { lastSeen }) => Math.max(time, lastSeen), -Infinity);
   const setAside = (reason: SetAsideReason): number =>
@@ -53,7 +61,14 @@ export function summarise(
     setAside: { shared_device: setAside('shared_device'), crawler: setAside('crawler') },
     loginShare: model.loginShare,
     ...linker.screening,
-    model: { version: model.version, verified: model.verified, threshold, precision, recall },
+    model: {
+      version: model.version,
+      verified: model.verified,
+      threshold,
+      precision,
+      recall,
+      ...intervalsAt(point, model),
+    },
     files,
   };
 }

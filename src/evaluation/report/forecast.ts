@@ -1,5 +1,4 @@
-import type { CurvePoint } from '../../support/ml/quality.js';
-import { describeLoginShare, describeScreening } from '../../training/describe.js';
+import { describeLoginShare, describeScreening, rangeOf, withInterval } from '../../training/describe.js';
 import { counted, grouped, percent } from '../../support/wording.js';
 import type { Forecast } from '../results.js';
 import { barChart, lineChart, type Series } from './charts.js';
@@ -20,7 +19,7 @@ export function forecastSummary(forecast: Forecast): string[] {
       `of which ${grouped(labelledCookies)} have a login.`,
     describeLoginShare(forecast.loginShare),
     chosen.recall > 0 &&
-      `At the threshold ${chosen.threshold.toFixed(3)}, expect precision ${percent(chosen.precision)} and recall ${percent(chosen.recall)}.`,
+      `At the threshold ${chosen.threshold.toFixed(3)}, expect precision ${withInterval(chosen.precision, chosen.precisionInterval)} and recall ${withInterval(chosen.recall, chosen.recallInterval)}, with 90% intervals.`,
     forecast.warning,
     thinned &&
       `By the withheld logins, precision was ${percent(thinned.measured.precision)} where the links claimed ` +
@@ -30,12 +29,18 @@ export function forecastSummary(forecast: Forecast): string[] {
   return lines.filter((line) => typeof line === 'string');
 }
 
-function cellsOf({ threshold, precision, recall }: CurvePoint): string[] {
+function cellsOf({
+  threshold,
+  precision,
+  recall,
+  precisionInterval,
+  recallInterval,
+}: Forecast['chosen']): string[] {
   if (recall === 0) return ['links nothing', '', '', ''];
   return [
     threshold.toFixed(3),
-    percent(precision),
-    percent(recall),
+    withInterval(precision, precisionInterval),
+    withInterval(recall, recallInterval),
     grouped(Math.round(1000 * (1 - precision))),
   ];
 }
@@ -54,10 +59,18 @@ export function operatingPointsTable({ choices }: Forecast): TextTable {
 /** Each is a name, a figure and what the figure means. */
 export function forecastHeadlines({ chosen }: Forecast): string[][] {
   if (chosen.recall === 0) return [['Links by behaviour', 'None', 'with these settings']];
-  const [threshold, precision, recall, wrong] = cellsOf(chosen);
+  const [threshold, , , wrong] = cellsOf(chosen);
   return [
-    ['Precision', precision, 'of links will be right'],
-    ['Recall', recall, 'of true pairs will be linked'],
+    [
+      'Precision',
+      percent(chosen.precision),
+      `of links will be right, probably ${rangeOf(chosen.precisionInterval)}`,
+    ],
+    [
+      'Recall',
+      percent(chosen.recall),
+      `of true pairs will be linked, probably ${rangeOf(chosen.recallInterval)}`,
+    ],
     ['Wrong links', wrong, 'in every 1,000 links'],
     ['Threshold', threshold, 'is the least probability linked'],
   ];

@@ -1,10 +1,7 @@
 import type { Rulings } from './rulings.js';
 import type { Refusal } from '../decisions.js';
-import { byAge, type Cookie } from '../graph.js';
+import { byAge, type Cookie, type Group } from '../graph.js';
 import { mostAtOnce } from '../logins.js';
-
-/** A traveller's cookies, oldest first. */
-export type Group = Cookie[];
 
 export interface Guards {
   maxCookies: number;
@@ -29,81 +26,123 @@ export function guardAgainst(first: Group, second: Group, guards: Guards): Refus
 }
 
 export interface GroupingRules extends Guards {
-  threshold: number;
   /** The cookies known to be the same person, by a ruling and by a login. */
-  ruled(cookie: Cookie): Cookie[];
-  siblings(cookie: Cookie): Iterable<Cookie>;
-  /** The cookies that an identifier proves to be the same person. */
-  proven(cookie: Cookie): Cookie[];
-  /** The cookies worth trying as partners. */
-  likely(cookie: Cookie): Cookie[];
-  strength(this: void, a: Cookie, b: Cookie): number;
+  ruled(cookie: Cookie): readonly Cookie[];
+  siblings(cookie: Cookie): Group;
+  /** The cookies that an identifier proves to be the same person, and how surely. */
+  proven(cookie: Cookie): readonly Cookie[];
+  certainty(a: Cookie, b: Cookie): number;
+  /** The cookies worth trying as partners. The relation is symmetric. */
+  likely(cookie: Cookie): readonly Cookie[];
+  probability(first: Group, second: Group): number;
+  threshold(first: Group, second: Group): number;
 }
 
-/** The mean over all pairs across. One link among many absent ones falls short, so it can't chain two groups. */
-export function linkage(first: Group, second: Group, strength: (a: Cookie, b: Cookie) => number): number {
-  const [older, newer] = byAge(first[0], second[0]) < 0 ? [first, second] : [second, first];
-  let sum = 0;
-  for (const a of older) for (const b of newer) sum += strength(a, b);
-  return sum / (first.length * second.length);
+/** Two groups that became one. Logins and rulings make no merges. */
+export interface Merge {
+  first: Group;
+  second: Group;
+  basis: 'identifier' | 'behaviour';
+  probability: number;
+}
+
+/** The least likely first. It is a total order, so nothing depends on arrival. */
+function byMerit(a: Merge, b: Merge): number {
+  return a.probability - b.probability || byAge(b.first[0], a.first[0]) || byAge(b.second[0], a.second[0]);
+}
+
+function insertInOrder(offers: Merge[], offer: Merge): void {
+  let [low, high] = [0, offers.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (byMerit(offers[middle], offer) < 0) low = middle + 1;
+    else high = middle;
+  }
+  offers.splice(low, 0, offer);
+}
+
+/** All that is connected to the seed, by known or likely links or as `also` says, with each one's likely partners. */
+function componentOf(
+  seed: Cookie,
+  rules: GroupingRules,
+  also: (cookie: Cookie) => readonly Cookie[],
+): Map<Cookie, readonly Cookie[]> {
+  const likely = new Map<Cookie, readonly Cookie[]>([[seed, []]]);
+  // A traveller and a login are each read once, however many cookies they have.
+  const read = new Set<readonly Cookie[]>();
+  for (const cookie of likely.keys()) {
+    const partners = rules.likely(cookie);
+    likely.set(cookie, partners);
+    for (const others of [
+      partners,
+      rules.siblings(cookie),
+      rules.ruled(cookie),
+      rules.proven(cookie),
+      also(cookie),
+    ]) {
+      if (read.has(others)) continue;
+      if (others.length > 1) read.add(others);
+      for (const other of others) if (!likely.has(other)) likely.set(other, []);
+    }
+  }
+  return likely;
 }
 
 /**
- * Divides a connected set of cookies into travellers: known links first, then rounds in which groups that
- * are each other's best partner merge. The result depends only on the cookies and the rules.
- * `onMerge` hears of each merge but those by logins and rulings. One by behaviour would be made at any threshold up to its linkage.
+ * Divides the cookies that are connected to a seed into travellers: known links first, and then always the likeliest
+ * merge, while one reaches the threshold. The result depends only on the cookies and the rules.
  */
-export function groupCookies(
-  cookies: Cookie[],
+export function groupAround(
+  seed: Cookie,
   rules: GroupingRules,
-  onMerge?: (first: Group, second: Group, basis: 'identifier' | 'behaviour') => unknown,
-): Group[] {
-  if (cookies.length === 1) return [cookies];
-  cookies.sort(byAge);
-  const groups = new Map(cookies.map((cookie) => [cookie, [cookie]]));
-  const groupOf = (cookie: Cookie): Group => groups.get(cookie) ?? [cookie];
-  const merge = (first: Group, second: Group): void => {
-    const merged = [...first, ...second].sort(byAge);
-    for (const cookie of merged) groups.set(cookie, merged);
+  also: (cookie: Cookie) => readonly Cookie[] = () => [],
+): { groups: Group[]; merges: Merge[] } {
+  const likely = componentOf(seed, rules, also);
+  if (likely.size === 1) return { groups: [[seed]], merges: [] };
+  const cookies = [...likely.keys()].sort(byAge);
+  const groups = new Map<Cookie, Group>(cookies.map((cookie) => [cookie, [cookie]]));
+  const groupOf = (cookie: Cookie): Group => groups.get(cookie) as Group;
+  const merges: Merge[] = [];
+  const join = (first: Group, second: Group): Group => {
+    const joined = [...first, ...second].sort(byAge);
+    for (const cookie of joined) groups.set(cookie, joined);
+    return joined;
   };
 
   for (const known of ['ruled', 'siblings', 'proven'] as const) {
     for (const cookie of cookies) {
-      const apart = [...rules[known](cookie)].filter((other) => groupOf(other) !== groupOf(cookie));
+      const apart = rules[known](cookie).filter((other) => groupOf(other) !== groupOf(cookie));
       for (const other of apart.sort(byAge)) {
         const [first, second] = [groupOf(cookie), groupOf(other)];
         if (first === second || guardAgainst(first, second, rules) !== undefined) continue;
-        if (known === 'proven') onMerge?.(first, second, 'identifier');
-        merge(first, second);
+        join(first, second);
+        if (known !== 'proven') continue;
+        const probability = Math.max(...first.flatMap((a) => second.map((b) => rules.certainty(a, b))));
+        merges.push({ first, second, basis: 'identifier', probability });
       }
     }
   }
 
-  const bestPartner = (group: Group): Group | undefined => {
-    const partners = [...new Set(group.flatMap((cookie) => rules.likely(cookie)).map(groupOf))];
-    let best: { partner?: Group; strength: number } = { strength: -1 };
-    for (const partner of partners.sort((a, b) => byAge(a[0], b[0]))) {
-      if (partner === group || guardAgainst(group, partner, rules) !== undefined) continue;
-      const strength = linkage(group, partner, rules.strength);
-      if (strength >= rules.threshold && strength > best.strength) best = { partner, strength };
-    }
-    return best.partner;
-  };
-
-  // A merge can't raise a group's best linkage, so a group without a partner is final.
-  for (let open = [...new Set(groups.values())]; open.length > 1;) {
-    const wishes = new Map(open.map((group) => [group, bestPartner(group)]));
-    const mutual = open.filter((group) => wishes.get(wishes.get(group) ?? []) === group);
-    if (mutual.length === 0) break;
-    for (const group of mutual) {
-      const partner = wishes.get(group);
-      if (partner === undefined || groupOf(group[0]) !== group) continue;
-      onMerge?.(group, partner, 'behaviour');
-      merge(group, partner);
-    }
-    open = [
-      ...new Set(open.filter((group) => wishes.get(group) !== undefined).map((group) => groupOf(group[0]))),
-    ];
+  const offersTo = (group: Group, wanted: (partner: Group) => boolean): Merge[] =>
+    [...new Set(group.flatMap((cookie) => likely.get(cookie) ?? []).map(groupOf))].flatMap(
+      (partner): Merge[] => {
+        if (partner === group || !wanted(partner)) return [];
+        const [first, second] = byAge(group[0], partner[0]) < 0 ? [group, partner] : [partner, group];
+        const probability = rules.probability(first, second);
+        return probability >= rules.threshold(first, second)
+          ? [{ first, second, basis: 'behaviour', probability }]
+          : [];
+      },
+    );
+  const offers = [...new Set(groups.values())]
+    .flatMap((group) => offersTo(group, (partner) => byAge(group[0], partner[0]) < 0))
+    .sort(byMerit);
+  for (let offer = offers.pop(); offer !== undefined; offer = offers.pop()) {
+    const { first, second } = offer;
+    const stands = groupOf(first[0]) === first && groupOf(second[0]) === second;
+    if (!stands || guardAgainst(first, second, rules) !== undefined) continue;
+    merges.push(offer);
+    for (const next of offersTo(join(first, second), () => true)) insertInOrder(offers, next);
   }
-  return [...new Set(groups.values())];
+  return { groups: [...new Set(groups.values())], merges };
 }

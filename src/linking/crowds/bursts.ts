@@ -1,4 +1,5 @@
 import { DAY_MS } from '../../profiles/trip.js';
+import type { Shortlist } from '../../scoring/scorer.js';
 import { SmallMap } from '../../support/small-map.js';
 
 /** The lengths of the windows in which arrivals are counted. Windows of one length overlap by half. */
@@ -8,14 +9,10 @@ const SURGE = 4;
 /** A look's usual share is known only from this many other cookies. */
 const LEAST_OTHERS = 100;
 
-export interface Arrival {
-  look?: number;
-  firstSeen: number;
-  lastSeen: number;
-}
+type Seen = Pick<Shortlist, 'look' | 'firstSeen' | 'lastSeen'>;
 
 /** A window's number holds its length and its start. */
-export function windowsAt(time: number): number[] {
+function windowsAt(time: number): number[] {
   const windows: number[] = [];
   WINDOWS_MS.forEach((length, scale) => {
     const half = Math.floor((2 * time) / length);
@@ -24,7 +21,7 @@ export function windowsAt(time: number): number[] {
   return windows;
 }
 
-export function countArrival(counts: Map<number, number>, time: number, step: number): void {
+function countArrival(counts: Map<number, number>, time: number, step: number): void {
   for (const window of windowsAt(time)) {
     const total = (counts.get(window) ?? 0) + step;
     if (total > 0) counts.set(window, total);
@@ -33,13 +30,13 @@ export function countArrival(counts: Map<number, number>, time: number, step: nu
 }
 
 /** How many cookies have arrived, in all and in each window. */
-export interface Arrivals {
+interface Arrivals {
   size: number;
   counts: ReadonlyMap<number, number> | undefined;
 }
 
 /** Whether a look's arrivals in a window are more than `least` above the usual, given `all` arrivals. */
-export function isBurst(look: Arrivals, all: Arrivals, window: number, least: number): boolean {
+function isBurst(look: Arrivals, all: Arrivals, window: number, least: number): boolean {
   const inside = look.counts?.get(window) ?? 0;
   const othersInside = (all.counts?.get(window) ?? 0) - inside;
   const othersOutside = all.size - look.size - othersInside;
@@ -49,10 +46,7 @@ export function isBurst(look: Arrivals, all: Arrivals, window: number, least: nu
 }
 
 /** Whether a cookie came in a burst and has not outlived it. One that has may be told from the rest. */
-export function cameInBurst(
-  { firstSeen, lastSeen }: Arrival,
-  isBurstAt: (window: number) => boolean,
-): boolean {
+function cameInBurst({ firstSeen, lastSeen }: Seen, isBurstAt: (window: number) => boolean): boolean {
   const lasted = lastSeen - firstSeen;
   return windowsAt(firstSeen).some(
     (window) => lasted <= WINDOWS_MS[window % WINDOWS_MS.length] && isBurstAt(window),
@@ -77,7 +71,7 @@ export class Bursts<Member extends object> {
   /** A burst is more than `least` cookies above the usual. */
   constructor(private readonly least: number) {}
 
-  add(member: Member, { look: key, firstSeen }: Arrival): void {
+  add(member: Member, { look: key, firstSeen }: Seen): void {
     if (key === undefined) return;
     const look = this.looks.get(key) ?? { members: new SmallMap<Member, number>() };
     this.looks.set(key, look);
@@ -95,7 +89,7 @@ export class Bursts<Member extends object> {
     }
   }
 
-  remove(member: Member, { look: key = NaN, firstSeen }: Arrival): void {
+  remove(member: Member, { look: key = NaN, firstSeen }: Seen): void {
     const look = this.looks.get(key);
     if (!look?.members.delete(member)) return;
     this.size--;
@@ -121,7 +115,7 @@ export class Bursts<Member extends object> {
   }
 
   /** See `cameInBurst`. */
-  holds(arrival: Arrival): boolean {
+  holds(arrival: Seen): boolean {
     const busy = this.looks.get(arrival.look ?? NaN)?.busy;
     return busy !== undefined && cameInBurst(arrival, (window) => busy.get(window) === true);
   }

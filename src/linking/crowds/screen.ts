@@ -40,42 +40,6 @@ export interface Screened extends Life {
   crowd: CrowdKind | undefined;
 }
 
-/** The sizes from which cookies are a crowd and logins are doubted. */
-export class CrowdRules {
-  readonly least: number;
-  /** A login on more cookies than this may be an account. */
-  readonly mostOfNoAccount: number;
-  private strangersFrom = Infinity;
-
-  constructor(maxCookies: number) {
-    this.least = Math.max(LEAST_CROWD, maxCookies);
-    this.mostOfNoAccount = 2 * this.least;
-  }
-
-  /** The fewer true pairs a model finds, the more cookies it takes before finding none says anything. */
-  expectRecall(recall: number): void {
-    this.strangersFrom = Math.max(LEAST_DOUBTED_LOGIN, 4 / recall);
-  }
-
-  /** A login on most of the pool is a tracker's word for nobody, and its cookies are merely anonymous. */
-  isAccount(loginSize: number, poolSize: number): boolean {
-    return loginSize > this.mostOfNoAccount && loginSize <= poolSize / 2;
-  }
-
-  /** Whether `areStrangers` is to be asked of a login's cookies. */
-  isDoubted(loginSize: number): boolean {
-    return loginSize >= this.strangersFrom;
-  }
-
-  /**
-   * Takes the sums of a cookie's scores of others, and of theirs of it. The first of a crowd were scored before it
-   * came, so only the later ones' shortlists show it.
-   */
-  isKnot(own: number, theirs: number): boolean {
-    return Math.max(own, theirs) > this.least;
-  }
-}
-
 /** Whether the cookies of a login have nothing else in common, not even a place and a kind of device for half of them. */
 export function areStrangers(shortlists: readonly Shortlist[]): boolean {
   const looks = shortlists.flatMap(({ look }) => look ?? []).sort((a, b) => a - b);
@@ -89,23 +53,26 @@ export function areStrangers(shortlists: readonly Shortlist[]): boolean {
 }
 
 /** Finds crowds and logins that can't be trusted. What it finds depends only on the latest shortlists. */
-export class Screen<Cookie extends Screened> {
+export class Screen<Member extends Screened> {
   /** The logins whose cookies have nothing else in common. */
   private readonly strangers = new Set<string>();
-  private readonly rules: CrowdRules;
-  private readonly bursts: Bursts<Cookie>;
+  /** More look-alikes than this are a crowd. */
+  private readonly leastCrowd: number;
+  /** A login on this many cookies is checked for strangers. */
+  private strangersFrom = Infinity;
+  private readonly bursts: Bursts<Member>;
   /** The logins on too many cookies at once, and whether their cookies are a crowd. */
   private readonly large = new Map<string, boolean>();
   private readonly crowdCookies: Screening['crowdCookies'] = { knot: 0, burst: 0, account: 0 };
-  private suspects = new Set<Cookie>();
+  private suspects = new Set<Member>();
   private readonly doubted = new Set<string>();
 
   constructor(
     private readonly maxCookies: number,
-    private readonly byLogin: ReadonlyMap<string, ReadonlySet<Cookie>>,
+    private readonly byLogin: ReadonlyMap<string, ReadonlySet<Member>>,
   ) {
-    this.rules = new CrowdRules(maxCookies);
-    this.bursts = new Bursts(this.rules.least);
+    this.leastCrowd = Math.max(LEAST_CROWD, maxCookies);
+    this.bursts = new Bursts(this.leastCrowd);
   }
 
   get findings(): Omit<Screening, 'distrustedIdentifiers'> {
@@ -117,13 +84,14 @@ export class Screen<Cookie extends Screened> {
     return this.large.has(login) || this.strangers.has(login);
   }
 
+  /** The fewer true pairs a model finds, the more cookies it takes before finding none says anything. */
   expectRecall(recall: number): void {
-    this.rules.expectRecall(recall);
+    this.strangersFrom = Math.max(LEAST_DOUBTED_LOGIN, 4 / recall);
     for (const [login, { size }] of this.byLogin) if (size >= LEAST_DOUBTED_LOGIN) this.doubted.add(login);
   }
 
   /** Call it when a cookie's shortlist has changed from `before`. */
-  noteShortlist(cookie: Cookie, before: Shortlist | undefined): void {
+  noteShortlist(cookie: Member, before: Shortlist | undefined): void {
     if (before) this.bursts.remove(cookie, before);
     if (cookie.shortlist) this.bursts.add(cookie, cookie.shortlist);
     for (const login of [before?.login, cookie.shortlist?.login])
@@ -132,27 +100,27 @@ export class Screen<Cookie extends Screened> {
   }
 
   /** Call it when a cookie is put on, or taken off, another's shortlist. */
-  noteListing(cookie: Cookie): void {
+  noteListing(cookie: Member): void {
     if (
       cookie.crowd !== undefined ||
-      Math.max(cookie.lists.length, cookie.listedBy?.size ?? 0) > this.rules.least
+      Math.max(cookie.lists.length, cookie.listedBy?.size ?? 0) > this.leastCrowd
     )
       this.suspects.add(cookie);
   }
 
   /** Sets each cookie's `crowd`. Returns the cookies of which that, or the trust in their login, has changed. */
-  revise(poolSize: number): Cookie[] {
-    const changed: Cookie[] = [];
+  revise(poolSize: number): Member[] {
+    const changed: Member[] = [];
     const { suspects } = this;
     this.suspects = new Set();
     for (const login of new Set([...this.doubted, ...this.large.keys()])) {
-      const cookies = this.byLogin.get(login) ?? new Set<Cookie>();
+      const cookies = this.byLogin.get(login) ?? new Set<Member>();
       const [wasCrowd, wasDistrusted] = [this.large.get(login) === true, this.distrusts(login)];
       this.reviseLogin(login, cookies, poolSize);
       for (const cookie of wasDistrusted === this.distrusts(login) ? [] : cookies) {
         changed.push(cookie);
         for (const other of [...cookie.lists, ...(cookie.listedBy?.keys() ?? [])])
-          suspects.add(other as Cookie);
+          suspects.add(other as Member);
       }
       if (wasCrowd !== (this.large.get(login) === true)) for (const cookie of cookies) suspects.add(cookie);
     }
@@ -169,13 +137,14 @@ export class Screen<Cookie extends Screened> {
     return changed;
   }
 
-  private reviseLogin(login: string, cookies: ReadonlySet<Cookie>, poolSize: number): void {
+  private reviseLogin(login: string, cookies: ReadonlySet<Member>, poolSize: number): void {
     const { size } = cookies;
     const isLarge = !this.doubted.has(login) ? this.large.has(login) : isOverused(cookies, this.maxCookies);
-    if (isLarge) this.large.set(login, this.rules.isAccount(size, poolSize));
+    // A login on most of the pool is a tracker's word for nobody, and its cookies are merely anonymous.
+    if (isLarge) this.large.set(login, size > 2 * this.leastCrowd && size <= poolSize / 2);
     else this.large.delete(login);
     this.strangers.delete(login);
-    if (isLarge || !this.rules.isDoubted(size)) return;
+    if (isLarge || size < this.strangersFrom) return;
     if (areStrangers([...cookies].flatMap(({ shortlist }) => shortlist ?? []))) this.strangers.add(login);
   }
 
@@ -189,19 +158,17 @@ export class Screen<Cookie extends Screened> {
     return [...best.values()].reduce((sum, score) => sum + score, 0);
   }
 
-  private isInKnot(cookie: Cookie): boolean {
-    const { lists, listedBy } = cookie;
-    if (!this.rules.isKnot(lists.length, listedBy?.size ?? 0)) return false;
-    return this.rules.isKnot(
-      this.lookAlikes(
-        lists,
-        (other) => cookie.shortlist?.candidates.find(({ cookieId }) => cookieId === other.id)?.score,
-      ),
-      this.lookAlikes(listedBy?.keys() ?? [], (other) => listedBy?.get(other)?.score),
-    );
+  /** The first of a crowd were scored before it came, so only the later ones' shortlists show it. */
+  private isInKnot({ shortlist, lists, listedBy }: Member): boolean {
+    const { leastCrowd } = this;
+    if (Math.max(lists.length, listedBy?.size ?? 0) <= leastCrowd) return false;
+    const scores = new Map(shortlist?.candidates.map(({ cookieId, score }) => [cookieId, score]));
+    const own = this.lookAlikes(lists, ({ id }) => scores.get(id));
+    const theirs = this.lookAlikes(listedBy?.keys() ?? [], (other) => listedBy?.get(other)?.score);
+    return Math.max(own, theirs) > leastCrowd;
   }
 
-  crowdOf(cookie: Cookie): CrowdKind | undefined {
+  crowdOf(cookie: Member): CrowdKind | undefined {
     const { shortlist, login } = cookie;
     if (shortlist === undefined || shortlist.setAside !== undefined) return undefined;
     if (login !== undefined && this.large.get(login)) return 'account';

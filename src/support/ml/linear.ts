@@ -22,8 +22,6 @@ export interface LinearOptions {
   halfway: readonly number[];
   /** L2 penalty, on columns scaled to a deviation of one. */
   lambda: number;
-  /** The weights of the first columns towards which the penalty pulls, where not 0. */
-  prior?: readonly number[];
   /** A model of much the same rows. Starting from it saves most of the steps, and ends at the same place. */
   start?: Linear;
 }
@@ -179,10 +177,7 @@ function moveProducts(four: Float64Array, curvature: Float64Array, size: number)
 }
 
 /** Newton's method, each step solved column by column so that signs can be held. */
-export function trainLinear(
-  table: Table,
-  { monotone, halfway, lambda, prior = [], start }: LinearOptions,
-): Linear {
+export function trainLinear(table: Table, { monotone, halfway, lambda, start }: LinearOptions): Linear {
   const { width, labels } = table;
   const size = width + 1;
   const { inputs, means, variances } = design(table, halfway);
@@ -204,9 +199,7 @@ export function trainLinear(
     const aim = weights.slice();
     for (let turn = 0; turn < SWEEPS * size; turn++) {
       const a = turn % size;
-      const free =
-        aim[a] -
-        (gradient[a] + penalties[a] * (aim[a] - (prior[a] ?? 0))) / (curvature[a * size + a] + penalties[a]);
+      const free = aim[a] - (gradient[a] + penalties[a] * aim[a]) / (curvature[a * size + a] + penalties[a]);
       const move = (free * (monotone[a] ?? 0) < 0 ? 0 : free) - aim[a];
       if (move === 0) continue;
       aim[a] += move;

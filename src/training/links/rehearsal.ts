@@ -1,3 +1,4 @@
+import { append } from '../../support/append.js';
 import { unitHash } from '../../support/hash.js';
 import { type Aged, oldestByLogin, placeOf } from '../../index/people.js';
 import type { Shortlist } from '../../scoring/scorer.js';
@@ -12,12 +13,9 @@ import {
 } from '../../linking/login-share.js';
 import { type Range, within } from '../../support/ml/committee.js';
 import { byAge, CandidateGraph, type Cookie } from '../../linking/graph.js';
-import { Beliefs } from '../../linking/rescoring/beliefs.js';
-import type { Judge } from '../../linking/rescoring/judge.js';
+import { type Prior, priorOf, sizeOddsOf } from '../../linking/people/prior.js';
 
 const RANDOM_SHARE = 0.3;
-/** How often a cookie is hidden, on average, in the rounds that leave its owner's other logins. */
-const TIMES_HIDDEN = 1.4;
 const PARTS_OF_PEOPLE = 3;
 
 export interface RehearsalOptions {
@@ -27,45 +25,62 @@ export interface RehearsalOptions {
   identifierTypes?: string[];
 }
 
+/** What all rounds know of the people who log in. */
+interface Cast {
+  coverage: Coverage;
+  byLogin: ReadonlyMap<string, Cookie[]>;
+  placeOf(login: string, lot?: string): number;
+}
+
 /** Some labelled cookies pose as anonymous, and their logins are the answers. */
 export class Round {
   readonly hidden: ReadonlyMap<Cookie, string>;
 
   constructor(
     cookies: Cookie[],
-    private readonly coverage: Coverage,
+    private readonly cast: Cast,
     /** For how many anonymous cookies of the pool each hidden one stands, against those of other rounds. */
     private readonly weight: number,
-    /** The chance that a labelled cookie like this one is hidden, if it is a hidden one's partner, and if not. */
-    private readonly hides: (cookie: Cookie) => Seen,
+    /** The chance that a labelled cookie is hidden, if it is a hidden one's partner, and if not. */
+    private readonly hides: Seen,
   ) {
     this.hidden = new Map(cookies.map((cookie) => [cookie, cookie.login ?? '']));
   }
 
-  weightOf({ shortlist }: Cookie): number {
-    return this.weight * (shortlist ? this.coverage.weightOf(shortlist) : 0);
+  /** The place of a hidden cookie's owner. */
+  personOf(cookie: Cookie): number {
+    return this.cast.placeOf(this.hidden.get(cookie) ?? '');
   }
 
-  /** Whether pairs with this cookie teach anything. */
-  teaches(other: Cookie): boolean {
-    return this.hidden.has(other) || (this.coverage.isSparse && other.login === undefined);
+  /** The other cookies of a hidden one's login, hidden or not. */
+  partnersOf(cookie: Cookie): Cookie[] {
+    return this.cast.byLogin.get(this.hidden.get(cookie) ?? '')?.filter((other) => other !== cookie) ?? [];
   }
 
-  /** What it teaches if a hidden cookie is said to belong to a login. */
-  lessonOnLogin(cookie: Cookie, login: string): Lesson {
-    const { label, weight } = this.coverage.labelled(login === this.hidden.get(cookie));
-    return { label, weight: weight * this.weightOf(cookie) };
+  /** What a hidden cookie's pair with another weighs among the true pairs, or 0 unless logins show it to be one. */
+  truePair(cookie: Cookie, other: Cookie): number {
+    if ((other.login ?? this.hidden.get(other)) !== this.hidden.get(cookie)) return 0;
+    return this.weightOf(cookie, other) * (other.login === undefined ? this.likeAnonymous(other) : 1);
   }
 
-  /** What it teaches if a hidden cookie is paired with another. Two anonymous cookies are met from both sides. */
+  /** What it teaches if a hidden cookie is paired with another. */
   lessonOn(cookie: Cookie, other: Cookie): Lesson | undefined {
-    if (other.login !== undefined) return this.lessonOnLogin(cookie, other.login);
-    const login = this.hidden.get(other);
+    const { coverage } = this.cast;
+    const login = other.login ?? this.hidden.get(other);
     const lesson =
       login === undefined
-        ? other.shortlist && this.coverage.anonymous(other.shortlist, this.hides(other))
-        : this.coverage.labelled(login === this.hidden.get(cookie));
-    return lesson && { label: lesson.label, weight: (lesson.weight * this.weightOf(cookie)) / 2 };
+        ? other.shortlist && coverage.anonymous(other.shortlist, this.hides)
+        : coverage.labelled(login === this.hidden.get(cookie));
+    return lesson && { label: lesson.label, weight: lesson.weight * this.weightOf(cookie, other) };
+  }
+
+  /** Two anonymous cookies are met from both sides. */
+  private weightOf(cookie: Cookie, other: Cookie): number {
+    return (this.weight * this.likeAnonymous(cookie)) / (other.login === undefined ? 2 : 1);
+  }
+
+  private likeAnonymous({ shortlist }: Cookie): number {
+    return shortlist ? this.cast.coverage.weightOf(shortlist) : 0;
   }
 }
 
@@ -77,8 +92,8 @@ export class Rehearsal {
   readonly graph: CandidateGraph;
   readonly loginShare: LoginShare;
   readonly coverage: Coverage;
-  /** The weight of the rounds that stand for anonymous cookies whose owner logs in elsewhere. */
-  readonly memberWeight: number;
+  readonly prior: Prior;
+  readonly byLogin = new Map<string, Cookie[]>();
   private readonly rounds: Round[];
   private readonly oldest: ReadonlyMap<string, Aged>;
 
@@ -101,10 +116,14 @@ export class Rehearsal {
     const witnesses = labelled.filter(({ login = '' }) => within(this.placeOf(login), unseen));
     this.loginShare = estimateLoginShare(this.sightingsOf(witnesses, rates), site, options.loginShare);
     this.coverage = new Coverage(rates, site, this.loginShare.estimate);
-    this.memberWeight = this.coverage.isSparse ? this.coverage.members / TIMES_HIDDEN : 1;
-    this.rounds = planRounds(labelled, this.coverage, this.memberWeight, (login) =>
-      this.placeOf(login, 'part'),
+    for (const cookie of labelled) append(this.byLogin, cookie.login ?? '', cookie);
+    // One member with hundreds of cookies must not speak for all.
+    const sizes = Array.from(this.byLogin.values(), ({ length }) =>
+      Math.min(length, options.maxTravellerCookies),
     );
+    const partners = sizes.reduce((sum, size) => sum + size * (size - 1), 0) / Math.max(1, labelled.length);
+    this.prior = priorOf(partners, site.labelled, this.loginShare.estimate, sizeOddsOf(sizes));
+    this.rounds = planRounds(labelled, this);
   }
 
   /** The place of the person who has a login of the graph. */
@@ -112,30 +131,16 @@ export class Rehearsal {
     return placeOf(this.oldest.get(login) as Aged, lot);
   }
 
-  /**
-   * Plays every round, with the hidden cookies of the given people as its players. With a judge, the beliefs
-   * hold the login chances of the players and of the cookies around them.
-   */
-  play(
-    people: Range,
-    judge: Judge,
-    visit: (players: Cookie[], round: Round, beliefs: Beliefs) => void,
-  ): void {
+  /** Plays every round, with the hidden cookies of the given people as its players. */
+  play(people: Range, visit: (players: Cookie[], round: Round) => void): void {
     const { graph } = this;
     for (const round of this.rounds) {
-      round.hidden.forEach((login, cookie) => {
-        graph.setLogin(cookie, undefined);
-        cookie.person = this.placeOf(login);
-      });
-      const players = [...round.hidden.keys()].filter(({ person }) => within(person, people));
-      const beliefs = new Beliefs(graph, judge);
-      const near = players.flatMap((cookie) => [cookie, ...graph.edges(cookie).map(({ other }) => other)]);
-      for (const cookie of new Set(near)) if (round.teaches(cookie)) beliefs.judgeLogins(cookie);
-      visit(players, round, beliefs);
-      round.hidden.forEach((login, cookie) => {
-        graph.setLogin(cookie, login);
-        cookie.person = NaN;
-      });
+      for (const cookie of round.hidden.keys()) graph.setLogin(cookie, undefined);
+      visit(
+        [...round.hidden.keys()].filter((cookie) => within(round.personOf(cookie), people)),
+        round,
+      );
+      round.hidden.forEach((login, cookie) => graph.setLogin(cookie, login));
     }
   }
 
@@ -153,27 +158,23 @@ export class Rehearsal {
   }
 }
 
-function planRounds(
-  labelled: Cookie[],
-  coverage: Coverage,
-  weight: number,
-  lotOf: (login: string) => number,
-): Round[] {
-  const [third, half] = [0.3, 0.5].map((share) => Math.ceil(labelled.length * share));
-  const alike = (share: number): Seen => ({ partners: share, strangers: share });
-  // Most new cookies come after the known ones, some long after. The start of the timeline is the mirror of that.
-  const spells = [labelled.slice(-third), labelled.slice(-half), labelled.slice(0, third)].map((cookies) => {
-    const [from, to] = [cookies.at(0), cookies.at(-1)].map((cookie) => cookie?.firstSeen ?? 0);
-    const hides = ({ firstSeen }: Cookie): Seen => alike(Number(firstSeen >= from && firstSeen <= to));
-    return new Round(cookies, coverage, weight, hides);
-  });
+function planRounds(labelled: Cookie[], cast: Cast): Round[] {
+  const { coverage } = cast;
+  const alike = { partners: RANDOM_SHARE, strangers: RANDOM_SHARE };
   const drawn = labelled.filter(({ id }) => unitHash(id) < RANDOM_SHARE);
-  const rounds = [...spells, new Round(drawn, coverage, weight, () => alike(RANDOM_SHARE))];
-  // The rest belong to people who never log in, so all cookies of a person are hidden together.
-  for (let part = 0; coverage.isSparse && part < PARTS_OF_PEOPLE; part++) {
-    const cookies = labelled.filter(({ login = '' }) => Math.floor(PARTS_OF_PEOPLE * lotOf(login)) === part);
-    const hides = (): Seen => ({ partners: 1, strangers: 1 / PARTS_OF_PEOPLE });
-    rounds.push(new Round(cookies, coverage, 1 - coverage.members, hides));
+  if (coverage.isSparse) {
+    // Most anonymous cookies belong to people who never log in, so all cookies of a person are hidden together.
+    const whole = Array.from({ length: PARTS_OF_PEOPLE }, (_, part) => {
+      const cookies = labelled.filter(
+        ({ login = '' }) => Math.floor(PARTS_OF_PEOPLE * cast.placeOf(login, 'part')) === part,
+      );
+      return new Round(cookies, cast, 1 - coverage.members, { partners: 1, strangers: 1 / PARTS_OF_PEOPLE });
+    });
+    return [...whole, new Round(drawn, cast, coverage.members / RANDOM_SHARE, alike)];
   }
-  return rounds;
+  // Most new cookies come after the known ones, some long after. The start of the timeline is the mirror of that.
+  const [third, half] = [0.3, 0.5].map((share) => Math.ceil(labelled.length * share));
+  return [labelled.slice(-third), labelled.slice(-half), labelled.slice(0, third), drawn].map(
+    (cookies) => new Round(cookies, cast, 1, alike),
+  );
 }

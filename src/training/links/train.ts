@@ -1,6 +1,5 @@
 import type { Shortlist } from '../../scoring/scorer.js';
 import type { Plan } from '../pairs/folds.js';
-import { AS_IT_IS, type Calibration, calibrated } from '../../support/ml/calibration.js';
 import {
   averagePrecision,
   bestPoint,
@@ -9,12 +8,16 @@ import {
   thinCurve,
 } from '../../support/ml/quality.js';
 import { DEFAULT_THRESHOLD, pointFor } from '../../linking/operating-point.js';
-import type { LinkingModel, Quality, RivalsPart } from '../../linking/part.js';
-import { rivalJudge } from '../../linking/rescoring/judge.js';
+import type { LinkingModel, Quality } from '../../linking/part.js';
+import { type Calibration, PRIOR_WITHOUT_LOGINS, UNCALIBRATED } from '../../linking/people/prior.js';
+import { LEAST_ERROR } from '../../linking/intervals.js';
+import { errorOf } from '../../linking/login-share.js';
+import { logOddsOf } from '../../linking/people/judge.js';
+import { sigmoid } from '../../support/ml/forest.js';
+import { fitCalibration } from './calibrate.js';
 import { learnProofTypes } from './identifier-stage.js';
-import { measureLinking } from './measure.js';
+import { measureLinking, rehearseLinks } from './measure.js';
 import { Rehearsal, type RehearsalOptions } from './rehearsal.js';
-import { trainRivalStage } from './rival-stage.js';
 
 export const CURVE_POINTS = 200;
 /**
@@ -23,8 +26,11 @@ export const CURVE_POINTS = 200;
  */
 export const LEAST_F1 = 0.15;
 const SAFE_PRECISION = 0.8;
-/** Without it, links claim much less than they deliver on the sets where training without labels works. */
-const UNVERIFIED_LIFT = 2;
+/** When unsure, claim less: log-odds are lowered by this many standard errors. */
+const CAUTION = 0.7;
+const MOST_FITS = 3;
+/** A fit is settled if it moves the links' probabilities by less than this, on average. */
+const SETTLED = 0.1;
 
 export function qualityOf(curve: readonly CurvePoint[], point: CurvePoint): Quality {
   return {
@@ -35,40 +41,48 @@ export function qualityOf(curve: readonly CurvePoint[], point: CurvePoint): Qual
   };
 }
 
-/** A measured curve, with its thresholds on the scale of a model's probabilities. */
-export function onScale(curve: readonly CurvePoint[], calibration: Calibration = AS_IT_IS): CurvePoint[] {
-  return curve.map((point) => ({ ...point, threshold: calibrated(calibration, point.threshold) }));
-}
-
 function defaultThreshold(curve: readonly CurvePoint[]): number {
   return bestPoint(curve).f1 < LEAST_F1 ? pointFor(curve, SAFE_PRECISION).threshold : DEFAULT_THRESHOLD;
+}
+
+/** Fits the weights to the merges of a rehearsal. Those depend on the weights, so a fit that moves them far is made again. */
+function calibrate(rehearsal: Rehearsal, plan: Plan): Calibration {
+  const { prior } = rehearsal;
+  let [calibration, error] = [UNCALIBRATED, 0];
+  for (let fits = 0, moved = Infinity; fits < MOST_FITS && moved > SETTLED; fits++) {
+    const { links } = rehearseLinks(rehearsal, { prior, calibration }, plan.rehearsedPeople);
+    const claims = links.flatMap(({ terms, ...link }) => (terms ? { ...link, terms } : []));
+    ({ calibration, error } = fitCalibration(claims));
+    const moves = claims.map(({ terms, logOdds }) =>
+      Math.abs(sigmoid(logOddsOf(terms, calibration)) - sigmoid(logOdds)),
+    );
+    moved = moves.reduce((sum, move) => sum + move, 0) / moves.length;
+  }
+  calibration.shift -= CAUTION * Math.hypot(error, errorOf(rehearsal.loginShare), LEAST_ERROR);
+  const rounded = Object.entries(calibration).map(([name, weight]) => [name, Number(weight.toFixed(3)) + 0]);
+  return Object.fromEntries(rounded) as Calibration;
 }
 
 /** Fits all that linking needs. `halvedShare` is given where the labels are halves of that share of the cookies. */
 export function trainLinking(
   shortlists: Shortlist[],
   plan: Plan,
-  options: RehearsalOptions & { seed: number },
+  options: RehearsalOptions,
   halvedShare?: number,
-): Omit<LinkingModel, 'version' | 'verified' | 'trainedOn'> & { rivals: RivalsPart } {
+): Omit<LinkingModel, 'version' | 'verified' | 'trainedOn'> {
   const verified = halvedShare === undefined;
-  const rehearsal = new Rehearsal(shortlists, options, plan.rivalPeople);
-  const rivals = trainRivalStage(rehearsal, plan, options.seed);
-  // Every half has its other half, which real cookies may lack, and met only other halves as strangers.
-  if (!verified) rivals.mostLift = UNVERIFIED_LIFT * halvedShare;
-  const measured = measureLinking(rehearsal, rivalJudge(rivals), plan.judgedPeople);
-  const calibration = verified ? measured.calibration : undefined;
-  const curve = onScale(measured.curve, calibration);
+  const rehearsal = new Rehearsal(shortlists, options, plan.rehearsedPeople);
+  // Halves say nothing of real people, and met only other halves as strangers.
+  const people = verified
+    ? { prior: rehearsal.prior, calibration: calibrate(rehearsal, plan) }
+    : { prior: PRIOR_WITHOUT_LOGINS, calibration: { ...UNCALIBRATED, shift: Math.log(halvedShare) } };
+  const curve = measureLinking(rehearsal, people, plan.rehearsedPeople);
   const point = pointAt(curve, verified ? defaultThreshold(curve) : DEFAULT_THRESHOLD);
   return {
-    ...(verified && {
-      loginShare: rehearsal.loginShare,
-      calibration,
-      proofTypes: learnProofTypes(rehearsal),
-    }),
+    ...(verified && { loginShare: rehearsal.loginShare, proofTypes: learnProofTypes(rehearsal) }),
+    ...people,
     threshold: point.threshold,
     quality: qualityOf(curve, point),
     curve: thinCurve(curve, CURVE_POINTS),
-    rivals,
   };
 }

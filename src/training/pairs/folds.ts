@@ -23,7 +23,7 @@ export const PLENTY = 30_000;
 export const LARGE_POOL = 20_000;
 /** The most labelled cookies that each of the two stages learns from. */
 const MOST_PAIR_COOKIES = 30_000;
-const MOST_RIVAL_COOKIES = 16_000;
+const MOST_REHEARSED_COOKIES = 8000;
 
 /** Which people do what. Each fold is the range that one forest leaves out. */
 export interface Plan {
@@ -31,11 +31,8 @@ export interface Plan {
   pruneBelow: number;
   postingBudget: number;
   pairFolds: Range[];
-  rivalFolds: Range[];
-  /** The people whose pair scores are out of sample, and so fit to teach the second stage. */
-  rivalPeople: Range;
-  /** The people whose final probabilities are out of sample too. */
-  judgedPeople: Range;
+  /** The people whose pair scores are out of sample, and so fit for a rehearsal. */
+  rehearsedPeople: Range;
 }
 
 export function planFor(labelledCookies: number, cookies: number): Plan {
@@ -45,20 +42,14 @@ export function planFor(labelledCookies: number, cookies: number): Plan {
       pruneBelow: cookies > LARGE_POOL ? 0.002 : 0.0005,
       postingBudget: cookies > LARGE_POOL ? 1600 : 3200,
       pairFolds: folds,
-      rivalFolds: folds,
-      rivalPeople: [0, 1],
-      judgedPeople: [0, 1],
+      rehearsedPeople: [0, 1],
     };
   const share = Math.min(0.5, MOST_PAIR_COOKIES / labelledCookies);
-  const rivalShare = Math.min(0.5, MOST_RIVAL_COOKIES / labelledCookies);
-  const judged = 1 - 0.4 * rivalShare;
   return {
     pruneBelow: 0.004,
     postingBudget: 1600,
     pairFolds: [[share, 1]],
-    rivalFolds: [[judged, 1]],
-    rivalPeople: [1 - rivalShare, 1],
-    judgedPeople: [judged, 1],
+    rehearsedPeople: [1 - Math.min(0.5, MOST_REHEARSED_COOKIES / labelledCookies), 1],
   };
 }
 
