@@ -1,8 +1,10 @@
 // The steps of `match`, in this process, so that one reading and one training serve several results.
 import { join } from 'node:path';
-import { publish } from '../dist/cli/match-files.js';
 import { linkAll, trainAndScore } from '../dist/batch/match-all.js';
 import { readProfiles } from '../dist/batch/read-profiles.js';
+import { resultTables } from '../dist/batch/results.js';
+import { summarise } from '../dist/batch/summary/summary.js';
+import { writeResults } from '../dist/batch/write-results.js';
 import { configureNativeLibraries } from '../dist/index/vectors/backends.js';
 import { inputSettings } from '../dist/settings/groups/input.js';
 import { linkingSettings } from '../dist/settings/groups/linking.js';
@@ -25,7 +27,9 @@ export async function match(profiles, { model: saved, leaveOut, ...flags } = {})
   const { model, scored } = await trainAndScore(profiles, saved, { ...settingsOf(flags), leaveOut }, SILENT);
   const write = async (more = {}) => {
     const [out, settings] = [join(scratch, 'out'), settingsOf({ ...flags, ...more })];
-    await publish({ profiles, linked: linkAll(scored, model, settings), model }, { out }, settings);
+    const linked = linkAll(scored, model, settings);
+    const summary = JSON.stringify(summarise(profiles, linked, model, settings, []));
+    await writeResults(out, resultTables(linked), { 'summary.json': summary }, {});
     return out;
   };
   return { model, write };
