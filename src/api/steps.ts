@@ -1,6 +1,6 @@
 import type { ScoredCookie, Step, Verdict } from '../linking/decisions.js';
 import { NOTABLE_MOVE } from '../linking/published-pairs.js';
-import { counted, grouped, percent } from '../support/wording.js';
+import { counted, grouped } from '../support/wording.js';
 import type { PairAnswer } from './answers.js';
 
 function knownText(verdict: Verdict): string {
