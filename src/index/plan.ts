@@ -20,6 +20,7 @@ export interface SearchOptions {
 export interface SearchPlan {
   cookieId: string;
   firstSeen: number;
+  poolCookies: number;
   /** The keys to read, rarest first, and what sharing each counts for. */
   keys: number[];
   weights: number[];
@@ -73,6 +74,7 @@ export class Planner {
     const plan: SearchPlan = {
       cookieId,
       firstSeen,
+      poolCookies: query.poolCookies,
       keys: [],
       weights: [],
       signature: [],

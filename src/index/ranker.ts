@@ -3,7 +3,7 @@ import { MOST_OVER_BUDGET, SCALE, type SearchOptions, type SearchPlan } from './
 import type { Shard } from './shard.js';
 import { kindOf, type Kinds } from './signals/kinds.js';
 import { byteOf, type ScoredLane } from './signatures.js';
-import { byNearness, MOST_HITS, nthLargest, type Ranking } from './tiers.js';
+import { byNearness, MOST_HITS, nthLargest, type Ranking, type Tie } from './tiers.js';
 
 /** Scores are counted in this many buckets, each an eighth wide, to find the best without sorting. */
 const BUCKETS = 512;
@@ -51,7 +51,11 @@ export class Ranker {
     ranked.set(hits.subarray(0, kept));
     const cut = found > MOST_HITS ? nthLargest(ranked, kept, MOST_HITS) : 0;
 
-    const distanceOf = (slot: number): number => Math.abs(records.firstSeen(slot) - plan.firstSeen);
+    const tieOf = (slot: number): Tie & { slot: number } => ({
+      slot,
+      distance: Math.abs(records.firstSeen(slot) - plan.firstSeen),
+      cookieId: records.cookieId(slot),
+    });
     const [slots, scores, tied]: number[][] = [[], [], []];
     for (let at = 0; at < kept; at++) {
       if (hits[at] === cut) tied.push(touched[at]);
@@ -64,7 +68,7 @@ export class Ranker {
       tied.length <= room
         ? tied
         : tied
-            .map((slot) => ({ slot, distance: distanceOf(slot), cookieId: records.cookieId(slot) }))
+            .map(tieOf)
             .sort(byNearness)
             .slice(0, room)
             .map(({ slot }) => slot);
@@ -72,12 +76,7 @@ export class Ranker {
       slots.push(slot);
       scores.push(cut);
     }
-    return {
-      slots,
-      scores,
-      distances: slots.map(distanceOf),
-      cookieIds: slots.map((slot) => records.cookieId(slot)),
-    };
+    return { slots, scores, ties: plan.poolCookies > this.shard.size ? slots.map(tieOf) : [] };
   }
 
   /** The slot of every cookie that holds one of the plan's keys. */

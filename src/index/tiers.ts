@@ -6,12 +6,12 @@ export const MOST_HITS = TIERS[TIERS.length - 1];
 export interface Ranking {
   slots: number[];
   scores: number[];
-  /** How far apart the two cookies were first seen. */
-  distances: number[];
-  cookieIds: string[];
+  /** What settles ties with the hits of other shards. A shard that is the whole pool leaves it empty. */
+  ties: Tie[];
 }
 
 export interface Tie {
+  /** How far apart the two cookies were first seen. */
   distance: number;
   cookieId: string;
 }
@@ -43,14 +43,13 @@ export function tiersOf(rankings: readonly Ranking[]): number[][][] {
   const lastCut = cuts[cuts.length - 1];
   const tied: (Tie & { tier: number[]; slot: number })[] = [];
   let room = MOST_HITS;
-  const byShard = rankings.map(({ slots, scores, distances, cookieIds }) => {
+  const byShard = rankings.map(({ slots, scores, ties }) => {
     const tiers = TIERS.map((): number[] => []);
     for (let at = 0; at < slots.length; at++) {
       if (scores[at] < lastCut) continue;
       let tier = 0;
       while (scores[at] < cuts[tier]) tier++;
-      if (scores[at] === lastCut)
-        tied.push({ tier: tiers[tier], slot: slots[at], distance: distances[at], cookieId: cookieIds[at] });
+      if (scores[at] === lastCut) tied.push({ tier: tiers[tier], slot: slots[at], ...ties[at] });
       else {
         tiers[tier].push(slots[at]);
         room--;
