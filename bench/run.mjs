@@ -21,7 +21,7 @@ const BENCHMARKS = {
     join(synthetic, 'labels.csv'),
   ],
   api: [script('api.mjs'), join(synthetic, 'events.jsonl.gz'), '--labels', join(synthetic, 'labels.csv')],
-  pool: ['--expose-gc', '--max-old-space-size=8192', script('pool.mjs')],
+  pool: ['--expose-gc', script('pool.mjs')],
 };
 
 for (const name of wanted.length > 0 ? wanted : Object.keys(BENCHMARKS)) {

@@ -7,7 +7,7 @@ import { createScorer } from '../dist/training/create-scorer.js';
 import { readModel } from '../dist/training/folder.js';
 import { read } from './batch-support.mjs';
 
-const QUERIES = 6000;
+const QUERIES = 3000;
 const STEPS = ['count', 'rank', 'score', 'siblings'];
 
 const options = { labels: { type: 'string' }, model: { type: 'string' } };
@@ -45,7 +45,7 @@ function timed(work) {
   return Math.round(Math.min(...times) / queries.length);
 }
 
-/** By pair, the scores that could lead to a link. */
+/** By pair, the scores that are not hopeless. */
 function scoresOf(shortlists) {
   const pairs = shortlists.flatMap(({ cookieId, candidates }) =>
     candidates.map((other) => [`${cookieId} ${other.cookieId}`, other.score]),
