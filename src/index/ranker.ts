@@ -3,7 +3,7 @@ import { MOST_OVER_BUDGET, SCALE, type SearchOptions, type SearchPlan } from './
 import type { Shard } from './shard.js';
 import { kindOf, type Kinds } from './signals/kinds.js';
 import { byteOf, type ScoredLane } from './signatures.js';
-import { byNearness, MOST_HITS, nthLargest, type Ranking, type Tie } from './tiers.js';
+import { byNearness, MOST_HITS, nthLargest, type Ranking } from './tiers.js';
 
 /** Scores are counted in this many buckets, each an eighth wide, to find the best without sorting. */
 const BUCKETS = 512;
@@ -51,11 +51,7 @@ export class Ranker {
     ranked.set(hits.subarray(0, kept));
     const cut = found > MOST_HITS ? nthLargest(ranked, kept, MOST_HITS) : 0;
 
-    const tieOf = (slot: number): Tie & { slot: number } => ({
-      slot,
-      distance: Math.abs(records.firstSeen(slot) - plan.firstSeen),
-      cookieId: records.cookieId(slot),
-    });
+    const distanceOf = (slot: number): number => Math.abs(records.firstSeen(slot) - plan.firstSeen);
     const [slots, scores, tied]: number[][] = [[], [], []];
     for (let at = 0; at < kept; at++) {
       if (hits[at] === cut) tied.push(touched[at]);
@@ -68,7 +64,7 @@ export class Ranker {
       tied.length <= room
         ? tied
         : tied
-            .map(tieOf)
+            .map((slot) => ({ slot, distance: distanceOf(slot), cookieId: records.cookieId(slot) }))
             .sort(byNearness)
             .slice(0, room)
             .map(({ slot }) => slot);
@@ -76,7 +72,13 @@ export class Ranker {
       slots.push(slot);
       scores.push(cut);
     }
-    return { slots, scores, ties: plan.poolCookies > this.shard.size ? slots.map(tieOf) : [] };
+    const merged = plan.poolCookies > this.shard.size ? slots : [];
+    return {
+      slots,
+      scores,
+      distances: merged.map(distanceOf),
+      cookieIds: merged.map((slot) => records.cookieId(slot)),
+    };
   }
 
   /** The slot of every cookie that holds one of the plan's keys. */

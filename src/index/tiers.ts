@@ -6,8 +6,9 @@ export const MOST_HITS = TIERS[TIERS.length - 1];
 export interface Ranking {
   slots: number[];
   scores: number[];
-  /** What settles ties with the hits of other shards. A shard that is the whole pool leaves it empty. */
-  ties: Tie[];
+  /** Each hit's `Tie`, for the merge with other shards. A shard that is the whole pool leaves these empty. */
+  distances: number[];
+  cookieIds: string[];
 }
 
 export interface Tie {
@@ -43,13 +44,14 @@ export function tiersOf(rankings: readonly Ranking[]): number[][][] {
   const lastCut = cuts[cuts.length - 1];
   const tied: (Tie & { tier: number[]; slot: number })[] = [];
   let room = MOST_HITS;
-  const byShard = rankings.map(({ slots, scores, ties }) => {
+  const byShard = rankings.map(({ slots, scores, distances, cookieIds }) => {
     const tiers = TIERS.map((): number[] => []);
     for (let at = 0; at < slots.length; at++) {
       if (scores[at] < lastCut) continue;
       let tier = 0;
       while (scores[at] < cuts[tier]) tier++;
-      if (scores[at] === lastCut) tied.push({ tier: tiers[tier], slot: slots[at], ...ties[at] });
+      if (scores[at] === lastCut)
+        tied.push({ tier: tiers[tier], slot: slots[at], distance: distances[at], cookieId: cookieIds[at] });
       else {
         tiers[tier].push(slots[at]);
         room--;
