@@ -7,7 +7,7 @@ import { createScorer } from '../dist/training/create-scorer.js';
 import { readModel } from '../dist/training/folder.js';
 import { read } from './batch-support.mjs';
 
-const QUERIES = 3000;
+const QUERIES = 6000;
 const STEPS = ['count', 'rank', 'score', 'siblings'];
 
 const options = { labels: { type: 'string' }, model: { type: 'string' } };
