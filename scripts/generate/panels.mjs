@@ -157,7 +157,7 @@ export const ROWS = {
       distribution('Match probabilities', 'Of the matches published in this time range', 'match_probability'),
       chart(
         'Live precision by kind',
-        'Links with a login on one side are few and easy. Those between anonymous cookies take two logins to test',
+        'Links in a traveller with a login are few and easy. Those in an anonymous one take two logins to test',
         'percentunit',
         { '{{kind}}: {{bound}}': 'max by (kind, bound) (tripstitch_live_precision{kind!="all"})' },
         share,

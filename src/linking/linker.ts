@@ -1,6 +1,6 @@
 import type { Shortlist } from '../scoring/scorer.js';
 import type { LinkingSettings } from '../settings/groups/linking.js';
-import { groupAround, type GroupingRules, guardAgainst, type Merge } from './clustering/grouping.js';
+import { groupAround, type GroupingRules, guardAgainst, isAtCap, type Merge } from './clustering/grouping.js';
 import { mergeOf, pairBetween, pairsWithin } from './clustering/pairs.js';
 import { type RulingChange, Rulings } from './clustering/rulings.js';
 import { type PublishedMembership, Travellers } from './clustering/travellers.js';
@@ -165,6 +165,11 @@ export class Linker {
 
   members(travellerId: string): string[] {
     return this.travellers.members(travellerId);
+  }
+
+  /** Whether a traveller has as many cookies as the cap allows. */
+  isAtCap(travellerId: string): boolean {
+    return isAtCap(this.known(this.members(travellerId)), this.rules);
   }
 
   pairsOf(cookieId: string): Pair[] {

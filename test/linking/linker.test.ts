@@ -228,3 +228,16 @@ describe('a member whose browser drops its cookie between visits', () => {
     expect(linker.verdict('s398', 's399')).toMatchObject({ kind: 'linked', basis: 'login' });
   });
 });
+
+test.each([
+  ['at once', 0, true],
+  ['one after another', 30, false],
+])('a login with as many cookies as the cap, in use %s, is at it or not', (_, daysApart, isAtCap) => {
+  const cookies = Array.from({ length: 5 }, (_, at) => {
+    const time = at * daysApart * DAY_MS;
+    return { cookieId: `c${at}`, events: 1, firstSeen: time, lastSeen: time, login: 'ann', candidates: [] };
+  });
+  const { linker } = linkerOf(cookies, { maxTravellerCookies: 5 });
+  expect(linker.members(idOf(linker, 'c0'))).toHaveLength(5);
+  expect(linker.isAtCap(idOf(linker, 'c0'))).toBe(isAtCap);
+});

@@ -10,10 +10,14 @@ export interface Guards {
 }
 
 /** A traveller with a login is judged as the login is, by its cookies in use at once, so growing never undoes it. */
-function isTooLarge(group: Group, guards: Guards): boolean {
-  if (group.length <= guards.maxCookies) return false;
+function isTooLarge(group: Group, guards: Guards, most: number = guards.maxCookies): boolean {
+  if (group.length <= most) return false;
   const isAnonymous = group.every((cookie) => guards.knownLogin(cookie) === undefined);
-  return isAnonymous || mostAtOnce(group) > guards.maxCookies;
+  return isAnonymous || mostAtOnce(group) > most;
+}
+
+export function isAtCap(group: Group, guards: Guards): boolean {
+  return isTooLarge(group, guards, guards.maxCookies - 1);
 }
 
 /** Why two groups may never be one traveller, however alike they are. */

@@ -30,6 +30,7 @@ export class Decider {
   /** As of the last decisions. */
   screening: Screening | undefined;
   precision: LivePrecision | undefined;
+  travellersAtCap = 0;
   private readonly thread: Thread<LinkerApi>;
   private updated = new Set<string>();
   /** The erasures that a new linker has yet to hear of. They may be more than a set can hold. */
@@ -101,6 +102,7 @@ export class Decider {
     const kept = rulings.filter((ruling) => !control.namesErased(ruling));
     const [settled] = await Promise.all([this.thread.call.settle(kept), ...calls]);
     [this.screening, this.precision] = [settled?.screening, settled?.live.precision];
+    this.travellersAtCap = settled?.atCap ?? 0;
     return settled && { changes: settled.changes, live: settled.live.counts, updated, erased };
   }
 

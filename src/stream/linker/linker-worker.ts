@@ -16,6 +16,14 @@ let quality: LiveQuality;
 let loginShare: Model['loginShare'];
 let pairs: PublishedPair[] = [];
 let memberships: Membership[] = [];
+/** The travellers that were at the cap when last looked at, and those whose cookies have changed since. */
+const atCap = new Set<string>();
+
+function countAtCap(settled: Linker, changes: Changes): number {
+  for (const { travellerId } of changes.memberships) atCap.add(travellerId);
+  for (const travellerId of atCap) if (!settled.isAtCap(travellerId)) atCap.delete(travellerId);
+  return atCap.size;
+}
 
 const api = {
   /** Takes in a part of what has been published, for the next `restart`. */
@@ -50,14 +58,23 @@ const api = {
       quality.observe(shortlist);
       shortlist.candidates = hopefulIn(shortlist);
       linker?.update(shortlist);
+      const membership = linker?.membership(shortlist.cookieId);
+      if (membership) atCap.add(membership.travellerId);
     }
   },
 
-  settle(rulings: RulingChange[]): { changes: Changes; live: Live; screening: Screening } | undefined {
+  settle(
+    rulings: RulingChange[],
+  ): { changes: Changes; live: Live; screening: Screening; atCap: number } | undefined {
     if (linker === undefined) return undefined;
     for (const ruling of rulings) linker.rule(ruling);
     const changes = linker.settle();
-    return { changes, live: quality.take(changes, loginShare), screening: linker.screening };
+    return {
+      changes,
+      live: quality.take(changes, loginShare),
+      screening: linker.screening,
+      atCap: countAtCap(linker, changes),
+    };
   },
 
   foresee: (shortlist: Shortlist, minProbability?: number): Pair[] | undefined =>

@@ -53,7 +53,7 @@ export class Linking {
     this.loop = new Loop('link', context, () => this.step());
     this.metrics = linkerMetrics(registry, {
       published,
-      maxCookies: settings.maxTravellerCookies,
+      atCap: () => this.decider.travellersAtCap,
       isActive: () => this.isWriter,
       screening: () => this.decider.screening,
       precision: () => this.decider.precision,

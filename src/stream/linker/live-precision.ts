@@ -1,13 +1,14 @@
 // From the links that logins have tested to the precision of all that stand.
-import type { LoginShare } from '../../linking/login-share.js';
+import { type LoginShare, Z_90 } from '../../linking/login-share.js';
 import { lowerBound } from '../../support/ml/quality.js';
 
-/** A link by behaviour has a login on one side or on none. The first are few and easy, and one login tests them. */
+/** A link by behaviour is in a traveller with a login, or in one with none. The first are few and easy, and one login tests them. */
 export const LINK_KINDS = ['with_login', 'anonymous'] as const;
 export type LinkKind = (typeof LINK_KINDS)[number];
 
-/** What one login showed of its cookie's links of one kind. */
+/** The links that a cookie had when it logged in, and how many of them logins have shown to be right and wrong. */
 export interface Test {
+  links: number;
   right: number;
   wrong: number;
 }
@@ -31,46 +32,53 @@ export interface Site {
   labelled: number;
 }
 
-const Z_90 = 1.645;
 const WIDEST = 0.25;
 /** Members are taken to leave at least this share of their cookies without a login. */
 const LEAST_ANONYMOUS = 0.1;
 
+type Bound = 'low' | 'high' | 'estimate';
+
 /**
- * How much likelier a right link is to be tested than a wrong one, and so for how many a refuted link stands. Only
- * members log in. The anonymous cookie of a right link to a login is always a member's, and that of a wrong one only by chance.
+ * For how many wrong links a refuted one stands. Only members log in, so a wrong link is tested only if its stranger
+ * happens to be one. Among the cookies that stay anonymous, members are fewer than among people. A traveller with no
+ * login may be new, and then as likely a member as anybody, so its weight lies between those two.
  */
-function weightOf(kind: LinkKind, loginShare: number, labelledShare: number): number {
-  const share = Math.max(loginShare, 1e-3);
-  const labelled = Math.min(labelledShare, share * (1 - LEAST_ANONYMOUS));
-  const members = (share - labelled) / (1 - labelled);
+function weightOf(kind: LinkKind, bound: Bound, { loginShare, labelled }: Site): number {
+  const share = Math.max(1e-3, loginShare?.[loginShare.given ? 'estimate' : bound] ?? 1);
+  const known = Math.min(labelled, share * (1 - LEAST_ANONYMOUS));
+  const members = (share - known) / (1 - known);
   if (kind === 'with_login') return 1 / members;
-  const memberPairs = share * (1 - labelled / share) ** 2;
-  return memberPairs / (memberPairs + 1 - share) / members ** 2;
+  // Right links between members also leave this kind sooner than wrong ones, as their logins come.
+  const ofNew = Math.min(1 / share, (1 - known) ** 2 / (share * (1 - share) + (share - known) ** 2));
+  return { low: 1 / members, high: ofNew, estimate: Math.sqrt(ofNew / members) }[bound];
 }
 
 function sum<Item>(items: readonly Item[], of: (item: Item) => number): number {
   return items.reduce((total, item) => total + of(item), 0);
 }
 
-function ofKind(
-  kind: LinkKind,
-  tests: readonly Test[],
-  { loginShare, labelled }: Site,
-): Record<'low' | 'high' | 'estimate', number> {
-  if (tests.length === 0) return { low: 0, high: 1, estimate: 0.5 };
-  const tested = sum(tests, ({ right, wrong }) => right + wrong);
-  const seen = sum(tests, ({ right }) => right) / tested;
-  // One cookie's links are right or wrong together, so they are one trial.
-  const trials = tested ** 2 / sum(tests, ({ right, wrong }) => (right + wrong) ** 2);
-  const weighed = (right: number, share: number = 1): number =>
-    right / (right + (1 - right) * weightOf(kind, share, labelled));
-  const shares = loginShare?.given ? undefined : loginShare;
+/** The share of some links that proved right. One cookie's links are right or wrong together, so they are one trial. */
+function rightAmong(tests: readonly Test[], linksOf: (test: Test) => number): Record<Bound, number> {
+  const links = sum(tests, linksOf);
+  if (links === 0) return { low: 0, high: 1, estimate: 0.5 };
+  const estimate = sum(tests, ({ right }) => right) / links;
+  const trials = links ** 2 / sum(tests, (test) => linksOf(test) ** 2);
   return {
-    low: weighed(lowerBound(seen, trials, Z_90), shares?.low ?? loginShare?.estimate),
-    high: weighed(1 - lowerBound(1 - seen, trials, Z_90), shares?.high ?? loginShare?.estimate),
-    estimate: weighed(seen, loginShare?.estimate),
+    low: lowerBound(estimate, trials, Z_90),
+    high: 1 - lowerBound(1 - estimate, trials, Z_90),
+    estimate,
   };
+}
+
+function ofKind(kind: LinkKind, tests: readonly Test[], site: Site): Record<Bound, number> {
+  const seen = rightAmong(tests, ({ right, wrong }) => right + wrong);
+  const weighed = (bound: Bound): number =>
+    seen[bound] / (seen[bound] + (1 - seen[bound]) * weightOf(kind, bound, site));
+  const high = weighed('high');
+  // Were every link wrong that still awaits its second login, this many would be right. It needs no weight.
+  const proven = kind === 'anonymous' ? rightAmong(tests, ({ links }) => links).low : 0;
+  const low = Math.min(high, Math.max(weighed('low'), proven));
+  return { low, high, estimate: Math.max(low, weighed('estimate')) };
 }
 
 /** The kinds are weighed by how many links of each stand, however many of each were tested. */
@@ -79,16 +87,19 @@ export function livePrecision(
   tests: Record<LinkKind, readonly Test[]>,
   site: Site,
 ): LivePrecision {
+  const byKind = {
+    with_login: ofKind('with_login', tests.with_login, site),
+    anonymous: ofKind('anonymous', tests.anonymous, site),
+  };
   const among = (...kinds: LinkKind[]): Precision => {
     const standing = sum(kinds, (kind) => links[kind]);
     const [low, high, estimate] = (['low', 'high', 'estimate'] as const).map((bound) =>
-      sum(
-        kinds,
-        (kind) =>
-          ofKind(kind, tests[kind], site)[bound] * (standing > 0 ? links[kind] / standing : 1 / kinds.length),
-      ),
+      sum(kinds, (kind) => byKind[kind][bound] * (standing > 0 ? links[kind] / standing : 1 / kinds.length)),
     );
-    const sample = { links: standing, tests: sum(kinds, (kind) => tests[kind].length) };
+    const sample = {
+      links: standing,
+      tests: sum(kinds, (kind) => tests[kind].filter(({ right, wrong }) => right + wrong > 0).length),
+    };
     return { ...sample, low, high, ...(high - low <= WIDEST && { estimate }) };
   };
   return { with_login: among('with_login'), anonymous: among('anonymous'), all: among(...LINK_KINDS) };

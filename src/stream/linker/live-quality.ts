@@ -29,7 +29,7 @@ export class LiveQuality {
   private counts: LiveCounts = { confirmed: 0, refuted: 0, missed: 0 };
   private tests: Record<LinkKind, Test[]> = { with_login: [], anonymous: [] };
   /** For an anonymous cookie, those that were linked to it until they logged in. Its own login will test those links. */
-  private readonly awaited = new Map<string, string[]>();
+  private readonly awaited = new Map<string, { cookieId: string; test: Test }[]>();
   /** The links that stand: in all, and by their newer cookie. */
   private readonly links: Record<LinkKind, number> = { with_login: 0, anonymous: 0 };
   private readonly linksByCookie = {
@@ -59,7 +59,7 @@ export class LiveQuality {
 
   /** Call it before the linker hears of the removal. */
   remove(cookieId: string): void {
-    for (const pair of this.pairsOf(cookieId)) this.toRecount.add(pair.cookieId);
+    this.touch(this.pairsOf(cookieId));
     const login = this.loginOf(cookieId);
     this.logins.delete(cookieId);
     this.awaited.delete(cookieId);
@@ -77,11 +77,11 @@ export class LiveQuality {
 
   /** Call it with what the linker has just settled. */
   take({ matches, retractions }: Pick<Changes, 'matches' | 'retractions'>, loginShare?: LoginShare): Live {
-    for (const pairs of [matches, retractions])
-      for (const { cookieId } of pairs) this.toRecount.add(cookieId);
+    this.touch(matches);
+    this.touch(retractions);
+    this.fresh.clear();
     for (const cookieId of this.toRecount) this.recount(cookieId);
     this.toRecount.clear();
-    this.fresh.clear();
     const { counts } = this;
     this.counts = { confirmed: 0, refuted: 0, missed: 0 };
     const site = { loginShare, labelled: this.labelled / (this.logins.size || 1) };
@@ -97,13 +97,22 @@ export class LiveQuality {
     return isOverused(this.cookiesByLogin.get(login)?.values() ?? [], this.maxCookies);
   }
 
+  private touch(pairs: readonly Pair[]): void {
+    for (const { cookieId, matchedCookieId } of pairs) this.toRecount.add(cookieId).add(matchedCookieId);
+  }
+
+  /** By its traveller, since one login keeps the strangers who have another away from all its cookies. */
+  private kindOf(cookieId: string): LinkKind {
+    const cookieIds = [cookieId, ...this.pairsOf(cookieId).map((pair) => otherOf(pair, cookieId))];
+    const hasLogin = cookieIds.some((id) => this.loginOf(id) !== undefined && !this.fresh.has(id));
+    return hasLogin ? 'with_login' : 'anonymous';
+  }
+
   private recount(cookieId: string): void {
     const own = { with_login: 0, anonymous: 0 };
-    for (const pair of this.pairsOf(cookieId)) {
-      if (pair.cookieId !== cookieId || pair.basis !== 'behaviour') continue;
-      const login = this.loginOf(cookieId) ?? this.loginOf(pair.matchedCookieId);
-      own[login === undefined ? 'anonymous' : 'with_login']++;
-    }
+    own[this.kindOf(cookieId)] = this.pairsOf(cookieId).filter(
+      (pair) => pair.cookieId === cookieId && pair.basis === 'behaviour',
+    ).length;
     for (const kind of LINK_KINDS) {
       const byCookie = this.linksByCookie[kind];
       this.links[kind] += own[kind] - (byCookie.get(cookieId) ?? 0);
@@ -115,29 +124,32 @@ export class LiveQuality {
   private mark(cookieId: string, login: string): void {
     if (this.isShared(login)) return;
     this.fresh.add(cookieId);
-    const withLogin: string[] = [];
+    const kind = this.kindOf(cookieId);
+    const test: Test = { links: 0, right: 0, wrong: 0 };
     let unfound = this.cookiesByLogin.get(login)?.size ?? 0;
     for (const pair of this.pairsOf(cookieId)) {
       const other = otherOf(pair, cookieId);
-      const otherLogin = this.loginOf(other);
-      if (otherLogin === login) unfound--;
-      if (otherLogin !== undefined && pair.source !== 'manual' && !this.isShared(otherLogin))
-        this.counts[otherLogin === login ? 'confirmed' : 'refuted']++;
+      const outcome = this.outcomeOf(login, other);
+      if (outcome === 'right') unfound--;
+      if (outcome && pair.source !== 'manual') this.counts[outcome === 'right' ? 'confirmed' : 'refuted']++;
       if (pair.basis !== 'behaviour' || this.fresh.has(other)) continue;
-      if (otherLogin === undefined) append(this.awaited, other, cookieId);
-      else withLogin.push(other);
+      if (kind === 'anonymous') append(this.awaited, other, { cookieId, test });
+      else if (outcome) test[outcome]++;
+      else continue;
+      test.links++;
     }
     this.counts.missed += Math.max(0, unfound);
-    this.test('with_login', login, withLogin);
-    this.test('anonymous', login, this.awaited.get(cookieId) ?? []);
+    if (test.links > 0 && this.tests[kind].push(test) > MOST_TESTS) this.tests[kind].shift();
+    for (const earlier of this.awaited.get(cookieId) ?? []) {
+      const outcome = this.outcomeOf(login, earlier.cookieId);
+      if (outcome) earlier.test[outcome]++;
+    }
   }
 
-  private test(kind: LinkKind, login: string, others: readonly string[]): void {
-    const logins = others
-      .flatMap((other) => this.loginOf(other) ?? [])
-      .filter((other) => !this.isShared(other));
-    if (logins.length === 0) return;
-    const right = logins.filter((other) => other === login).length;
-    if (this.tests[kind].push({ right, wrong: logins.length - right }) > MOST_TESTS) this.tests[kind].shift();
+  /** What a link of this login to a cookie is, if the cookie's own login tells. */
+  private outcomeOf(login: string, cookieId: string): 'right' | 'wrong' | undefined {
+    const other = this.loginOf(cookieId);
+    if (other === login) return 'right';
+    return other === undefined || this.isShared(other) ? undefined : 'wrong';
   }
 }

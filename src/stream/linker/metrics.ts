@@ -55,14 +55,14 @@ export function linkerMetrics(
   state: {
     /** The pairs that stand, and how many travellers there are of each size. */
     published: { readonly matches: number; readonly memberships: { sizes: readonly number[] } };
-    maxCookies: number;
+    atCap: () => number;
     isActive: () => boolean;
     rulings: () => number;
     screening: () => Screening | undefined;
     precision: () => LivePrecision | undefined;
   },
 ): LinkerMetrics {
-  const { published, maxCookies, isActive, rulings } = state;
+  const { published, atCap, isActive, rulings } = state;
   const screening = (): Screening | undefined => (isActive() ? state.screening() : undefined);
   const travellers = (least: number, most: number = Infinity): number =>
     isActive()
@@ -77,8 +77,11 @@ export function linkerMetrics(
     () => isActive() && published.matches,
   );
   gauge(registry, 'corrections', 'Link and unlink rulings in force.', () => isActive() && rulings());
-  gauge(registry, 'travellers_at_cap', 'Travellers that can take no more cookies.', () =>
-    travellers(maxCookies),
+  gauge(
+    registry,
+    'travellers_at_cap',
+    'Travellers that can take no more cookies.',
+    () => isActive() && atCap(),
   );
   gaugeBy(registry, 'travellers', 'Travellers, by their number of cookies.', 'size', () => ({
     '1': travellers(1, 1),
