@@ -3,7 +3,7 @@ import { explainPair } from '../api/explain.js';
 import { lookUpCookie } from '../api/lookup.js';
 import type { Pair } from '../linking/decisions.js';
 import type { Demo } from '../evaluation/simulation/demo.js';
-import { layOut } from '../evaluation/report/terminal.js';
+import { layOut } from '../evaluation/report/table.js';
 import { counted, grouped, percent } from '../support/wording.js';
 import { describeEvidence, describeTrip } from './describe.js';
 
@@ -67,7 +67,7 @@ export async function demoReport(demo: Demo): Promise<string> {
   lines.push(
     `Trained on ${counted(trained.events, 'event')} of ${counted(trained.cookies, 'cookie')}, then streamed ` +
       `${counted(streamed.events, 'event')} with ${counted(streamed.cookies, 'new cookie')}.`,
-    `  Precision  ${percent(accuracy.precision)}  (${accuracy.right.toLocaleString('en')} right of ${counted(accuracy.found, 'link')} to new cookies)`,
+    `  Precision  ${accuracy.found > 0 ? percent(accuracy.precision) : 'no links'}  (${accuracy.right.toLocaleString('en')} right of ${counted(accuracy.found, 'link')} to new cookies)`,
     `  Claimed    ${percent(accuracy.claimed)}  (their mean probability)`,
     `  Recall     ${percent(accuracy.recall)}  (of ${counted(accuracy.truePairs, 'true pair')})`,
     `  F1         ${percent(accuracy.f1)}`,

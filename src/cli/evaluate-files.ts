@@ -1,7 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { TripstitchError } from '../support/errors.js';
-import { explainFailure, planJobs, summarise } from '../evaluation/evaluate.js';
+import { planJobs, summarise } from '../evaluation/evaluate.js';
 import { forecastMatch } from '../evaluation/forecast.js';
 import type { Job, JobResult } from '../evaluation/jobs.js';
 import type { MethodSettings } from '../evaluation/method-run.js';
@@ -67,19 +67,19 @@ async function measure(
   const aim =
     forecast && precision !== undefined ? { precision: undefined, threshold: forecast.chosen.threshold } : {};
   progress.stage('Training the baselines');
-  const results = await runWithProgress(planJobs(sample, plan, { ...settings, ...aim }), progress).catch(
-    (error: unknown) => {
-      throw explainFailure(error, sample);
-    },
-  );
+  const results = await runWithProgress(planJobs(sample, plan, { ...settings, ...aim }), progress);
   const thinCookies = thinLogins === undefined ? undefined : all.thinCookies;
-  return summarise(results, {
-    input: paths.map((path) => (path === '-' ? 'standard input' : basename(path))).join(', '),
-    labels: labels && basename(labels),
-    settings: { ...plan, ...settings, loginShare, thinLogins, thinCookies },
-    data: sample.facts,
-    forecast,
-  });
+  return summarise(
+    results,
+    {
+      input: paths.map((path) => (path === '-' ? 'standard input' : basename(path))).join(', '),
+      labels: labels && basename(labels),
+      settings: { ...plan, ...settings, loginShare, thinLogins, thinCookies },
+      data: sample.facts,
+      forecast,
+    },
+    sample.warnings,
+  );
 }
 
 /** Evaluates, writes the report, and returns what to print. */

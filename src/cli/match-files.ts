@@ -1,22 +1,22 @@
 import { linkedOf, trainAndScore } from '../batch/match-all.js';
 import { resultTables } from '../batch/results.js';
-import { type Summary, summarise } from '../batch/summary/summary.js';
+import { summarise } from '../batch/summary/summary.js';
 import { fileOf, type Table, type TableOptions } from '../batch/tables.js';
 import { writeResults } from '../batch/write-results.js';
 import { Engine } from '../engine/engine.js';
+import { layOut } from '../evaluation/report/table.js';
 import type { Inputs } from '../input/files/inputs.js';
 import { requireOneAim } from '../linking/operating-point.js';
-import { describeModel, describeScreening } from '../training/describe.js';
 import { readModel } from '../training/folder.js';
 import type { Model } from '../training/model.js';
 import type { InputSettings } from '../settings/groups/input.js';
 import type { LinkingSettings } from '../settings/groups/linking.js';
 import type { TrainingSettings } from '../settings/groups/training.js';
-import { counted, grouped } from '../support/wording.js';
 import { prepareFolder } from '../support/write-folder.js';
 import { loadProfiles, showSteps } from './batch-steps.js';
 import type { Progress } from './progress.js';
 import { summaryPage } from './summary-page.js';
+import { summaryText } from './summary-text.js';
 
 export interface MatchFlags extends TableOptions {
   labels?: string;
@@ -25,27 +25,6 @@ export interface MatchFlags extends TableOptions {
 }
 
 export type MatchSettings = InputSettings & LinkingSettings & TrainingSettings;
-
-function describeSummary({
-  pairs,
-  setAside,
-  estimatedPeopleInterval: interval,
-  ...summary
-}: Summary): string[] {
-  const proven = pairs.identifier > 0 ? `, ${grouped(pairs.identifier)} by identifier` : '';
-  const { shared_device: shared, crawler } = setAside;
-  return [
-    `Linked ${counted(summary.cookies, 'cookie')} into ${counted(summary.travellers, 'traveller')}: ` +
-      `${counted(pairs.behaviour, 'pair')} by behaviour${proven} and ${grouped(pairs.login)} by login.`,
-    summary.model.verified
-      ? `The number of people behind them is about ${grouped(summary.estimatedPeople)} (${grouped(interval.low)} to ${grouped(interval.high)}).`
-      : `The number of people behind them is at most ${grouped(interval.high)}.`,
-    ...(shared + crawler > 0
-      ? [`Set aside ${counted(shared, 'shared device')} and ${counted(crawler, 'crawler')}.`]
-      : []),
-    ...describeScreening(summary),
-  ];
-}
 
 /** Refuses whatever can be refused before the long work. Returns the model that `--model` names. */
 export async function prepareMatch(
@@ -72,14 +51,16 @@ export async function publish(
   const tables = [...resultTables(linked), ...(ofState?.tables ?? [])];
   const files = tables.map((table) => fileOf(table, flags));
   const summary = { ...summarise(engine.profiles.pool, linked, model, settings, files), run: ofState?.runId };
+  const text = summaryText(summary, model, settings);
   const texts = {
     'summary.json': `${JSON.stringify(summary, undefined, 2)}\n`,
-    'summary.html': summaryPage(summary),
+    'summary.html': summaryPage(summary, text),
   };
   await writeResults(flags.out, tables, texts, flags);
   return [
-    ...describeModel(model, settings),
-    ...describeSummary(summary),
+    text.sentence,
+    `\n${layOut(text.table)}\n`,
+    ...text.findings,
     `Wrote ${files.join(', ')}, summary.json and summary.html to ${flags.out}.`,
   ];
 }

@@ -1,4 +1,5 @@
 import { TripstitchError } from '../support/errors.js';
+import { counted } from '../support/wording.js';
 import type { EvaluationSettings } from '../settings/groups/evaluation.js';
 import type { Job, JobResult, TrialResult } from './jobs.js';
 import { byId, mean, rowOf } from './measures.js';
@@ -33,17 +34,6 @@ export function planJobs(
   return jobs;
 }
 
-/** Says that the labels were too few for a split of the sample, not for the whole input. */
-export function explainFailure(error: unknown, { facts }: Sample): unknown {
-  if (!(error instanceof TripstitchError && error.code === 'TRIPSTITCH_TOO_FEW_LABELS')) return error;
-  const remedy = facts.sampledCookies < facts.labelledCookies ? 'raise --evaluate-cookies' : 'add labels';
-  const cause = error.message.split('. ')[0];
-  return new TripstitchError(
-    error.code,
-    `${cause} (in a split of ${facts.sampledCookies} labelled cookies): ${remedy}`,
-  );
-}
-
 function protocolOf(trials: readonly TrialResult[]): Protocol {
   const usual = (count: 'poolCookies' | 'testedCookies' | 'truePairs'): number =>
     Math.round(mean(trials.map((trial) => trial[count])));
@@ -63,16 +53,28 @@ function protocolOf(trials: readonly TrialResult[]): Protocol {
 export function summarise(
   results: readonly JobResult[],
   about: Pick<Evaluation, 'input' | 'labels' | 'settings' | 'data' | 'forecast'>,
+  warnings: readonly string[] = [],
 ): Evaluation {
-  const trials = results.filter((result) => result.kind !== 'replay');
+  const trials = results.filter((result) => result.kind !== 'replay' && result.kind !== 'too_few_labels');
   const protocols = (['time', 'person'] as const)
     .map((split) => trials.filter(({ kind, alone }) => kind === split && !alone))
     .filter(({ length }) => length > 0)
     .map(protocolOf);
-  const wide = trials.find(({ alone }) => alone);
+  if (protocols.length === 0 && !about.forecast) {
+    const remedy =
+      about.data.sampledCookies < about.data.labelledCookies
+        ? 'raise --evaluate-cookies'
+        : 'add labels, or pass a file for a forecast alone';
+    throw new TripstitchError(
+      'TRIPSTITCH_TOO_FEW_LABELS',
+      `too few labels for any split of ${counted(about.data.sampledCookies, 'labelled cookie')}: ${remedy}`,
+    );
+  }
+  const wide = protocols.length > 0 ? trials.find(({ alone }) => alone) : undefined;
   const largerPool = wide && protocolOf([wide]);
   const replay = results.find((result) => result.kind === 'replay')?.replay;
   const notes = [
+    ...warnings,
     ...notesOn({ ...about, protocols, replay }),
     ...new Set(results.flatMap((result) => result.notes)),
   ];

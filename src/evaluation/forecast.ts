@@ -1,6 +1,7 @@
 import { linkAll, scoreAll } from '../batch/match-all.js';
+import { worthOf } from '../batch/summary/worth.js';
 import { withThreads } from '../batch/threads.js';
-import { intervalsAt } from '../linking/intervals.js';
+import { expectedAt } from '../linking/expected.js';
 import { operatingPoint } from '../linking/operating-point.js';
 import { CURVE_POINTS } from '../training/links/train.js';
 import { pointAt, thinCurve } from '../support/ml/quality.js';
@@ -60,9 +61,10 @@ export async function forecastMatch(
   const outcomeOf = (aim: Partial<LinkingSettings>): Forecast['chosen'] => {
     const own = operatingPoint(model, aim);
     const point = curve ? pointAt(curve, own.threshold) : own;
-    return { ...point, ...intervalsAt(point, curve ? measuredOn : model) };
+    return expectedAt(point, curve ? { ...measuredOn, curve } : model);
   };
-  const { linker, pairs } = linkAll(scored, model, settings);
+  const linked = linkAll(scored, model, settings);
+  const { linker, pairs } = linked;
   return {
     model: { version: model.version, method: model.method, saved: saved !== undefined },
     cookies: shortlists.length,
@@ -70,8 +72,13 @@ export async function forecastMatch(
     period: periodOf(profiles),
     loginShare,
     importance: Object.entries(model.importance).map(([feature, share]) => ({ feature, share })),
+    worth: worthOf(profiles, linked),
     chosen: outcomeOf(settings),
-    choices: [undefined, ...PRECISIONS].map((precision) => ({ precision, point: outcomeOf({ precision }) })),
+    choices: [undefined, ...PRECISIONS].map((precision) => ({
+      precision,
+      point: outcomeOf({ precision }),
+      warning: whyFewLinks(model, { precision }),
+    })),
     curve: curve ? thinCurve(curve, CURVE_POINTS) : model.curve,
     screening: linker.screening,
     warning: whyFewLinks(model, settings),

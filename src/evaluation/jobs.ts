@@ -1,4 +1,5 @@
 import { TripstitchError } from '../support/errors.js';
+import { counted } from '../support/wording.js';
 import { matchByDefault, runDefaultMethod } from './default-method.js';
 import type { Measured } from './measures.js';
 import { comparedAt, type MethodRun, type MethodSettings } from './method-run.js';
@@ -29,29 +30,39 @@ export interface TrialResult extends Pick<Protocol, 'poolCookies' | 'testedCooki
   notes: string[];
 }
 
-export type JobResult = TrialResult | { kind: 'replay'; replay?: Replay; notes: string[] };
+export type JobResult =
+  | TrialResult
+  | { kind: 'replay'; replay: Replay; notes: string[] }
+  | { kind: 'too_few_labels'; notes: string[] };
 
-export async function runJob({ kind, cookies, baselines, alone = false, settings }: Job): Promise<JobResult> {
-  if (kind === 'replay') {
-    try {
-      return {
-        kind,
-        replay: await replay(cookies, (history) => matchByDefault(history, history, settings)),
-        notes: [],
-      };
-    } catch (error) {
-      if (!(error instanceof TripstitchError && error.code === 'TRIPSTITCH_TOO_FEW_LABELS')) throw error;
-      return {
-        kind,
-        notes: ['The replay is left out: too few logins were known before the first new cookie.'],
-      };
-    }
+/** A split keeps only some labels to train on, so it may have too few where the whole input has enough. */
+export async function runJob(job: Job): Promise<JobResult> {
+  try {
+    return await (job.kind === 'replay' ? runReplay(job) : runTrial(job.kind, job));
+  } catch (error) {
+    if (!(error instanceof TripstitchError && error.code === 'TRIPSTITCH_TOO_FEW_LABELS')) throw error;
+    const note =
+      job.kind === 'replay'
+        ? 'The replay is left out: too few logins were known before the first new cookie.'
+        : `A split by ${job.kind} of ${counted(job.cookies.length, 'labelled cookie')} is left out, for ${error.message.split('. ')[0]}.`;
+    return { kind: 'too_few_labels', notes: [note] };
   }
+}
+
+async function runReplay({ cookies, settings }: Job): Promise<JobResult> {
+  const replayed = await replay(cookies, (history) => matchByDefault(history, history, settings));
+  return { kind: 'replay', replay: replayed, notes: [] };
+}
+
+async function runTrial(
+  kind: Protocol['split'],
+  { cookies, baselines, alone = false, settings }: Job,
+): Promise<TrialResult> {
   const trial = (kind === 'time' ? splitByTime : splitByPerson)(cookies, settings.seed);
   if (trial.truth.pairs === 0) {
     throw new TripstitchError(
       'TRIPSTITCH_TOO_FEW_LABELS',
-      `too few labels: in the split by ${kind}, no tested cookie shares its login with another, so there is nothing to find`,
+      `too few labels: no tested cookie shares its login with another, so there is nothing to find`,
     );
   }
   const compared = { ...settings, precision: undefined, threshold: comparedAt(settings) };

@@ -91,8 +91,8 @@ export function byId<Result extends Measured>(results: readonly Result[]): Resul
 }
 
 export function rowOf(runs: readonly Measured[]): Row {
-  const [{ id, label, measures }] = runs;
-  const names = Object.keys(measures) as Measure[];
+  const [{ id, label }] = runs;
+  const names = [...new Set(runs.flatMap(({ measures }) => Object.keys(measures)))] as Measure[];
   const spreads = names.map((name) => [name, spreadOf(runs.flatMap((run) => run.measures[name] ?? []))]);
   return { id, label, measures: Object.fromEntries(spreads) };
 }

@@ -54,8 +54,10 @@ export function assess(
   const standings = queries.map((query) =>
     truth.matchesOf(query).map((match) => standingIn(answer.ranked.get(query) ?? [], match)),
   );
+  const linked = judge(answer.linked, truth);
   const measures = {
-    ...linkMeasures(judge(answer.linked, truth), truth.pairs),
+    // No links have no precision.
+    ...(linked.length > 0 ? linkMeasures(linked, truth.pairs) : { recall: 0, f1: 0 }),
     aucpr: areaUnderCurve(judged, truth.pairs),
     ...topN(standings),
   };

@@ -14,6 +14,12 @@ export function notesOn({
   replay,
   settings,
 }: Pick<Evaluation, 'settings' | 'data' | 'forecast' | 'protocols' | 'replay'>): string[] {
+  if (protocols.length === 0) {
+    const remedy = data.sampledCookies < data.labelledCookies ? 'Raise --evaluate-cookies' : 'Add labels';
+    return [
+      `No method is compared, since a split trains on only 70% of the labels, and those are too few. ${remedy} for a comparison.`,
+    ];
+  }
   const has = (view: string): boolean => protocols.some(({ views }) => views.some(({ id }) => id === view));
   const used = `${counted(data.sampledCookies, 'cookie')} of ${counted(data.sampledPeople, 'login')}`;
   const events = `${data.sampledEvents.toLocaleString('en')} of the input's ${counted(data.events, 'event')}`;

@@ -1,5 +1,6 @@
 import type { Screening } from '../linking/crowds/screen.js';
-import type { Intervals } from '../linking/intervals.js';
+import type { Worth } from '../batch/summary/worth.js';
+import type { Expected } from '../linking/expected.js';
 import type { LoginShare } from '../linking/login-share.js';
 import type { CurvePoint } from '../support/ml/quality.js';
 import type { Evidence } from '../scoring/scorer.js';
@@ -110,10 +111,12 @@ export interface Forecast {
   period?: [string, string];
   loginShare: LoginShare;
   importance: MethodRow['importance'];
+  /** What the links give, beside logins alone. */
+  worth: Worth;
   /** Under the settings given. */
-  chosen: CurvePoint & Intervals;
+  chosen: Expected;
   /** Under other settings. `precision` is the one asked for, and is absent for the default threshold. */
-  choices: { precision?: number; point: CurvePoint & Intervals }[];
+  choices: { precision?: number; point: Expected; warning?: string }[];
   curve: CurvePoint[];
   screening: Screening;
   /** Why it links little or nothing, if it does. */
@@ -138,6 +141,7 @@ export interface Evaluation {
   notes: string[];
   /** Absent if the input was a pipe, which can be read only once. */
   forecast?: Forecast;
+  /** Empty if no split had enough labels. */
   protocols: Protocol[];
   /** The default method alone, split by time, on a larger sample than that of `protocols`. */
   largerPool?: Protocol;

@@ -1,5 +1,6 @@
 import type { Screening } from '../linking/crowds/screen.js';
-import { type Interval, intervalsAt } from '../linking/intervals.js';
+import { type Expected, expectedAt, type Unmeasured } from '../linking/expected.js';
+import type { Interval } from '../linking/intervals.js';
 import { isWithheld, operatingPoint } from '../linking/operating-point.js';
 import { LEAST_F1 } from './links/train.js';
 import type { LoginShare } from '../linking/login-share.js';
@@ -30,6 +31,30 @@ export function withInterval(share: number, interval: Interval): string {
   return `${percent(share)} (${rangeOf(interval)})`;
 }
 
+export const WHY_UNMEASURED: Record<Unmeasured, string> = {
+  below_curve:
+    'The threshold is lower than any that was measured. The links that it adds are likelier wrong than right.',
+  labelled_only:
+    'This model was checked only among cookies with a login. The others add many look-alikes, so even --precision will not hold.',
+};
+
+/** An interval wider than this is worth narrowing. */
+const WIDE = 0.15;
+
+export function howToBeSurer({
+  recall,
+  unmeasured,
+  precisionInterval,
+  recallInterval,
+}: Expected): string | false {
+  return (
+    !unmeasured &&
+    recall > 0 &&
+    [precisionInterval, recallInterval].some(({ low, high }) => high - low > WIDE) &&
+    'More people who have logged in on two or more cookies would narrow these intervals: add labels, or more days of events.'
+  );
+}
+
 function usualPoint(model: Model, { publishUnverified }: Partial<LinkingSettings>): CurvePoint {
   return operatingPoint(model, { publishUnverified });
 }
@@ -58,29 +83,29 @@ export function whyFewLinks(model: Model, settings: Partial<LinkingSettings>): s
       'Candidates are still ranked, and --threshold overrides this.'
     );
   }
-  return point.recall === 0
+  return point.recall === 0 && expectedAt(point, model).unmeasured === undefined
     ? 'The model reached that on no held-out pair, so it links only by logins.'
     : undefined;
 }
 
 /** What a user should know before trusting a model under these settings. */
 export function describeModel(model: Model, settings: Partial<LinkingSettings> = {}): string[] {
-  const point = operatingPoint(model, settings);
-  const usual = usualPoint(model, settings);
-  const against = model.verified ? 'held-out people' : 'halves of cookies';
-  const outcome = ({ precision, recall }: CurvePoint): string =>
-    recall === 0 ? 'no links' : `precision ${percent(precision)} and recall ${percent(recall)}`;
-  const doubt = (at: CurvePoint): string => {
-    if (!model.verified || at.recall === 0) return '';
-    const { precisionInterval, recallInterval } = intervalsAt(at, model);
-    return ` Their 90% intervals are ${rangeOf(precisionInterval)} and ${rangeOf(recallInterval)}.`;
+  const point = expectedAt(operatingPoint(model, settings), model);
+  const usual = expectedAt(usualPoint(model, settings), model);
+  const against = model.verified ? ' on held-out people' : ' on halves of cookies';
+  const outcome = (at: Expected, where: string = ''): string => {
+    if (at.unmeasured) return 'a precision and recall that are not known.';
+    if (at.recall === 0) return `no links${where}.`;
+    const doubt = ` Their 90% intervals are ${rangeOf(at.precisionInterval)} and ${rangeOf(at.recallInterval)}.`;
+    return `precision ${percent(at.precision)} and recall ${percent(at.recall)}${where}.${model.verified ? doubt : ''}`;
   };
   const lines = [
-    `Model ${model.version} (${model.method}), threshold ${point.threshold.toFixed(3)}: ${outcome(point)} on ${against}.${doubt(point)}`,
-    point.threshold !== usual.threshold &&
-      `The default threshold would give ${outcome(usual)}.${doubt(usual)}`,
+    `Model ${model.version} (${model.method}), threshold ${point.threshold.toFixed(3)}: ${outcome(point, against)}`,
+    point.unmeasured && WHY_UNMEASURED[point.unmeasured],
+    point.threshold !== usual.threshold && `The default threshold would give ${outcome(usual)}`,
     whyFewLinks(model, settings),
     model.loginShare && describeLoginShare(model.loginShare),
+    model.verified && howToBeSurer(point),
     model.verified &&
       !model.loginShare &&
       'This model takes it that everybody logs in. Where few do, its probabilities are too high: train a new one by the default method.',

@@ -25,6 +25,7 @@ test('a booking began where its traveller first came in the 30 days before it', 
   ];
   const memberships = profiles.map(({ cookieId }) => ({ cookieId, travellerId: cookieId[0] }));
   expect(journeysOf(profiles, memberships)).toEqual({
+    cookiesWithDevice: 7,
     travellersWithSeveralCookies: 4,
     travellersWithSeveralDevices: 2,
     bookings: {
@@ -32,6 +33,7 @@ test('a booking began where its traveller first came in the 30 days before it', 
       value: 132,
       beganOnAnotherCookie: 2,
       beganOnAnotherDevice: 1,
+      valueBeganOnAnotherCookie: 107,
       valueBeganOnAnotherDevice: 100,
     },
   });
@@ -43,7 +45,7 @@ test('the estimate of people counts the pairs that were missed, and not those th
   const pairs = shortlists
     .slice(0, 100)
     .map(({ cookieId }) => ({ cookieId, probability: 0.8, basis: 'behaviour' }));
-  const model = { verified: true, quality: { recall: 0.4 } };
+  const model = { verified: true, quality: { recall: 0.4 }, curve: [], trainedOn: {} };
   const { estimate, low, high } = estimatePeople({ shortlists, pairs, memberships: [] }, model, {});
   expect([estimate, low < 800, high > estimate]).toEqual([833, true, true]);
   expect(estimatePeople({ shortlists: [], pairs: [], memberships: [] }, model, {})).toEqual({

@@ -115,6 +115,27 @@ describe('a full evaluation', () => {
       expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(380);
       expect(requests).toEqual([url]);
 
+      const words = (text) => text.replace(/\s+/g, ' ').trim();
+      const [opening, , methods] = finished.stdout.trim().split('\n\n').map(words);
+      expect(await page.locator('header .lead').allTextContents()).toEqual([opening, methods]);
+      expect(methods).toMatch(/for the paper's method.*for the Doc2Vec baseline/);
+      expect(await page.locator('.worth tbody tr').count()).toBe(4);
+
+      await page.locator('#person .methods .scroll').evaluate((table) => (table.scrollLeft = 1000));
+      expect((await page.locator('#person .methods tbody th').first().boundingBox()).x).toBeGreaterThan(0);
+      const overlaps = await page.locator('.plot').evaluateAll((plots) =>
+        plots.flatMap((plot) => {
+          const boxes = [...plot.querySelectorAll('text[dy="18"]')].map((text) =>
+            text.getBoundingClientRect(),
+          );
+          return boxes.filter(
+            (a, at) => a.width > 0 && boxes.slice(0, at).some((b) => b.width > 0 && b.right > a.left),
+          );
+        }),
+      );
+      expect(overlaps).toEqual([]);
+      expect(await page.content()).not.toContain('light-dark(');
+
       const { chosen, model } = evaluation.forecast;
       expect(await page.locator('.headlines strong').allTextContents()).toEqual([
         percent(chosen.precision),
@@ -145,7 +166,7 @@ describe('a full evaluation', () => {
       );
 
       const heights = await page
-        .locator('.plot text')
+        .locator('.plot text:not(.crowded)')
         .evaluateAll((texts) => texts.map((text) => text.getBoundingClientRect().height));
       expect(Math.min(...heights)).toBeGreaterThanOrEqual(12);
       await page.emulateMedia({ media: 'print' });
@@ -195,6 +216,22 @@ describe('a saved model, on events with logins and little else', () => {
       `precision ${(100 * precision).toFixed(1)}% and recall ${(100 * recall).toFixed(1)}%`,
     );
   });
+});
+
+test('labels that are enough for match give a forecast, though no split has enough', async () => {
+  const byPerson = new Map();
+  for (const [cookieId, person] of truth) byPerson.set(person, [...(byPerson.get(person) ?? []), cookieId]);
+  const few = [...byPerson].filter(([, { length }]) => length === 2).slice(0, 22);
+  const rows = few.flatMap(([person, cookies]) => cookies.map((cookieId) => `${cookieId},${person}`));
+  const report = join(folder, 'barely');
+  const options = ['--repeats', '1', '--siamese-budget-ms', '0', '--out', report];
+  const labels = write('barely.csv', ['cookieId,userKey', ...rows]);
+  const { code, stdout } = await runCli(['evaluate', eventsFile, '--labels', labels, ...options]);
+  expect(code).toBe(0);
+  expect(stdout).toMatch(/WHAT MATCH WILL DO[^]*links nothing[^]*Why a row links nothing: \w/);
+  const page = readFileSync(join(report, 'report.html'), 'utf8');
+  for (const text of ['No method is compared', 'Why a row links nothing']) expect(page).toContain(text);
+  expect(page + stdout).not.toMatch(/NaN|undefined|Infinity/);
 });
 
 test.each([

@@ -133,6 +133,14 @@ test('the summary counts what SQL does', () => {
     count: bookings.length,
     beganOnAnotherCookie: elsewhere('tripstitch').length,
   });
+  expect(summary.loginsOnly).toMatchObject({
+    travellers: new Set(under('identities', 'logins').map((row) => row.person_id)).size,
+    bookings: {
+      count: bookings.length,
+      beganOnAnotherCookie: elsewhere('logins').length,
+      valueBeganOnAnotherCookie: elsewhere('logins').reduce((sum, row) => sum + row.booking_value, 0),
+    },
+  });
 });
 
 test('a cookie keeps its arm when its traveller merges with one of the other arm', () => {

@@ -14,10 +14,13 @@ export interface Bookings {
   value: number;
   beganOnAnotherCookie: number;
   beganOnAnotherDevice: number;
+  valueBeganOnAnotherCookie: number;
   valueBeganOnAnotherDevice: number;
 }
 
 export interface Journeys {
+  /** Without these, the counts of devices say nothing. */
+  cookiesWithDevice: number;
   travellersWithSeveralCookies: number;
   travellersWithSeveralDevices: number;
   bookings: Bookings;
@@ -57,14 +60,19 @@ function addBookings(bookings: Bookings, booker: Visitor, traveller: Visitor[]):
       Math.min(...visits.filter((time) => time <= at && time >= at - JOURNEY_DAYS * DAY_MS));
     const first = traveller.reduce((best, other) => (startOf(other) < startOf(best) ? other : best), booker);
     bookings.count++;
-    if (first !== booker) bookings.beganOnAnotherCookie++;
+    if (first === booker) continue;
+    bookings.beganOnAnotherCookie++;
+    bookings.valueBeganOnAnotherCookie += value;
     if (!onOtherDevices(first, booker)) continue;
     bookings.beganOnAnotherDevice++;
     bookings.valueBeganOnAnotherDevice += value;
   }
 }
 
-export function journeysOf(profiles: ProfileList, memberships: readonly Membership[]): Journeys {
+export function journeysOf(
+  profiles: ProfileList,
+  memberships: readonly Omit<Membership, 'since'>[],
+): Journeys {
   const travellerOf = new Map(memberships.map(({ cookieId, travellerId }) => [cookieId, travellerId]));
   const byTraveller = new Map<string | undefined, Visitor[]>();
   for (const profile of withBags(profiles, ['device', 'os', 'hour', 'conversion'])) {
@@ -77,13 +85,15 @@ export function journeysOf(profiles: ProfileList, memberships: readonly Membersh
     value: 0,
     beganOnAnotherCookie: 0,
     beganOnAnotherDevice: 0,
+    valueBeganOnAnotherCookie: 0,
     valueBeganOnAnotherDevice: 0,
   };
   for (const traveller of travellers)
     for (const booker of traveller) addBookings(bookings, booker, traveller);
-  for (const total of ['value', 'valueBeganOnAnotherDevice'] as const)
+  for (const total of ['value', 'valueBeganOnAnotherCookie', 'valueBeganOnAnotherDevice'] as const)
     bookings[total] = Number(bookings[total].toFixed(2));
   return {
+    cookiesWithDevice: travellers.flat().filter(({ device }) => device.some(Boolean)).length,
     travellersWithSeveralCookies: travellers.filter(({ length }) => length > 1).length,
     travellersWithSeveralDevices: travellers.filter((all) =>
       all.some((a) => all.some((b) => onOtherDevices(a, b))),

@@ -1,4 +1,5 @@
 // How many people are behind the cookies. Travellers are more than people, because linking misses true pairs.
+import { whyUnmeasured } from '../../linking/expected.js';
 import { operatingPoint } from '../../linking/operating-point.js';
 import type { LinkingModel } from '../../linking/part.js';
 import type { LinkingSettings } from '../../settings/groups/linking.js';
@@ -67,8 +68,9 @@ export function estimatePeople(
       ),
     );
 
-  const { recall } = operatingPoint(model, settings);
-  if (!model.verified || recall < LEAST_RECALL) {
+  const point = operatingPoint(model, settings);
+  const { recall } = point;
+  if (!model.verified || recall < LEAST_RECALL || whyUnmeasured(point, model)) {
     // Nothing tells what was missed. A cookie has at least the partners that logins show, and perhaps many more.
     const travellers = sizesOf(memberships.map(({ travellerId }) => travellerId)).length - crawlers;
     const partners = Math.max(byLogin.partners, (2 * all) / (cookies || 1));

@@ -1,20 +1,19 @@
 import type { Screening } from '../../linking/crowds/screen.js';
 import { BASES, type Basis } from '../../linking/decisions.js';
-import { type Intervals, intervalsAt } from '../../linking/intervals.js';
+import { expectedAt, type Unmeasured } from '../../linking/expected.js';
+import type { Intervals } from '../../linking/intervals.js';
 import { operatingPoint } from '../../linking/operating-point.js';
 import type { SetAsideReason } from '../../profiles/set-aside.js';
 import type { Model } from '../../training/model.js';
 import type { ProfileList } from '../../profiles/packed.js';
 import type { LinkingSettings } from '../../settings/groups/linking.js';
 import type { Linked } from '../match-all.js';
-import { type Journeys, journeysOf } from './journeys.js';
 import { estimatePeople } from './people.js';
+import { type Worth, worthOf } from './worth.js';
 
 /** The contents of summary.json. docs/daily.md explains each field. */
-export interface Summary extends Journeys, Screening {
+export interface Summary extends Worth, Screening {
   format: 1;
-  cookies: number;
-  travellers: number;
   estimatedPeople: number;
   estimatedPeopleInterval: { low: number; high: number };
   /** The first and the last event. Absent if there are no cookies. */
@@ -26,8 +25,11 @@ export interface Summary extends Journeys, Screening {
     version: string;
     verified: boolean;
     threshold: number;
-    precision: number;
-    recall: number;
+
+    /** Both are null where `unmeasured` says why. */
+    precision: number | null;
+    recall: number | null;
+    unmeasured?: Unmeasured;
   } & Intervals;
   /** The tables that were written with it. */
   files: string[];
@@ -40,10 +42,12 @@ export function summarise(
   settings: LinkingSettings,
   files: string[],
 ): Summary {
-  const { shortlists, memberships, pairs, linker } = linked;
+  const { shortlists, pairs, linker } = linked;
   const { estimate, low, high } = estimatePeople(linked, model, settings);
-  const point = operatingPoint(model, settings);
-  const { threshold, precision, recall } = point;
+  const { threshold, precision, recall, unmeasured, precisionInterval, recallInterval } = expectedAt(
+    operatingPoint(model, settings),
+    model,
+  );
   const from = shortlists.reduce((time, { firstSeen }) => Math.min(time, firstSeen), Infinity);
   const to = shortlists.reduce((time, { lastSeen }) => Math.max(time, lastSeen), -Infinity);
   const setAside = (reason: SetAsideReason): number =>
@@ -51,12 +55,10 @@ export function summarise(
   const byBasis = BASES.map((basis) => [basis, pairs.filter((pair) => pair.basis === basis).length]);
   return {
     format: 1,
-    cookies: memberships.length,
-    travellers: new Set(memberships.map(({ travellerId }) => travellerId)).size,
+    ...worthOf(profiles, linked),
     estimatedPeople: estimate,
     estimatedPeopleInterval: { low, high },
     period: from <= to ? { from: new Date(from).toISOString(), to: new Date(to).toISOString() } : undefined,
-    ...journeysOf(profiles, memberships),
     pairs: Object.fromEntries(byBasis) as Summary['pairs'],
     setAside: { shared_device: setAside('shared_device'), crawler: setAside('crawler') },
     loginShare: model.loginShare,
@@ -67,7 +69,9 @@ export function summarise(
       threshold,
       precision,
       recall,
-      ...intervalsAt(point, model),
+      unmeasured,
+      precisionInterval,
+      recallInterval,
     },
     files,
   };

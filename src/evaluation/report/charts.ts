@@ -26,6 +26,8 @@ export interface Chart {
 }
 
 const SHARES = [0, 0.2, 0.4, 0.6, 0.8, 1];
+/** With more than these, a phone shows every other label. */
+const MOST_TICK_CHARACTERS = 24;
 
 // Places are percentages of the plot, so that text keeps its size however narrow the chart is.
 const across = (x: number): number => Number((100 * x).toFixed(2));
@@ -47,6 +49,7 @@ function legendOf({ id, label }: Series): Markup {
 export function lineChart(chart: Chart): Markup {
   const { title, caption, xLabel, yLabel, series } = chart;
   const xTicks = chart.xTicks ?? SHARES.map((x) => ({ x, label: tick(x) }));
+  const isCrowded = xTicks.map(({ label }) => label).join('').length > MOST_TICK_CHARACTERS;
   return markup`<figure>
     <h3>${title}</h3>
     <figcaption>${caption}</figcaption>
@@ -55,7 +58,7 @@ export function lineChart(chart: Chart): Markup {
         (y) => markup`<line x2="100%" y1="${up(y)}%" y2="${up(y)}%"/>
           <text x="-8" y="${up(y)}%" dy="4" text-anchor="end">${tick(y)}</text>`,
       )}
-      ${xTicks.map(({ x, label }) => markup`<text x="${across(x)}%" y="100%" dy="18">${label}</text>`)}
+      ${xTicks.map(({ x, label }, at) => markup`<text class="${isCrowded && at % 2 === 1 && 'crowded'}" x="${across(x)}%" y="100%" dy="18">${label}</text>`)}
       <text x="50%" y="100%" dy="36">${xLabel}</text>
       <text x="-38" y="-16" text-anchor="start">${yLabel}</text>
       ${chart.diagonal && markup`<line class="ideal" y1="100%" x2="100%"/>`}

@@ -1,13 +1,8 @@
 import { counted, percent } from '../../support/wording.js';
 import { type Measure, type Protocol, RANKS, type Replay, type Row, type Spread } from '../results.js';
+import type { TextTable } from './table.js';
 
 // What the terminal and the page both say.
-
-export interface TextTable {
-  title: string;
-  header: string[];
-  rows: string[][];
-}
 
 const COLUMNS: Record<Measure, string> = {
   top3: 'Top3',
@@ -20,6 +15,13 @@ const COLUMNS: Record<Measure, string> = {
   recall: 'Recall',
   f1: 'F1',
   aucpr: 'AUCPR',
+};
+
+const RIVALS: Record<string, string> = {
+  paper: "the paper's method",
+  reduced: "the paper's reduced model",
+  levels: 'the TF-IDF baseline',
+  doc2vec: 'the Doc2Vec baseline',
 };
 
 const METHOD_MEASURES: Measure[] = [
@@ -39,11 +41,34 @@ export function spreadText(spread: Spread | undefined): string {
   return `${(100 * spread.mean).toFixed(1)}${deviation}`;
 }
 
+function cellOf({ measures }: Row, measure: Measure): string {
+  const linksNothing = measures.f1 !== undefined && measures.precision === undefined;
+  return linksNothing && measure === 'precision' ? 'no links' : spreadText(measures[measure]);
+}
+
+/** How the default method stands beside the paper's and the baselines. */
+export function methodsSentence(protocol: Protocol): string {
+  const { methods, views, truePairs } = protocol;
+  const compare = (measure: Measure, rows: readonly Row[]): string => {
+    const figure = ({ measures }: Row): string => percent(measures[measure]?.mean ?? 0);
+    const others = rows.flatMap((row) => (row.id in RIVALS ? `${figure(row)} for ${RIVALS[row.id]}` : []));
+    return (
+      figure(methods[0]) +
+      (others.length > 0 ? `, against ${new Intl.ListFormat('en-GB').format(others)}` : '')
+    );
+  };
+  return (
+    `On a sample of labelled cookies with ${counted(truePairs, 'true pair')}, ${protocolTitle(protocol).toLowerCase()}, ` +
+    `the default method's F1 is ${compare('f1', methods)}. ` +
+    `The share of true matches among its five best candidates is ${compare('top5', [...methods, ...views])}.`
+  );
+}
+
 function tableOf(title: string, subject: string, rows: readonly Row[], measures: Measure[]): TextTable {
   return {
     title,
     header: [subject, ...measures.map((measure) => COLUMNS[measure])],
-    rows: rows.map((row) => [row.label, ...measures.map((measure) => spreadText(row.measures[measure]))]),
+    rows: rows.map((row) => [row.label, ...measures.map((measure) => cellOf(row, measure))]),
   };
 }
 
@@ -105,10 +130,13 @@ export function replaySummary({ from, events }: Replay): string {
 export function replayTable(replay: Replay): TextTable {
   const { timeToMatch, matchedCookies, returningCookies } = replay;
   const rows = [
-    ['Precision at the end', percent(replay.precision)],
+    ['Precision at the end', replay.linked > replay.retracted ? percent(replay.precision) : 'no links'],
     ['Recall at the end', percent(replay.recall)],
     ['F1 at the end', percent(replay.f1)],
-    ['Precision of all links ever made', percent(replay.precisionWhenLinked)],
+    [
+      'Precision of all links ever made',
+      replay.linked > 0 ? percent(replay.precisionWhenLinked) : 'no links',
+    ],
     ['Links made and later retracted', `${replay.retracted} of ${replay.linked}`],
     ['Returning cookies matched', `${matchedCookies} of ${returningCookies}`],
   ];

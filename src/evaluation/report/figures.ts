@@ -18,7 +18,7 @@ export function precisionRecallFigure(methods: readonly MethodRow[]): Markup {
       const [x, y] = [measures.recall?.mean ?? 0, measures.precision?.mean ?? 0];
       const tip = `${label}: precision ${percent(y)}, recall ${percent(x)}`;
       const line = curve.map(({ recall, precision }) => ({ x: recall, y: precision }));
-      return { id, label, line, dots: [{ x, y, tip, radius: 5.5 }] };
+      return { id, label, line, dots: measures.precision ? [{ x, y, tip, radius: 5.5 }] : [] };
     }),
   });
 }

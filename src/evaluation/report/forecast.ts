@@ -1,11 +1,18 @@
-import { describeLoginShare, describeScreening, rangeOf, withInterval } from '../../training/describe.js';
+import {
+  describeLoginShare,
+  describeScreening,
+  howToBeSurer,
+  rangeOf,
+  WHY_UNMEASURED,
+  withInterval,
+} from '../../training/describe.js';
 import { counted, grouped, percent } from '../../support/wording.js';
 import type { Forecast } from '../results.js';
 import { barChart, lineChart, type Series } from './charts.js';
-import type { TextTable } from './contents.js';
 import { importanceMeaning } from './figures.js';
 import type { Markup } from './markup.js';
 import { importanceBySignal } from './signal-names.js';
+import type { TextTable } from './table.js';
 
 export const FORECAST_TITLE = 'What match will do';
 const SIGNALS_SHOWN = 10;
@@ -18,12 +25,17 @@ export function forecastSummary(forecast: Forecast): string[] {
     `The ${model.saved ? 'saved' : 'newly trained'} model ${model.version} matches all ${counted(cookies, 'cookie')}, ` +
       `of which ${grouped(labelledCookies)} have a login.`,
     describeLoginShare(forecast.loginShare),
-    chosen.recall > 0 &&
-      `At the threshold ${chosen.threshold.toFixed(3)}, expect precision ${withInterval(chosen.precision, chosen.precisionInterval)} and recall ${withInterval(chosen.recall, chosen.recallInterval)}, with 90% intervals.`,
+    chosen.unmeasured
+      ? WHY_UNMEASURED[chosen.unmeasured]
+      : chosen.recall > 0 &&
+        `At the threshold ${chosen.threshold.toFixed(3)}, expect precision ${withInterval(chosen.precision, chosen.precisionInterval)} and recall ${withInterval(chosen.recall, chosen.recallInterval)}, with 90% intervals.`,
+    howToBeSurer(chosen),
     forecast.warning,
     thinned &&
-      `By the withheld logins, precision was ${percent(thinned.measured.precision)} where the links claimed ` +
-        `${percent(thinned.measured.claimedPrecision)}, and recall was ${percent(thinned.measured.recall)}.`,
+      (thinned.measured.claimedPrecision === 0
+        ? 'The withheld logins tested no link.'
+        : `By the withheld logins, precision was ${percent(thinned.measured.precision)} where the links claimed ` +
+          `${percent(thinned.measured.claimedPrecision)}, and recall was ${percent(thinned.measured.recall)}.`),
     ...describeScreening(forecast.screening),
   ];
   return lines.filter((line) => typeof line === 'string');
@@ -36,6 +48,7 @@ function cellsOf({
   precisionInterval,
   recallInterval,
 }: Forecast['chosen']): string[] {
+  if (precision === null) return [threshold.toFixed(3), 'not known', 'not known', ''];
   if (recall === 0) return ['links nothing', '', '', ''];
   return [
     threshold.toFixed(3),
@@ -46,6 +59,11 @@ function cellsOf({
 }
 
 export function operatingPointsTable({ choices }: Forecast): TextTable {
+  const idle = choices.filter(({ point }) => point.recall === 0);
+  // The reason for one precision is that for all higher ones.
+  const reasons = [idle.find(({ precision }) => !precision), idle.find(({ precision }) => precision)].flatMap(
+    (choice) => (choice ? (choice.warning ?? 'No held-out pair in these events reached the threshold.') : []),
+  );
   return {
     title: 'Operating points',
     header: ['Flag to pass', 'Threshold', 'Precision', 'Recall', 'Wrong links in 1,000'],
@@ -53,11 +71,13 @@ export function operatingPointsTable({ choices }: Forecast): TextTable {
       precision ? `--precision ${precision}` : 'None',
       ...cellsOf(point),
     ]),
+    note: idle.length > 0 ? `Why a row links nothing: ${[...new Set(reasons)].join(' ')}` : undefined,
   };
 }
 
 /** Each is a name, a figure and what the figure means. */
 export function forecastHeadlines({ chosen }: Forecast): string[][] {
+  if (chosen.unmeasured) return [['Precision', 'Not known', 'at this threshold']];
   if (chosen.recall === 0) return [['Links by behaviour', 'None', 'with these settings']];
   const [threshold, , , wrong] = cellsOf(chosen);
   return [
@@ -82,7 +102,7 @@ function thresholdFigure({ curve, chosen }: Forecast): Markup {
     label,
     line: curve.map((point) => ({ x: point.threshold, y: point[measure] })),
     dots:
-      chosen.recall > 0
+      !chosen.unmeasured && chosen.recall > 0
         ? [
             {
               x: chosen.threshold,
@@ -116,7 +136,6 @@ export function forecastFigures(forecast: Forecast): Markup[] {
 }
 
 function curveFigure({ curve, chosen }: Forecast): Markup {
-  const tip = `Precision ${percent(chosen.precision)}, recall ${percent(chosen.recall)}`;
   return lineChart({
     title: 'Precision and recall in the whole pool',
     caption: 'The line is every threshold, and the dot is the one that your settings choose.',
@@ -127,7 +146,17 @@ function curveFigure({ curve, chosen }: Forecast): Markup {
         id: 'default',
         label: 'What match will do',
         line: curve.map(({ recall, precision }) => ({ x: recall, y: precision })),
-        dots: chosen.recall > 0 ? [{ x: chosen.recall, y: chosen.precision, tip, radius: 5.5 }] : [],
+        dots:
+          !chosen.unmeasured && chosen.recall > 0
+            ? [
+                {
+                  x: chosen.recall,
+                  y: chosen.precision,
+                  tip: `Precision ${percent(chosen.precision)}, recall ${percent(chosen.recall)}`,
+                  radius: 5.5,
+                },
+              ]
+            : [],
       },
     ],
   });

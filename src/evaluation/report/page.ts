@@ -19,14 +19,16 @@ import {
 import { Markup, markup } from './markup.js';
 import { STYLE } from './style.js';
 import {
+  methodsSentence,
   poolSizeTable,
   protocolSummary,
   protocolTitle,
   replaySummary,
   replayTable,
   tablesOf,
-  type TextTable,
 } from './contents.js';
+import { tableCard } from './table.js';
+import { worthSentence, worthTable } from './worth.js';
 
 const TERMS = {
   Precision: 'The share of links that join two cookies of one person.',
@@ -36,20 +38,6 @@ const TERMS = {
   AUCPR: 'The area under the precision-recall curve, which depends on no threshold.',
   TopN: "The mean share of a cookie's true matches among its N best candidates.",
 };
-
-function tableCard({ title, header, rows }: TextTable, kind: string = ''): Markup | false {
-  const cell = (text: string): Markup => {
-    const [value, deviation] = text.split(' ± ');
-    return markup`<td>${value}${deviation !== undefined && markup` <small>± ${deviation}</small>`}</td>`;
-  };
-  return (
-    rows.length > 0 &&
-    markup`<div class="card ${kind}"><h3>${title}</h3><div class="scroll"><table>
-      <thead><tr>${header.map((name) => markup`<th scope="col">${name}</th>`)}</tr></thead>
-      <tbody>${rows.map(([label, ...cells]) => markup`<tr><th scope="row">${label}</th>${cells.map(cell)}</tr>`)}</tbody>
-    </table></div></div>`
-  );
-}
 
 function headlines(cards: readonly string[][]): Markup {
   return markup`<div class="headlines">${cards.map(
@@ -62,11 +50,15 @@ function definitions(terms: readonly [string, string][]): Markup {
   return markup`<dl class="card">${terms.map(([term, meaning]) => markup`<dt>${term}</dt><dd>${meaning}</dd>`)}</dl>`;
 }
 
-function lead({ forecast }: Evaluation): Markup {
+function lead({ forecast, protocols }: Evaluation): Markup {
+  const methods = markup`<p class="lead">${protocols.length > 0 ? methodsSentence(protocols[0]) : 'There are too few labels to compare the method with others.'}</p>`;
   if (!forecast)
-    return markup`<p class="caveat">A pipe can be read only once, so there is no forecast of what <code>match</code> will do.
+    return markup`${methods}<p class="caveat">A pipe can be read only once, so there is no forecast of what <code>match</code> will do.
       Every figure below is from a sample. Pass a file before you choose a threshold.</p>`;
-  return markup`<p>A forecast of what <code>match</code> will do on all ${counted(forecast.cookies, 'cookie')}, with model
+  return markup`<p class="lead">${worthSentence(forecast.worth)}</p>
+    ${tableCard(worthTable(forecast.worth, forecast.chosen), 'worth')}
+    ${methods}
+    <p>Below is a forecast of what <code>match</code> will do on all ${counted(forecast.cookies, 'cookie')}, with model
     ${forecast.model.version}. It is measured by hiding logins and linking those cookies among all the others.</p>
     ${headlines(forecastHeadlines(forecast))}`;
 }
@@ -94,7 +86,7 @@ function aboutSection(evaluation: Evaluation): Section {
 }
 
 function poolSizeSection(sample: Protocol, larger: Protocol): Section {
-  const body = markup`${SAMPLE_CAVEAT}${tableCard(poolSizeTable(sample, larger), 'methods')}`;
+  const body = markup`${SAMPLE_CAVEAT}<p>${protocolSummary(larger)}</p>${tableCard(poolSizeTable(sample, larger), 'methods')}`;
   return { id: 'sizes', title: 'Sample: two sizes of pool', body };
 }
 
@@ -135,14 +127,14 @@ function notesSection(notes: readonly string[]): Section {
 /** One file, with no script and no request. */
 export function reportPage(evaluation: Evaluation): string {
   const { input, notes, forecast, protocols, largerPool, replay } = evaluation;
-  const largest = largerPool ?? protocols[0];
+  const largest = largerPool ?? protocols.at(0);
   const sections = [
     ...(forecast ? [forecastSection(forecast)] : []),
     aboutSection(evaluation),
     ...protocols.map(protocolSection),
     ...(largerPool ? [poolSizeSection(protocols[0], largerPool)] : []),
     ...(replay ? [replaySection(replay)] : []),
-    ...(largest.examples.length > 0 ? [examplesSection(largest)] : []),
+    ...(largest && largest.examples.length > 0 ? [examplesSection(largest)] : []),
     notesSection(notes),
   ];
   return markup`<!doctype html>

@@ -1,17 +1,34 @@
+/** Each is for a light page and a dark one. `light-dark()` would leave older browsers with no colours. */
+const COLOURS = {
+  page: ['#f4f5f7', '#111418'],
+  card: ['#fff', '#1b1f25'],
+  line: ['#dfe3e8', '#323943'],
+  text: ['#1a2028', '#e6e9ee'],
+  quiet: ['#5a6573', '#9ba6b4'],
+  for: ['#0f766e', '#4fd1bf'],
+  tint: ['#d9f3ee', '#163c38'],
+  against: ['#b43c0b', '#fb9a62'],
+  paper: ['#c2570c', '#fb9a62'],
+  blue: ['#3b63c9', '#86a8ff'],
+  siamese: ['#a23fa8', '#e19ae6'],
+  levels: ['#4b5563', '#c3cad4'],
+  doc2vec: ['#a3abb6', '#6f7a88'],
+};
+
+function palette(scheme: 0 | 1): string {
+  return Object.entries(COLOURS)
+    .map(([name, colours]) => `--${name}: ${colours[scheme]};`)
+    .join(' ');
+}
+
 export const STYLE = `
 :root {
   color-scheme: light dark;
-  --page: light-dark(#f4f5f7, #111418);
-  --card: light-dark(#fff, #1b1f25);
-  --line: light-dark(#dfe3e8, #323943);
-  --text: light-dark(#1a2028, #e6e9ee);
-  --quiet: light-dark(#5a6573, #9ba6b4);
-  --for: light-dark(#0f766e, #4fd1bf);
-  --tint: light-dark(#d9f3ee, #163c38);
-  --against: light-dark(#b43c0b, #fb9a62);
+  ${palette(0)}
   font: 15px/1.5 system-ui, sans-serif;
   font-variant-numeric: tabular-nums;
 }
+@media screen and (prefers-color-scheme: dark) { :root { ${palette(1)} } }
 * { box-sizing: border-box; margin: 0; }
 body { max-width: 76rem; margin: auto; padding: 2rem 1rem 4rem; background: var(--page); color: var(--text); }
 header, section { display: grid; grid-template-columns: minmax(0, 1fr); gap: 1rem; }
@@ -30,25 +47,32 @@ figcaption { margin-bottom: .5rem; font-size: .87rem; }
 figure, article, .card { min-width: 0; padding: 1rem 1.25rem; background: var(--card); border: 1px solid var(--line); border-radius: 8px; break-inside: avoid; }
 .headlines strong { display: block; font-size: 2rem; line-height: 1.3; color: var(--for); }
 
+.lead { font-size: 1.1rem; color: var(--text); }
+.note { margin-top: .5rem; font-size: .87rem; }
+.worth { max-width: 52rem; }
+.worth tr > :last-child { font-weight: 650; color: var(--for); }
 .scroll { overflow-x: auto; }
+.scroll th:first-child { position: sticky; left: 0; min-width: 6.5rem; background: var(--card); }
+.methods th:first-child { box-shadow: inset -1px 0 var(--line); }
 table { width: 100%; border-collapse: collapse; font-size: .87rem; }
 th, td { padding: .4rem .4rem; border-bottom: 1px solid var(--line); text-align: right; white-space: nowrap; }
 tr:last-child > td, tbody tr:last-child > th { border-bottom: 0; }
 th:first-child { padding-left: 0; text-align: left; white-space: normal; }
 thead th { color: var(--quiet); font-weight: 600; white-space: normal; vertical-align: bottom; }
 .points tbody th { font-family: ui-monospace, monospace; font-size: .95em; white-space: nowrap; }
+.points small { display: block; }
 .caveat { padding-left: .75rem; border-left: 3px solid var(--against); }
 tbody th { font-weight: 400; }
 td small { font-size: .85em; }
 .methods tbody tr:first-child > * { font-weight: 650; }
 
 .default { --series: var(--for); }
-.paper { --series: light-dark(#c2570c, #fb9a62); }
-.reduced { --series: light-dark(#3b63c9, #86a8ff); }
-.siamese { --series: light-dark(#a23fa8, #e19ae6); }
-.levels { --series: light-dark(#4b5563, #c3cad4); }
-.doc2vec { --series: light-dark(#a3abb6, #6f7a88); }
-.recall { --series: light-dark(#3b63c9, #86a8ff); }
+.paper { --series: var(--paper); }
+.reduced { --series: var(--blue); }
+.siamese { --series: var(--siamese); }
+.levels { --series: var(--levels); }
+.doc2vec { --series: var(--doc2vec); }
+.recall { --series: var(--blue); }
 .paper, .recall { --dashes: 7 3; }
 .reduced { --dashes: 2 3; }
 .siamese { --dashes: 9 3 2 3; }
@@ -85,11 +109,13 @@ mark { padding: 0 .15em; border-radius: 3px; background: var(--tint); color: inh
 .notes { display: grid; gap: .4rem; padding-left: 2.25rem; overflow-wrap: anywhere; }
 dl { display: grid; grid-template-columns: max-content minmax(0, 1fr); gap: .4rem 1.25rem; overflow-wrap: anywhere; }
 
-@media screen and (width < 560px) {
+@media screen and (max-width: 559px) {
   figure, article, .card { padding: .75rem; }
   th, td { padding-inline: .25rem; }
-  .points tr { display: grid; grid-template-columns: repeat(4, minmax(0, 1fr)); align-items: end; border-top: 1px solid var(--line); }
-  .points tr > * { border: 0; font-size: 12px; }
+  .points tr { display: grid; grid-template-columns: repeat(4, minmax(0, 1fr)); border-top: 1px solid var(--line); }
+  .points tr > * { border: 0; font-size: 12px; white-space: normal; }
+  .notes { padding-left: 1.75rem; }
+  .plot .crowded { display: none; }
   .points th:first-child { grid-column: 1 / -1; padding-bottom: 0; }
   dl { display: block; }
   dd + dt { margin-top: .5rem; }

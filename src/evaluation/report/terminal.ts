@@ -1,32 +1,18 @@
 import type { Evaluation } from '../results.js';
 import {
+  methodsSentence,
   poolSizeTable,
   protocolSummary,
   protocolTitle,
   replaySummary,
   replayTable,
   tablesOf,
-  type TextTable,
 } from './contents.js';
 import { FORECAST_TITLE, forecastSummary, operatingPointsTable } from './forecast.js';
+import { layOut, wrap } from './table.js';
+import { worthSentence, worthTable } from './worth.js';
 
-const LINE_WIDTH = 100;
 const SAMPLE = ' (on a sample of labelled cookies, for comparison only)';
-
-export function layOut({ header, rows }: Omit<TextTable, 'title'>): string {
-  const widths = header.map((_, column) =>
-    Math.max(...[header, ...rows].map((cells) => cells[column].length)),
-  );
-  const line = (cells: string[]): string =>
-    cells
-      .map((cell, column) => (column === 0 ? cell.padEnd(widths[0]) : cell.padStart(widths[column])))
-      .join('  ');
-  return [header, widths.map((width) => '-'.repeat(width)), ...rows].map(line).join('\n');
-}
-
-function wrap(text: string, indent: string = ''): string {
-  return text.replace(new RegExp(`(?!.{0,${LINE_WIDTH}}$)(.{1,${LINE_WIDTH}}) `, 'g'), `$1\n${indent}`);
-}
 
 export function terminalReport({ forecast, protocols, largerPool, replay, notes }: Evaluation): string {
   const blocks = protocols.flatMap((protocol) => [
@@ -39,6 +25,9 @@ export function terminalReport({ forecast, protocols, largerPool, replay, notes 
     const summary = wrap(forecastSummary(forecast).join(' '));
     blocks.unshift(`${FORECAST_TITLE.toUpperCase()}\n${summary}`, layOut(operatingPointsTable(forecast)));
   }
+  if (protocols.length > 0) blocks.unshift(wrap(methodsSentence(protocols[0])));
+  if (forecast)
+    blocks.unshift(wrap(worthSentence(forecast.worth)), layOut(worthTable(forecast.worth, forecast.chosen)));
   if (largerPool) {
     const table = poolSizeTable(protocols[0], largerPool);
     blocks.push(`${table.title.toUpperCase()}${SAMPLE}\n${wrap(protocolSummary(largerPool))}`, layOut(table));

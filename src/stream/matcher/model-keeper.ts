@@ -3,6 +3,7 @@ import type { Counter } from 'prom-client';
 import type { DirectoryStatus } from '../../engine/directory.js';
 import { whyFewLinks } from '../../training/describe.js';
 import { isWithheld, operatingPoint } from '../../linking/operating-point.js';
+import { expectedAt } from '../../linking/expected.js';
 import type { Model } from '../../training/model.js';
 import type { KafkaSettings } from '../../settings/groups/kafka.js';
 import type { LinkingSettings } from '../../settings/groups/linking.js';
@@ -105,7 +106,7 @@ export abstract class ModelKeeper extends EventEmitter<{ swap: [] }> {
   }
 
   private log(model: Model, message: string): void {
-    const { threshold, precision, recall } = operatingPoint(model, this.control.linking);
+    const { threshold, precision, recall } = expectedAt(operatingPoint(model, this.control.linking), model);
     const { version, verified } = model;
     const { logger } = this.context;
     logger.info({ version, verified, threshold, precision, recall, cookies: this.pool.size }, message);

@@ -73,13 +73,16 @@ export function pointAt(curve: readonly CurvePoint[], threshold: number): CurveP
   };
 }
 
-/** At most about `points` points of a curve, evenly spread over its recall. */
+/** A stretch of wrong links adds no recall, so a fall in precision of this much keeps a point too. */
+const NOTABLE_FALL = 0.02;
+
+/** About `points` points of a curve, evenly spread over its recall. */
 export function thinCurve(curve: readonly CurvePoint[], points: number): CurvePoint[] {
   const step = (curve.at(-1)?.recall ?? 0) / points;
-  let next = step;
-  return curve.filter(({ recall }) => {
-    if (recall < next || recall === 0) return false;
-    next = recall + step;
+  let [next, floor] = [step, 0];
+  return curve.filter(({ recall, precision }) => {
+    if ((recall < next && precision >= floor) || recall === 0) return false;
+    [next, floor] = [recall + step, precision - NOTABLE_FALL];
     return true;
   });
 }
