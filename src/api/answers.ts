@@ -162,7 +162,15 @@ export const pairAnswer = z
   .meta({ id: 'Pair' });
 
 export const ruledAnswer = pairAnswer
-  .extend({ replaced: ruling.describe('The earlier ruling on the pair, which is no longer in force') })
+  .extend({
+    replaced: ruling.describe('The earlier ruling on the pair, which is no longer in force'),
+    overrides: z
+      .array(
+        z.object({ cookieId: z.string(), otherCookieId: z.string(), basis: z.enum(['ruling', 'login']) }),
+      )
+      .optional()
+      .describe('Other pairs that a ruling or a login held together, and that this has parted'),
+  })
   .meta({ id: 'RuledPair' });
 
 const total = count.describe('How many there are on all pages');

@@ -79,5 +79,11 @@ export async function describePair(
   const wholes = linked ? undefined : verdict?.wholes;
   const shortfall =
     wholes === undefined ? '' : ` As wholes, the two travellers reach only ${percent(wholes)}.`;
-  return { ...pair, summary: summarise(pair) + shortfall };
+  return {
+    ...pair,
+    summary:
+      (pair.ruling?.kind === 'link' && !linked ? 'Its confirmation has no effect for now. ' : '') +
+      summarise(pair) +
+      shortfall,
+  };
 }

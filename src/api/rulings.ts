@@ -4,6 +4,7 @@ import type { PairAnswer, RuledAnswer, RulingsAnswer } from './answers.js';
 import { newEntry } from '../engine/audit.js';
 import { newestFirst, type Page } from './audit.js';
 import type { Directory } from '../engine/directory.js';
+import { type Override, overridesOf } from '../engine/overrides.js';
 import { describePair, explainPair } from './explain.js';
 import { markOf, marksOf } from './marks.js';
 
@@ -18,15 +19,33 @@ function obstacle(directory: Directory, pair: PairAnswer): string | undefined {
   return logins.size > 1 ? 'They signed in with different logins.' : undefined;
 }
 
+const OVERRIDES_NAMED = 5;
+
+function conflict(overrides: readonly Override[]): TripstitchError {
+  const named = overrides.slice(0, OVERRIDES_NAMED).map(({ cookieId, otherCookieId, basis }) => {
+    const why = basis === 'login' ? 'have one login' : 'were confirmed as one person';
+    return `${JSON.stringify(cookieId)} and ${JSON.stringify(otherCookieId)}, which ${why}`;
+  });
+  const more = overrides.length > named.length ? `; and ${overrides.length - named.length} more` : '';
+  const message = `this would also part ${named.join('; ')}${more}. Nothing was recorded: give force (--force) to do so`;
+  return new TripstitchError('TRIPSTITCH_RULING_CONFLICT', message);
+}
+
 /** Records a ruling, and returns the pair as it then stands. An impossible link would be a false label. */
-export async function rule(directory: Directory, ruling: Ruling, by: string): Promise<RuledAnswer> {
+export async function rule(
+  directory: Directory,
+  { force, ...ruling }: Ruling & { force?: boolean },
+  by: string,
+): Promise<RuledAnswer> {
   const { kind, cookieId, otherCookieId } = ruling;
   const before = await explainPair(directory, cookieId, otherCookieId);
   const why = kind === 'link' ? obstacle(directory, before) : undefined;
   if (why) throw new TripstitchError('TRIPSTITCH_LINK_REFUSED', `these cookies cannot be linked. ${why}`);
+  const overrides = overridesOf(directory, ruling);
+  if (overrides.length > 0 && !force) throw conflict(overrides);
   const entry = newEntry({ action: kind, by, subject: 'pair' }, [cookieId, otherCookieId]);
   await directory.rule({ ...ruling, by, at: entry.at }, entry);
-  return { ...(await describePair(directory, cookieId, otherCookieId)), replaced: before.ruling };
+  return { ...(await describePair(directory, cookieId, otherCookieId)), replaced: before.ruling, overrides };
 }
 
 /** Leaves a pair to the model again. Its cookies need not be held, as a ruling outlives their expiry. */

@@ -107,9 +107,13 @@ function describeVerdict({ linked, summary, travellerId, ruling }: PairAnswer): 
 }
 
 export function describeRuled(pair: RuledAnswer): string[] {
-  if (!pair.replaced) return describeVerdict(pair);
+  const parted = (pair.overrides ?? []).map(
+    ({ cookieId, otherCookieId, basis }) =>
+      `This parts ${cookieId} and ${otherCookieId}, in spite of their ${basis}.`,
+  );
+  if (!pair.replaced) return [...describeVerdict(pair), ...parted];
   const fate = pair.ruling ? 'This replaces an earlier ruling' : 'Undone';
-  return [...describeVerdict(pair), `${fate}: ${describeRuling(pair.replaced)}.`];
+  return [...describeVerdict(pair), ...parted, `${fate}: ${describeRuling(pair.replaced)}.`];
 }
 
 export function describePair(pair: PairAnswer): string[] {

@@ -11,9 +11,10 @@ export function addRulingCommand(program: Command, kind: Ruling['kind'], descrip
     .summary(description)
     .description(
       `${description}. The ruling outlives refits and becomes a label. A later one on the pair replaces it, and "undo" withdraws it.`,
-    );
+    )
+    .option('--force', 'Go ahead even if that overrides another ruling, or parts the cookies of a login');
   addPairAction(command, async (api, cookies) => {
-    const pair = await api(kind, cookies);
+    const pair = await api(kind, { ...cookies, force: command.opts<{ force?: boolean }>().force });
     printAnswer(command, pair, describeRuled);
     if (pair.reason === 'no_model' || pair.reason === 'unknown_cookie') {
       console.error('The ruling is recorded, and takes effect once both cookies have been matched.');

@@ -177,6 +177,37 @@ describe('rulings', () => {
     expect((await call('traveller', { cookieId: 'm1' })).cookieIds).toEqual(['m1']);
   });
 
+  it('says what a ruling would override, and records it only by force', async () => {
+    world.add([...visit(21, 'ra'), ...visit(22, 'rb'), ...visit(23, 'rc')]);
+    for (const [a, b] of [
+      ['ra', 'rb'],
+      ['rb', 'rc'],
+    ])
+      expect((await call('link', pair(a, b))).overrides).toEqual([]);
+    expect((await call('unlink', pair('ra', 'rc'), 409)).message).toContain(
+      '"rc" and "rb", which were confirmed',
+    );
+    expect((await call('explain', pair('ra', 'rc'))).linked).toBe(true);
+    expect((await call('unlink', { ...pair('ra', 'rc'), force: true })).overrides).toEqual([
+      { ...pair('rc', 'rb'), basis: 'ruling' },
+    ]);
+    expect(await call('explain', pair('rb', 'rc'))).toMatchObject({
+      linked: false,
+      summary: expect.stringContaining('no effect'),
+    });
+
+    world.add(
+      ['s1', 's2', 's3']
+        .flatMap((cookieId) => visit(24, cookieId, { userKey: 'sam' }))
+        .concat(visit(25, 'sx')),
+    );
+    await call('link', pair('sx', 's1'));
+    expect((await call('unlink', pair('sx', 's2'), 409)).message).toContain(
+      '"s2" and "s1", which have one login',
+    );
+    expect((await call('unlink', pair('s2', 's3'))).linked).toBe(false);
+  });
+
   it('refuses to link two logins or a shared device, and records nothing', async () => {
     world.add([...visit(6, 'g1', { userKey: 'g' }), ...visit(7, 'h1', { userKey: 'h' }), ...visit(7, 'h2')]);
     world.add([...visit(8, 'kiosk', { userKey: 'i' }), ...visit(8, 'kiosk', { userKey: 'j' })]);

@@ -257,6 +257,22 @@ describe('the review page', () => {
     expect(await page.getByRole('alert').textContent()).toContain('Reject. It may not have been saved');
   });
 
+  it('says what a ruling would override, and does so at a second press', async () => {
+    world.add([...visit(11, 'chain-a'), ...visit(12, 'chain-b'), ...visit(13, 'chain-c')]);
+    for (const cookieId of ['chain-a', 'chain-c'])
+      await rule(world.directory, { kind: 'link', cookieId, otherCookieId: 'chain-b' }, 'bo');
+    const page = await open(`${url}/#a=chain-a&b=chain-c`);
+    await page.getByRole('button', { name: 'Reject' }).dblclick();
+    await page
+      .getByText(/Not saved yet: this would also part "chain-c" and "chain-b".*Press again/)
+      .waitFor();
+    expect(world.matcher.rulings('chain-a')).toHaveLength(1);
+    await page.keyboard.press('r');
+    await page.getByText('Rejected.', { exact: true }).waitFor();
+    await page.goto(`${url}/#a=chain-b&b=chain-c`);
+    await page.getByText('Without effect: Confirmed by bo').waitFor();
+  });
+
   it('says within sight, even on a phone, that Kafka or Redis is away', async () => {
     const ready = () => ({ ok: false, ingest: { ready: false, detail: 'cannot reach Redis' } });
     const { url: ailing } = await serve({ directory: world.directory, ready });

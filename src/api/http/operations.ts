@@ -82,6 +82,13 @@ const pair = z
   .strictObject({ cookieId: id, otherCookieId: id })
   .refine(({ cookieId, otherCookieId }) => cookieId !== otherCookieId, 'give two different cookies');
 
+const ruledPair = pair.safeExtend({
+  force: z
+    .boolean()
+    .optional()
+    .describe('Go ahead even if that overrides another ruling, or parts the cookies of a login'),
+});
+
 const subject = z.strictObject(
   {
     cookieId: id.optional().describe('Give either this or travellerId'),
@@ -255,7 +262,7 @@ export const OPERATIONS = {
     method: 'POST',
     scope: 'review',
     summary: 'Rule that two cookies are one person. The answer is the pair as it then stands',
-    input: pair,
+    input: ruledPair,
     output: answers.ruledAnswer,
     failures: [404, 409],
     answer: (directory, input, { name }) => rule(directory, { kind: 'link', ...input }, name),
@@ -264,9 +271,9 @@ export const OPERATIONS = {
     method: 'POST',
     scope: 'review',
     summary: 'Rule that two cookies are different people. The answer is the pair as it then stands',
-    input: pair,
+    input: ruledPair,
     output: answers.ruledAnswer,
-    failures: [404],
+    failures: [404, 409],
     answer: (directory, input, { name }) => rule(directory, { kind: 'unlink', ...input }, name),
   }),
   undo: operation({

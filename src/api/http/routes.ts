@@ -16,7 +16,7 @@ const FAILURES = {
   401: 'The token is missing or wrong',
   403: 'The token lacks the scope, or the request came from a page of another origin or under a foreign host name',
   404: 'The cookie, traveller, login or ruling is unknown',
-  409: 'A guard forbids the link',
+  409: 'A guard forbids the link, or the ruling would override another or part a login (TRIPSTITCH_RULING_CONFLICT)',
   503: 'The service is overloaded (TRIPSTITCH_OVERLOADED), or cannot answer for now: try again',
 };
 
