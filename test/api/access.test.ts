@@ -192,6 +192,12 @@ describe('named tokens', async () => {
 });
 
 describe('failures', () => {
+  it('does not answer through a proxy without a token', async () => {
+    const { url: local } = await serve({ directory });
+    const ask = async (headers) => (await fetch(`${local}/v1/status`, { headers })).status;
+    expect([await ask({}), await ask({ 'x-forwarded-for': '192.0.2.7' })]).toEqual([200, 403]);
+  });
+
   it('reports readiness, and has no API, without a directory', async () => {
     const { url } = await serve({ ready: () => ({ ok: false, detail: 'starting' }) });
     expect(await send(url, '/readyz')).toMatchObject({

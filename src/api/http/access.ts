@@ -23,6 +23,8 @@ export const isLoopback: (host: string) => boolean = memoise(64, (host: string) 
   return loopback.check(address, family === 4 ? 'ipv4' : 'ipv6');
 });
 
+const PROXY_HEADERS = ['forwarded', 'via', 'x-forwarded-for', 'x-forwarded-host', 'x-real-ip'];
+
 const isLocalName = memoise(64, (host: string) => isLoopback(URL.parse(`http://${host}`)?.hostname ?? ''));
 
 /** A program sends a bearer token. A browser sends it as the password that it asked its user for. */
@@ -76,6 +78,13 @@ function identifyCaller(
     throw new TripstitchError(
       'TRIPSTITCH_FORBIDDEN',
       'without a token the API answers only to localhost: use that name, or set TRIPSTITCH_HTTP_TOKEN',
+    );
+  }
+  // A proxy on this machine would pass the whole network off as local.
+  if (PROXY_HEADERS.some((name) => headers[name] !== undefined)) {
+    throw new TripstitchError(
+      'TRIPSTITCH_FORBIDDEN',
+      'without a token the API does not answer through a proxy: start it with TRIPSTITCH_HTTP_TOKEN',
     );
   }
   return { name: '(local)', scopes: [...SCOPES] };
