@@ -33,7 +33,6 @@ function range(schema) {
 }
 
 function shownDefault(key, schema) {
-  if (key === 'placeholderIds') return '[A list](../src/settings/placeholders.ts)';
   const fallback = String(schema.safeParse(undefined).data ?? '');
   return fallback && code(fallback);
 }

@@ -233,7 +233,8 @@ describe('placeholders', () => {
 
   test('can be listed', () => {
     expect(read({ ...base, cookieId: 'OptOut' }, { placeholderIds: ['optout'] }).kind).toBe('set_aside');
-    expect(read({ ...base, cookieId: '0' }, { placeholderIds: ['optout'] }).kind).toBe('event');
+    expect(read({ ...base, cookieId: '0' }, { placeholderIds: ['optout'] }).kind).toBe('set_aside');
+    expect(read({ ...base, cookieId: '0' }, { placeholderIds: ['!0'] }).kind).toBe('event');
   });
 });
 

@@ -4,7 +4,6 @@ import { hashAddress } from '../events/address.js';
 import { identifierHasher } from '../events/identifiers.js';
 import { LIMITS } from '../events/limits.js';
 import { placeholderTest } from '../events/placeholders.js';
-import { DEFAULT_PLACEHOLDERS } from '../../settings/placeholders.js';
 import { REDACTED } from '../events/personal-names.js';
 import { Scrubber, withoutEmails } from '../events/scrub.js';
 import { withoutLogin } from '../events/scrub-login.js';
@@ -177,7 +176,7 @@ class DeadLetterScrubber {
   }
 
   private identifier(type: string, value: string): string {
-    const { placeholderIds = DEFAULT_PLACEHOLDERS, userKeySecret } = this.settings;
+    const { placeholderIds = [], userKeySecret } = this.settings;
     this.hasher ??= identifierHasher(placeholderIds, userKeySecret);
     return this.hasher(type, tidyId(value.trim())) ?? '';
   }
@@ -187,8 +186,7 @@ class DeadLetterScrubber {
     const userId = readId(value);
     // Its hash would pass for a sound login.
     if (typeof userId !== 'string') return '';
-    const isNobody =
-      userId === '' || placeholderTest(this.settings.placeholderIds ?? DEFAULT_PLACEHOLDERS)(tidyId(userId));
+    const isNobody = userId === '' || placeholderTest(this.settings.placeholderIds)(tidyId(userId));
     if (isNobody) return value;
     if (isSurely) this.logins.add(userId);
     return hashUserId(this.settings.tidyIds ? tidyId(userId) : userId, this.settings.userKeySecret);

@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { DEFAULT_PLACEHOLDERS } from '../placeholders.js';
 import { mappingSchema, siteRulesSchema } from '../input-maps.js';
 import { list, toggle } from '../fields.js';
 import type { SettingsOf } from '../load.js';
@@ -56,8 +55,10 @@ export const inputSettings = {
       'Key of the hash that hides logins, identifiers and IP addresses. A new store that is given none makes its own',
     ),
   placeholderIds: list
-    .default(DEFAULT_PLACEHOLDERS)
-    .describe('Cookie ids and logins that stand for nobody, in any letter case; 0 covers all ids of zeros'),
+    .default([])
+    .describe(
+      'More cookie ids and logins that stand for nobody, beside those such as null, guest and 0. !guest makes guest a real id',
+    ),
   personalParameters: list
     .default([])
     .describe('More URL parameters and attributes to remove, beside those known to be personal'),
