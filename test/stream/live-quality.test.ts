@@ -13,7 +13,7 @@ function site() {
   return {
     quality,
     pairs,
-    link(cookieId: string, matchedCookieId: string) {
+    link: (cookieId: string, matchedCookieId: string) => {
       const pair: Pair = { cookieId, matchedCookieId, probability: 0.9, source: 'model', basis: 'behaviour' };
       for (const id of [cookieId, matchedCookieId]) pairs.set(id, [...(pairs.get(id) ?? []), pair]);
     },

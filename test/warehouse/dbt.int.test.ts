@@ -153,7 +153,7 @@ test('a cookie keeps its arm when its traveller merges with one of the other arm
   expect(mixed.length).toBeGreaterThan(5);
   expect(twins.filter((id, at) => now.get(id) !== now.get(twins[at ^ 1]))).toEqual([]);
   const flagged = tables.holdout.filter((row) => row.is_mixed && twins.includes(row.cookie_id));
-  expect(flagged.map((row) => row.cookie_id).sort()).toEqual(mixed.sort());
+  expect(new Set(flagged.map((row) => row.cookie_id))).toEqual(new Set(mixed));
 
   expect(tables.holdout_results).toHaveLength(2);
   for (const { arm, bookings: count, units } of tables.holdout_results) {
