@@ -1,6 +1,9 @@
 import type { CandidateGraph, Cookie, Group } from '../graph.js';
 import type { Judge } from './judge.js';
 
+/** Faint candidates are weighed only to make up this many travellers. The rest follow in the scorer's order. */
+const LEAST_WEIGHED = 6;
+
 export interface Ranked {
   cookieId: string;
   probability: number;
@@ -27,8 +30,14 @@ export function rank(
       score,
     })),
   ];
-  for (const { other, score } of candidates) {
+  const hopeful = graph.edges(cookie).length;
+  const unweighed: Ranked[] = [];
+  for (const [at, { other, score }] of candidates.entries()) {
     if (other?.shortlist === undefined || ranked.has(other.id)) continue;
+    if (at >= hopeful && chances.size >= LEAST_WEIGHED) {
+      unweighed.push({ cookieId: other.id, probability: score });
+      continue;
+    }
     const group = travellerOf(other);
     if (group === own) continue;
     // A crowd's scores say nothing.
@@ -39,6 +48,9 @@ export function rank(
   chances.forEach((chance, group) => {
     for (const { id } of group) if (!ranked.has(id)) ranked.set(id, chance);
   });
+  const least = Math.min(...chances.values());
+  for (const { cookieId, probability } of unweighed)
+    if (!ranked.has(cookieId)) ranked.set(cookieId, Math.min(probability, least));
   return Array.from(ranked, ([cookieId, probability]) => ({ cookieId, probability })).sort(
     (a, b) => b.probability - a.probability,
   );
