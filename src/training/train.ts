@@ -119,7 +119,7 @@ async function trainDefaultModel(
     onProgress(stage, counted(done, 'cookie')),
   );
 
-  onProgress('Learning from rivals');
+  onProgress('Calibrating on hidden logins');
   const linking = trainLinking(
     shortlists,
     plan,

@@ -54,3 +54,32 @@ test('the estimate of people counts the pairs that were missed, and not those th
     high: 0,
   });
 });
+
+test('a member with very many cookies adds one person, and changes nothing else', () => {
+  const withMember = (cookies) => {
+    const logins = [
+      ...Array.from({ length: 200 }, (_, at) => `pair ${at >> 1}`),
+      ...Array(cookies).fill('member'),
+    ];
+    const shortlists = [...Array(800), ...logins].map((login, at) => ({ cookieId: `c${at}`, login }));
+    const memberships = shortlists.map(({ cookieId, login }) => ({
+      cookieId,
+      travellerId: login ?? cookieId,
+    }));
+    const pairs = shortlists.flatMap(({ cookieId, login }, at) =>
+      shortlists
+        .slice(0, at)
+        .filter((other) => login && other.login === login)
+        .map(() => ({ cookieId, probability: 1, basis: 'login' })),
+    );
+    const model = {
+      verified: true,
+      loginShare: { given: true },
+      trainedOn: {},
+      curve: [],
+      quality: { recall: 0.4 },
+    };
+    return estimatePeople({ shortlists, pairs, memberships }, model, { maxTravellerCookies: 25 }).estimate;
+  };
+  expect(withMember(40)).toBe(withMember(0) + 1);
+});

@@ -3,6 +3,7 @@ import { whyUnmeasured } from '../../linking/expected.js';
 import { operatingPoint } from '../../linking/operating-point.js';
 import type { LinkingModel } from '../../linking/part.js';
 import type { LinkingSettings } from '../../settings/groups/linking.js';
+import { append } from '../../support/append.js';
 import type { Linked } from '../match-all.js';
 
 export interface PeopleEstimate {
@@ -37,7 +38,7 @@ function shapeOf(sizes: number[]): { pairs: number; partners: number; extra: num
  * what share of all those are. With the certain pairs, that gives the true partners of an average cookie. Logins
  * show how a person's cookies grow with that number, and so turn it into people.
  */
-export function estimatePeople(
+function estimateFromPairs(
   { shortlists, pairs, memberships }: Omit<Linked, 'linker'>,
   model: LinkingModel,
   settings: LinkingSettings,
@@ -88,4 +89,27 @@ export function estimatePeople(
     people((2 * (certain + hidden * Math.exp(shift))) / (cookies || 1)),
   );
   return { estimate, low, high };
+}
+
+/** A member with very many cookies is one person. Its pairs would outnumber everybody else's, so it is counted apart. */
+export function estimatePeople(
+  { shortlists, pairs, memberships }: Omit<Linked, 'linker'>,
+  model: LinkingModel,
+  settings: LinkingSettings,
+): PeopleEstimate {
+  const travellers = new Map<string, string[]>();
+  for (const { travellerId, cookieId } of memberships) append(travellers, travellerId, cookieId);
+  const large = [...travellers.values()].filter(({ length }) => length > settings.maxTravellerCookies);
+  const apart = new Set(large.flat());
+  const isUsual = ({ cookieId }: { cookieId: string }): boolean => !apart.has(cookieId);
+  const { estimate, low, high } = estimateFromPairs(
+    {
+      shortlists: shortlists.filter(isUsual),
+      pairs: pairs.filter(isUsual),
+      memberships: memberships.filter(isUsual),
+    },
+    model,
+    settings,
+  );
+  return { estimate: estimate + large.length, low: low + large.length, high: high + large.length };
 }
