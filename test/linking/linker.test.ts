@@ -167,7 +167,7 @@ describe('by default no link claims less than 0.5', () => {
       shortlist('b', { c: 0.9 }),
       shortlist('c'),
     ]);
-    expect(claims(linker).sort()).toEqual([0.55, 0.55, 0.99]);
+    expect(claims(linker).sort((a, b) => a - b)).toEqual([0.55, 0.55, 0.99]);
   });
 
   test('after a refit', () => {
