@@ -14,7 +14,6 @@ import { scratch } from './files-support.mjs';
 
 configureNativeLibraries();
 
-const SILENT = { onTraining() {}, onMatching: () => () => {} };
 const settingsOf = (flags) =>
   loadSettings({ ...linkingSettings, ...trainingSettings, ...inputSettings }, { flags });
 
@@ -24,7 +23,7 @@ export async function read(events, labels, flags = {}) {
 
 /** Trains, unless it is given a model, and scores. `write` links with more settings, and returns its folder. */
 export async function match(profiles, { model: saved, leaveOut, ...flags } = {}) {
-  const { model, scored } = await trainAndScore(profiles, saved, { ...settingsOf(flags), leaveOut }, SILENT);
+  const { model, scored } = await trainAndScore(profiles, saved, { ...settingsOf(flags), leaveOut });
   const write = async (more = {}) => {
     const [out, settings] = [join(scratch, 'out'), settingsOf({ ...flags, ...more })];
     const linked = linkAll(scored, model, settings);

@@ -1,10 +1,13 @@
 import { ChunkReader } from '../input/files/chunk-reader.js';
 import { readParts } from '../input/files/events.js';
-import type { LineChunk } from '../input/files/lines.js';
+import { cutChunk, type LineChunk } from '../input/files/lines.js';
 import type { Places } from '../input/files/places.js';
 import type { Located } from '../input/sources/outcome.js';
+import { DateOrders } from '../input/trips/date-order.js';
+import type { ThreadSettings } from '../settings/groups/batch.js';
 import type { InputSettings } from '../settings/groups/input.js';
 import { startThread, type Thread } from '../support/thread.js';
+import { threadCount } from '../support/thread-count.js';
 import type { EarlierConsent } from './consents.js';
 import { type Findings, type Gathered, Gatherer } from './gatherer.js';
 import type { ReadingApi } from './reading-thread.js';
@@ -12,11 +15,8 @@ import { eventIdsOf, type Repeats } from './repeats.js';
 
 /** Lines are read in this thread up to here, so a small input starts no others. */
 const BYTES_BEFORE_THREADS = 6 * 2 ** 20;
-/** Fixed, and dealt to in turn: what a reader learns of a site's dates then doesn't vary with the machine. */
-const THREADS = 2;
-/** Neighbouring chunks share cookies, so one thread gets several in a row. */
-const CHUNKS_A_TURN = 8;
-const CHUNKS_UNDER_WAY = 2 * THREADS * CHUNKS_A_TURN;
+/** Neighbouring lines share cookies, so one thread gets many in a row. */
+const STRETCH_BYTES = 8 * 2 ** 20;
 /** With room for the young, most partial profiles are packed before they would be copied. */
 const YOUNG_HEAP_MB = 192;
 
@@ -27,58 +27,95 @@ export interface Sink {
   consentOf?: EarlierConsent;
   /** Of these files, just the records at those places are read. */
   only?: ReadonlyMap<string, Places>;
+  /** Hears what share of the input has been read, where that is known. */
+  onShare(this: void, share: number): void;
   take(gathered: Gathered): void;
   /** Drops all that it has taken of a cookie. */
   erase(cookieId: string): void;
 }
 
-/** Deals chunks to threads, and takes their results in the file's order. */
+/** Runs its steps one after another, in the order in which they were given. */
+class Queue {
+  private last: Promise<unknown> = Promise.resolve();
+
+  add<Input, Result>(input: Promise<Input>, step: (input: Input) => Result): Promise<Result> {
+    const result = Promise.all([input, this.last]).then(([ready]) => step(ready));
+    this.last = result;
+    return result;
+  }
+}
+
+/**
+ * Cuts lines into stretches of one size, and deals them to threads. All that a stretch needs to know of earlier
+ * ones passes through here in the file's order, so any number of threads gives the same results.
+ */
 class ReadingThreads {
+  readonly findings: Findings[] = [];
   private readonly threads: Thread<ReadingApi>[] = [];
-  private readonly underWay: Promise<Gathered>[] = [];
-  /** Resolves when the repeats of every chunk dealt so far are known. */
-  private judged: Promise<unknown> = Promise.resolve();
+  private readonly underWay: Promise<ReturnType<ReadingApi['gather']>>[] = [];
+  private readonly dates = new DateOrders();
+  private readonly queues = { dates: new Queue(), repeats: new Queue() };
+  private stretch: LineChunk[] = [];
+  private room: number = STRETCH_BYTES;
   private dealt: number = 0;
 
+  /** `earlier` has read what comes before the first stretch. */
   constructor(
     private readonly settings: Partial<InputSettings>,
+    private readonly count: number,
     private readonly sink: Sink,
+    private readonly earlier: DateOrders,
   ) {}
 
   async read(chunk: LineChunk): Promise<void> {
-    const turn = Math.floor(this.dealt++ / CHUNKS_A_TURN) % THREADS;
-    if (turn === this.threads.length) {
-      const module = new URL('reading-thread.js', import.meta.url);
-      this.threads.push(startThread(module, { youngHeapMb: YOUNG_HEAP_MB }));
-      await this.threads[turn].call.start.asEvent(this.settings);
-    }
-    this.send(this.threads[turn], chunk);
-    await this.takeUntil(CHUNKS_UNDER_WAY);
+    if (this.dealt === 0 && this.stretch.length === 0) this.dates.add(this.earlier.evidence);
+    const [head, rest] = cutChunk(chunk, this.room);
+    this.stretch.push(head);
+    if ((this.room -= head.bytes.length) <= 0) await this.deal();
+    if (rest) await this.read(rest);
   }
 
-  async finish(): Promise<ReturnType<Gatherer['finish']>[]> {
-    for (const thread of this.threads) this.send(thread);
-    await this.takeUntil(0);
-    return Promise.all(this.threads.map(({ call }) => call.finish()));
+  /** Resolves when the sink has all that was given to `read`. */
+  async drain(): Promise<void> {
+    if (this.stretch.length > 0) await this.deal();
+    while (this.underWay.length > 0) this.take(await this.oldest());
   }
 
   async stop(): Promise<void> {
     await Promise.all(this.threads.map((thread) => thread.stop()));
   }
 
-  private send({ call }: Thread<ReadingApi>, chunk?: LineChunk): void {
-    const judged = Promise.all([call.read(chunk), this.judged]).then(([read]) =>
-      'hashes' in read ? this.sink.repeats.find(read) : read,
-    );
-    const gathered = judged.then((read) => (Array.isArray(read) ? call.gather(read) : read));
+  private async deal(): Promise<void> {
+    const turn = this.dealt++ % this.count;
+    if (turn === this.threads.length) {
+      const module = new URL('reading-thread.js', import.meta.url);
+      this.threads.push(startThread(module, { youngHeapMb: YOUNG_HEAP_MB }));
+      await this.threads[turn].call.start.asEvent(this.settings);
+    }
+    // The oldest stretch is this thread's last.
+    const finished = this.underWay.length === this.count ? await this.oldest() : undefined;
+    const { call } = this.threads[turn];
+    const { dates, repeats } = this.queues;
+    const ids = dates
+      .add(call.read(this.stretch), (own) => this.dates.add(own))
+      .then((all) => call.settle(all));
+    const result = repeats
+      .add(ids, (lists) => lists.map((list) => this.sink.repeats.find(list)))
+      .then((places) => call.gather(places));
     // It is looked at later than it may fail.
-    gathered.catch(() => undefined);
-    this.judged = judged;
-    this.underWay.push(gathered);
+    result.catch(() => undefined);
+    this.underWay.push(result);
+    [this.stretch, this.room] = [[], STRETCH_BYTES];
+    if (finished) this.take(finished);
   }
 
-  async takeUntil(left: number): Promise<void> {
-    while (this.underWay.length > left) this.sink.take(await (this.underWay.shift() as Promise<Gathered>));
+  private oldest(): Promise<ReturnType<ReadingApi['gather']>> {
+    return this.underWay.shift() as Promise<ReturnType<ReadingApi['gather']>>;
+  }
+
+  private take({ gathered, findings }: ReturnType<ReadingApi['gather']>): void {
+    for (const one of gathered) this.sink.take(one);
+    this.findings.push(findings);
   }
 }
 
@@ -88,7 +125,7 @@ class ReadingThreads {
  */
 export async function gatherEvents(
   paths: readonly string[],
-  settings: Partial<InputSettings>,
+  settings: Partial<InputSettings> & ThreadSettings,
   sink: Sink,
   inOrder: boolean = false,
 ): Promise<Findings[]> {
@@ -103,26 +140,33 @@ export async function gatherEvents(
     }
     sink.take(gatherer.add(admitted, sink.repeats.find(eventIdsOf(admitted))));
   };
-  const threads = new ReadingThreads(settings, sink);
+  const threads = new ReadingThreads(settings, threadCount(settings), sink, reader.reader.dateOrders);
   try {
-    let bytes = 0;
-    for await (const part of readParts(paths, reader, sink.only)) {
+    let room = BYTES_BEFORE_THREADS;
+    for await (const part of readParts(paths, reader, sink.only, sink.onShare)) {
       if (Array.isArray(part)) {
-        await threads.takeUntil(0);
+        await threads.drain();
         gather(part);
-      } else if ((bytes += part.bytes.length) <= BYTES_BEFORE_THREADS || inOrder) {
-        gather(reader.read(part));
-        inOrder ||= gatherer.consents.isOrderNeeded;
-      } else {
-        // What this thread holds back comes before anything that the others read.
-        gather(reader.flush());
-        await threads.read(part);
+        continue;
       }
+      let rest: LineChunk | undefined = part;
+      if (room > 0) {
+        const [head, tail] = cutChunk(part, room);
+        gather(reader.read(head));
+        inOrder ||= gatherer.consents.isOrderNeeded;
+        room -= head.bytes.length;
+        rest = tail;
+      }
+      if (rest === undefined) continue;
+      // What this thread holds back comes before anything that the others read.
+      gather(inOrder ? reader.read(rest) : reader.flush());
+      if (!inOrder) await threads.read(rest);
     }
     gather(reader.flush());
-    const parts = [gatherer.finish(), ...(await threads.finish())];
-    for (const { encoded } of parts) sink.take({ events: 0, encoded });
-    return parts.map(({ findings }) => findings);
+    await threads.drain();
+    const { encoded, findings } = gatherer.finish();
+    sink.take({ events: 0, encoded });
+    return [findings, ...threads.findings];
   } finally {
     await threads.stop();
   }

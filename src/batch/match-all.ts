@@ -10,6 +10,7 @@ import { neighbourly } from '../index/neighbourly.js';
 import type { Scorer, Shortlist } from '../scoring/scorer.js';
 import type { ProfileList } from '../profiles/packed.js';
 import { loginOf } from '../profiles/profile.js';
+import type { BatchSettings } from '../settings/groups/batch.js';
 import type { LinkingSettings } from '../settings/groups/linking.js';
 import { train, type Training, type TrainOptions } from '../training/train.js';
 import type { TrainingSettings } from '../settings/groups/training.js';
@@ -47,7 +48,9 @@ export interface ScoringOptions {
   known?: KnownRule;
   /** Score these cookies alone, against all. */
   only?: ReadonlySet<string>;
-  onProgress?(this: void, done: number): void;
+  /** How many candidates to list for each anonymous cookie. Those that could be linked are listed in any case. */
+  listAtLeast?: number;
+  onProgress?: TrainOptions['onProgress'];
 }
 
 /**
@@ -78,14 +81,24 @@ export function withoutKnownCandidates({ scorer, shortlists }: Scored, rule: Kno
 export async function scoreAll(
   profiles: ProfileList,
   model: Model,
-  { threads = ONE_THREAD, known: rule, only, onProgress }: ScoringOptions = {},
+  {
+    threads = ONE_THREAD,
+    known: rule,
+    only,
+    listAtLeast = RANKED_CANDIDATES,
+    onProgress,
+  }: ScoringOptions = {},
 ): Promise<Scored> {
   const scorer = await createScorer(model);
   const isWanted = ({ cookieId }: { cookieId: string }): boolean => only?.has(cookieId) ?? true;
   const score = (cookies: Parameters<typeof batchesOf>[0]): Promise<Shortlist[]> => {
     scorer.refresh?.();
-    return threads.shortlist(scorer, batchesOf(cookies, RANKED_CANDIDATES), onProgress);
+    return threads.shortlist(scorer, batchesOf(cookies, listAtLeast), (headway) =>
+      onProgress?.('Matching cookies', headway),
+    );
   };
+  const indexing = 'Indexing cookies';
+  onProgress?.(indexing);
   if (!(scorer instanceof MultiViewScorer)) {
     const cookies = Array.from(profiles, (profile) => {
       scorer.upsert(profile);
@@ -94,7 +107,7 @@ export async function scoreAll(
     return { scorer, shortlists: await score(cookies.filter(isWanted)) };
   }
   const { shard, finders } = scorer;
-  await threads.fill(shard, profiles);
+  await threads.fill(shard, profiles, (headway) => onProgress?.(indexing, headway));
   if (finders.siamese) await threads.encode(shard, finders.siamese);
   const entries = neighbourly([...shard.entries()].filter(isWanted), shard.views);
   const known = knownInLargePool(scorer, rule);
@@ -107,29 +120,23 @@ export async function scoreAll(
 
 export type TrainAndScoreSettings = LinkingSettings &
   TrainingSettings &
-  Partial<Pick<TrainOptions, 'rulings'>>;
-
-/** Where the long steps show how far they have come. */
-export interface Steps {
-  onTraining: TrainOptions['onProgress'];
-  /** Called as scoring starts. It returns what counts the cookies scored. */
-  onMatching(this: void): (done: number) => void;
-}
+  Partial<BatchSettings & Pick<TrainOptions, 'rulings'>>;
 
 /** Scores every cookie, with a model that it first trains on them unless it is given one. */
 export function trainAndScore(
   profiles: ProfileList,
   given: Model | undefined,
   settings: TrainAndScoreSettings,
-  steps: Steps,
+  onProgress?: TrainOptions['onProgress'],
 ): Promise<{ model: Model; scored: Scored }> {
-  return withThreads(profiles.length, async (threads) => {
-    const options = { ...settings, threads, listAtLeast: RANKED_CANDIDATES, onProgress: steps.onTraining };
+  const listAtLeast = settings.candidates === false ? 0 : RANKED_CANDIDATES;
+  return withThreads(profiles.length, settings, async (threads) => {
+    const options = { ...settings, threads, listAtLeast, onProgress };
     const { model, scored }: Training = given ? { model: given } : await train(profiles, options);
     if (scored) return { model, scored: withoutKnownCandidates(scored, settings) };
     return {
       model,
-      scored: await scoreAll(profiles, model, { threads, known: settings, onProgress: steps.onMatching() }),
+      scored: await scoreAll(profiles, model, { threads, known: settings, listAtLeast, onProgress }),
     };
   });
 }

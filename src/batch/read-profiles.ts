@@ -1,6 +1,8 @@
 import { PackedProfiles } from '../profiles/packed.js';
+import type { ThreadSettings } from '../settings/groups/batch.js';
 import type { InputSettings } from '../settings/groups/input.js';
 import { Tally } from '../input/sources/tally.js';
+import type { Headway } from '../support/headway.js';
 import { counted, grouped } from '../support/wording.js';
 import { inputError } from '../input/files/bytes.js';
 import { requireEvents } from '../input/files/events.js';
@@ -65,21 +67,22 @@ interface Reading {
 
 async function gather(
   paths: string[],
-  settings: Partial<InputSettings>,
+  settings: Partial<InputSettings> & ThreadSettings,
   inOrder: boolean,
-  onProgress?: (events: number) => void,
+  onProgress?: (headway: Headway) => void,
   earlier?: Earlier,
 ): Promise<Reading> {
   const [profiles, repeats] = [new PackedProfiles(), new Repeats(earlier?.eventIdsOf)];
   const erased = new Set<string>();
-  let read = 0;
+  let [read, share] = [0, 0];
   const sink: Sink = {
     repeats,
     consentOf: earlier?.consentOf,
     only: earlier?.only,
+    onShare: (now) => (share = now),
     take({ events, encoded }) {
       if (encoded) profiles.add(encoded);
-      onProgress?.((read += events));
+      onProgress?.({ done: (read += events), unit: 'event', share });
     },
     erase(cookieId) {
       profiles.delete(cookieId);
@@ -101,8 +104,8 @@ async function gather(
 /** Reads files of events into a profile for each cookie, with the logins of a labels file added. */
 export async function readProfiles(
   files: ProfileFiles,
-  settings: Partial<InputSettings> = {},
-  onProgress?: (events: number) => void,
+  settings: Partial<InputSettings> & ThreadSettings = {},
+  onProgress?: (headway: Headway) => void,
   earlier?: Earlier,
 ): Promise<ReadProfiles> {
   // The small file goes first, so that a mistake in it shows at once.

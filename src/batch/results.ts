@@ -55,6 +55,6 @@ function travellersTable({ linker, memberships, shortlists }: Linked): Table {
   };
 }
 
-export function resultTables(linked: Linked): Table[] {
-  return [matchesTable(linked), candidatesTable(linked), travellersTable(linked)];
+export function resultTables(linked: Linked, { candidates = true }: { candidates?: boolean } = {}): Table[] {
+  return [matchesTable(linked), ...(candidates ? [candidatesTable(linked)] : []), travellersTable(linked)];
 }

@@ -1,5 +1,6 @@
-import { availableParallelism } from 'node:os';
 import { Readable } from 'node:stream';
+import { threadCount } from '../support/thread-count.js';
+import type { ThreadSettings } from '../settings/groups/batch.js';
 import { ThreadPool } from '../support/thread-pool.js';
 import { PackedProfiles, type ProfileList } from '../profiles/packed.js';
 import type { Entry } from '../index/entry.js';
@@ -12,7 +13,14 @@ import { MultiViewScorer, shortlistOf } from '../scoring/multi-view-scorer.js';
 import type { Candidate, Scorer, Shortlist } from '../scoring/scorer.js';
 import { EncoderIndex } from '../scoring/siamese/encoder-index.js';
 import type { Siamese } from '../scoring/siamese/siamese.js';
-import { type Batch, ONE_THREAD, type Threads } from '../scoring/threads.js';
+import {
+  type Batch,
+  cookiesIn,
+  cookiesOf,
+  ONE_THREAD,
+  type OnCookies,
+  type Threads,
+} from '../scoring/threads.js';
 import type { ScoringTasks, Stage } from './scoring-thread.js';
 
 /** Below this many cookies, workers cost more than they save. */
@@ -38,13 +46,15 @@ export class WorkerThreads implements Threads {
     this.workers = new ThreadPool(new URL('scoring-thread.js', import.meta.url), count);
   }
 
-  async fill(shard: Shard, profiles: ProfileList): Promise<void> {
-    if (!(profiles instanceof PackedProfiles)) return ONE_THREAD.fill(shard, profiles);
+  async fill(shard: Shard, profiles: ProfileList, onProgress?: OnCookies): Promise<void> {
+    if (!(profiles instanceof PackedProfiles)) return ONE_THREAD.fill(shard, profiles, onProgress);
     const views = shard.views.map(({ name }) => name);
     const pack = (start: number): Promise<Int32Array> =>
       this.workers.run('pack', { views, slice: profiles.slice(start, start + TASK_COOKIES) });
-    for await (const ints of this.inOrder(startsOf(profiles.length), pack))
+    for await (const ints of this.inOrder(startsOf(profiles.length), pack)) {
       for (const entry of new RecordPage(ints).entries()) shard.insert(entry);
+      onProgress?.(cookiesOf(shard.size, profiles.length));
+    }
   }
 
   /** It leaves one worker's core to this thread, which goes on training. */
@@ -69,11 +79,7 @@ export class WorkerThreads implements Threads {
     await Promise.all(startsOf(slots).map(encode));
   }
 
-  async shortlist(
-    scorer: Scorer,
-    batches: Batch[],
-    onProgress?: (cookies: number) => void,
-  ): Promise<Shortlist[]> {
+  async shortlist(scorer: Scorer, batches: Batch[], onProgress?: OnCookies): Promise<Shortlist[]> {
     // The neighbours of format 1 depend on the order in which their index was filled.
     if (!(scorer instanceof MultiViewScorer) || scorer.part.dense)
       return ONE_THREAD.shortlist(scorer, batches, onProgress);
@@ -99,9 +105,10 @@ export class WorkerThreads implements Threads {
       });
     };
     const shortlists: Shortlist[] = [];
+    const total = cookiesIn(batches);
     for await (const some of this.inOrder(batches, score)) {
       shortlists.push(...some);
-      onProgress?.(shortlists.length);
+      onProgress?.(cookiesOf(shortlists.length, total));
     }
     await Promise.all(this.underWay);
     return shortlists;
@@ -126,12 +133,14 @@ export class WorkerThreads implements Threads {
   }
 }
 
-/** Gives `work` the threads that suit so many cookies: a worker for each core, or none. */
+/** Gives `work` the threads that suit so many cookies: as many workers as the settings allow, or none. */
 export async function withThreads<Result>(
   cookies: number,
+  settings: ThreadSettings,
   work: (threads: Threads) => Promise<Result>,
 ): Promise<Result> {
-  if (cookies < WORTH_WORKERS || availableParallelism() < 2) return work(ONE_THREAD);
-  const threads = new WorkerThreads(availableParallelism());
+  const count = threadCount(settings);
+  if (cookies < WORTH_WORKERS || count < 2) return work(ONE_THREAD);
+  const threads = new WorkerThreads(count);
   return work(threads).finally(() => threads.stop());
 }

@@ -1,6 +1,6 @@
-import type { Steps } from '../batch/match-all.js';
 import { type ProfileFiles, readProfiles } from '../batch/read-profiles.js';
 import type { PackedProfiles } from '../profiles/packed.js';
+import type { ThreadSettings } from '../settings/groups/batch.js';
 import type { InputSettings } from '../settings/groups/input.js';
 import type { TrainOptions } from '../training/train.js';
 import { counted } from '../support/wording.js';
@@ -8,32 +8,20 @@ import type { Progress } from './progress.js';
 
 export async function loadProfiles(
   files: ProfileFiles,
-  settings: InputSettings,
+  settings: InputSettings & ThreadSettings,
   progress: Progress,
 ): Promise<PackedProfiles> {
   progress.stage('Reading events');
-  const { profiles, events, warnings } = await readProfiles(files, settings, (read) =>
-    progress.detail(counted(read, 'event')),
-  );
+  const { profiles, events, warnings } = await readProfiles(files, settings, progress.count);
   for (const warning of warnings) progress.note(`warning: ${warning}`);
   progress.note(`Read ${counted(events, 'event')} of ${counted(profiles.length, 'cookie')}.`);
   return profiles;
 }
 
-export function showTraining(progress: Progress): TrainOptions['onProgress'] {
+export function showStages(progress: Progress): TrainOptions['onProgress'] {
   let current: string | undefined;
-  return (stage, detail) => {
+  return (stage, headway) => {
     if (stage !== current) progress.stage((current = stage));
-    if (detail !== undefined) progress.detail(detail);
-  };
-}
-
-export function showSteps(progress: Progress): Steps {
-  return {
-    onTraining: showTraining(progress),
-    onMatching() {
-      progress.stage('Matching cookies');
-      return (done) => progress.detail(counted(done, 'cookie'));
-    },
+    if (headway) progress.count(headway);
   };
 }

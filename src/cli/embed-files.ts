@@ -3,18 +3,20 @@ import { realpath, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { matchAll } from '../batch/match-all.js';
+import { withThreads } from '../batch/threads.js';
 import { csvLine } from '../input/files/csv.js';
 import type { Inputs } from '../input/files/inputs.js';
 import { readModel } from '../training/folder.js';
 import { requireOneAim } from '../linking/operating-point.js';
 import { profileVector, VECTOR_WIDTH } from '../scoring/vector.js';
 import type { Profile } from '../profiles/profile.js';
+import type { ThreadSettings } from '../settings/groups/batch.js';
 import type { InputSettings } from '../settings/groups/input.js';
 import type { LinkingSettings } from '../settings/groups/linking.js';
 import type { TrainingSettings } from '../settings/groups/training.js';
 import { trainModel } from '../training/train.js';
 import { prepareFolder, writeFolder } from '../support/write-folder.js';
-import { loadProfiles, showTraining } from './batch-steps.js';
+import { loadProfiles, showStages } from './batch-steps.js';
 import { type Progress, withProgress } from './progress.js';
 
 export interface EmbedFlags {
@@ -25,7 +27,7 @@ export interface EmbedFlags {
   exactIds?: boolean;
 }
 
-type Settings = InputSettings & LinkingSettings & TrainingSettings;
+type Settings = InputSettings & LinkingSettings & TrainingSettings & ThreadSettings;
 
 /** The profiles behind each row, by the row's id. */
 async function loadRows(
@@ -38,7 +40,12 @@ async function loadRows(
   const profiles = [...(await loadProfiles({ events, labels: flags.labels }, settings, progress))];
   if (flags.per === 'cookie') return new Map(profiles.map((profile) => [profile.cookieId, [profile]]));
 
-  const model = saved ?? (await trainModel(profiles, { ...settings, onProgress: showTraining(progress) }));
+  const onProgress = showStages(progress);
+  const model =
+    saved ??
+    (await withThreads(profiles.length, settings, (threads) =>
+      trainModel(profiles, { ...settings, threads, onProgress }),
+    ));
   progress.stage('Linking travellers');
   const { memberships } = await matchAll(profiles, model, settings);
   const byId = new Map(profiles.map((profile) => [profile.cookieId, profile]));

@@ -13,10 +13,11 @@ import { runJobs } from '../evaluation/threads.js';
 import { isPipe } from '../input/files/inputs.js';
 import { requireOneAim } from '../linking/operating-point.js';
 import { readModel } from '../training/folder.js';
+import type { ThreadSettings } from '../settings/groups/batch.js';
 import type { EvaluationSettings } from '../settings/groups/evaluation.js';
 import type { InputSettings } from '../settings/groups/input.js';
 import { prepareFolder, writeFolder } from '../support/write-folder.js';
-import { loadProfiles, showTraining } from './batch-steps.js';
+import { loadProfiles, showStages } from './batch-steps.js';
 import type { Progress } from './progress.js';
 
 export interface EvaluateFlags {
@@ -25,16 +26,16 @@ export interface EvaluateFlags {
   out: string;
 }
 
-type Settings = EvaluationSettings & MethodSettings & InputSettings;
+type Settings = EvaluationSettings & MethodSettings & InputSettings & ThreadSettings;
 
 const FILES = { page: 'report.html', json: 'evaluation.json' };
 
-function runWithProgress(jobs: Job[], progress: Progress): Promise<JobResult[]> {
+function runWithProgress(jobs: Job[], settings: ThreadSettings, progress: Progress): Promise<JobResult[]> {
   const onDone = (finished: number): void => {
     if (finished < jobs.length) progress.stage(`Run ${finished + 1} of ${jobs.length}`);
   };
   onDone(0);
-  return runJobs(jobs, { onDone, onNotice: (line) => progress.note(line) });
+  return runJobs(jobs, { onDone, onNotice: (line) => progress.note(line) }, settings);
 }
 
 async function measure(
@@ -51,7 +52,7 @@ async function measure(
 
   progress.stage('Reading events');
   const sample = await readSample(paths, { ...all, labels }, (events) =>
-    progress.detail(events.toLocaleString('en')),
+    progress.count({ done: events, unit: 'event' }),
   );
   for (const warning of sample.warnings) progress.note(`warning: ${warning}`);
   let forecast: Forecast | undefined;
@@ -60,14 +61,14 @@ async function measure(
       ...progress,
       note: () => undefined,
     });
-    forecast = await forecastMatch(profiles, saved, { ...all, onProgress: showTraining(progress) });
+    forecast = await forecastMatch(profiles, saved, { ...all, onProgress: showStages(progress) });
   }
 
   // A sample is too small to find a high precision's threshold in, so the comparisons use that of `match`.
   const aim =
     forecast && precision !== undefined ? { precision: undefined, threshold: forecast.chosen.threshold } : {};
   progress.stage('Training the baselines');
-  const results = await runWithProgress(planJobs(sample, plan, { ...settings, ...aim }), progress);
+  const results = await runWithProgress(planJobs(sample, plan, { ...settings, ...aim }), all, progress);
   const thinCookies = thinLogins === undefined ? undefined : all.thinCookies;
   return summarise(
     results,

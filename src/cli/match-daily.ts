@@ -10,7 +10,7 @@ import type { Inputs } from '../input/files/inputs.js';
 import type { IngestSettings } from '../settings/groups/ingest.js';
 import { describeKept } from '../settings/kept.js';
 import { counted, grouped } from '../support/wording.js';
-import { showSteps } from './batch-steps.js';
+import { showStages } from './batch-steps.js';
 import { type MatchFlags, type MatchSettings, prepareMatch, publish } from './match-files.js';
 import type { Progress } from './progress.js';
 
@@ -24,15 +24,14 @@ async function readInto(
   state: State,
   events: Inputs,
   flags: DailyFlags,
+  { threads }: MatchSettings,
   progress: Progress,
 ): Promise<Absorbed> {
   progress.stage('Reading events');
-  const read = await (flags.rebuild ? rebuild : absorb)(
-    state,
-    { events, labels: flags.labels },
-    Date.now(),
-    (count) => progress.detail(counted(count, 'event')),
-  );
+  const read = await (flags.rebuild ? rebuild : absorb)(state, { events, labels: flags.labels }, Date.now(), {
+    threads,
+    onProgress: progress.count,
+  });
   for (const warning of read.warnings) progress.note(`warning: ${warning}`);
   progress.note(
     `Read ${counted(read.events, 'event')}, and ${counted(state.engine.waiting.size, 'cookie')} changed.`,
@@ -60,7 +59,9 @@ export async function matchDaily(
     if (kept !== '') note(`Settings kept from earlier runs: ${kept}`);
 
     const read =
-      hasEvents || flags.labels !== undefined ? await readInto(state, events, flags, progress) : undefined;
+      hasEvents || flags.labels !== undefined
+        ? await readInto(state, events, flags, settings, progress)
+        : undefined;
     const runId = hasEvents ? read?.runId : undefined;
     const isRepeat = engine.waiting.size === 0 && read?.events === 0 && !state.hasNewSettings && !flags.refit;
     const isSameModel = (): boolean => saved === undefined || saved.version === engine.model.version;
@@ -74,7 +75,12 @@ export async function matchDaily(
 
     const expired = hasEvents && !past ? expire(engine, settings.profileExpiryDays, Date.now()) : 0;
     if (expired > 0) note(`Dropped ${counted(expired, 'cookie')} past --profile-expiry-days.`);
-    const options = { given: saved, refit: flags.refit ?? flags.rebuild, note, ...showSteps(progress) };
+    const options = {
+      given: saved,
+      refit: flags.refit ?? flags.rebuild,
+      note,
+      onProgress: showStages(progress),
+    };
     const scored = await rescore(state, settings, options);
 
     progress.stage('Linking travellers');
@@ -85,7 +91,9 @@ export async function matchDaily(
     const lines: string[] = [];
     // The results go first. After a kill between the two, the same command gives the same changes again.
     await saveState(flags.state, state, async () => {
-      lines.push(...(await publish(engine, flags, { tables: [changes, historyTable(history)], runId })));
+      lines.push(
+        ...(await publish(engine, flags, settings, { tables: [changes, historyTable(history)], runId })),
+      );
     });
     return [
       ...lines,

@@ -9,11 +9,12 @@ import type { Inputs } from '../input/files/inputs.js';
 import { requireOneAim } from '../linking/operating-point.js';
 import { readModel } from '../training/folder.js';
 import type { Model } from '../training/model.js';
+import type { BatchSettings } from '../settings/groups/batch.js';
 import type { InputSettings } from '../settings/groups/input.js';
 import type { LinkingSettings } from '../settings/groups/linking.js';
 import type { TrainingSettings } from '../settings/groups/training.js';
 import { prepareFolder } from '../support/write-folder.js';
-import { loadProfiles, showSteps } from './batch-steps.js';
+import { loadProfiles, showStages } from './batch-steps.js';
 import type { Progress } from './progress.js';
 import { summaryPage } from './summary-page.js';
 import { summaryText } from './summary-text.js';
@@ -24,7 +25,7 @@ export interface MatchFlags extends TableOptions {
   out: string;
 }
 
-export type MatchSettings = InputSettings & LinkingSettings & TrainingSettings;
+export type MatchSettings = InputSettings & LinkingSettings & TrainingSettings & Partial<BatchSettings>;
 
 /** Refuses whatever can be refused before the long work. Returns the model that `--model` names. */
 export async function prepareMatch(
@@ -44,11 +45,12 @@ export async function prepareMatch(
 export async function publish(
   engine: Engine,
   flags: MatchFlags,
+  { candidates }: MatchSettings,
   ofState?: { tables: Table[]; runId?: string },
 ): Promise<string[]> {
   const { model, linking: settings } = engine;
   const linked = linkedOf(engine);
-  const tables = [...resultTables(linked), ...(ofState?.tables ?? [])];
+  const tables = [...resultTables(linked, { candidates }), ...(ofState?.tables ?? [])];
   const files = tables.map((table) => fileOf(table, flags));
   const summary = { ...summarise(engine.profiles.pool, linked, model, settings, files), run: ofState?.runId };
   const text = summaryText(summary, model, settings);
@@ -74,11 +76,11 @@ export async function matchFiles(
 ): Promise<string[]> {
   const saved = await prepareMatch(flags, settings, progress);
   const profiles = await loadProfiles({ events, labels: flags.labels }, settings, progress);
-  const { model, scored } = await trainAndScore(profiles, saved, settings, showSteps(progress));
+  const { model, scored } = await trainAndScore(profiles, saved, settings, showStages(progress));
   progress.stage('Linking travellers');
   const engine = new Engine({ linking: settings, profiles });
   engine.useModel(model, scored);
   engine.settle();
   progress.stage('Writing results');
-  return publish(engine, flags);
+  return publish(engine, flags, settings);
 }

@@ -10,6 +10,7 @@ import { whyFewLinks } from '../training/describe.js';
 import type { Model } from '../training/model.js';
 import { census, train, type TrainOptions } from '../training/train.js';
 import type { ProfileList } from '../profiles/packed.js';
+import type { ThreadSettings } from '../settings/groups/batch.js';
 import type { EvaluationSettings } from '../settings/groups/evaluation.js';
 import type { LinkingSettings } from '../settings/groups/linking.js';
 import type { MethodSettings } from './method-run.js';
@@ -19,6 +20,7 @@ import { checkAgainstWithheld, thinLogins } from './thin.js';
 const PRECISIONS = [0.8, 0.9, 0.95, 0.99];
 
 export type ForecastSettings = MethodSettings &
+  ThreadSettings &
   Pick<EvaluationSettings, 'thinLogins' | 'thinCookies'> &
   Pick<TrainOptions, 'onProgress'>;
 
@@ -41,7 +43,7 @@ export async function forecastMatch(
       : { people: settings.thinLogins, cookies: settings.thinCookies };
   const thinned = shares && thinLogins(given, shares, settings.seed);
   const profiles = thinned?.profiles ?? given;
-  const { model, scored } = await withThreads(profiles.length, async (threads) => {
+  const { model, scored } = await withThreads(profiles.length, settings, async (threads) => {
     const training = saved
       ? { model: saved, scored: undefined }
       : await train(profiles, { ...settings, threads });

@@ -1,5 +1,6 @@
-import { availableParallelism } from 'node:os';
 import { configureNativeLibraries } from '../index/vectors/backends.js';
+import type { ThreadSettings } from '../settings/groups/batch.js';
+import { threadCount } from '../support/thread-count.js';
 import { ThreadPool } from '../support/thread-pool.js';
 import type { JobTasks } from './job-thread.js';
 import type { Job, JobResult } from './jobs.js';
@@ -11,10 +12,14 @@ export interface ThreadListener {
 }
 
 /** Runs jobs side by side, and gives their results in the jobs' order. The first failure ends the rest. */
-export async function runJobs(jobs: readonly Job[], listener: ThreadListener): Promise<JobResult[]> {
+export async function runJobs(
+  jobs: readonly Job[],
+  listener: ThreadListener,
+  settings: ThreadSettings = {},
+): Promise<JobResult[]> {
   if (jobs.length === 0) return [];
   configureNativeLibraries();
-  const threads = Math.min(availableParallelism(), jobs.length);
+  const threads = Math.min(threadCount(settings), jobs.length);
   const pool = new ThreadPool<JobTasks>(new URL('job-thread.js', import.meta.url), threads);
   const given = new Set<string>();
   let finished = 0;

@@ -1,4 +1,5 @@
 import type { ProfileList } from '../profiles/packed.js';
+import type { Headway } from '../support/headway.js';
 import type { Entry } from '../index/entry.js';
 import type { HitMemo } from '../index/hit-memo.js';
 import type { SearchOptions } from '../index/plan.js';
@@ -13,16 +14,26 @@ export interface Batch {
   atLeast: number;
 }
 
+export type OnCookies = (headway: Headway) => void;
+
+export function cookiesOf(done: number, total: number): Headway {
+  return { done, total, unit: 'cookie' };
+}
+
+export function cookiesIn(batches: readonly Batch[]): number {
+  return batches.reduce((sum, { cookieIds }) => sum + cookieIds.length, 0);
+}
+
 /** Does the long steps of a batch, with whatever threads it has. Any number of threads gives the same results. */
 export interface Threads {
   /** Adds the profiles to the shard, in order. */
-  fill(shard: Shard, profiles: ProfileList): Promise<void>;
+  fill(shard: Shard, profiles: ProfileList, onProgress?: OnCookies): Promise<void>;
   /** May fill in the memo for these entries in the background, so the shard must not change from here on. */
   rankAhead(shard: Shard, memo: HitMemo, options: SearchOptions, entries: readonly Entry[]): void;
   /** Adds the whole shard to an empty index. */
   encode(shard: Shard, siamese: Siamese): Promise<void>;
   /** Scores batches of cookies, and returns their shortlists in order. */
-  shortlist(scorer: Scorer, batches: Batch[], onProgress?: (cookies: number) => void): Promise<Shortlist[]>;
+  shortlist(scorer: Scorer, batches: Batch[], onProgress?: OnCookies): Promise<Shortlist[]>;
 }
 
 /** Anonymous cookies come first, and get at least `atLeast` candidates where so many can be found. */
@@ -42,8 +53,11 @@ export function batchesOf(
 }
 
 export const ONE_THREAD: Threads = {
-  async fill(shard, profiles) {
-    for (const profile of profiles) shard.insert(shard.pack(profile));
+  async fill(shard, profiles, onProgress) {
+    for (const profile of profiles) {
+      shard.insert(shard.pack(profile));
+      if (shard.size % BATCH === 0) onProgress?.(cookiesOf(shard.size, profiles.length));
+    }
   },
   rankAhead: () => undefined,
   async encode(shard, siamese) {
@@ -51,9 +65,10 @@ export const ONE_THREAD: Threads = {
   },
   async shortlist(scorer, batches, onProgress) {
     const shortlists: Shortlist[] = [];
+    const total = cookiesIn(batches);
     for (const { cookieIds, atLeast } of batches) {
       shortlists.push(...scorer.shortlist(cookieIds, atLeast));
-      onProgress?.(shortlists.length);
+      onProgress?.(cookiesOf(shortlists.length, total));
     }
     return shortlists;
   },

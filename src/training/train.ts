@@ -13,7 +13,7 @@ import { loginOf, type Profile } from '../profiles/profile.js';
 import { linkingSettings } from '../settings/groups/linking.js';
 import { type TrainingSettings, trainingSettings } from '../settings/groups/training.js';
 import { loadSettings } from '../settings/load.js';
-import { counted } from '../support/wording.js';
+import type { Headway } from '../support/headway.js';
 import { chooseViews } from './pairs/choose-views.js';
 import { planFor } from './pairs/folds.js';
 import { cutAtPauses } from './pairs/halves.js';
@@ -36,7 +36,7 @@ export interface TrainOptions extends TrainingSettings {
   /** For measuring what a signal adds: whether to do without the view of this name, or without `kinds`. */
   leaveOut(this: void, name: string): boolean;
   threads: Threads;
-  onProgress(this: void, stage: string, detail?: string): void;
+  onProgress(this: void, stage: string, headway?: Headway): void;
 }
 
 export interface Training {
@@ -88,7 +88,8 @@ async function trainDefaultModel(
   options: TrainOptions,
 ): Promise<Training> {
   const { seed, onProgress, maxTravellerCookies } = options;
-  onProgress('Indexing cookies');
+  const indexing = 'Indexing cookies';
+  onProgress(indexing);
   const profiles = verified ? given : cutAtPauses(given, seed);
   // Halves never overlap in time, so their gaps would teach a falsehood.
   const timeGaps = options.timeGaps && verified;
@@ -96,7 +97,7 @@ async function trainDefaultModel(
   const views = chooseViews(profiles, allowed, options.viewsInUse, options.identifierTypes);
   if (views.length === 0) throw tooFewLabels('there are no cookies');
   const shard = new Shard({ views, foldsByCookie: true });
-  await options.threads.fill(shard, profiles);
+  await options.threads.fill(shard, profiles, (headway) => onProgress(indexing, headway));
   shard.refresh();
   const pool = new Pool(shard);
   const labels = new Labels(pool, maxTravellerCookies, options.rulings);
@@ -115,8 +116,8 @@ async function trainDefaultModel(
   const stage = 'Scoring candidates';
   onProgress(stage);
   const batches = batchesOf(order, verified ? options.listAtLeast : 0);
-  const shortlists = await options.threads.shortlist(scorer, batches, (done) =>
-    onProgress(stage, counted(done, 'cookie')),
+  const shortlists = await options.threads.shortlist(scorer, batches, (headway) =>
+    onProgress(stage, headway),
   );
 
   onProgress('Calibrating on hidden logins');

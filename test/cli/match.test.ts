@@ -1,4 +1,4 @@
-import { readFile, writeFile } from 'node:fs/promises';
+import { readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { runCli, tempFolder } from '../support/cli.js';
@@ -37,6 +37,22 @@ test('match gives the same three files whether it trains or is given the model',
   const implied = [...sizes.values()].reduce((sum, size) => sum + (size * (size - 1)) / 2, 0);
   expect(await lines('a/matches.csv')).toHaveLength(implied + 1);
 });
+
+test.each(['', ' --state state'])(
+  '--candidates false%s drops that file and changes no other',
+  async (state) => {
+    const match = `match events.jsonl.gz --labels labels.csv --model model --out a${state}`;
+    const tables = () => Promise.all([lines('a/matches.csv'), lines('a/travellers.csv')]);
+    const [before, candidates] = [await tables(), await lines('a/candidates.csv')];
+    expect((await cli(`${match} --candidates false --threads 1`)).code).toBe(0);
+    expect(await readdir(join(cwd, 'a'))).not.toContain('candidates.csv');
+    expect((await lines('a/summary.json')).join()).not.toContain('candidates.csv');
+    expect(await tables()).toEqual(before);
+
+    expect((await cli(match)).stderr).not.toContain('kept');
+    expect(await lines('a/candidates.csv')).toEqual(candidates);
+  },
+);
 
 test('asking for a precision tells what recall it costs', async () => {
   const { stdout } = await cli('match events.jsonl.gz --model model --out c', {

@@ -8,6 +8,8 @@ import { partitionOf } from '../../input/files/lakes.js';
 import type { Places } from '../../input/files/places.js';
 import { decodeStoredProfile } from '../../profiles/codec.js';
 import { addLogin, mergeProfile } from '../../profiles/profile.js';
+import type { ThreadSettings } from '../../settings/groups/batch.js';
+import type { Headway } from '../../support/headway.js';
 import { counted } from '../../support/wording.js';
 import type { ConsentFindings } from '../consents.js';
 import { type Earlier, type ProfileFiles, type ReadProfiles, readProfiles } from '../read-profiles.js';
@@ -90,7 +92,7 @@ export async function absorb(
   state: State,
   files: ProfileFiles,
   now: number,
-  onProgress?: (events: number) => void,
+  { threads, onProgress }: ThreadSettings & { onProgress?: (headway: Headway) => void } = {},
 ): Promise<Absorbed> {
   const { engine } = state;
   const { settings } = engine.reader;
@@ -101,7 +103,12 @@ export async function absorb(
     if (places) retried.set(path, places);
     if (places || !state.files.has(mark)) unread.push(path);
   }
-  const read = await readProfiles(files, settings, onProgress, earlierOf(engine, unread, retried));
+  const read = await readProfiles(
+    files,
+    { ...settings, threads },
+    onProgress,
+    earlierOf(engine, unread, retried),
+  );
   const barred = merge(engine, read, now);
   for (const path of unread) {
     const [mark, places] = [marks.get(path), read.refused.get(path)];

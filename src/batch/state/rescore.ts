@@ -2,16 +2,17 @@
 import { TripstitchError } from '../../support/errors.js';
 import { LEAST_DOUBTED_LOGIN } from '../../linking/crowds/screen.js';
 import type { Model } from '../../training/model.js';
+import type { TrainOptions } from '../../training/train.js';
 import { LOGIN_BAG } from '../../profiles/logins.js';
 import { loginOf, type Profile } from '../../profiles/profile.js';
-import { scoreAll, type Steps, trainAndScore, type TrainAndScoreSettings } from '../match-all.js';
+import { scoreAll, trainAndScore, type TrainAndScoreSettings } from '../match-all.js';
 import { withThreads } from '../threads.js';
 import type { Fit, State } from './state.js';
 
 /** A refit is due once the cookies that came since the last, or the new logins, are this share of what it saw. */
 const GROWTH = 0.25;
 
-export interface RescoreOptions extends Steps {
+export interface RescoreOptions extends Partial<Pick<TrainOptions, 'onProgress'>> {
   /** A model to use in place of the state's. It is never refitted. */
   given?: Model;
   refit?: boolean;
@@ -46,7 +47,7 @@ function toScore(changed: ReadonlySet<string>, logins: ReadonlyMap<string, strin
 export async function rescore(
   state: State,
   settings: TrainAndScoreSettings,
-  { given, refit, note, ...steps }: RescoreOptions,
+  { given, refit, note, onProgress }: RescoreOptions,
 ): Promise<number> {
   const { engine } = state;
   const { waiting, shortlists } = engine;
@@ -73,16 +74,18 @@ export async function rescore(
 
   if (due === undefined) {
     if (waiting.size === 0) return 0;
-    const options = { only: toScore(waiting, logins), onProgress: steps.onMatching() };
-    const scored = await withThreads(options.only.size, (threads) =>
+    const options = { only: toScore(waiting, logins), onProgress };
+    const scored = await withThreads(options.only.size, settings, (threads) =>
       scoreAll(profiles, engine.model, { ...options, threads }),
     );
     engine.useModel(engine.model, scored);
     return scored.shortlists.length;
   }
   note(`${given ? 'Scoring' : 'Training on'} all cookies, because ${due}.`);
+  // A state keeps all candidates, since a later run may be asked for them.
+  const all = { ...settings, candidates: true, rulings: engine.register.rulings.list() };
   const run = (model?: Model): ReturnType<typeof trainAndScore> =>
-    trainAndScore(profiles, model, { ...settings, rulings: engine.register.rulings.list() }, steps);
+    trainAndScore(profiles, model, all, onProgress);
   const { model, scored } = await run(
     given ?? (current?.verified && logins.size === 0 ? current : undefined),
   ).catch((error: unknown) => {

@@ -45,9 +45,9 @@ export function register(program: Command): void {
   command.action(async (options: { serve?: boolean }) => {
     const settings = await getSettings();
     const { runDemo } = await import('../../evaluation/simulation/demo.js');
-    const { showTraining } = await import('../batch-steps.js');
+    const { showStages } = await import('../batch-steps.js');
     const { demoReport } = await import('../demo-report.js');
-    const demo = await withProgress((progress) => runDemo(settings, showTraining(progress)));
+    const demo = await withProgress((progress) => runDemo(settings, showStages(progress)));
     console.log(await demoReport(demo));
     if (options.serve) await serve(demo, settings);
     else console.log('To review these matches in a browser:\n  tripstitch demo --serve');

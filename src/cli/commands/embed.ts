@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import { batchSettings } from '../../settings/groups/batch.js';
 import { inputSettings } from '../../settings/groups/input.js';
 import { linkingSettings } from '../../settings/groups/linking.js';
 import { trainingSettings } from '../../settings/groups/training.js';
@@ -27,7 +28,12 @@ export function register(program: Command): void {
     .option('--out <csv>', 'File to write, instead of standard output')
     .option('--exact-ids', 'Write every id as it is, even one that a spreadsheet would run as a formula')
     .addHelpText('after', EXAMPLES);
-  const loadSettings = addSettings(command, { ...linkingSettings, ...trainingSettings, ...inputSettings });
+  const loadSettings = addSettings(command, {
+    threads: batchSettings.threads,
+    ...linkingSettings,
+    ...trainingSettings,
+    ...inputSettings,
+  });
 
   command.action(async (events: string[], flags: EmbedFlags) => {
     const settings = await loadSettings();

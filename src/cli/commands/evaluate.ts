@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { batchSettings } from '../../settings/groups/batch.js';
 import { evaluationSettings } from '../../settings/groups/evaluation.js';
 import { inputSettings } from '../../settings/groups/input.js';
 import { linkingSettings } from '../../settings/groups/linking.js';
@@ -28,6 +29,7 @@ export function register(program: Command): void {
   const { method: _everyMethodRuns, ...training } = trainingSettings;
   const load = addSettings(command, {
     ...evaluationSettings,
+    threads: batchSettings.threads,
     ...training,
     ...linkingSettings,
     ...inputSettings,

@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import { batchSettings } from '../../settings/groups/batch.js';
 import { ingestSettings } from '../../settings/groups/ingest.js';
 import { inputSettings } from '../../settings/groups/input.js';
 import { linkingSettings } from '../../settings/groups/linking.js';
@@ -39,6 +40,7 @@ export function register(program: Command): void {
       '\nExamples:\n  tripstitch match events.jsonl.gz --labels labels.csv --precision 0.95 --out results\n  tripstitch match exports/2025-03-02 --state state --out results/2025-03-02',
     );
   const loadSettings = addSettings(command, {
+    ...batchSettings,
     ...linkingSettings,
     ...trainingSettings,
     ...inputSettings,

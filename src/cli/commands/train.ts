@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { batchSettings } from '../../settings/groups/batch.js';
 import { inputSettings } from '../../settings/groups/input.js';
 import { linkingSettings } from '../../settings/groups/linking.js';
 import { trainingSettings } from '../../settings/groups/training.js';
@@ -17,6 +18,7 @@ export function register(program: Command): void {
     .addHelpText('after', '\nExample:\n  tripstitch train events.jsonl.gz --labels labels.csv --out model');
   const { maxTravellerCookies, identifierTypes } = linkingSettings;
   const loadSettings = addSettings(command, {
+    threads: batchSettings.threads,
     ...trainingSettings,
     maxTravellerCookies,
     identifierTypes,
@@ -30,13 +32,13 @@ export function register(program: Command): void {
     const { writeModel } = await import('../../training/folder.js');
     const { trainModel } = await import('../../training/train.js');
     const { describeModel } = await import('../../training/describe.js');
-    const { loadProfiles, showTraining } = await import('../batch-steps.js');
+    const { loadProfiles, showStages } = await import('../batch-steps.js');
     const { withProgress } = await import('../progress.js');
     prepareFolder(out);
     const model = await withProgress(async (progress) => {
       const profiles = await loadProfiles({ events, labels }, settings, progress);
-      const onProgress = showTraining(progress);
-      return withThreads(profiles.length, (threads) =>
+      const onProgress = showStages(progress);
+      return withThreads(profiles.length, settings, (threads) =>
         trainModel(profiles, { ...settings, threads, onProgress }),
       );
     });

@@ -76,7 +76,7 @@ export async function runDemo(settings: DemoSettings, onProgress: TrainOptions['
 
   const model = await trainModel(profilesOf(history), {
     ...settings,
-    onProgress: (stage) => onProgress('Training on its logins', stage),
+    onProgress: () => onProgress('Training on its logins'),
   });
   onProgress('Matching the history');
   const matcher = await EmbeddedMatcher.create(model, settings);
@@ -86,7 +86,7 @@ export async function runDemo(settings: DemoSettings, onProgress: TrainOptions['
   const streaming = `Streaming ${days - HISTORY_DAYS} more days, with logins withheld`;
   let events = 0;
   for (let day = HISTORY_DAYS + 1; day <= days; day++) {
-    onProgress(streaming, `day ${day}`);
+    onProgress(streaming, { done: day, unit: 'day' });
     for (const event of until(start + day * DAY_MS)) {
       matcher.add({ ...event, userKey: undefined });
       events++;

@@ -1,4 +1,4 @@
-import { createReadStream } from 'node:fs';
+import { createReadStream, ReadStream } from 'node:fs';
 import { pipeline, Readable } from 'node:stream';
 import { createBrotliDecompress, createGunzip } from 'node:zlib';
 import iconv from 'iconv-lite';
@@ -78,14 +78,15 @@ export async function openBytes(
   path: string,
   given?: Bytes,
   chunkSize: number = CHUNK_BYTES,
-): Promise<{ bytes: Bytes; isCompressed: boolean }> {
+): Promise<{ bytes: Bytes; isCompressed: boolean; bytesRead(this: void): number }> {
   const stream =
     given ?? (path === '-' ? process.stdin : createReadStream(path, { highWaterMark: chunkSize }));
   const { head, bytes } = await peek(explained(path, stream), 2);
+  const bytesRead = (): number => (stream instanceof ReadStream ? stream.bytesRead : 0);
   const isGzip = head[0] === 0x1f && head[1] === 0x8b;
-  if (!isGzip && !BROTLI_NAME.test(path)) return { bytes, isCompressed: false };
+  if (!isGzip && !BROTLI_NAME.test(path)) return { bytes, isCompressed: false, bytesRead };
   const expander = (isGzip ? createGunzip : createBrotliDecompress)({ chunkSize });
-  return { bytes: explained(path, through(bytes, expander)), isCompressed: true };
+  return { bytes: explained(path, through(bytes, expander)), isCompressed: true, bytesRead };
 }
 
 export const TAR_HEADER_BYTES = 512;

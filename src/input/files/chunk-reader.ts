@@ -16,7 +16,10 @@ export class ChunkReader {
   private held: Located[] = [];
   private unsettled: Located[] = [];
 
-  constructor(settings: Partial<InputSettings>) {
+  constructor(
+    settings: Partial<InputSettings>,
+    private readonly lookAhead: number = LOOK_AHEAD,
+  ) {
     this.reader = createEventReader(settings);
   }
 
@@ -51,7 +54,7 @@ export class ChunkReader {
     }
     if (this.unsettled.length === 0) return outcomes;
     for (const outcome of outcomes) this.held.push(outcome);
-    return this.held.length < LOOK_AHEAD ? [] : this.flush();
+    return this.held.length < this.lookAhead ? [] : this.flush();
   }
 
   flush(): Located[] {

@@ -1,10 +1,12 @@
+import { stat } from 'node:fs/promises';
 import type { InputSettings } from '../../settings/groups/input.js';
 import { hashText } from '../../support/hash.js';
 import type { Located } from '../sources/outcome.js';
 import { inputError } from './bytes.js';
 import { ChunkReader } from './chunk-reader.js';
 import { type Part, partsOf } from './formats.js';
-import { type Inputs, listFiles } from './inputs.js';
+import { type Inputs, isPipe, listFiles } from './inputs.js';
+import { openContent } from './open.js';
 import { filesOf, hasFallbacks, type Listing, listingOf } from './origins.js';
 import { type Places, placeTest } from './places.js';
 
@@ -21,6 +23,21 @@ function repeatFinder(): (outcome: Located, isFallback: boolean) => Located {
   };
 }
 
+/** Returns what gives the share of the files' bytes that has been read, or 0 where there is no telling. */
+async function shareMeter(paths: readonly string[]): Promise<(path: string, bytesRead: number) => number> {
+  if (paths.some(isPipe)) return () => 0;
+  const sizes = new Map<string, number>();
+  // Opening a file that cannot be read gives the better message.
+  for (const path of paths) sizes.set(path, (await stat(path).catch(() => undefined))?.size ?? 0);
+  const total = [...sizes.values()].reduce((sum, size) => sum + size, 0) || 1;
+  let [before, current] = [0, ''];
+  return (path, bytesRead) => {
+    if (path !== current) before += sizes.get(current) ?? 0;
+    current = path;
+    return Math.min(1, (before + bytesRead) / total);
+  };
+}
+
 /**
  * The first half of `readEvents`, for callers that share out the chunks. Outcomes have passed through `chunks`,
  * which may hold some back, so callers `flush` it, and call `requireEvents`, at the end. Of a path in `only`, just
@@ -30,16 +47,20 @@ export async function* readParts(
   paths: readonly string[],
   chunks: ChunkReader,
   only?: ReadonlyMap<string, Places>,
+  onShare?: (share: number) => void,
 ): AsyncGenerator<Part> {
   const listings: Listing[] = [];
   for (const path of paths) listings.push(await listingOf(path));
+  const shareAt = await shareMeter(paths);
   const unlessRepeat = hasFallbacks(listings) ? repeatFinder() : undefined;
   for (const isFallback of [false, true]) {
     for await (const file of filesOf(listings, isFallback)) {
       const { origin } = file;
       const places = only?.get(origin.path);
       const isWanted = places && placeTest(places, origin.member);
-      for await (const part of await partsOf(file, chunks)) {
+      const content = await openContent(file.name, chunks.reader.settings.encoding, file.bytes);
+      for await (const part of await partsOf(file, content, chunks)) {
+        onShare?.(shareAt(origin.path, content.kind === 'text' ? content.bytesRead() : 0));
         if (!Array.isArray(part) && !isWanted && !unlessRepeat) {
           yield { ...part, origin };
           continue;

@@ -8,7 +8,7 @@ import type { ChunkReader } from './chunk-reader.js';
 import { isJsonDocument, jsonObjects } from './json-objects.js';
 import { type LineChunk, lineChunks } from './lines.js';
 import { adobeColumns, adobeRows, isCookieLog, logRows } from './logs.js';
-import { openContent } from './open.js';
+import type { Content } from './open.js';
 import type { InputFile } from './origins.js';
 import { findHeader, type Row, tableRows } from './table.js';
 
@@ -82,10 +82,13 @@ async function* readRows(
   }
 }
 
-export async function partsOf(file: InputFile, chunks: ChunkReader): Promise<AsyncIterable<Part> | Part[]> {
+export async function partsOf(
+  file: InputFile,
+  content: Content,
+  chunks: ChunkReader,
+): Promise<AsyncIterable<Part> | Part[]> {
   const { name } = file;
-  const { settings, layout } = chunks.reader;
-  const content = await openContent(name, settings.encoding, file.bytes);
+  const { layout } = chunks.reader;
   if (content.kind === 'records') return readRows(file, content.rows, chunks);
   const { head, bytes } = content;
   if (isJsonDocument(head)) return readDocument(file, bytes, chunks);

@@ -21,6 +21,18 @@ function countLines(bytes: Buffer): number {
   return lines;
 }
 
+/** The fewest lines that hold so many bytes, and the rest if there is any. */
+export function cutChunk(chunk: LineChunk, length: number): [LineChunk, LineChunk?] {
+  const bytes = Buffer.from(chunk.bytes.buffer, chunk.bytes.byteOffset, chunk.bytes.length);
+  const end = bytes.indexOf(NEWLINE, length - 1) + 1;
+  if (end === 0 || end === bytes.length) return [chunk];
+  const head = bytes.subarray(0, end);
+  return [
+    { ...chunk, bytes: head },
+    { ...chunk, bytes: bytes.subarray(end), firstLine: chunk.firstLine + countLines(head) },
+  ];
+}
+
 /** Cuts a stream at line ends. Of a line that is far too long it keeps only enough to have it refused. */
 export async function* lineChunks(bytes: Bytes, path: string = '-'): AsyncGenerator<LineChunk> {
   let open: Buffer[] = [];

@@ -4,8 +4,8 @@ import { isPipe } from './inputs.js';
 export type Content =
   /** Parquet or Avro. */
   | { kind: 'records'; rows: AsyncIterable<Record<string, unknown>[]> }
-  /** `head` is the start of the text, which is still in `bytes`. */
-  | { kind: 'text'; head: string; bytes: Bytes };
+  /** `head` is the start of the text, which is still in `bytes`. `bytesRead` counts those of a file on disk. */
+  | { kind: 'text'; head: string; bytes: Bytes; bytesRead(this: void): number };
 
 const HEAD_BYTES = 65_536;
 
@@ -49,7 +49,8 @@ export async function openContent(path: string, encoding: string, given?: Bytes)
       path,
       'is not text, Parquet or Avro; it may be brotli or another packed form: unpack it',
     );
+  const { bytesRead } = opened;
   if (!/\r[^\n]/.test(sample) || sample.trimEnd().includes('\n'))
-    return { kind: 'text', head: sample, bytes };
-  return { kind: 'text', head: sample.replaceAll('\r', '\n'), bytes: withNewlines(bytes) };
+    return { kind: 'text', head: sample, bytes, bytesRead };
+  return { kind: 'text', head: sample.replaceAll('\r', '\n'), bytes: withNewlines(bytes), bytesRead };
 }

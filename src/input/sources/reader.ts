@@ -5,6 +5,7 @@ import { openEnvelopes } from '../envelopes/wrappers.js';
 import { isTooDeep, LIMITS } from '../events/limits.js';
 import { type InputSettings, inputSettings } from '../../settings/groups/input.js';
 import { loadSettings } from '../../settings/load.js';
+import type { DateOrders } from '../trips/date-order.js';
 import { TripReader } from '../trips/trip-reader.js';
 import { type Fields, isObject, type RawEvent } from '../events/raw-event.js';
 import { parseKeepingDigits, RecordView, unwrap, withNullForNaN } from '../records/fields.js';
@@ -85,6 +86,10 @@ export class EventReader {
     this.layout = new Layout(this.settings);
     this.normaliser = new Normaliser(this.settings);
     this.trips = new TripReader(this.settings.siteRules);
+  }
+
+  get dateOrders(): DateOrders {
+    return this.trips.orders;
   }
 
   /** Takes JSON or a line of Snowplow TSV, as text or as UTF-8, or a record that is already decoded. */

@@ -22,6 +22,9 @@ interface Evidence {
   timing: Votes;
 }
 
+/** By site, locale and spelling. It can be posted between threads. */
+export type DateEvidence = Map<string, Evidence>;
+
 interface Choice {
   order: DateOrder | undefined;
   out: Reading | undefined;
@@ -90,7 +93,27 @@ function leader(votes: Votes): DateOrder | undefined {
 
 /** Reads dates such as 04/03/2025 by what each site's other URLs have shown. In doubt it reads none. */
 export class DateOrders {
-  private readonly sites = new Map<string, Evidence>();
+  private sites: DateEvidence = new Map();
+
+  get evidence(): DateEvidence {
+    return this.sites;
+  }
+
+  replace(evidence: DateEvidence): void {
+    this.sites = evidence;
+  }
+
+  /** Adds what another reader has seen, and returns a copy of all that is now known of those sites. */
+  add(more: DateEvidence): DateEvidence {
+    const sums: DateEvidence = new Map();
+    for (const [key, other] of more) {
+      const own = this.evidenceOf(key);
+      for (const kind of ['calendar', 'timing'] as const)
+        for (const order of ['dmy', 'mdy', 'ymd'] as const) own[kind][order] += other[kind][order];
+      sums.set(key, { calendar: { ...own.calendar }, timing: { ...own.timing } });
+    }
+    return sums;
+  }
 
   resolve(dates: TripDates, context: DateContext): ResolvedDates {
     const today = Math.floor(context.timestamp / DAY_MS);

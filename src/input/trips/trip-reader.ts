@@ -23,7 +23,7 @@ function statesItsTrip(event: ClickEvent): boolean {
 export class TripReader {
   /** Whether the URLs that are read count as evidence of their site's order of day and month. */
   learns: boolean = true;
-  private readonly orders = new DateOrders();
+  readonly orders = new DateOrders();
   private readonly ruleOf: ((site: string) => CompiledRule | null) | undefined;
 
   constructor(rules: SiteRules | undefined) {

@@ -1,3 +1,4 @@
+import type { Headway } from '../../support/headway.js';
 import { setImmediate } from 'node:timers/promises';
 import { within } from '../../support/ml/committee.js';
 import type { ProfileList } from '../../profiles/packed.js';
@@ -59,7 +60,7 @@ const NARROW: Effort = {
 export interface EncoderOptions {
   seed: number;
   siameseBudgetMs?: number;
-  onProgress(this: void, stage: string, detail?: string): void;
+  onProgress(this: void, stage: string, headway?: Headway): void;
 }
 
 export interface EncoderData {
@@ -95,7 +96,7 @@ async function trainMembers(
     for (const batch of source) {
       if (performance.now() - began > (siameseBudgetMs * part) / (THIRDS.length + 1)) return;
       learner.step(batch, moved);
-      onProgress(STAGE, `step ${++steps}`);
+      onProgress(STAGE, { done: ++steps, unit: 'step' });
       await setImmediate();
     }
   };

@@ -1,3 +1,4 @@
+import type { Headway } from '../../support/headway.js';
 import { TripstitchError } from '../../support/errors.js';
 import { trainForest } from '../../support/ml/boosting.js';
 import { CompiledForest, type Forest, sigmoid } from '../../support/ml/forest.js';
@@ -25,7 +26,7 @@ export interface PaperOptions {
   mostSiameseSteps?: number;
   /** False leaves out the days for which both cookies were alive. */
   timeGaps?: boolean;
-  onProgress?: (stage: string, detail?: string) => void;
+  onProgress?: (stage: string, headway?: Headway) => void;
 }
 
 export interface TrainedPaper {
@@ -85,7 +86,7 @@ export async function fitViews(
       seed,
       budgetMs,
       mostSteps: options.mostSiameseSteps ?? MOST_SIAMESE_STEPS,
-      onStep: (step, steps) => onProgress?.(stage, `step ${step} of ${steps}`),
+      onStep: (step, steps) => onProgress?.(stage, { done: step, total: steps, unit: 'step' }),
     });
     if (siamese) model.siamese = siamese;
   }
