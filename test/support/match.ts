@@ -39,7 +39,7 @@ export async function matchInProcess(
   const own: any = { out: tempFolder(), model: model && tempFolder(), ...flags };
   if (model) await writeModel(own.model, model);
   const notes: string[] = [];
-  const progress: any = { stage() {}, detail() {}, note: (text) => notes.push(text) };
+  const progress: any = { stage() {}, count() {}, note: (text) => notes.push(text) };
   const inputs = events.every((one) => typeof one === 'string') ? events : eventsFile(events);
   const lines = await (own.state
     ? matchDaily(inputs, own, { all, given }, progress)
