@@ -1,9 +1,15 @@
-// `match` beside the two Python peers, on the same files and in the same run.
+// `match` beside the two Python peers, on the same files and in the same run, and beside itself on one thread.
 // usage: node bench/match.mjs ROOT PYTHON [SET] [--quick]
 // ROOT holds data/SET and peer/. PYTHON has scikit-learn, lightgbm and splink.
 // --quick leaves out the run without native back ends, and the paper's method in Python.
+import { once } from 'node:events';
+import { createReadStream } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
+import { createInterface } from 'node:readline';
 import { parseArgs } from 'node:util';
+import { createGunzip } from 'node:zlib';
+import { readProfiles } from '../dist/batch/read-profiles.js';
 import { dataSet, scratch, timed, tripstitch } from './files-support.mjs';
 
 const { values, positionals } = parseArgs({
@@ -29,11 +35,35 @@ const peer = (script) =>
 
 const whole = await report('match', tripstitch(['match', ...inputs, '--out', out]));
 const splink = await peer('splink_baseline.py');
+const alone = await report(
+  'match --threads 1',
+  tripstitch(['match', ...inputs, '--threads', '1', '--out', out]),
+);
+const cores = availableParallelism();
+// By Amdahl's law.
+const serial = ((cores * whole) / alone - 1) / (cores - 1);
+console.log(
+  `${cores} threads are ${(alone / whole).toFixed(2)} times as fast as one, so the serial share is ${serial.toFixed(2)}`,
+);
 await tripstitch(['train', ...inputs, '--out', model]);
 const saved = await report('match --model', tripstitch(['match', ...inputs, '--model', model, '--out', out]));
 console.log(
   `match takes ${(whole / splink).toFixed(2)} of Splink's time, and ${(saved / splink).toFixed(2)} with a saved model`,
 );
+
+async function time(what, work) {
+  const [start, before] = [performance.now(), process.cpuUsage()];
+  await work();
+  const { user, system } = process.cpuUsage(before);
+  const seconds = (performance.now() - start) / 1000;
+  console.log(`${what}: ${seconds.toFixed(1)} s, ${((user + system) / 1e6).toFixed(1)} s of processor time`);
+}
+await time('gunzip and JSON.parse alone', async () => {
+  const input = createReadStream(set.events).pipe(createGunzip({ chunkSize: 2 ** 20 }));
+  await once(createInterface({ input }).on('line', JSON.parse), 'close');
+});
+await time('reading', () => readProfiles({ events: set.events }));
+
 if (!values.quick) {
   const portable = await report(
     'match, no native back ends',
