@@ -52,12 +52,12 @@ class Queue {
 class ReadingThreads {
   readonly findings: Findings[] = [];
   private readonly threads: Thread<ReadingApi>[] = [];
+  private readonly idle: Thread<ReadingApi>[] = [];
   private readonly underWay: Promise<ReturnType<ReadingApi['gather']>>[] = [];
   private readonly dates = new DateOrders();
   private readonly queues = { dates: new Queue(), repeats: new Queue() };
   private stretch: LineChunk[] = [];
   private room: number = STRETCH_BYTES;
-  private dealt: number = 0;
 
   /** `earlier` has read what comes before the first stretch. */
   constructor(
@@ -68,7 +68,7 @@ class ReadingThreads {
   ) {}
 
   async read(chunk: LineChunk): Promise<void> {
-    if (this.dealt === 0 && this.stretch.length === 0) this.dates.add(this.earlier.evidence);
+    if (this.threads.length === 0 && this.stretch.length === 0) this.dates.add(this.earlier.evidence);
     const [head, rest] = cutChunk(chunk, this.room);
     this.stretch.push(head);
     if ((this.room -= head.bytes.length) <= 0) await this.deal();
@@ -86,27 +86,31 @@ class ReadingThreads {
   }
 
   private async deal(): Promise<void> {
-    const turn = this.dealt++ % this.count;
-    if (turn === this.threads.length) {
-      const module = new URL('reading-thread.js', import.meta.url);
-      this.threads.push(startThread(module, { youngHeapMb: YOUNG_HEAP_MB }));
-      await this.threads[turn].call.start.asEvent(this.settings);
-    }
-    // The oldest stretch is this thread's last.
     const finished = this.underWay.length === this.count ? await this.oldest() : undefined;
-    const { call } = this.threads[turn];
+    // Each thread takes much memory, so another starts only while the file comes faster than these can read it.
+    const thread = this.idle.pop() ?? (await this.startThread());
+    const { call } = thread;
     const { dates, repeats } = this.queues;
     const ids = dates
       .add(call.read(this.stretch), (own) => this.dates.add(own))
       .then((all) => call.settle(all));
     const result = repeats
       .add(ids, (lists) => lists.map((list) => this.sink.repeats.find(list)))
-      .then((places) => call.gather(places));
+      .then((places) => call.gather(places))
+      .finally(() => this.idle.push(thread));
     // It is looked at later than it may fail.
     result.catch(() => undefined);
     this.underWay.push(result);
     [this.stretch, this.room] = [[], STRETCH_BYTES];
     if (finished) this.take(finished);
+  }
+
+  private async startThread(): Promise<Thread<ReadingApi>> {
+    const module = new URL('reading-thread.js', import.meta.url);
+    const thread = startThread<ReadingApi>(module, { youngHeapMb: YOUNG_HEAP_MB });
+    this.threads.push(thread);
+    await thread.call.start.asEvent(this.settings);
+    return thread;
   }
 
   private oldest(): Promise<ReturnType<ReadingApi['gather']>> {
