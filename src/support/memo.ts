@@ -7,7 +7,11 @@ export function memoise<Key, Value extends NonNullable<unknown> | null>(
   compute: (key: Key) => Value,
 ): (key: Key) => Value {
   const results = new Map<Key, Value>();
+  // One visit's events mostly repeat a text, and comparing it is cheaper than hashing it.
+  let lastKey: Key | undefined;
+  let lastValue: Value | undefined;
   return (key) => {
+    if (key === lastKey && lastValue !== undefined) return lastValue;
     let value = results.get(key);
     if (value === undefined) {
       if (results.size >= capacity) results.clear();
@@ -16,6 +20,7 @@ export function memoise<Key, Value extends NonNullable<unknown> | null>(
       value = compute(kept);
       results.set(kept, value);
     }
-    return value;
+    lastKey = key;
+    return (lastValue = value);
   };
 }

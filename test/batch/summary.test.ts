@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { journeysOf } from '../../src/batch/summary/journeys.js';
+import { journeysOf, visitorsOf } from '../../src/batch/summary/journeys.js';
 import { estimatePeople } from '../../src/batch/summary/people.js';
 import { addEvents, emptyProfile } from '../../src/profiles/profile.js';
 
@@ -24,7 +24,7 @@ test('a booking began where its traveller first came in the 30 days before it', 
     cookie('d2', 'mobile', [11]),
   ];
   const memberships = profiles.map(({ cookieId }) => ({ cookieId, travellerId: cookieId[0] }));
-  expect(journeysOf(profiles, memberships)).toEqual({
+  expect(journeysOf(visitorsOf(profiles), memberships)).toEqual({
     cookiesWithDevice: 7,
     travellersWithSeveralCookies: 4,
     travellersWithSeveralDevices: 2,

@@ -4,6 +4,7 @@ import { type Conversion, conversionOf } from '../../profiles/conversions.js';
 import { type ProfileList, withBags } from '../../profiles/packed.js';
 import { HOUR_MS, type Profile } from '../../profiles/profile.js';
 import { DAY_MS } from '../../profiles/trip.js';
+import { append } from '../../support/append.js';
 
 /** A booking began with its traveller's first visit in this many days before it. */
 export const JOURNEY_DAYS = 30;
@@ -69,16 +70,21 @@ function addBookings(bookings: Bookings, booker: Visitor, traveller: Visitor[]):
   }
 }
 
+/** By cookie id. */
+export function visitorsOf(profiles: ProfileList): Map<string, Visitor> {
+  const visitors = new Map<string, Visitor>();
+  for (const profile of withBags(profiles, ['device', 'os', 'hour', 'conversion']))
+    visitors.set(profile.cookieId, visitorOf(profile));
+  return visitors;
+}
+
 export function journeysOf(
-  profiles: ProfileList,
+  visitors: ReadonlyMap<string, Visitor>,
   memberships: readonly Omit<Membership, 'since'>[],
 ): Journeys {
   const travellerOf = new Map(memberships.map(({ cookieId, travellerId }) => [cookieId, travellerId]));
   const byTraveller = new Map<string | undefined, Visitor[]>();
-  for (const profile of withBags(profiles, ['device', 'os', 'hour', 'conversion'])) {
-    const [travellerId, visitor] = [travellerOf.get(profile.cookieId), visitorOf(profile)];
-    if (!byTraveller.get(travellerId)?.push(visitor)) byTraveller.set(travellerId, [visitor]);
-  }
+  for (const [cookieId, visitor] of visitors) append(byTraveller, travellerOf.get(cookieId), visitor);
   const travellers = [...byTraveller.values()];
   const bookings = {
     count: 0,

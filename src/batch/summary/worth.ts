@@ -1,7 +1,7 @@
 // What linking gives, beside what logins alone would.
 import type { ProfileList } from '../../profiles/packed.js';
 import type { Linked } from '../match-all.js';
-import { type Bookings, type Journeys, journeysOf } from './journeys.js';
+import { type Bookings, type Journeys, journeysOf, visitorsOf } from './journeys.js';
 
 export interface Worth extends Journeys {
   cookies: number;
@@ -24,10 +24,11 @@ export function worthOf(
   }));
   const count = (all: readonly { travellerId: string }[]): number =>
     new Set(all.map(({ travellerId }) => travellerId)).size;
+  const visitors = visitorsOf(profiles);
   return {
     cookies: memberships.length,
     travellers: count(memberships),
-    ...journeysOf(profiles, memberships),
-    loginsOnly: { travellers: count(byLogin), bookings: journeysOf(profiles, byLogin).bookings },
+    ...journeysOf(visitors, memberships),
+    loginsOnly: { travellers: count(byLogin), bookings: journeysOf(visitors, byLogin).bookings },
   };
 }

@@ -30,26 +30,23 @@ export function curvatureAt(probability: number, target: number): number {
   return Math.max(whole - target * (1 - target), 0.3 * whole);
 }
 
+const PAGE_ROWS = 4096;
+
 /** Collects rows, each with a tag by which it can be picked later, such as its fold. */
 export class TableBuilder<Tag> {
   readonly tags: Tag[] = [];
   readonly labels: number[] = [];
   private readonly hints: number[] = [];
   private readonly weights: number[] = [];
-  private rows: Float32Array;
+  /** One array that doubled would take three times the rows' memory as it did. */
+  private readonly pages: Float32Array[] = [];
 
-  constructor(readonly width: number) {
-    this.rows = new Float32Array(width * 1024);
-  }
+  constructor(readonly width: number) {}
 
   add(row: Float32Array, label: Label, tag: Tag, weight: number = 1): void {
-    const end = this.tags.length * this.width;
-    if (end === this.rows.length) {
-      const grown = new Float32Array(end * 2);
-      grown.set(this.rows);
-      this.rows = grown;
-    }
-    this.rows.set(row, end);
+    const place = this.tags.length % PAGE_ROWS;
+    if (place === 0) this.pages.push(new Float32Array(PAGE_ROWS * this.width));
+    this.pages[this.pages.length - 1].set(row, place * this.width);
     this.labels.push(Number(label === true));
     this.hints.push(typeof label === 'number' ? label : NaN);
     this.weights.push(weight);
@@ -57,7 +54,8 @@ export class TableBuilder<Tag> {
   }
 
   row(index: number): Float32Array {
-    return this.rows.subarray(index * this.width, (index + 1) * this.width);
+    const start = (index % PAGE_ROWS) * this.width;
+    return this.pages[Math.floor(index / PAGE_ROWS)].subarray(start, start + this.width);
   }
 
   table(keep: (tag: Tag) => boolean = () => true): Table {

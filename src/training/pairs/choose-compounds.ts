@@ -1,7 +1,8 @@
+import { append } from '../../support/append.js';
 import { within } from '../../support/ml/committee.js';
 import type { ProfileList } from '../../profiles/packed.js';
 import { loginOf, type Profile } from '../../profiles/profile.js';
-import { type Aged, oldestByLogin, placeOf } from '../../index/people.js';
+import { type Aged, oldestOf, placeOf } from '../../index/people.js';
 import { KeyCounts } from '../../index/key-counts.js';
 import { setAsideReason } from '../../profiles/set-aside.js';
 import { type Compound, compoundOf, type Parts } from '../../index/signals/compounds.js';
@@ -33,19 +34,30 @@ const TO_SET_ASIDE = new Set(['login', 'hour', 'trip'] as const);
 /** The cookies of people who have several, and who are not held out. */
 function samplePeople(profiles: ProfileList): Profile[][] {
   const labelled: (Aged & { at: number; login: string })[] = [];
+  const cookiesOf = new Map<string, typeof labelled>();
   for (let at = 0; at < profiles.length; at++) {
-    const login = loginOf(profiles.at(at, LOGIN_ALONE) as Profile);
+    const profile = profiles.at(at, LOGIN_ALONE) as Profile;
+    const login = loginOf(profile);
     if (login === undefined) continue;
-    const profile = profiles.at(at, TO_SET_ASIDE) as Profile;
-    const { cookieId, firstSeen } = profile;
-    if (!setAsideReason(profile)) labelled.push({ at, cookieId, firstSeen, login });
+    const cookie = { at, cookieId: profile.cookieId, firstSeen: profile.firstSeen, login };
+    labelled.push(cookie);
+    append(cookiesOf, login, cookie);
   }
-  const oldest = oldestByLogin(labelled);
+  // This takes more of a profile, so it is asked only of the logins that the sample reaches.
+  const usable = new Map<string, { places: Set<number>; isHeldOut: boolean }>();
   const byLogin = new Map<string, number[]>();
   let pairs = 0;
   for (const { at, login } of labelled) {
     if (pairs === MOST_PAIRS) break;
-    if (within(placeOf(oldest.get(login) as Aged), HELD_OUT)) continue;
+    let person = usable.get(login);
+    if (person === undefined) {
+      const cookies = (cookiesOf.get(login) ?? []).filter(
+        (one) => !setAsideReason(profiles.at(one.at, TO_SET_ASIDE) as Profile),
+      );
+      const isHeldOut = cookies.length > 0 && within(placeOf(oldestOf(cookies)), HELD_OUT);
+      usable.set(login, (person = { places: new Set(cookies.map((one) => one.at)), isHeldOut }));
+    }
+    if (person.isHeldOut || !person.places.has(at)) continue;
     const known = byLogin.get(login);
     if (known === undefined) byLogin.set(login, [at]);
     else if (known.length < MOST_COOKIES_A_PERSON) pairs += Math.sign(known.push(at));
