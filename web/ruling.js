@@ -90,7 +90,7 @@ export function rulingActions(pair, caller, onChange) {
       return [`${fate}.`, true];
     });
     say(
-      missed ? `${text} ${missed} was pressed while saving, and was not done.` : text,
+      missed ? `${text} ${String(missed)} was pressed while saving, and was not done.` : text,
       isProblem || !!missed,
     );
     isSaving = false;

@@ -156,8 +156,8 @@ export const OPERATIONS = {
     input: z.strictObject(certainty),
     output: answers.feedAnswer,
     failures: [],
-    async answer(directory, { minProbability: least = 0 }) {
-      const { decisions } = await listDecisions(directory);
+    answer(directory, { minProbability: least = 0 }) {
+      const { decisions } = listDecisions(directory);
       return { decisions: decisions.filter((one) => one.type === 'retraction' || one.probability >= least) };
     },
   }),
