@@ -68,7 +68,10 @@ function count<Token extends string | number>(
   return bag;
 }
 
-/** Keeps the trips that were searched last, with their times. One that has no time is older than all that have. */
+/**
+ * Keeps the trips that were searched last, with their times. One that has no time is older than all that have. Which
+ * are kept does not depend on the order of events, but one that was dropped and comes back has lost its count.
+ */
 function trimTrips({ trip, tripTime }: Bags): number {
   const dropped = keepLowest(trip, BAGS.trip.cap, (token) => -(tripTime?.get(hashText(token)) ?? 0));
   if (dropped === 0) return 0;

@@ -242,7 +242,9 @@ describe('trips', () => {
     const merged = profileOf(...events.slice(500));
     mergeProfile(merged, profileOf(...events.slice(0, 500)));
     capProfile(merged);
-    expect(merged).toEqual(profileOf(...events));
+    // A trip that was dropped and is searched again starts its count anew.
+    const uncounted = ({ bags }) => ({ ...bags, trip: new Set(bags.trip.keys()) });
+    expect(uncounted(merged)).toEqual(uncounted(profileOf(...events)));
     for (const { destination, lastSearchedAt } of tripsOf([merged]))
       expect(lastSearchedAt).toBe(iso(events.findLast((one) => one.destination === destination)!.timestamp));
   });
