@@ -15,6 +15,7 @@ import { MultiViewScorer } from '../scoring/multi-view-scorer.js';
 import type { PairPart } from '../scoring/part.js';
 import { Search } from '../scoring/search.js';
 import { Searcher } from '../scoring/searcher.js';
+import { askAlone } from '../scoring/steps.js';
 import type { EncoderPart } from '../scoring/siamese/encoder.js';
 import { EncoderIndex } from '../scoring/siamese/encoder-index.js';
 
@@ -48,7 +49,7 @@ function staged<Part, Tools>(
 const rankingOf = staged((shard, options: SearchOptions, stage) => {
   const memo = new HitMemo(shard.records.slots, stage.memo);
   const searcher = new Searcher(shard, { ...options, timeGaps: false }, undefined, { score: () => 0 });
-  return { shard, memo, search: new Search(shard, options, { memo }, [searcher]) };
+  return { shard, memo, searcher, search: new Search(shard, options, { memo }) };
 });
 
 const encodingOf = staged((shard, part: EncoderPart, { vectors }) => ({
@@ -78,10 +79,11 @@ const tasks = {
 
   /** Fills in the memo. */
   rank({ stage, slots }: { stage: Stage; slots: number[] }): void {
-    const { shard, memo, search } = rankingOf(stage);
+    const { shard, memo, searcher, search } = rankingOf(stage);
     for (let at = 0; at < slots.length; at += RANK_BATCH) {
       const unranked = slots.slice(at, at + RANK_BATCH).filter((slot) => !memo.tiers.has(slot));
-      search.rank(search.count(unranked.map((slot) => shard.records.entry(slot))));
+      const queries = askAlone(searcher, search.count(unranked.map((slot) => shard.records.entry(slot))));
+      askAlone(searcher, search.rank(queries));
     }
   },
 

@@ -14,17 +14,17 @@ import { Searcher } from './searcher.js';
 import { DenseIndex } from './siamese/dense.js';
 import { EncoderIndex } from './siamese/encoder-index.js';
 import type { Siamese } from './siamese/siamese.js';
-import type { Hit, ShardSteps } from './steps.js';
+import { askAlone, type Asking, type Hit } from './steps.js';
 
 const MOST_LISTED = 64;
 /** So many cookies go through the steps together. */
 const SEARCH_BATCH = 256;
 
-/** The default method's scorer. It holds one shard, which is the whole pool unless it is told of others. */
+/** The default method's scorer. It takes its shard for the whole pool: see `SpreadScorer` for one among others. */
 export class MultiViewScorer implements Scorer {
   /** What it answers when any scorer of the pool searches. */
   readonly steps: Searcher;
-  private search: Search;
+  readonly search: Search;
   private readonly pruner: CompiledLinear;
   private readonly classifier: Committee;
   private readonly explainer: Explainer;
@@ -40,17 +40,13 @@ export class MultiViewScorer implements Scorer {
     this.explainer = new Explainer(shard.views, part);
     this.steps = new Searcher(shard, part, finders.siamese, {
       score: (query, { person }, row) => sigmoid(this.logOdds(query, person, row) + this.crowding(query)),
+      explain: (query, other, row, reasons) => this.explanationOf(query, other, row, reasons),
     });
-    this.search = new Search(shard, part, finders, [this.steps]);
+    this.search = new Search(shard, part, finders);
   }
 
   get size(): number {
     return this.shard.size;
-  }
-
-  /** Searches these shards from now on, among which must be its own `steps`. */
-  searchIn(shards: readonly ShardSteps[]): void {
-    this.search = new Search(this.shard, this.part, this.finders, shards);
   }
 
   upsert(profile: Profile): void {
@@ -69,11 +65,6 @@ export class MultiViewScorer implements Scorer {
     this.shard.refresh();
   }
 
-  /** In a pool of several shards, a cookie has the norms and the fold of its last count. So a bulk load counts first. */
-  count(cookieIds: readonly string[]): void {
-    for (const batch of this.batchesOf(cookieIds)) this.search.count(batch);
-  }
-
   shortlist(cookieIds: readonly string[], atLeast: number = 0): Shortlist[] {
     return [...this.batchesOf(cookieIds)].flatMap((batch) => this.shortlistsOf(batch, atLeast));
   }
@@ -84,32 +75,26 @@ export class MultiViewScorer implements Scorer {
 
   /** For each entry, the hits that make its shortlist, best first. */
   bestHits(entries: readonly Entry[], atLeast: number): Hit[][] {
-    const { search, finders } = this;
+    const { search, steps, finders } = this;
     // The memo has rows only for cookies that have a slot.
     if (finders.memo && entries.some(({ slot }) => slot === NO_SLOT)) finders.memo = undefined;
-    const queries = search.count(entries.filter(({ setAside }) => setAside === undefined));
-    const rules = { floor: atLeast > 0 ? 0 : SCORE_FLOOR, loginBlind: this.part.learntFromAnonymous };
-    const hits = search.score(queries, search.rank(queries), rules);
-    let next = 0;
-    return entries.map(({ setAside }) => (setAside === undefined ? bestOf(hits[next++], atLeast) : []));
+    const queries = askAlone(steps, search.count(entries.filter(isSearched)));
+    return askAlone(steps, this.hitsOf(entries, queries, atLeast));
   }
 
-  /** Both cookies must be in its own shard. */
+  /** The rest of `bestHits`, once the entries that are searched for have been counted. */
+  *hitsOf(entries: readonly Entry[], queries: readonly Query[], atLeast: number): Asking<Hit[][]> {
+    const rules = { floor: atLeast > 0 ? 0 : SCORE_FLOOR, loginBlind: this.part.learntFromAnonymous };
+    const hits = yield* this.search.score(queries, yield* this.search.rank(queries), rules);
+    let next = 0;
+    return entries.map((entry) => (isSearched(entry) ? bestOf(hits[next++], atLeast) : []));
+  }
+
   explain(cookieId: string, otherCookieId: string, reasons: number = Infinity): Explanation | undefined {
     const entry = this.shard.get(cookieId);
-    const other = this.shard.get(otherCookieId);
-    if (entry === undefined || other === undefined) return undefined;
-    const [query] = this.search.count([entry]);
-    const row = this.steps.describe(query, other.slot);
-    const pruned = this.pruner.logOdds(row) < this.part.pruneBelow;
-    const { baseline, byFeature } = pruned
-      ? this.pruner.contributions(row)
-      : this.classifier.contributions(row, this.personOf(query, other.person));
-    return {
-      score: sigmoid(this.logOdds(query, other.person, row) + this.crowding(query)),
-      baseline: baseline + this.crowding(query),
-      evidence: this.explainer.evidenceOf([query, other], row, byFeature, reasons),
-    };
+    if (entry === undefined) return undefined;
+    const [query] = askAlone(this.steps, this.search.count([entry]));
+    return this.steps.explain({ pairs: [{ query, otherCookieId }], reasons })[0];
   }
 
   stats(): Record<string, number> {
@@ -131,12 +116,19 @@ export class MultiViewScorer implements Scorer {
   }
 
   private shortlistsOf(entries: readonly Entry[], atLeast: number): Shortlist[] {
-    return this.bestHits(entries, atLeast).map((hits, at) =>
-      shortlistOf(
-        entries[at],
-        hits.map(({ cookieId, events, score }) => ({ cookieId, events, score })),
-      ),
-    );
+    return shortlistsOf(entries, this.bestHits(entries, atLeast));
+  }
+
+  private explanationOf(query: Query, other: Entry, row: Float32Array, reasons: number): Explanation {
+    const pruned = this.pruner.logOdds(row) < this.part.pruneBelow;
+    const { baseline, byFeature } = pruned
+      ? this.pruner.contributions(row)
+      : this.classifier.contributions(row, this.personOf(query, other.person));
+    return {
+      score: sigmoid(this.logOdds(query, other.person, row) + this.crowding(query)),
+      baseline: baseline + this.crowding(query),
+      evidence: this.explainer.evidenceOf([query, other], row, byFeature, reasons),
+    };
   }
 
   /** Comes before every change, since that outdates the memo and the cookie's vector. */
@@ -171,6 +163,19 @@ export function siameseOf({ encoder, dense }: PairPart, { views }: Shard): Siame
 export function shortlistOf(entry: Entry, candidates: Candidate[]): Shortlist {
   const { cookieId, events, firstSeen, lastSeen, login, setAside, look, identifiers } = entry;
   return { cookieId, events, firstSeen, lastSeen, login, setAside, look, identifiers, candidates };
+}
+
+export function shortlistsOf(entries: readonly Entry[], hits: readonly Hit[][]): Shortlist[] {
+  return entries.map((entry, at) =>
+    shortlistOf(
+      entry,
+      hits[at].map(({ cookieId, events, score }) => ({ cookieId, events, score })),
+    ),
+  );
+}
+
+export function isSearched({ setAside }: Entry): boolean {
+  return setAside === undefined;
 }
 
 function bestOf(hits: Hit[], atLeast: number): Hit[] {

@@ -2,15 +2,16 @@ import type { Entry } from '../index/entry.js';
 import type { HitMemo } from '../index/hit-memo.js';
 import { Planner, type SearchOptions } from '../index/plan.js';
 import { countRequest, type Query, queriesOf } from '../index/query.js';
-import type { Shard } from '../index/shard.js';
-import { tiersOf } from '../index/tiers.js';
+import type { Counts, Shard } from '../index/shard.js';
+import { TIERS, tiersOf } from '../index/tiers.js';
 import type { Neighbour } from '../index/vectors/top-list.js';
 import type { Siamese } from './siamese/siamese.js';
-import type { Hit, Picks, ShardSteps } from './steps.js';
+import { ask, type Asking, type Hit, type Picks, type ScoredHits } from './steps.js';
 
 /** Where hits come from, besides a search of the inverted index. */
 export interface Finders {
   siamese?: Siamese;
+  /** It serves only a lone shard. */
   memo?: HitMemo;
 }
 
@@ -33,6 +34,42 @@ function nearestOf(byShard: readonly Neighbour[][], most: number): number[][] {
   return byShard.map((found) => found.filter(({ similarity }) => similarity > bar).map(({ id }) => id));
 }
 
+/** How far the scoring of one query's hits has come. */
+interface Reading {
+  query: Query;
+  // By shard.
+  picks: readonly Picks[];
+  read: number[][];
+  /** The tiers to read next. The neighbours come with the last. */
+  from: number;
+  to: number;
+  hits: Hit[];
+  logins: Set<string>;
+}
+
+/** By shard. They count as read from now on. */
+function nextSlots({ picks, read, from, to }: Reading): number[][] {
+  return picks.map(({ tiers, neighbours }, place) => {
+    const all = read[place];
+    const before = all.length;
+    for (const tier of tiers.slice(from, to)) all.push(...tier);
+    if (to === TIERS.length) all.push(...neighbours.filter((slot) => !all.includes(slot)));
+    return all.slice(before);
+  });
+}
+
+/** Takes every shard's answer, and returns whether there is more to read. */
+function takeIn(reading: Reading, answers: readonly ScoredHits[]): boolean {
+  for (const { hits, logins } of answers) {
+    reading.hits.push(...hits);
+    for (const login of logins) reading.logins.add(login);
+  }
+  const { to } = reading;
+  const hasHope = answers.reduce((sum, { surplus }) => sum + surplus, 0) >= 0;
+  [reading.from, reading.to] = hasHope ? [to, to + 1] : [TIERS.length, TIERS.length];
+  return to < TIERS.length;
+}
+
 /**
  * The side of a search that asks: it sends each step to every shard, and merges the answers. Training and serving
  * both go through it. The entries are those of its own shard, or of none.
@@ -44,22 +81,27 @@ export class Search {
     private readonly own: Shard,
     options: SearchOptions,
     private readonly finders: Finders,
-    /** All of the pool, its own included. A memo serves only a lone shard. */
-    private readonly shards: readonly ShardSteps[],
   ) {
     this.planner = new Planner(own.views, options);
   }
 
-  count(entries: readonly Entry[]): Query[] {
+  *counts(entries: readonly Entry[]): Asking<Counts[]> {
     const request = countRequest(entries, this.own.views.length);
-    const counts = this.shards.map((shard) => shard.count(request));
+    return yield* ask('count', () => request);
+  }
+
+  *count(entries: readonly Entry[]): Asking<Query[]> {
+    return this.queriesOf(entries, yield* this.counts(entries));
+  }
+
+  queriesOf(entries: readonly Entry[], counts: readonly Counts[]): Query[] {
     const queries = queriesOf(entries, counts, this.own);
     for (const query of queries) query.vector = this.finders.siamese?.vectorOf(query.entry);
     return queries;
   }
 
   /** By query and shard, the hits that are worth scoring. */
-  rank(queries: readonly Query[]): Picks[][] {
+  *rank(queries: readonly Query[]): Asking<Picks[][]> {
     const { siamese, memo } = this.finders;
     const knownNeighbours = siamese && memo?.neighbours(siamese.neighbours);
     const unranked = queries.filter(({ entry }) => !memo?.tiers.has(entry.slot));
@@ -73,7 +115,7 @@ export class Search {
         cookieId: unprobed[at].entry.cookieId,
       })),
     };
-    const answers = this.shards.map((shard) => shard.rank(request));
+    const answers = yield* ask('rank', () => request);
     const tiers = unranked.map((_, at) => tiersOf(answers.map(({ rankings }) => rankings[at])));
     const nearest = unprobed.map((_, at) =>
       nearestOf(
@@ -93,41 +135,49 @@ export class Search {
   }
 
   /** The last two steps: each query's scored hits, in no order. */
-  score(queries: readonly Query[], picks: readonly Picks[][], rules: ScoreRules): Hit[][] {
+  *score(queries: readonly Query[], picks: readonly Picks[][], rules: ScoreRules): Asking<Hit[][]> {
     const { floor, exhaustive = false, loginBlind = false } = rules;
-    const scored = this.shards.map((shard, place) =>
-      shard.score({
-        queries: queries.map((query, at) => ({
-          query,
-          tiers: picks[at][place].tiers,
-          neighbours: picks[at][place].neighbours,
-          exhaustive: exhaustive || loginBlind || query.entry.login === undefined,
-        })),
+    const readings = queries.map((query, at): Reading => {
+      const isExhaustive = exhaustive || loginBlind || query.entry.login === undefined;
+      const read = picks[at].map((): number[] => []);
+      return {
+        query,
+        picks: picks[at],
+        from: 0,
+        to: isExhaustive ? TIERS.length : 1,
+        read,
+        hits: [],
+        logins: new Set(),
+      };
+    });
+    for (let open = readings; open.length > 0;) {
+      const round = open;
+      const slots = round.map(nextSlots);
+      const scored = yield* ask('score', (place) => ({
+        queries: round.map(({ query }, at) => ({ query, slots: slots[at][place] })),
         floor,
-      }),
-    );
-    const hits = queries.map((): Hit[] => []);
-    const promising: { at: number; logins: string[] }[] = [];
-    queries.forEach(({ entry }, at) => {
-      const logins = new Set<string>();
-      for (const answers of scored) {
-        hits[at].push(...answers[at].hits);
-        for (const login of answers[at].logins) logins.add(login);
-      }
-      if (logins.size > 0 && !(loginBlind && entry.login !== undefined))
-        promising.push({ at, logins: [...logins] });
-    });
-    if (promising.length === 0) return hits;
-    this.shards.forEach((shard, place) => {
-      const asking = promising.map(({ at, logins }) => ({
-        query: queries[at],
-        logins,
-        read: scored[place][at].read,
       }));
-      shard
-        .siblings({ queries: asking, floor })
-        .forEach((found, index) => hits[promising[index].at].push(...found));
-    });
+      open = round.filter((reading, at) =>
+        takeIn(
+          reading,
+          scored.map((answers) => answers[at]),
+        ),
+      );
+    }
+    const hits = readings.map((reading) => reading.hits);
+    const promising = readings.filter(
+      ({ query, logins }) => logins.size > 0 && !(loginBlind && query.entry.login !== undefined),
+    );
+    if (promising.length === 0) return hits;
+    const siblings = yield* ask('siblings', (place) => ({
+      queries: promising.map(({ query, logins, read }) => ({
+        query,
+        logins: [...logins],
+        read: read[place],
+      })),
+      floor,
+    }));
+    for (const answers of siblings) answers.forEach((found, at) => promising[at].hits.push(...found));
     return hits;
   }
 }

@@ -1,12 +1,14 @@
+import type { Entry } from '../index/entry.js';
 import type { SearchOptions } from '../index/plan.js';
 import type { Query } from '../index/query.js';
 import { Ranker } from '../index/ranker.js';
 import { Cursor } from '../index/records.js';
 import type { CountRequest, Counts, Shard } from '../index/shard.js';
 import { type Learned, PairDescriber } from './pair-features.js';
-import { SCORE_FLOOR } from './scorer.js';
+import { type Explanation, SCORE_FLOOR } from './scorer.js';
 import type { Siamese } from './siamese/siamese.js';
 import type {
+  ExplainRequest,
   Hit,
   Ranked,
   RankRequest,
@@ -30,6 +32,7 @@ export interface PairJudge {
   score(query: Query, hit: Cursor, row: Float32Array): number;
   /** Asked once of each hit, before the work of describing it. */
   passesOver?(query: Query, slot: number): boolean;
+  explain?(query: Query, other: Entry, row: Float32Array, reasons: number): Explanation;
 }
 
 /** Answers the steps of a search for one shard, under one model. */
@@ -67,17 +70,14 @@ export class Searcher implements ShardSteps {
 
   score({ queries, floor }: ScoreRequest): ScoredHits[] {
     const { records } = this.shard;
-    return queries.map(({ query, tiers, neighbours, exhaustive }) => {
-      const scored: ScoredHits = { hits: [], read: [], logins: [] };
-      for (const tier of tiers) {
-        // A cookie may have left since it was ranked.
-        const slots = tier.filter((slot) => records.has(slot));
-        if (!this.read(query, slots, floor, scored) && !exhaustive) break;
-      }
-      const unread = neighbours.filter((slot) => records.has(slot) && !scored.read.includes(slot));
-      this.read(query, unread, floor, scored);
-      return scored;
-    });
+    // A cookie may have left since it was ranked.
+    return queries.map(({ query, slots }) =>
+      this.read(
+        query,
+        slots.filter((slot) => records.has(slot)),
+        floor,
+      ),
+    );
   }
 
   siblings({ queries, floor }: SiblingsRequest): Hit[][] {
@@ -88,9 +88,14 @@ export class Searcher implements ShardSteps {
       for (const login of logins)
         for (const slot of shard.slotsWithLogin(login, MOST_SIBLINGS) ?? [])
           if (slot !== own && !read.includes(slot)) unread.push(slot);
-      const scored: ScoredHits = { hits: [], read: [], logins: [] };
-      this.read(query, unread, floor, scored);
-      return scored.hits;
+      return this.read(query, unread, floor).hits;
+    });
+  }
+
+  explain({ pairs, reasons }: ExplainRequest): (Explanation | undefined)[] {
+    return pairs.map(({ query, otherCookieId }) => {
+      const other = this.shard.get(otherCookieId);
+      return other && this.judge.explain?.(query, other, this.describe(query, other.slot), reasons);
     });
   }
 
@@ -102,22 +107,20 @@ export class Searcher implements ShardSteps {
     return this.describer.describe(query, hit);
   }
 
-  /** Scores the slots into `scored`, and returns whether enough of them had any hope. */
-  private read(query: Query, slots: readonly number[], floor: number, scored: ScoredHits): boolean {
+  private read(query: Query, slots: readonly number[], floor: number): ScoredHits {
     const { judge, hit } = this;
     const { records } = this.shard;
-    let surplus = 0;
+    const scored: ScoredHits = { hits: [], surplus: 0, logins: [] };
     records.preload(slots);
     for (const slot of slots) {
-      scored.read.push(slot);
       if (judge.passesOver?.(query, slot)) continue;
       const score = judge.score(query, hit, this.describe(query, slot));
-      surplus += HOPEFUL_ONE_IN * Number(score >= SCORE_FLOOR) - 1;
+      scored.surplus += HOPEFUL_ONE_IN * Number(score >= SCORE_FLOOR) - 1;
       if (score >= floor)
         scored.hits.push({ slot, cookieId: records.cookieId(slot), events: hit.events, score });
       const login = score >= PROMISING ? records.login(slot) : undefined;
       if (login !== undefined) scored.logins.push(login);
     }
-    return surplus >= 0;
+    return scored;
   }
 }

@@ -6,17 +6,50 @@ import type { CountRequest, Counts } from '../index/shard.js';
 import type { Ranking } from '../index/tiers.js';
 import type { Neighbour } from '../index/vectors/top-list.js';
 import type { Probe } from '../index/vectors/vector-index.js';
-import type { Candidate } from './scorer.js';
+import type { Candidate, Explanation } from './scorer.js';
 
 export interface ShardSteps {
   /** How many of the shard's cookies hold each key. The sums give exact rarity. */
   count(request: CountRequest): Counts;
   /** The shard's best hits by the cheap ranking, and its nearest Siamese neighbours. */
   rank(request: RankRequest): Ranked;
-  /** Scores those of its hits that are among the best of all shards. */
+  /** Scores those of its hits that are among the best of all shards. It is asked again for each further tier. */
   score(request: ScoreRequest): ScoredHits[];
   /** Scores the other cookies of the logins of promising hits. */
   siblings(request: SiblingsRequest): Hit[][];
+  /** Outside a search: the evidence on those pairs whose other cookie the shard holds. */
+  explain(request: ExplainRequest): (Explanation | undefined)[];
+}
+
+export type Step = keyof ShardSteps;
+export type RequestOf<Name extends Step> = Parameters<ShardSteps[Name]>[0];
+export type AnswerOf<Name extends Step> = ReturnType<ShardSteps[Name]>;
+
+/** One step, with what each shard is sent, by its place. */
+export interface Question {
+  step: Step;
+  requestFor(place: number): unknown;
+}
+
+/** Work that yields its questions and is handed every shard's answer, so that shards may be near or far. */
+export type Asking<Result> = Generator<Question, Result, unknown[]>;
+
+export function* ask<Name extends Step>(
+  step: Name,
+  requestFor: (place: number) => RequestOf<Name>,
+): Asking<AnswerOf<Name>[]> {
+  return (yield { step, requestFor }) as AnswerOf<Name>[];
+}
+
+export function answerStep(shard: ShardSteps, step: Step, request: unknown): unknown {
+  return shard[step](request as never);
+}
+
+/** Does the work on a shard that is the whole pool. */
+export function askAlone<Result>(shard: ShardSteps, work: Asking<Result>): Result {
+  let next = work.next();
+  while (!next.done) next = work.next([answerStep(shard, next.value.step, next.value.requestFor(0))]);
+  return next.value;
 }
 
 export interface RankRequest {
@@ -38,11 +71,7 @@ export interface Picks {
 }
 
 export interface ScoreRequest {
-  queries: (Picks & {
-    query: Query;
-    /** Read every tier, hope or none. */
-    exhaustive: boolean;
-  })[];
+  queries: { query: Query; slots: number[] }[];
   /** Hits that score less are left out of the answer. */
   floor: number;
 }
@@ -54,13 +83,20 @@ export interface Hit extends Candidate {
 
 export interface ScoredHits {
   hits: Hit[];
-  /** The slots that were looked at. */
-  read: number[];
+  /** Summed over all shards, it is negative if too few of the slots had any hope. */
+  surplus: number;
   /** Those of the promising hits. */
   logins: string[];
 }
 
 export interface SiblingsRequest {
+  /** `read` has the slots that have been scored. */
   queries: { query: Query; logins: string[]; read: number[] }[];
   floor: number;
+}
+
+export interface ExplainRequest {
+  pairs: { query: Query; otherCookieId: string }[];
+  /** Only so many of each pair's strongest. */
+  reasons: number;
 }

@@ -29,15 +29,34 @@ function scoresOf(shortlists): Map<string, number> {
 test.each([2, 4])('%i shards that exchange only copies give the shortlists of one', async (shards) => {
   const split = await splitPool(model, profiles, shards);
   expect(scoresOf(whole.shortlist(anonymous)).size).toBeGreaterThan(100);
-  expect(split.shortlist(anonymous, 10)).toEqual(whole.shortlist(anonymous, 10));
-
-  // Each shard decides for itself when the hits of a cookie with a login have become hopeless.
-  const [one, many] = [whole, split].map((pool) => scoresOf(pool.shortlist(labelled)));
-  const same = [...one].filter(([pair, score]) => many.get(pair) === score).length;
-  expect(same / Math.max(one.size, many.size)).toBeGreaterThan(0.98);
+  const all = [...anonymous, ...labelled];
+  expect(await split.shortlist(all, 10)).toEqual(whole.shortlist(all, 10));
 
   const stranger = { ...profiles.find(({ cookieId }) => cookieId === anonymous[0]), cookieId: 'new' };
-  expect(split.ownerOf('new').preview(stranger)).toEqual(whole.preview(stranger));
+  expect(await split.spread[0].preview(stranger)).toEqual(whole.preview(stranger));
+
+  const pairs = [...scoresOf(whole.shortlist(anonymous)).keys()].slice(0, 40).map((pair) => pair.split(' '));
+  const explained = await Promise.all(split.spread.map((one) => one.explain(pairs)));
+  expect(pairs.map((_, at) => explained.flatMap((answers) => answers[at] ?? []))).toEqual(
+    pairs.map((pair) => [whole.explain(...pair)]),
+  );
+});
+
+test('a search among shards outlives the removal of its cookies, and the reuse of their slots', async () => {
+  const { scorers, spread } = await splitPool(model, profiles, 2);
+  const own = anonymous.filter((cookieId) => scorers[0].shard.get(cookieId)).slice(0, 20);
+  const searching = spread[0].shortlist(own);
+  for (const cookieId of own) scorers[0].remove(cookieId);
+  for (const [at, profile] of profiles.slice(0, 20).entries())
+    scorers[0].upsert({ ...profile, cookieId: `new-${at}` });
+  const lists = await searching;
+  const traitsOf = (some) => some.map(({ cookieId, events, firstSeen }) => [cookieId, events, firstSeen]);
+  expect(traitsOf(lists)).toEqual(traitsOf(whole.shortlist(own)));
+  const sure = [...scoresOf(whole.shortlist(own))].filter(
+    ([pair, score]) => score > 0.9 && !own.includes(pair.split(' ')[1]),
+  );
+  expect(sure.length).toBeGreaterThan(0);
+  for (const [pair] of sure) expect(scoresOf(lists).get(pair)).toBeGreaterThan(0.5);
 });
 
 test('a preview finds what the cookie would find, never itself, and changes nothing', async () => {

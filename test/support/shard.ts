@@ -3,7 +3,8 @@ import { Shard } from '../../src/index/shard.js';
 import type { View } from '../../src/index/signals/view.js';
 import type { Profile } from '../../src/profiles/profile.js';
 import type { MultiViewScorer } from '../../src/scoring/multi-view-scorer.js';
-import type { ShardSteps } from '../../src/scoring/steps.js';
+import { type FarShard, SpreadScorer } from '../../src/scoring/spread-scorer.js';
+import { answerStep } from '../../src/scoring/steps.js';
 import { hashText } from '../../src/support/hash.js';
 import { createScorer } from '../../src/training/create-scorer.js';
 import type { Model } from '../../src/training/model.js';
@@ -15,37 +16,24 @@ export function shardOf(views: readonly View[], profiles: readonly Profile[] = [
 }
 
 /** A shard that gets and gives only copies, as one in another process would. */
-function afar(steps: ShardSteps): ShardSteps {
-  const copying = (step: keyof ShardSteps) => (request) =>
-    deserialize(serialize(steps[step](deserialize(serialize(request)))));
-  return {
-    count: copying('count'),
-    rank: copying('rank'),
-    score: copying('score'),
-    siblings: copying('siblings'),
-  };
+function afar({ steps }: MultiViewScorer): FarShard {
+  return async (step, request) =>
+    deserialize(serialize(answerStep(steps, step, deserialize(serialize(request)))));
 }
 
-/** Splits the profiles over several shards, and gives the scorer that owns a cookie. */
+/** Splits the profiles over several shards, each of which searches all. */
 export async function splitPool(model: Model, profiles: readonly Profile[], shards: number) {
   const scorers = (await Promise.all(
     Array.from({ length: shards }, () => createScorer(model)),
   )) as MultiViewScorer[];
-  const ownerOf = (cookieId: string) => scorers[(hashText(cookieId) >>> 0) % shards];
-  for (const profile of profiles) ownerOf(profile.cookieId).upsert(profile);
-  for (const scorer of scorers) scorer.searchIn(scorers.map(({ steps }) => afar(steps)));
-  const ownedBy = (scorer, ids: readonly string[]) => ids.filter((cookieId) => ownerOf(cookieId) === scorer);
-  for (const scorer of scorers)
-    scorer.count(
-      ownedBy(
-        scorer,
-        profiles.map(({ cookieId }) => cookieId),
-      ),
-    );
+  for (const profile of profiles) scorers[(hashText(profile.cookieId) >>> 0) % shards].upsert(profile);
+  const spread = scorers.map((own) => new SpreadScorer(own, scorers.filter((one) => one !== own).map(afar)));
+  await Promise.all(spread.map((one) => one.count(profiles.map(({ cookieId }) => cookieId))));
   return {
-    ownerOf,
-    shortlist(cookieIds: readonly string[], atLeast?: number) {
-      const lists = scorers.flatMap((scorer) => scorer.shortlist(ownedBy(scorer, cookieIds), atLeast));
+    scorers,
+    spread,
+    async shortlist(cookieIds: readonly string[], atLeast?: number) {
+      const lists = (await Promise.all(spread.map((one) => one.shortlist(cookieIds, atLeast)))).flat();
       const byId = new Map(lists.map((list) => [list.cookieId, list]));
       return cookieIds.map((cookieId) => byId.get(cookieId));
     },

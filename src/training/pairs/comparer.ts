@@ -1,6 +1,8 @@
 import type { Entry } from '../../index/entry.js';
+import type { Query } from '../../index/query.js';
 import { type Finders, type ScoreRules, Search } from '../../scoring/search.js';
 import { type PairOptions, Searcher } from '../../scoring/searcher.js';
+import { askAlone } from '../../scoring/steps.js';
 import type { Pool } from './pool.js';
 
 const BATCH = 256;
@@ -28,29 +30,35 @@ export class Comparer {
       score: ({ entry }, { slot }, row) => this.visitor?.visit(entry, entries[slot], row) ?? 0,
       passesOver: ({ entry }, slot) => this.visitor?.passesOver?.(entry, entries[slot]) ?? false,
     });
-    this.search = new Search(shard, options, finders, [this.searcher]);
+    this.search = new Search(shard, options, finders);
   }
 
   /** All pairs of one entry are visited before any of the next. */
   compare(entries: readonly Entry[], visitor: Visitor): void {
-    const { search } = this;
+    const { search, searcher } = this;
     const rules = { floor: Infinity, exhaustive: visitor.exhaustive, loginBlind: visitor.loginBlind };
     this.visitor = visitor;
     for (let start = 0; start < entries.length; start += BATCH) {
       const batch = entries.slice(start, start + BATCH).filter(({ setAside }) => setAside === undefined);
-      const queries = search.count(batch);
-      search.rank(queries).forEach((picks, at) => search.score([queries[at]], [picks], rules));
+      const queries = askAlone(searcher, search.count(batch));
+      askAlone(searcher, search.rank(queries)).forEach((picks, at) =>
+        askAlone(searcher, search.score([queries[at]], [picks], rules)),
+      );
     }
   }
 
   /** All that the inverted index offers for a cookie. */
   candidates(entry: Entry): Entry[] {
-    const [[{ tiers }]] = this.search.rank(this.search.count([entry]));
+    const [[{ tiers }]] = askAlone(this.searcher, this.search.rank([this.queryOf(entry)]));
     return tiers.flat().map((slot) => this.pool.entries[slot]);
   }
 
   /** The row of any pair. It is reused by the next call. */
   describe(entry: Entry, other: Entry): Float32Array {
-    return this.searcher.describe(this.search.count([entry])[0], other.slot);
+    return this.searcher.describe(this.queryOf(entry), other.slot);
+  }
+
+  private queryOf(entry: Entry): Query {
+    return askAlone(this.searcher, this.search.count([entry]))[0];
   }
 }
