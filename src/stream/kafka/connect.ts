@@ -1,5 +1,4 @@
 import kafkajs from 'kafkajs';
-import pRetry from 'p-retry';
 import type { Logger } from 'pino';
 import { TripstitchError } from '../../support/errors.js';
 import type { KafkaSettings } from '../../settings/groups/kafka.js';
@@ -11,19 +10,10 @@ import { joinGroup } from './group.js';
 import { type Kafka, partitionKey, type Right, type TopicSpec } from './kafka.js';
 import { createFencedProducer, createProducer } from './producers.js';
 import { read } from './read.js';
-import { isRetryable } from './retry.js';
+import { patiently } from './retry.js';
 import { describeRight, missingRights } from './rights.js';
+import { membersOf } from './sticky.js';
 import { defaultReplicas, OPTIONAL_CONFIG, topicSpecs } from './topics.js';
-
-/** About five seconds: long enough for a new topic or coordinator to find its leader. */
-function patiently<Result>(attempt: () => Promise<Result>): Promise<Result> {
-  return pRetry(attempt, {
-    retries: 8,
-    minTimeout: 50,
-    maxTimeout: 1000,
-    shouldRetry: ({ error }) => isRetryable(error),
-  });
-}
 
 /** Returns the names of the optional settings that the broker refused, and that were therefore left out. */
 async function createTopic(
@@ -70,6 +60,11 @@ export async function connectKafka(settings: KafkaSettings, logger?: Logger): Pr
     ...spec,
     replicationFactor: spec.replicationFactor ?? defaultReplicas(brokers),
   });
+  const describe = (groupId: string): Promise<kafkajs.GroupDescription> =>
+    admin.use(
+      `describe the group ${groupId}`,
+      async (link) => (await link.describeGroups([groupId])).groups[0],
+    );
 
   const kafka: Kafka = {
     async ensureTopics(specs) {
@@ -124,11 +119,8 @@ export async function connectKafka(settings: KafkaSettings, logger?: Logger): Pr
         return position && position.offset > start.offset ? position : start;
       });
     },
-    memberCount: (groupId) =>
-      admin.use(
-        `describe the group ${groupId}`,
-        async (link) => (await link.describeGroups([groupId])).groups[0].members.length,
-      ),
+    memberCount: async (groupId) => (await describe(groupId)).members.length,
+    members: async (groupId) => membersOf(await describe(groupId)),
     send: (records) => producer.send(records),
     fencedProducer: (transactionalId) => createFencedProducer(client, transactionalId),
     read: (from, signal, gatherMs) =>

@@ -48,6 +48,8 @@ const LASTING: [RegExp, ErrorCode, string][] = [
 /** For failures that may pass, by their type. */
 const HINTS: Record<string, string | undefined> = {
   '': '; check that Kafka is running, and --kafka-brokers, --kafka-tls and --kafka-username',
+  INCONSISTENT_GROUP_PROTOCOL:
+    '; all matchers need the same --pool, so stop the others before changing it or upgrading a shared one',
   LEADER_NOT_AVAILABLE: '; if this lasts, a partition is offline: bring back a broker that holds it',
 };
 

@@ -7,6 +7,7 @@ import {
   type Kafka,
   partitionKey,
   type Position,
+  type TopicPartition,
 } from './kafka.js';
 import { persist, untilAborted } from './retry.js';
 
@@ -19,28 +20,38 @@ export function follow(kafka: Kafka, options: FollowOptions, logger?: Logger): F
   const { signal } = stopping;
   const progress = new EventEmitter().setMaxListeners(0);
   const handled = new Map<string, Position & { end: bigint }>();
+  let wanted = options.partitions ?? 'all';
+  let reading = new AbortController();
+  let hasDiscovered = false;
+  const isWanted = ({ partition }: TopicPartition): boolean => wanted === 'all' || wanted.has(partition);
+  signal.addEventListener('abort', () => reading.abort());
 
   async function discover(): Promise<boolean> {
-    const known = handled.size;
     const ends = await kafka.offsets(topics, 'end');
-    if (ends.length === known) return false;
-    const from = options.from === 'end' && known === 0 ? ends : await kafka.offsets(topics, 'start');
-    for (const [index, position] of from.entries()) {
-      const key = partitionKey(position);
-      if (!handled.has(key)) handled.set(key, { ...position, end: ends[index]?.offset ?? 0n });
-    }
+    const isNew = (one: TopicPartition): boolean => isWanted(one) && !handled.has(partitionKey(one));
+    if (hasDiscovered && !ends.some(isNew)) return false;
+    const from = options.from === 'end' && !hasDiscovered ? ends : await kafka.offsets(topics, 'start');
+    for (const [index, position] of from.entries())
+      if (isNew(position))
+        handled.set(partitionKey(position), { ...position, end: ends[index]?.offset ?? 0n });
+    hasDiscovered = true;
     progress.emit('moved');
     return true;
   }
 
   async function readOn(): Promise<void> {
+    const { signal: outdated } = (reading = new AbortController());
     await discover();
+    if (signal.aborted) return;
     let discoveredAt = Date.now();
-    for await (const batches of kafka.read([...handled.values()], signal)) {
+    for await (const batches of kafka.read([...handled.values()], outdated)) {
       for (const batch of batches) {
+        if (outdated.aborted) return;
         const { topic, partition, offset, end } = batch;
+        const before = handled.get(partitionKey(batch));
         if (batch.records.length > 0) await options.onBatch(batch);
-        handled.set(partitionKey(batch), { topic, partition, offset, end });
+        if (before && handled.get(partitionKey(batch)) === before)
+          handled.set(partitionKey(batch), { topic, partition, offset, end });
       }
       progress.emit('moved');
       if (Date.now() - discoveredAt < DISCOVER_EVERY_MS) continue;
@@ -68,9 +79,15 @@ export function follow(kafka: Kafka, options: FollowOptions, logger?: Logger): F
     },
     async sync() {
       const ends = await persist(() => kafka.offsets(topics, 'end'), { signal, logger });
-      while (handled.size === 0 || distance(positions(), ends) > 0) {
+      while (!hasDiscovered || distance(positions(), ends.filter(isWanted)) > 0) {
         await once(progress, 'moved', { signal }).catch(() => signal.throwIfAborted());
       }
+    },
+    only(partitions) {
+      wanted = partitions;
+      for (const [key, position] of handled) if (!isWanted(position)) handled.delete(key);
+      reading.abort();
+      progress.emit('moved');
     },
     lag(topic) {
       const partitions = [...handled.values()].filter((position) => position.topic === topic);

@@ -8,6 +8,7 @@ import { kafkaError } from './errors.js';
 import { type GroupOptions, type Kafka, partitionKey, type Position, type Running } from './kafka.js';
 import type { PatientAssigner } from './patches.js';
 import { isRetryable, persist, untilAborted } from './retry.js';
+import { stickyAssigner } from './sticky.js';
 
 const LEAVE_TIMEOUT_MS = 2000;
 
@@ -25,11 +26,15 @@ class Session {
   private confirmedAt: number = -Infinity;
   private commits: number = 0;
 
-  constructor(client: kafkajs.Kafka, options: Options) {
+  /** `last` outlives the session. */
+  constructor(client: kafkajs.Kafka, options: Options, last: { partitions: number[] }) {
     this.options = options;
     const heartbeatInterval = Math.min(1000, options.sessionTimeoutMs / 4);
+    const { stickyNote: note } = options;
+    const sharer =
+      note === undefined ? kafkajs.PartitionAssigners.roundRobin : stickyAssigner(() => ({ note, ...last }));
     const assigner = (context: Parameters<kafkajs.PartitionAssigner>[0]): PatientAssigner => ({
-      ...kafkajs.PartitionAssigners.roundRobin(context),
+      ...sharer(context),
       beforeJoin: () => this.windUp(),
     });
     const consumer = (this.consumer = client.consumer({
@@ -58,6 +63,7 @@ class Session {
     });
     consumer.on(GROUP_JOIN, ({ payload }) => {
       confirm();
+      last.partitions = Object.values(payload.memberAssignment).flat();
       const before = this.windUp();
       const { signal } = (this.revoked = new AbortController());
       if (this.ended.signal.aborted) return;
@@ -153,8 +159,9 @@ class Session {
 export function joinGroup(client: kafkajs.Kafka, options: Options): Running {
   const stopping = new AbortController();
   const { signal } = stopping;
+  const last = { partitions: [] };
   const session = (): Promise<void> =>
-    new Session(client, options).run(signal).catch((error: unknown) => {
+    new Session(client, options, last).run(signal).catch((error: unknown) => {
       if (isRetryable(error) && !signal.aborted) options.onRetry?.(error);
       throw error;
     });

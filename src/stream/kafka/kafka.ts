@@ -56,6 +56,8 @@ export interface Running {
   stop(): Promise<void>;
 }
 
+export type Partitions = ReadonlySet<number> | 'all';
+
 export interface Follower extends Running {
   /** Resolves once everything that was written before the call has been handled. */
   sync(): Promise<void>;
@@ -63,11 +65,15 @@ export interface Follower extends Running {
   positions(): Position[];
   /** Offsets not yet handled, as of the last fetch. */
   lag(topic: string): number;
+  /** From now on it reads just these partitions of each topic, the new ones from their start. */
+  only(partitions: Partitions): void;
 }
 
 export interface FollowOptions {
   topics: readonly string[];
   from?: 'start' | 'end';
+  /** By default, all. */
+  partitions?: Partitions;
   /** Never called concurrently. After a retryable error it gets the same records again. */
   onBatch(batch: Batch): void | Promise<void>;
 }
@@ -86,6 +92,8 @@ export interface Assignment {
 export interface GroupOptions {
   groupId: string;
   topics: readonly string[];
+  /** With this, a member keeps its partitions where it can, and `members` shows the note. All of a group or none have it. */
+  stickyNote?: string;
   /**
    * Runs for each assignment, while heartbeats go on by themselves. A rebalance waits for it to return
    * once its signal is aborted. After a retryable error it runs again, from the committed offsets.
@@ -93,6 +101,12 @@ export interface GroupOptions {
   work(assignment: Assignment): Promise<void>;
   /** Told of each retryable error of the work, or of the membership. */
   onRetry?(error: TripstitchError): void;
+}
+
+export interface Member {
+  note: string;
+  /** In rising order. */
+  partitions: number[];
 }
 
 export interface FencedProducer {
@@ -115,6 +129,8 @@ export interface Kafka {
   /** A group's offsets, or the partition's start where it has none. */
   committed(groupId: string, topics: readonly string[]): Promise<Position[]>;
   memberCount(groupId: string): Promise<number>;
+  /** Those of a sticky group, or none while it is between two generations. */
+  members(groupId: string): Promise<Member[]>;
   /** Resolves when all replicas have the records. Order holds within a partition. */
   send(records: readonly OutgoingRecord[]): Promise<void>;
   /** Fences every earlier producer with this id, and aborts what they left open. */

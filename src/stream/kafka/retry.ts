@@ -36,3 +36,13 @@ export async function untilAborted(work: Promise<unknown>, signal: AbortSignal):
     if (!signal.aborted || !(isAbort || isRetryable(error))) throw error;
   }
 }
+
+/** About five seconds: long enough for a new topic or coordinator to find its leader. */
+export function patiently<Result>(attempt: () => Promise<Result>): Promise<Result> {
+  return pRetry(attempt, {
+    retries: 8,
+    minTimeout: 50,
+    maxTimeout: 1000,
+    shouldRetry: ({ error }) => isRetryable(error),
+  });
+}
