@@ -15,6 +15,7 @@ x-tripstitch: &tripstitch
     TRIPSTITCH_KAFKA_BROKERS: kafka:19092
     TRIPSTITCH_REDIS_URL: redis://redis:6379
     TRIPSTITCH_HTTP_HOST: 0.0.0.0
+    # With shared, set TRIPSTITCH_HTTP_TOKEN too. Matchers call each other by their containers' names.
     TRIPSTITCH_POOL: ${TRIPSTITCH_POOL:-memory}
     # Without it, a new deployment makes its own and keeps it on the control topic.
     TRIPSTITCH_USER_KEY_SECRET: ${TRIPSTITCH_USER_KEY_SECRET:-}
@@ -88,7 +89,8 @@ services:
   matcher:
     <<: *role
     command: [run, --role, matcher]
-    ports: ['127.0.0.1:8080:8080']
+    # For `--scale matcher=4`, set API_PORTS=8080-8083.
+    ports: ['127.0.0.1:${API_PORTS:-8080}:8080']
 
   traffic:
     <<: *tripstitch

@@ -16,6 +16,7 @@ const LONGEST = [
   'training/default-method',
   'training/real-site',
   'stream/models',
+  'stream/shared',
   'batch/threads',
   'stream/service',
   'stream/go-live',

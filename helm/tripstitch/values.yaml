@@ -60,6 +60,7 @@ roles:
   matcher:
     replicas: 2
     # With `pool: memory`, every matcher holds the whole pool, and two indexes of it during a model swap.
+    # With `pool: shared`, each holds its share, and httpToken must be among the secrets.
     resources:
       requests: { cpu: '1', memory: 4Gi }
       limits: { memory: 4Gi }

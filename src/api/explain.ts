@@ -45,8 +45,8 @@ export async function explainPair(
   cookieId: string,
   otherCookieId: string,
 ): Promise<PairAnswer> {
-  profilesOf(directory, { cookieId });
-  profilesOf(directory, { cookieId: otherCookieId });
+  await profilesOf(directory, { cookieId });
+  await profilesOf(directory, { cookieId: otherCookieId });
   return describePair(directory, cookieId, otherCookieId);
 }
 
@@ -73,7 +73,7 @@ export async function describePair(
     threshold,
     score: explanation?.score,
     baseline: explanation?.baseline,
-    evidence: withValues(explanation?.evidence ?? [], directory.profiles([cookieId, otherCookieId])),
+    evidence: withValues(explanation?.evidence ?? [], await directory.profiles([cookieId, otherCookieId])),
     steps: describeSteps(explanation?.score, verdict),
   };
   const wholes = linked ? undefined : verdict?.wholes;

@@ -39,18 +39,22 @@ export function survivorOf(directory: Directory, travellerId: string): string {
 }
 
 /** The subject's profiles, oldest first. Throws if there are none. */
-export function profilesOf(directory: Directory, subject: Subject, wanted?: ReadonlySet<BagName>): Profile[] {
+export async function profilesOf(
+  directory: Directory,
+  subject: Subject,
+  wanted?: ReadonlySet<BagName>,
+): Promise<Profile[]> {
   const cookieIds = 'cookieId' in subject ? [subject.cookieId] : directory.members(subject.travellerId);
-  const profiles = directory.profiles(cookieIds, wanted);
+  const profiles = await directory.profiles(cookieIds, wanted);
   if (profiles.length === 0) throw notFound(subject);
   return profiles.toSorted((a, b) => a.firstSeen - b.firstSeen);
 }
 
-export function travellerIdOf(directory: Directory, subject: Subject): string {
+export async function travellerIdOf(directory: Directory, subject: Subject): Promise<string> {
   if ('travellerId' in subject) return survivorOf(directory, subject.travellerId);
   const membership = directory.membership(subject.cookieId);
   if (membership !== undefined) return membership.travellerId;
-  profilesOf(directory, subject);
+  await profilesOf(directory, subject);
   const message = `the cookie ${JSON.stringify(subject.cookieId)} has no traveller yet: it waits to be matched`;
   throw new TripstitchError('TRIPSTITCH_NOT_FOUND', message);
 }
@@ -92,7 +96,7 @@ export async function lookUpCookie(
   minProbability: number = 0,
   candidates: number = CANDIDATES_SHOWN,
 ): Promise<CookieAnswer> {
-  const profiles = profilesOf(directory, { cookieId }, ACTIVITY_BAGS);
+  const profiles = await profilesOf(directory, { cookieId }, ACTIVITY_BAGS);
   const matches = matchesAmong(directory.pairsOf(cookieId), cookieId);
   const membership = directory.membership(cookieId);
   const marks = marksOf(directory, cookieId);
@@ -111,13 +115,13 @@ export async function lookUpCookie(
 }
 
 /** `minProbability` is counted from the cookie that was named or, for a traveller's id, from the oldest that had it. */
-export function lookUpTraveller(
+export async function lookUpTraveller(
   directory: Directory,
   subject: Subject,
   minProbability?: number,
-): TravellerAnswer {
-  const travellerId = travellerIdOf(directory, subject);
-  let profiles = profilesOf(directory, { travellerId }, ACTIVITY_BAGS);
+): Promise<TravellerAnswer> {
+  const travellerId = await travellerIdOf(directory, subject);
+  let profiles = await profilesOf(directory, { travellerId }, ACTIVITY_BAGS);
   if (minProbability) {
     const named = 'cookieId' in subject ? subject.cookieId : heirOf(directory, subject.travellerId);
     const anchor = named ?? profiles[0].cookieId;
@@ -137,12 +141,17 @@ export async function search(
   id: string,
   minProbability?: number,
 ): Promise<SearchAnswer> {
-  const isHeld = (cookieIds: readonly string[]): boolean => directory.profiles(cookieIds, NO_BAGS).length > 0;
-  const cookie = isHeld([id]) ? await lookUpCookie(directory, id, minProbability) : undefined;
+  const isHeld = async (cookieIds: readonly string[]): Promise<boolean> =>
+    (await directory.profiles(cookieIds, NO_BAGS)).length > 0;
+  const cookie = (await isHeld([id])) ? await lookUpCookie(directory, id, minProbability) : undefined;
   const travellerId = cookie ? directory.membership(id)?.travellerId : survivorOf(directory, id);
-  if (travellerId === undefined || !isHeld(directory.members(travellerId))) return { cookie };
+  if (travellerId === undefined || !(await isHeld(directory.members(travellerId)))) return { cookie };
   return {
     cookie,
-    traveller: lookUpTraveller(directory, cookie ? { cookieId: id } : { travellerId: id }, minProbability),
+    traveller: await lookUpTraveller(
+      directory,
+      cookie ? { cookieId: id } : { travellerId: id },
+      minProbability,
+    ),
   };
 }

@@ -19,7 +19,7 @@ export async function lookUpPerson(directory: Directory, request: PersonRequest)
 
 /** The id of a barred cookie is kept for ever, so a login must not pass for one. */
 async function refuseLogin(directory: Directory, cookieId: string): Promise<void> {
-  if (isKnownCookie(directory, cookieId)) return;
+  if (await isKnownCookie(directory, cookieId)) return;
   if ((await directory.cookiesOfLogin(cookieId)).length === 0) return;
   const message = "that is a login, not a cookie's id, so nothing was erased: give it as login (--login)";
   throw new TripstitchError('TRIPSTITCH_BAD_REQUEST', message);

@@ -29,8 +29,8 @@ function loginsOf({ bags }: Profile): number {
 }
 
 /** A cookie that has expired may still be named by a ruling. One that is erased is known, so a retry succeeds. */
-export function isKnownCookie(directory: Directory, cookieId: string): boolean {
-  if (directory.profiles([cookieId]).length > 0) return true;
+export async function isKnownCookie(directory: Directory, cookieId: string): Promise<boolean> {
+  if ((await directory.profiles([cookieId])).length > 0) return true;
   return directory.rulings(cookieId).length > 0 || directory.isErased(cookieId);
 }
 
@@ -41,10 +41,10 @@ async function ownCookies(
 ): Promise<[Reached['subject'], string[]]> {
   if ('login' in subject) return ['login', [...(await directory.cookiesOfLogin(subject.login))].sort()];
   if ('cookieId' in subject) return ['cookie', [subject.cookieId]];
-  if ('id' in subject && isKnownCookie(directory, subject.id)) return ['cookie', [subject.id]];
+  if ('id' in subject && (await isKnownCookie(directory, subject.id))) return ['cookie', [subject.id]];
   const travellerId = survivorOf(directory, 'id' in subject ? subject.id : subject.travellerId);
   const members = directory.members(travellerId);
-  const profiles = byAge(directory.profiles(members));
+  const profiles = byAge(await directory.profiles(members));
   const known = profiles.filter((profile) => loginsOf(profile) > 0);
   const own = (known.length > 0 ? known : profiles.slice(0, 1)).map(({ cookieId }) => cookieId);
   return ['traveller', own.length > 0 ? own : members.slice(0, 1)];
@@ -72,12 +72,12 @@ export async function reach(directory: Directory, request: PersonRequest): Promi
   let linked = linkedTo(directory, own, included).filter(({ probability }) => probability >= minProbability);
   if (subject === 'login') {
     // A cookie that has just shown another login may not have been parted from these yet.
-    const others = directory.profiles(linked.map(({ cookieId }) => cookieId));
+    const others = await directory.profiles(linked.map(({ cookieId }) => cookieId));
     const strangers = new Set(others.filter((other) => loginsOf(other) > 0).map(({ cookieId }) => cookieId));
     linked = linked.filter(({ cookieId }) => !strangers.has(cookieId));
   }
   const cookieIds = included ? [...own, ...linked.map(({ cookieId }) => cookieId)].sort() : own;
-  const profiles = byAge(directory.profiles(cookieIds));
+  const profiles = byAge(await directory.profiles(cookieIds));
   const sharedDevices = profiles.filter((profile) => loginsOf(profile) > 1).map(({ cookieId }) => cookieId);
   return { subject, cookieIds, linked, sharedDevices, profiles };
 }

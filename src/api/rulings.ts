@@ -12,9 +12,9 @@ import { markOf, marksOf } from './marks.js';
  * Why two cookies can never be linked, from what they are by themselves. Their travellers don't count:
  * a ruling may well move a cookie that the model gave to the wrong one.
  */
-function obstacle(directory: Directory, pair: PairAnswer): string | undefined {
+async function obstacle(directory: Directory, pair: PairAnswer): Promise<string | undefined> {
   if (pair.reason === 'shared_device' || pair.reason === 'crawler') return pair.summary;
-  const profiles = directory.profiles([pair.cookieId, pair.otherCookieId]);
+  const profiles = await directory.profiles([pair.cookieId, pair.otherCookieId]);
   const logins = new Set(profiles.flatMap(({ bags }) => [...(bags.login?.keys() ?? [])]));
   return logins.size > 1 ? 'They signed in with different logins.' : undefined;
 }
@@ -39,9 +39,9 @@ export async function rule(
 ): Promise<RuledAnswer> {
   const { kind, cookieId, otherCookieId } = ruling;
   const before = await explainPair(directory, cookieId, otherCookieId);
-  const why = kind === 'link' ? obstacle(directory, before) : undefined;
+  const why = kind === 'link' ? await obstacle(directory, before) : undefined;
   if (why) throw new TripstitchError('TRIPSTITCH_LINK_REFUSED', `these cookies cannot be linked. ${why}`);
-  const overrides = overridesOf(directory, ruling);
+  const overrides = await overridesOf(directory, ruling);
   if (overrides.length > 0 && !force) throw conflict(overrides);
   const entry = newEntry({ action: kind, by, subject: 'pair' }, [cookieId, otherCookieId]);
   await directory.rule({ ...ruling, by, at: entry.at }, entry);

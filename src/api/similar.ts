@@ -17,8 +17,8 @@ export async function similarTravellers(
   subject: Subject,
   limit: number,
 ): Promise<SimilarAnswer> {
-  const travellerId = travellerIdOf(directory, subject);
-  const own = profilesOf(directory, { travellerId });
+  const travellerId = await travellerIdOf(directory, subject);
+  const own = await profilesOf(directory, { travellerId });
   const vector = profileVector(own);
 
   const candidates = [];
@@ -32,7 +32,7 @@ export async function similarTravellers(
 
   const similar: SimilarAnswer['similar'] = [];
   for (const other of others) {
-    const profiles = directory.profiles(directory.members(other));
+    const profiles = await directory.profiles(directory.members(other));
     if (profiles.length === 0) continue;
     similar.push({
       travellerId: other,

@@ -1,4 +1,3 @@
-import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import type { Outcome } from '../input/sources/outcome.js';
 import type { EventReader } from '../input/sources/reader.js';
 import { hashUserId } from '../input/events/user-key.js';
@@ -6,7 +5,6 @@ import type { RulingChange, SignedRuling } from '../linking/clustering/rulings.j
 import type { Membership, Pair, Verdict } from '../linking/decisions.js';
 import type { BagName } from '../profiles/bags.js';
 import type { ConsentTimes } from '../profiles/consent.js';
-import { LOGIN_BAG } from '../profiles/logins.js';
 import type { Profile } from '../profiles/profile.js';
 import type { Candidate, Explanation } from '../scoring/scorer.js';
 import type { AuditEntry } from './audit.js';
@@ -43,13 +41,12 @@ export interface Holdings {
   readonly feed: Feed;
   pairsOf(cookieId: string): readonly Pair[];
   status(): DirectoryStatus;
-  cookieIds(): Iterable<string>;
-  /** Bags that are not `wanted` may be missing. */
-  profile(cookieId: string, wanted?: ReadonlySet<BagName>): Profile | undefined;
-  /** Whether the cookie's encoded profile has this text in it, which is much quicker to find out than to decode it. */
-  mentions(cookieId: string, text: string): boolean;
+  /** Of those cookies that are held, in order. Bags that are not `wanted` may be missing. */
+  profilesOf(cookieIds: readonly string[], wanted?: ReadonlySet<BagName>): Awaitable<Profile[]>;
+  /** The cookies that have shown this hashed login. */
+  withLogin(userKey: string): Promise<string[]>;
   /** When a cookie last refused and granted consent, if it has. */
-  consentOf(cookieId: string): ConsentTimes | undefined;
+  consentOf(cookieId: string): Awaitable<ConsentTimes | undefined>;
   /** The candidates of the cookie's last scoring, if that was of its present profile. */
   lastCandidates(cookieId: string): readonly Candidate[] | undefined;
   /** The cookies most like this one, linked or not, best first. */
@@ -59,21 +56,12 @@ export interface Holdings {
   verdict(cookieId: string, otherCookieId: string): Awaitable<Verdict | undefined>;
   /** The pairs that a cookie would get with this profile: see `Linker.foresee`. */
   foresee(profile: Profile, minProbability?: number): Awaitable<readonly Pair[]>;
-  /** Resolves once it has read all of these that others had written before the call. */
-  catchUp?(what: 'profiles' | 'register'): Promise<void>;
+  /** Resolves once the register has all that others had written before the call. */
+  catchUp?(): Promise<void>;
   /** Keeps the records that could not be read so far from bringing these hashed logins back. */
   forgetLogins?(userKeys: readonly string[]): Promise<void>;
   /** Done once what is published reflects the commands. A service has stored them by then. */
   write(commands: readonly Command[]): Awaitable<void>;
-}
-
-const COOKIES_BETWEEN_PAUSES = 2000;
-
-/** The test of whether a cookie has shown a login, which may be a user id or its hash. */
-export function loginTest(holdings: Holdings, login: string): (cookieId: string) => boolean {
-  const key = hashUserId(login, holdings.reader.settings.userKeySecret);
-  return (cookieId) =>
-    holdings.mentions(cookieId, key) && holdings.profile(cookieId, LOGIN_BAG)?.bags.login?.has(key) === true;
 }
 
 /**
@@ -93,28 +81,20 @@ export class Directory {
   }
 
   /** The profiles of those cookies that are held. Callers leave them unchanged. */
-  profiles(cookieIds: readonly string[], wanted?: ReadonlySet<BagName>): Profile[] {
-    return cookieIds.flatMap((cookieId) => this.holdings.profile(cookieId, wanted) ?? []);
+  async profiles(cookieIds: readonly string[], wanted?: ReadonlySet<BagName>): Promise<Profile[]> {
+    return this.holdings.profilesOf(cookieIds, wanted);
   }
 
-  /** Such requests are rare, so they search the pool, and no index of logins takes up memory. */
-  async cookiesOfLogin(login: string): Promise<string[]> {
-    await this.holdings.catchUp?.('profiles');
-    const hasLogin = loginTest(this.holdings, login);
-    const cookieIds: string[] = [];
-    let searched = 0;
-    for (const cookieId of this.holdings.cookieIds()) {
-      if (hasLogin(cookieId)) cookieIds.push(cookieId);
-      if (++searched % COOKIES_BETWEEN_PAUSES === 0) await yieldToOthers();
-    }
-    return cookieIds;
+  /** A login may be a user id or its hash. */
+  cookiesOfLogin(login: string): Promise<string[]> {
+    return this.holdings.withLogin(hashUserId(login, this.holdings.reader.settings.userKeySecret));
   }
 
   isErased(cookieId: string): boolean {
     return this.holdings.register.isErased(cookieId);
   }
 
-  consentOf(cookieId: string): ConsentTimes | undefined {
+  async consentOf(cookieId: string): Promise<ConsentTimes | undefined> {
     return this.holdings.consentOf(cookieId);
   }
 
@@ -178,7 +158,7 @@ export class Directory {
   }
 
   async audit(): Promise<AuditEntry[]> {
-    await this.holdings.catchUp?.('register');
+    await this.holdings.catchUp?.();
     return this.holdings.register.audit();
   }
 

@@ -20,6 +20,7 @@ import { Feed } from './feed.js';
 import { HeldProfiles } from './held-profiles.js';
 import type { History } from './history.js';
 import { createScorer } from '../training/create-scorer.js';
+import { searchLogin } from './login-search.js';
 import { Memberships } from './memberships.js';
 import { type Command, Register } from './register.js';
 
@@ -226,6 +227,14 @@ export class Engine implements Holdings {
 
   profile(cookieId: string, wanted?: ReadonlySet<BagName>): Profile | undefined {
     return this.profiles.get(cookieId, wanted);
+  }
+
+  profilesOf(cookieIds: readonly string[], wanted?: ReadonlySet<BagName>): Profile[] {
+    return cookieIds.flatMap((cookieId) => this.profile(cookieId, wanted) ?? []);
+  }
+
+  withLogin(userKey: string): Promise<string[]> {
+    return searchLogin(this, userKey);
   }
 
   mentions(cookieId: string, text: string): boolean {

@@ -15,11 +15,11 @@ export interface Override {
 }
 
 /** By id, the held cookies that rulings and logins connect to the pair. */
-function cookiesAround(directory: Directory, ruling: Ruling): Map<string, Cookie> {
+async function cookiesAround(directory: Directory, ruling: Ruling): Promise<Map<string, Cookie>> {
   const cookies = new Map<string, Cookie>();
   const reached = new Set([ruling.cookieId, ruling.otherCookieId]);
   for (const cookieId of reached) {
-    const [profile] = directory.profiles([cookieId], LOGIN_BAG);
+    const [profile] = await directory.profiles([cookieId], LOGIN_BAG);
     if (profile === undefined) continue;
     const { events, firstSeen, lastSeen } = profile;
     const shortlist = { cookieId, events, firstSeen, lastSeen, candidates: [] };
@@ -49,8 +49,8 @@ function knownRules(cookies: ReadonlyMap<string, Cookie>, rulings: Rulings): Gro
 }
 
 /** To unlink two cookies of one login is to part that login on purpose, so that is not among them. */
-export function overridesOf(directory: Directory, ruling: Ruling): Override[] {
-  const cookies = cookiesAround(directory, ruling);
+export async function overridesOf(directory: Directory, ruling: Ruling): Promise<Override[]> {
+  const cookies = await cookiesAround(directory, ruling);
   const [seed, other] = [cookies.get(ruling.cookieId), cookies.get(ruling.otherCookieId)];
   if (seed === undefined || other === undefined) return [];
   const rulings = new Rulings();

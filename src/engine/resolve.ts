@@ -105,9 +105,10 @@ export async function resolve(
   if (deliveries.length === 0 || directory.isErased(deliveries[0].cookieId)) return nobody();
   const [{ cookieId }] = deliveries;
 
-  const consent = { ...noConsentTimes(), ...directory.consentOf(cookieId) };
+  const [times, stored] = await Promise.all([directory.consentOf(cookieId), directory.profiles([cookieId])]);
+  const consent = { ...noConsentTimes(), ...times };
   const { refusedAt } = consent;
-  let held: Profile | undefined = directory.profiles([cookieId]).at(0);
+  let held: Profile | undefined = stored.at(0);
   const profile = profileAfter(deliveries, held, consent);
   // Nobody can tell whose a shared device's trips are.
   if (profile === undefined || setAsideReason(profile) === 'shared_device') return nobody();
@@ -125,7 +126,7 @@ export async function resolve(
     : await directory.foresee(profile, minProbability === undefined ? undefined : least);
   const linked = matchesAmong(pairs, cookieId);
   const others = new Map(
-    directory.profiles(linked.map((one) => one.cookieId)).map((one) => [one.cookieId, one]),
+    (await directory.profiles(linked.map((one) => one.cookieId))).map((one) => [one.cookieId, one]),
   );
   // The new login may be another person's than theirs. To say which would confirm a guess.
   const isInDoubt = hasNewLogin && !trustsLogins && [...others.values()].some((other) => loginsOf(other) > 0);

@@ -10,7 +10,9 @@ import { type ResolveSettings, resolveSettings } from '../settings/groups/resolv
 import { loadSettings } from '../settings/load.js';
 import { TripstitchError } from '../support/errors.js';
 import type { Model } from '../training/model.js';
-import { Directory, type Link, loginTest } from '../engine/directory.js';
+import { Directory, type Link } from '../engine/directory.js';
+import { hasShown } from '../engine/login-search.js';
+import { hashUserId } from '../input/events/user-key.js';
 import { type AddOutcome, type Engine, nearest } from '../engine/engine.js';
 import { resolve, type ResolveAnswer } from '../engine/resolve.js';
 import { trainOn, type TrainSettings } from './train.js';
@@ -26,6 +28,7 @@ export class EmbeddedMatcher {
   readonly directory: Directory;
   readonly #state: State;
   readonly #engine: Engine;
+  readonly #reader: Engine['reader'];
   readonly #resolving: ResolveSettings;
   #scorer: Scorer;
   /** The states that it has opened or saved. It may replace no other. */
@@ -37,7 +40,7 @@ export class EmbeddedMatcher {
     this.directory = new Directory(state.engine);
     this.#resolving = loadSettings(resolveSettings, { flags: settings });
     // A wrong setting or a missing secret shows now, and not at the first event.
-    void state.engine.reader;
+    this.#reader = state.engine.reader;
     state.engine.settle();
   }
 
@@ -179,7 +182,9 @@ export class EmbeddedMatcher {
 
   /** The cookies that have shown a login, which may be a user id or its hash. */
   cookiesOfLogin(login: string): string[] {
-    return this.#engine.cookieIds().filter(loginTest(this.#engine, login));
+    const engine = this.#engine;
+    const userKey = hashUserId(login, this.#reader.settings.userKeySecret);
+    return engine.cookieIds().filter((cookieId) => hasShown(engine, cookieId, userKey));
   }
 
   profile(cookieId: string): Profile | undefined {

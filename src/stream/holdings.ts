@@ -21,6 +21,7 @@ import type { Published } from './linker/published.js';
 import { unpackShortlist } from './matcher/held-shortlist.js';
 import type { Matcher } from './matcher/matcher.js';
 import type { Replica } from './matcher/replica.js';
+import type { OwnShard } from './shards/own-shard.js';
 
 /** How long an answer waits for the linker, which may be failing over. */
 const AGREEMENT_MS = 10_000;
@@ -33,7 +34,7 @@ function notReady(reason: string): TripstitchError {
 }
 
 /**
- * What a matcher holds: the topics that every matcher follows, so all replicas agree with each other and with
+ * What a matcher holds, or can ask of other shards. It comes from the topics, so all matchers agree with each other and with
  * subscribers. Commands go through the control topic, and a link counts once subscribers can see it.
  */
 export class MatcherHoldings implements Holdings {
@@ -59,46 +60,57 @@ export class MatcherHoldings implements Holdings {
   }
 
   status(): DirectoryStatus {
-    const { replica, backlog, indexing } = this.matcher;
-    return { cookies: replica.pool.size, waiting: backlog.waiting.size, ...indexing.status };
+    const { whole, backlog, indexing } = this.matcher;
+    const waiting = whole.states.reduce((sum, state) => sum + state.waiting, backlog.waiting.size);
+    return { cookies: whole.size, waiting, ...indexing.status };
   }
 
-  cookieIds(): Iterable<string> {
-    return this.replica.pool.cookieIds();
+  async profilesOf(cookieIds: readonly string[], wanted?: ReadonlySet<BagName>): Promise<Profile[]> {
+    const held = new Map(this.shard.profiles(cookieIds));
+    const missing = cookieIds.filter((cookieId) => !held.has(cookieId));
+    if (missing.length > 0)
+      for (const [cookieId, bytes] of (await this.matcher.whole.askOthers('profiles', missing)).flat())
+        held.set(cookieId, bytes);
+    return cookieIds.flatMap((cookieId) => {
+      const bytes = held.get(cookieId);
+      // Another shard may have yet to read an erasure.
+      if (bytes === undefined || this.register.isErased(cookieId)) return [];
+      return decodeProfile(Buffer.from(bytes, 'latin1'), wanted);
+    });
   }
 
-  profile(cookieId: string, wanted?: ReadonlySet<BagName>): Profile | undefined {
-    const held = this.replica.pool.get(cookieId);
-    return held && decodeProfile(Buffer.from(held.bytes, 'latin1'), wanted);
+  async withLogin(userKey: string): Promise<string[]> {
+    const found = [this.shard.withLogin(userKey), this.matcher.whole.askOthers('withLogin', userKey)];
+    return (await Promise.all(found)).flat(2).filter((cookieId) => !this.register.isErased(cookieId));
   }
 
-  mentions(cookieId: string, text: string): boolean {
-    return this.replica.pool.get(cookieId)?.bytes.includes(text) === true;
-  }
-
-  consentOf(cookieId: string): ConsentTimes | undefined {
-    const { pool } = this.replica;
-    const bytes = pool.get(cookieId)?.bytes ?? pool.refusals.get(cookieId);
+  async consentOf(cookieId: string): Promise<ConsentTimes | undefined> {
+    const bytes =
+      this.shard.stored(cookieId) ?? (await this.matcher.whole.askOthers('stored', cookieId)).find(Boolean);
     return bytes === undefined
       ? this.replica.control.inheritance.consentOf(cookieId)
       : decodeStoredProfile(Buffer.from(bytes, 'latin1')).consent;
   }
 
+  /** Of another shard's cookie, it may be a quiet period behind the profile. */
   lastCandidates(cookieId: string): Candidate[] | undefined {
     const { pool, shortlists } = this.replica;
-    const held = shortlists.get(cookieId);
-    if (held === undefined || held.stamp.profile !== pool.get(cookieId)?.version) return undefined;
-    return unpackShortlist(cookieId, held.packed, pool)?.candidates.filter((other) =>
-      pool.get(other.cookieId),
+    const { isShared } = this.matcher.whole;
+    const [held, own] = [shortlists.get(cookieId), pool.get(cookieId)];
+    if (held === undefined || (own ? held.stamp.profile !== own.version : !isShared)) return undefined;
+    const candidates = unpackShortlist(cookieId, held.packed, pool)?.candidates;
+    return candidates?.filter((other) =>
+      isShared ? shortlists.has(other.cookieId) : pool.get(other.cookieId),
     );
   }
 
   async candidates(cookieId: string, count: number): Promise<Candidate[]> {
-    return (await this.matcher.indexing.index?.nearest(cookieId, count)) ?? [];
+    if (this.matcher.replica.pool.get(cookieId)) return this.matcher.shard.nearest(cookieId, count);
+    return (await this.matcher.whole.askOthers('nearest', cookieId, count)).flat();
   }
 
   async explain(cookieId: string, otherCookieId: string): Promise<Explanation | undefined> {
-    return (await this.matcher.indexing.index?.explain([[cookieId, otherCookieId]]))?.[0];
+    return (await this.matcher.explain([[cookieId, otherCookieId]]))[0];
   }
 
   async foresee(profile: Profile, minProbability?: number): Promise<Pair[]> {
@@ -130,8 +142,8 @@ export class MatcherHoldings implements Holdings {
     throw notReady('the link is decided but not yet published');
   }
 
-  catchUp(what: 'profiles' | 'register'): Promise<void> {
-    return this.replica.sync(what === 'register' ? 'control' : what);
+  catchUp(): Promise<void> {
+    return this.replica.sync('control');
   }
 
   async forgetLogins(userKeys: readonly string[]): Promise<void> {
@@ -144,7 +156,7 @@ export class MatcherHoldings implements Holdings {
   async write(commands: readonly Command[]): Promise<void> {
     const { topics } = this.replica;
     await this.matcher.context.kafka.send(commands.map((command) => controlRecord(topics.control, command)));
-    await this.catchUp('register');
+    await this.catchUp();
     const retired: string[] = [];
     for (const command of commands) {
       if (command.kind === 'forget') retired.push(...travellerIdsFrom(command.cookieId));
@@ -180,8 +192,12 @@ export class MatcherHoldings implements Holdings {
 
   /** Half of the pool would give wrong answers, such as that a traveller to forget has fewer cookies. */
   private get replica(): Replica {
-    if (this.matcher.isReady) return this.matcher.replica;
+    if (this.matcher.isReady && this.matcher.linking.isOpen) return this.matcher.replica;
     throw notReady(`this matcher is not ready (${this.matcher.status().detail})`);
+  }
+
+  private get shard(): OwnShard {
+    return this.replica && this.matcher.shard;
   }
 
   private get published(): Published {

@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import type { Logger } from 'pino';
 import { collectDefaultMetrics, Registry } from 'prom-client';
+import type { Peering } from '../api/http/peers.js';
 import { Directory } from '../engine/directory.js';
 import { createEventReader } from '../input/sources/reader.js';
 import { KEPT_BY_ROLE, type KeptSettings } from '../settings/kept.js';
@@ -19,6 +20,7 @@ import type { RedisClient } from './redis/connect.js';
 import { noteFixedModel } from './redis/fixed-model.js';
 import { findSecret, PUBLIC_KEY_IN_USE, recordSecret, secretUnder, watchSecret } from './secret.js';
 import type { RunSettings } from './settings.js';
+import { answerPeer } from './shards/calls.js';
 import { Trainer } from './trainer/trainer.js';
 
 export interface Process {
@@ -27,6 +29,8 @@ export interface Process {
   given: KeptSettings;
   /** That of `--model`. */
   model?: Model;
+  /** Resolves once the HTTP server listens. */
+  port: Promise<number>;
   kafka: Kafka;
   redis: RedisClient;
   logger: Logger;
@@ -37,6 +41,7 @@ export interface Roles {
   byName: ReadonlyMap<string, Role>;
   registry: Registry;
   directory?: Directory;
+  peering?: Peering;
   stop(): Promise<void>;
 }
 
@@ -58,11 +63,17 @@ async function createRegistry(role: string): Promise<Registry> {
 
 function startMatcher(
   context: RoleContext<RunSettings>,
+  port: Promise<number>,
   fixed?: Model,
-): { matcher?: Role; directory?: Directory } {
-  const reader = createEventReader(context.settings);
-  const matcher = new Matcher(context, fixed);
-  return { matcher, directory: new Directory(new MatcherHoldings(matcher, reader)) };
+): Pick<Roles, 'directory' | 'peering'> & { matcher?: Role } {
+  const matcher = new Matcher(context, port, fixed);
+  const { whole, shard, replica, linking } = matcher;
+  const peering: Peering = {
+    answer: (body) => answerPeer(body, shard, () => replica.held),
+    linkerUrl: () => (linking.isOpen ? undefined : whole.linker?.url),
+  };
+  const directory = new Directory(new MatcherHoldings(matcher, createEventReader(context.settings)));
+  return { matcher, directory, peering: whole.isShared ? peering : undefined };
 }
 
 /** Of an earlier release's roles only ingest had to be given the secret, so only ingest says which it was. */
@@ -98,6 +109,7 @@ export async function startRoles({
   settings,
   given,
   model,
+  port,
   kafka,
   redis,
   logger,
@@ -148,7 +160,7 @@ export async function startRoles({
   }
   // A fixed model makes refits pointless, unless they are all that this process is for.
   if (has('trainer') && model === undefined) roles.set('trainer', new Trainer(context));
-  const { matcher, directory } = has('matcher') ? startMatcher(context, model) : {};
+  const { matcher, directory, peering } = has('matcher') ? startMatcher(context, port, model) : {};
   if (matcher) roles.set('matcher', matcher);
 
   async function stop(): Promise<void> {
@@ -156,5 +168,5 @@ export async function startRoles({
     for (const role of roles.values()) await role.stop();
     await watch?.stop();
   }
-  return { byName: roles, registry, directory, stop };
+  return { byName: roles, registry, directory, peering, stop };
 }

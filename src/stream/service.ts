@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import { createHttpServer, type Health, type HttpServer } from '../api/http/server.js';
 import { operatingPoint } from '../linking/operating-point.js';
+import { isShared } from '../settings/groups/matcher.js';
 import type { KeptSettings } from '../settings/kept.js';
 import { gauge } from '../support/metrics.js';
 import { readModel } from '../training/folder.js';
@@ -13,6 +14,7 @@ import { followRestore } from './portable/inheritance.js';
 import { connectRedis } from './redis/connect.js';
 import { hasRole, pausedRoles, type Process, type Roles, startRoles } from './roles.js';
 import type { RunSettings } from './settings.js';
+import { requireSharing } from './shards/address.js';
 
 export interface Service {
   /** Rejects on a failure that no retry can mend, and otherwise never settles. */
@@ -39,7 +41,7 @@ async function nextStage(process: Process, isPaused: boolean, before?: Stage): P
   const { settings, logger, fail } = process;
   if (before) await stopRoles(before);
   const roles = await (isPaused ? pausedRoles : startRoles)(process);
-  const { byName, registry, directory } = roles;
+  const { byName, registry, directory, peering } = roles;
   const ready = (): Health => {
     const statuses = [...byName].map(([name, role]) => [name, role.status()] as const);
     return {
@@ -57,6 +59,7 @@ async function nextStage(process: Process, isPaused: boolean, before?: Stage): P
     live,
     ready,
     directory,
+    peering,
   });
   const stage: Stage = { roles, http, port, isStopping: false };
   await before?.http.close();
@@ -97,16 +100,20 @@ export async function startService(
     ...(has('matcher') && !settings.shadow ? needs.matcher : []),
   ];
   await persist(() => requireRights(kafka, rights), { logger });
+  if (has('matcher') && isShared(settings)) await persist(() => requireSharing(kafka, settings), { logger });
   const warn = (message: string): void => logger.warn(message);
   await persist(() => refuseDataLoss({ kafka, redis, settings }, warn), { logger });
 
   let fail: (error: unknown) => void = () => {};
   const failed = new Promise<never>((_, reject) => (fail = reject));
   failed.catch(() => undefined);
-  const process = { settings, given, model, kafka, redis, logger, fail };
+  let onListening: (port: number) => void = () => {};
+  const port = new Promise<number>((resolve) => (onListening = resolve));
+  const process = { settings, given, model, port, kafka, redis, logger, fail };
   let stage: Stage | undefined;
   const restores = followRestore(kafka, topicsOf(settings).control, async (isUnderWay) => {
     stage = await nextStage(process, isUnderWay, stage);
+    onListening(stage.port);
   });
   restores.done.catch(fail);
   await restores.started;

@@ -82,7 +82,7 @@ describe('on loopback without a token', async () => {
     { 'sec-fetch-site': 'same-site' },
   ])('refuses a page of another origin: %j', async (headers) => {
     expect(await statuses(url, API, headers)).toEqual([403]);
-    expect(directory.profiles([cookieId])).toHaveLength(1);
+    expect(await directory.profiles([cookieId])).toHaveLength(1);
   });
 
   it.each(['text/plain', 'application/x-www-form-urlencoded', 'multipart/form-data'])(

@@ -48,7 +48,9 @@ const first = [
 ];
 /** After the rulings and the erasures. The first two cookies must not come back. */
 const second = [...visit(1, 'founder'), ...visit(7, 'refuser'), ...visit(9, 'ann-3', { userKey: 'ann' })];
-const cookieIds = [...new Set([...first, ...second].map(({ cookieId }) => cookieId))].sort();
+const cookieIds = [...new Set([...first, ...second].map(({ cookieId }) => cookieId))].sort((a, b) =>
+  a < b ? -1 : 1,
+);
 
 async function request(api) {
   await api('unlink', { cookieId: 'twin-1', otherCookieId: 'twin-3' });
@@ -66,8 +68,8 @@ async function linksOf(api) {
     const { cookie } = await api('search', { id });
     if (cookie) links.travellers[id] = cookie.travellerId;
     for (const { cookieId, basis, probability } of cookie?.matches ?? []) {
-      links.bases[[id, cookieId].sort().join()] = basis;
-      links.probabilities[[id, cookieId].sort().join()] = probability;
+      links.bases[id < cookieId ? `${id},${cookieId}` : `${cookieId},${id}`] = basis;
+      links.probabilities[id < cookieId ? `${id},${cookieId}` : `${cookieId},${id}`] = probability;
     }
   }
   return links;
@@ -125,7 +127,10 @@ const clientOf = (apiUrl) => createClient({ apiUrl, httpHost: '', httpPort: 0 })
 async function inLibrary() {
   const matcher = await EmbeddedMatcher.create(model, settings);
   const api = clientOf((await serve({ directory: matcher.directory })).url);
-  const add = async (events) => void [events.map((event) => matcher.add(event)), matcher.settle()];
+  const add = async (events) => {
+    for (const event of events) matcher.add(event);
+    matcher.settle();
+  };
   return { add, ask: (work) => work(api), history: async (cookieId) => matcher.history(cookieId) };
 }
 
@@ -148,7 +153,10 @@ async function inService() {
   const folder = tempFolder();
   await writeModel(folder, model);
   const pipeline = await createPipeline({ ...settings, model: folder, pool: 'shared', outputFormat: 'avro' });
-  const api = clientOf(await pipeline.start('all').url());
+  const nodes = ['all', 'matcher'].map((role) => pipeline.start(role));
+  await pipeline.sharedOut();
+  const linker = await pipeline.linker();
+  const api = clientOf(await (nodes.find((node) => node !== linker) ?? linker).url());
   return {
     add: (events) => pipeline.send(events).then(() => pipeline.drained()),
     ask: (work) => work(api),

@@ -98,6 +98,43 @@ describe(`seed ${seed}`, { timeout: PLAN.timeout }, () => {
     );
   });
 
+  test('a shared pool: kills at work, a paused linker, a join and a leave', async () => {
+    const pipeline = await createPipeline({ model: workload.modelFolder, pool: 'shared', partitions: 6 });
+    const random = seededRandom(seed);
+    const kills = 2 * PLAN.rounds;
+    const traffic = portions(workload.events, 2 * kills + 5);
+    const send = () => pipeline.send(traffic.next());
+    const other = async () => {
+      const linker = await pipeline.linker();
+      return pipeline.nodes('matcher').find((node) => node !== linker)!;
+    };
+    for (const role of ['ingest', 'matcher', 'matcher']) pipeline.start(role);
+    for (let kill = 0; kill < kills; kill++) {
+      await pipeline.sharedOut();
+      const victim = await (kill % 2 === 0 ? other() : pipeline.linker());
+      await progress(victim, 'cookies_scored_total', send);
+      await send();
+      await sleep(random() * 400);
+      await victim.stop('SIGKILL');
+      pipeline.start('matcher');
+    }
+    await pipeline.sharedOut();
+    const [sleeper, awake] = [await pipeline.linker(), await other()];
+    await progress(sleeper, 'cookies_scored_total', send);
+    sleeper.child.kill('SIGSTOP');
+    await send();
+    await pipeline.rule(workload.controls);
+    await awake.until('linker_active');
+    await send();
+    sleeper.child.kill('SIGCONT');
+    pipeline.start('matcher');
+    await pipeline.sharedOut();
+    const [, { code }] = await Promise.all([pipeline.send(traffic.rest()), awake.stop('SIGTERM')]);
+    expect(code).toBe(0);
+    await pipeline.sharedOut();
+    await verify(pipeline);
+  });
+
   test('a paused ingester wakes, sends old profiles and tombstones, and dies before it can correct them', async () => {
     const pipeline = await createPipeline({ model: workload.modelFolder });
     const topic = pipeline.topics.profiles;

@@ -183,6 +183,15 @@ export async function createPipeline(given: Flags = {}, { keep = false } = {}) {
         const active = await Promise.all(matchers.map((node) => node.metric('linker_active')));
         return active.filter(Boolean).length === 1 && matchers[active.indexOf(1)];
       }) as Promise<Node>,
+    /** Until every matcher has some partitions, and can search the whole pool. */
+    sharedOut: () =>
+      waitFor('the partitions to be shared out', async () => {
+        const ask = (name: string) => Promise.all(nodes('matcher').map((node) => node.metric(name)));
+        const [owned, held] = [await ask('matcher_partitions'), await ask('publishing_held{reason="shard"')];
+        return (
+          owned.every(Boolean) && owned.reduce((a, b) => a + b) === settings.partitions && !held.includes(1)
+        );
+      }),
     /** Until all input is committed, and every matcher has nothing left to do. */
     async drained() {
       await ingested();

@@ -9,6 +9,7 @@ import { emptyProfile } from '../../src/profiles/profile.js';
 import { seededRandom, shuffle } from '../../src/support/random.js';
 import { Backlog } from '../../src/stream/matcher/backlog.js';
 import { Replica } from '../../src/stream/matcher/replica.js';
+import { WholePool } from '../../src/stream/shards/whole-pool.js';
 import { scoreBatch } from '../../src/stream/matcher/score-batch.js';
 import { Scoring } from '../../src/stream/matcher/scoring.js';
 import { encodeShortlist } from '../../src/stream/matcher/shortlist-record.js';
@@ -89,7 +90,7 @@ test("a cookie waits on if a former owner's shortlist follows the new one before
   const { context, replica, deliver } = await replicaOf((sent) =>
     [...sent, ...late.splice(0)].forEach(deliver),
   );
-  const backlog = new Backlog(replica, context.settings);
+  const backlog = new Backlog(replica, new WholePool(replica, context), context.settings);
   const scoring = new Scoring(backlog, context);
   const index = {
     score: async () => [

@@ -68,6 +68,12 @@ spec:
             # A variable, not a flag, so that commands run by `kubectl exec` get the same settings.
             - name: TRIPSTITCH_CONFIG
               value: /etc/tripstitch/{{ $role }}.json
+            {{- if and (eq $role "matcher") (eq ($settings.pool | default "memory") "shared") }}
+            # Where the other matchers call this one.
+            - name: TRIPSTITCH_PEER_HOST
+              valueFrom:
+                fieldRef: { fieldPath: status.podIP }
+            {{- end }}
             {{- range $setting, $secret := $.Values.secrets }}
             - name: TRIPSTITCH_{{ regexReplaceAll "[A-Z]" $setting "_${0}" | upper }}
               valueFrom:

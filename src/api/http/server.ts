@@ -13,6 +13,7 @@ import { createIdentifier, isLoopback, tokensOf } from './access.js';
 import { Admission } from './admission.js';
 import { measureResolve } from './resolve-metrics.js';
 import { addOpenApi } from './openapi.js';
+import { addPeerRoute, passOnToLinker, type Peering } from './peers.js';
 import { addApi, addReviewPage, responseOf, serializerOf } from './routes.js';
 
 /** The answer to a health check. It is served as JSON to anybody, so it holds no secret and no id. */
@@ -29,6 +30,8 @@ export interface HttpDependencies {
   ready: () => Awaitable<Health>;
   /** Without one, only health and metrics are served. */
   directory?: Directory;
+  /** For a matcher of a shared pool. */
+  peering?: Peering;
   /** Whether its data is simulated. */
   synthetic?: boolean;
 }
@@ -131,7 +134,7 @@ function addProbes(app: FastifyInstance, { registry, live, ready }: HttpDependen
 
 /** Health and metrics for every role and, given a directory, the API and the review page. */
 export function createHttpServer(dependencies: HttpDependencies): HttpServer {
-  const { settings, registry, logger, directory, synthetic } = dependencies;
+  const { settings, registry, logger, directory, peering, synthetic } = dependencies;
   // Fastify's own log stays off, because URLs hold cookie ids. Its start has no time limit, because the
   // roles may keep a busy processor to themselves for longer than any.
   const app = fastify({ bodyLimit: BODY_LIMIT_BYTES, requestTimeout: 30_000, pluginTimeout: 0 });
@@ -164,7 +167,11 @@ export function createHttpServer(dependencies: HttpDependencies): HttpServer {
     app.server.on('connection', () => admission.noteConnection());
     const serving = { ...loadSettings(resolveSettings, { flags: settings }), synthetic };
     measureResolve(app, registry);
-    app.register(async (scope) => addApi(scope, directory, admission, serving));
+    app.register(async (scope) => {
+      if (peering) passOnToLinker(scope, peering);
+      addApi(scope, directory, admission, serving);
+    });
+    if (peering) app.register(async (scope) => addPeerRoute(scope, peering));
     app.register(addReviewPage);
   }
   app.register(async (scope) => addProbes(scope, dependencies));

@@ -11,7 +11,16 @@ export const matcherSettings = {
   pool: z
     .enum(['memory', 'shared'])
     .default('memory')
-    .describe('memory or shared. For now both keep the whole pool in the memory of every matcher'),
+    .describe(
+      'memory keeps the whole pool in every matcher. shared gives each matcher the cookies of its own partitions',
+    ),
+  peerHost: z
+    .string()
+    .min(1)
+    .optional()
+    .describe(
+      "With a shared pool, the name or address at which the other matchers reach this one. By default it is that of --http-host or, if that is every address, the machine's name",
+    ),
   quietMs: integer(0, 3_600_000)
     .default(2000)
     .describe('Match a cookie once it has had no event for this long'),
@@ -20,8 +29,13 @@ export const matcherSettings = {
     .describe('Match a cookie that never goes quiet after this long'),
   maxPoolCookies: integer(1, 16_000_000)
     .default(5_000_000)
-    .describe('Most cookies in a pool in memory. A matcher stops with a message rather than take in more'),
+    .describe('Most cookies that one matcher holds. It stops with a message rather than take in more'),
   shadow: toggle.default(false).describe('Score every cookie and report metrics, but publish nothing'),
 };
 
 export type MatcherSettings = SettingsOf<typeof matcherSettings>;
+
+/** A shadow joins no group, so it holds the whole pool. */
+export function isShared({ pool, shadow }: Pick<MatcherSettings, 'pool' | 'shadow'>): boolean {
+  return pool === 'shared' && !shadow;
+}

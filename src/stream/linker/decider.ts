@@ -82,6 +82,12 @@ export class Decider {
     this.rulings = this.replica.control.rulings.list();
   }
 
+  /** Frees all that it holds, until the next `restart`. */
+  async clear(): Promise<void> {
+    [this.model, this.updated, this.erasedBefore, this.rulings] = [undefined, new Set(), [], []];
+    await this.thread.call.clear();
+  }
+
   async decide(model: Model): Promise<Decisions | undefined> {
     const { shortlists, control } = this.replica;
     const { updated, rulings } = this;

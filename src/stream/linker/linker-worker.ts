@@ -12,7 +12,7 @@ import { type Live, LiveQuality } from './live-quality.js';
 import type { PublishedPair } from './published.js';
 
 let linker: Linker | undefined;
-let quality: LiveQuality;
+let quality: LiveQuality | undefined;
 let loginShare: Model['loginShare'];
 let pairs: PublishedPair[] = [];
 let memberships: Membership[] = [];
@@ -39,9 +39,14 @@ const api = {
     [pairs, memberships] = [[], []];
   },
 
+  clear(): void {
+    [linker, quality] = [undefined, undefined];
+    atCap.clear();
+  },
+
   useModel(model: Model): void {
     linker?.useModel(model);
-    quality.restartSample();
+    quality?.restartSample();
     ({ loginShare } = model);
   },
 
@@ -50,12 +55,12 @@ const api = {
     for (const [at, list] of lists.entries()) {
       const shortlist = list ? unpackShortlist(cookieIds[at], list) : undefined;
       if (shortlist === undefined) {
-        quality.remove(cookieIds[at]);
+        quality?.remove(cookieIds[at]);
         if (list === null) linker?.erase(cookieIds[at]);
         else linker?.remove(cookieIds[at]);
         continue;
       }
-      quality.observe(shortlist);
+      quality?.observe(shortlist);
       shortlist.candidates = hopefulIn(shortlist);
       linker?.update(shortlist);
       const membership = linker?.membership(shortlist.cookieId);
@@ -66,7 +71,7 @@ const api = {
   settle(
     rulings: RulingChange[],
   ): { changes: Changes; live: Live; screening: Screening; atCap: number } | undefined {
-    if (linker === undefined) return undefined;
+    if (linker === undefined || quality === undefined) return undefined;
     for (const ruling of rulings) linker.rule(ruling);
     const changes = linker.settle();
     return {

@@ -4,19 +4,21 @@ import type { LinkingSettings } from '../../settings/groups/linking.js';
 import type { MatcherSettings } from '../../settings/groups/matcher.js';
 import type { RoleContext } from '../context.js';
 import { Loop } from '../loop.js';
-import type { PoolIndex } from '../matcher/pool-index.js';
 import type { Replica } from '../matcher/replica.js';
+import type { WholePool } from '../shards/whole-pool.js';
+import type { Model } from '../../training/model.js';
 import { Decider } from './decider.js';
 import { countLive, type LinkerMetrics, linkerMetrics } from './metrics.js';
 import { type Outlet, shadowOutlet, TopicOutlet } from './outlet.js';
 import { Published } from './published.js';
-import { Publisher } from './publisher.js';
+import { Publisher, type PublisherDeps } from './publisher.js';
 
 const IDLE_MS = 1000;
 
 /** What the linker needs to know of the matcher that it lives in. */
 export interface Host {
-  index: () => PoolIndex | undefined;
+  model: () => Model | undefined;
+  explain: PublisherDeps['explain'];
   /** Whether the consumer group has made this process the writer. */
   leads: () => boolean;
   /** Whether decisions are to wait. Erasures never do. */
@@ -24,13 +26,16 @@ export interface Host {
 }
 
 /**
- * Every matcher decides, so that any of them can say why two cookies are apart. Only the one that leads writes.
+ * Every matcher with the whole pool decides, so that any of them can say why two cookies are apart. In a shared pool
+ * it is open in one matcher alone. Only the one that leads writes.
  * Whenever it can't be sure what has been written, it fences all others and starts again from the topics.
  */
 export class Linking {
-  readonly published: Published;
+  published: Published;
   readonly decider: Decider;
-  readonly outlet: Outlet;
+  outlet: Outlet;
+  /** Whether it has read what is published, and all shortlists. */
+  isOpen = false;
   private readonly metrics: LinkerMetrics;
   private readonly loop: Loop;
   private publisher: Publisher | undefined;
@@ -43,16 +48,16 @@ export class Linking {
 
   constructor(
     private readonly replica: Replica,
+    private readonly whole: WholePool,
     private readonly host: Host,
     private readonly context: RoleContext<KafkaSettings & LinkingSettings & MatcherSettings>,
   ) {
-    const { settings, registry } = context;
-    const published = (this.published = new Published(replica.topics));
-    this.outlet = settings.shadow ? shadowOutlet(published) : new TopicOutlet(published, context);
+    this.published = new Published(replica.topics);
+    this.outlet = shadowOutlet(this.published);
     this.decider = new Decider(replica, context);
     this.loop = new Loop('link', context, () => this.step());
-    this.metrics = linkerMetrics(registry, {
-      published,
+    this.metrics = linkerMetrics(context.registry, {
+      published: () => this.published,
       atCap: () => this.decider.travellersAtCap,
       isActive: () => this.isWriter,
       screening: () => this.decider.screening,
@@ -60,7 +65,7 @@ export class Linking {
       rulings: () => replica.control.storedRulings.size,
     });
     const onChange = (cookieId: string): void => {
-      if (this.isWriter && this.isGone(cookieId)) this.leaving.add(cookieId);
+      if (this.isWriter && this.mayBeGone(cookieId)) this.leaving.add(cookieId);
       this.loop.wake();
     };
     replica.on('shortlist', onChange).on('forget', onChange);
@@ -70,15 +75,37 @@ export class Linking {
 
   /** Inputs that have been read and whose outcome is not yet out. */
   get pending(): number {
+    if (!this.isOpen) return Number(this.host.leads());
     const isOutOfStep =
       this.host.leads() !== this.isWriter ||
-      ((!this.isInStep || this.decider.isOutdated) && this.host.index() !== undefined);
+      ((!this.isInStep || this.decider.isOutdated) && this.host.model() !== undefined);
     return this.decider.pending + this.leaving.size + Number(this.isBusy || isOutOfStep);
   }
 
-  async start(): Promise<void> {
-    await this.outlet.sync();
+  start(): void {
     this.loop.start();
+  }
+
+  /** Reads what has been published, and opens once the shortlists are `loaded` too. */
+  async open(loaded?: Promise<void>): Promise<void> {
+    if (!(this.outlet instanceof TopicOutlet || this.context.settings.shadow))
+      this.outlet = new TopicOutlet(this.published, this.context);
+    const { outlet } = this;
+    await Promise.all([outlet.sync(), loaded]);
+    if (this.outlet === outlet) this.isOpen = true;
+    this.loop.wake();
+  }
+
+  /** Frees its memory. Until this has resolved, it still needs all shortlists. */
+  async close(): Promise<void> {
+    const { outlet } = this;
+    if (!(outlet instanceof TopicOutlet)) return;
+    this.isOpen = false;
+    await this.loop.nextStep();
+    await this.resign();
+    this.published = new Published(this.replica.topics);
+    [this.outlet, this.isOpen, this.isInStep] = [shadowOutlet(this.published), false, false];
+    await Promise.all([outlet.stop(), this.decider.clear()]);
   }
 
   wake(): void {
@@ -95,6 +122,7 @@ export class Linking {
   }
 
   private async step(): Promise<number> {
+    if (!this.isOpen) return IDLE_MS;
     const leads = this.host.leads();
     if (this.isWriter && !(leads && this.outlet.isClaimed)) await this.resign();
     this.isBusy = this.pending > 0;
@@ -123,16 +151,12 @@ export class Linking {
       outlet,
       encoder,
       metrics,
-      model: () => host.index()?.model,
+      model: host.model,
       stampOf: (cookieId) => replica.shortlists.get(cookieId)?.stamp,
-      async explain(pairs, reasons) {
-        // Another matcher may have scored a profile that this one has yet to read.
-        if (pairs.flat().some((cookieId) => !replica.pool.get(cookieId))) await replica.sync('profiles');
-        return (await host.index()?.explain(pairs, reasons)) ?? [];
-      },
+      explain: host.explain,
     });
     [this.isWriter, this.isInStep] = [true, false];
-    for (const cookieId of published.cookieIds()) if (this.isGone(cookieId)) this.leaving.add(cookieId);
+    for (const cookieId of published.cookieIds()) if (this.mayBeGone(cookieId)) this.leaving.add(cookieId);
     this.context.logger.info(
       { pairs: published.matches, cookies: published.memberships.size },
       'became the linker',
@@ -147,11 +171,11 @@ export class Linking {
   }
 
   private async decide(): Promise<void> {
-    const model = this.host.index()?.model;
+    const model = this.host.model();
     if (this.decider.isOutdated) this.isInStep = false;
     if (model === undefined || (this.isInStep && this.decider.pending === 0)) return;
     if (!this.isInStep) {
-      if (this.lacksShortlists()) return;
+      if (await this.lacksShortlists()) return;
       await this.decider.restart(model, this.published);
       this.isInStep = true;
     }
@@ -166,29 +190,33 @@ export class Linking {
   private async eraseLeavers(): Promise<void> {
     const { erased } = this.replica.control;
     const isDeciding = this.isInStep && !this.host.isHeld();
-    const gone: string[] = [];
+    const leavers: string[] = [];
     for (const cookieId of this.leaving) {
       if (isDeciding && this.decider.hasNewsOf(cookieId)) continue;
+      // Only the whole pool can tell that a cookie has expired.
+      if (!erased.has(cookieId) && this.whole.gap !== undefined) continue;
       this.leaving.delete(cookieId);
-      if (!this.isGone(cookieId) || !this.published.names(cookieId)) continue;
-      gone.push(cookieId);
-      // An expired cookie may be back before the decider hears that it left, and would not be published again.
-      if (!erased.has(cookieId)) this.isInStep = false;
+      if (this.mayBeGone(cookieId) && this.published.names(cookieId)) leavers.push(cookieId);
     }
-    await this.publisher?.erase(gone);
+    const unerased = leavers.filter((cookieId) => !erased.has(cookieId));
+    await this.publisher?.erase(leavers.filter((cookieId) => erased.has(cookieId)));
+    const expired = [...(await this.whole.lacking(unerased))].filter((cookieId) => this.mayBeGone(cookieId));
+    // An expired cookie may be back before the decider hears that it left, and would not be published again.
+    if (expired.length > 0) this.isInStep = false;
+    await this.publisher?.erase(expired);
   }
 
-  private isGone(cookieId: string): boolean {
+  /** Another shard may still hold it, unless it is erased. */
+  private mayBeGone(cookieId: string): boolean {
     const { control, shortlists, pool } = this.replica;
     return control.erased.has(cookieId) || (!shortlists.has(cookieId) && pool.get(cookieId) === undefined);
   }
 
   /** True after a loss of the shortlists topic. To decide before they are scored again would cost them their ids. */
-  private lacksShortlists(): boolean {
-    const { shortlists, pool } = this.replica;
-    for (const cookieId of this.published.memberships.cookieIds()) {
-      if (!shortlists.has(cookieId) && pool.get(cookieId) !== undefined) return true;
-    }
-    return false;
+  private async lacksShortlists(): Promise<boolean> {
+    const unlisted: string[] = [];
+    for (const cookieId of this.published.memberships.cookieIds())
+      if (!this.replica.shortlists.has(cookieId)) unlisted.push(cookieId);
+    return (await this.whole.lacking(unlisted)).size < unlisted.length;
   }
 }

@@ -54,7 +54,7 @@ export function linkerMetrics(
   registry: Registry,
   state: {
     /** The pairs that stand, and how many travellers there are of each size. */
-    published: { readonly matches: number; readonly memberships: { sizes: readonly number[] } };
+    published: () => { readonly matches: number; readonly memberships: { sizes: readonly number[] } };
     atCap: () => number;
     isActive: () => boolean;
     rulings: () => number;
@@ -66,7 +66,9 @@ export function linkerMetrics(
   const screening = (): Screening | undefined => (isActive() ? state.screening() : undefined);
   const travellers = (least: number, most: number = Infinity): number =>
     isActive()
-      ? published.memberships.sizes.slice(least, most + 1).reduce((sum, count) => sum + count, 0)
+      ? published()
+          .memberships.sizes.slice(least, most + 1)
+          .reduce((sum, count) => sum + count, 0)
       : 0;
   livePrecisionGauges(registry, () => (isActive() ? state.precision() : undefined));
   gauge(registry, 'linker_active', 'Whether this process writes matches and travellers.', isActive);
@@ -74,7 +76,7 @@ export function linkerMetrics(
     registry,
     'published_pairs',
     'Pairs whose last event is a match.',
-    () => isActive() && published.matches,
+    () => isActive() && published().matches,
   );
   gauge(registry, 'corrections', 'Link and unlink rulings in force.', () => isActive() && rulings());
   gauge(

@@ -1,5 +1,6 @@
 import { setImmediate as yieldToEvents } from 'node:timers/promises';
-import type { Position } from '../kafka/kafka.js';
+import type { Partitions, Position } from '../kafka/kafka.js';
+import type { WholePool } from '../shards/whole-pool.js';
 import type { MatcherSettings } from '../../settings/groups/matcher.js';
 import type { Replica } from './replica.js';
 import { type HeldShortlist, unpackShortlist } from './held-shortlist.js';
@@ -19,10 +20,11 @@ export class Backlog {
   readonly stale = new Map<string, StaleReason>();
   /** Cookies that have a shortlist and no profile. */
   readonly orphans = new Set<string>();
-  partitions: ReadonlySet<number> | 'all' = new Set();
+  partitions: Partitions = new Set();
 
   constructor(
     private readonly replica: Replica,
+    private readonly whole: WholePool,
     settings: MatcherSettings,
   ) {
     this.waiting = new WaitingCookies(settings);
@@ -34,7 +36,7 @@ export class Backlog {
     return this.partitions === 'all' || this.partitions.has(partition);
   }
 
-  assign(partitions: Backlog['partitions']): void {
+  assign(partitions: Partitions): void {
     const { pool, shortlists } = this.replica;
     this.partitions = partitions;
     this.waiting.clear();
@@ -46,30 +48,48 @@ export class Backlog {
 
   /** Goes through all shortlists, a slice at a time, and notes those that fall short of the standard. */
   async survey(standard: Standard): Promise<void> {
-    let seen = 0;
-    for (const [cookieId, record] of this.replica.shortlists) {
-      if (++seen % SURVEY_SLICE_COOKIES === 0) await yieldToEvents();
-      this.judge(cookieId, record, standard);
+    let slice: [string, HeldShortlist][] = [];
+    for (const item of this.replica.shortlists) {
+      if (slice.push(item) < SURVEY_SLICE_COOKIES) continue;
+      await this.judgeSlice(slice, standard);
+      slice = [];
+      await yieldToEvents();
     }
+    await this.judgeSlice(slice, standard);
   }
 
   judgeArrival(cookieId: string, standard: Omit<Standard, 'erasures'> | undefined): void {
     const { shortlists, pool, control } = this.replica;
     const record = shortlists.get(cookieId);
-    if (record && standard)
-      this.judge(cookieId, record, {
-        ...standard,
-        erasures: pool.removals > 0 || control.erased.size > 0,
-      });
+    if (!record || !standard || !this.isJudged(cookieId, record)) return;
+    // Only a survey asks the other shards who has left them.
+    const hasLeft = (other: string): boolean =>
+      this.whole.isShared ? control.erased.has(other) : !pool.get(other);
+    const mayNameLeaver = pool.removals > 0 || control.erased.size > 0;
+    this.judge(cookieId, record, standard, mayNameLeaver && this.namedBy(cookieId, record).some(hasLeft));
   }
 
-  private judge(cookieId: string, record: HeldShortlist, standard: Standard): void {
-    const { stamp } = record;
-    if (!this.owns(stamp.partition) || this.waiting.has(cookieId) || this.orphans.has(cookieId)) return;
-    const reason =
-      standard.erasures && this.namesLeaver(cookieId, record)
-        ? 'erasure'
-        : shortfallOf(stamp, standard, this.replica.pool);
+  private async judgeSlice(slice: [string, HeldShortlist][], standard: Standard): Promise<void> {
+    const judged = slice.filter((item) => this.isJudged(...item));
+    const named = standard.erasures ? judged.map((item) => this.namedBy(...item)) : [];
+    const leavers = await this.whole.lacking(named.flat());
+    judged.forEach(([cookieId, record], at) => {
+      if (this.replica.shortlists.get(cookieId) === record && this.isJudged(cookieId, record))
+        this.judge(cookieId, record, standard, named[at]?.some((other) => leavers.has(other)) ?? false);
+    });
+  }
+
+  private isJudged(cookieId: string, { stamp }: HeldShortlist): boolean {
+    return this.owns(stamp.partition) && !this.waiting.has(cookieId) && !this.orphans.has(cookieId);
+  }
+
+  private judge(
+    cookieId: string,
+    { stamp }: HeldShortlist,
+    standard: Omit<Standard, 'erasures'>,
+    namesLeaver: boolean,
+  ): void {
+    const reason = namesLeaver ? 'erasure' : shortfallOf(stamp, standard, this.whole);
     if (reason !== undefined) this.stale.set(cookieId, reason);
   }
 
@@ -99,9 +119,9 @@ export class Backlog {
     }));
   }
 
-  private namesLeaver(cookieId: string, { packed }: HeldShortlist): boolean {
+  private namedBy(cookieId: string, { packed }: HeldShortlist): string[] {
     const candidates = unpackShortlist(cookieId, packed, this.replica.pool)?.candidates ?? [];
-    return candidates.some((candidate) => !this.replica.pool.get(candidate.cookieId));
+    return candidates.map((candidate) => candidate.cookieId);
   }
 
   private review(cookieId: string, profileChanged: boolean): void {

@@ -13,6 +13,9 @@ type Whole<Shape> = Shape & Record<keyof Shape, unknown>;
 
 type Numbering = Pick<ProfileCopies, 'numberOf' | 'cookieIdOf'>;
 
+/** For a pool whose cookies come and go with their partitions. */
+export const NO_NUMBERS: Numbering = { numberOf: () => undefined, cookieIdOf: () => '' };
+
 const ABSENT = 0;
 const WHOLE_32 = 1;
 const WHOLE_48 = 2;

@@ -1,5 +1,9 @@
+import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Assignment, Running } from '../kafka/kafka.js';
+import type { Explanation } from '../../scoring/scorer.js';
+import type { HttpSettings } from '../../settings/groups/http.js';
+import type { Assignment, Partitions, Running } from '../kafka/kafka.js';
+import { patiently } from '../kafka/retry.js';
 import { matcherGroup } from '../kafka/topics.js';
 import type { Model } from '../../training/model.js';
 import { isHeld } from '../redis/holds.js';
@@ -9,6 +13,9 @@ import type { MatcherSettings } from '../../settings/groups/matcher.js';
 import type { RoleContext, Role } from '../context.js';
 import { Linking } from '../linker/linking.js';
 import { Loop } from '../loop.js';
+import { peerUrl } from '../shards/address.js';
+import { OwnShard } from '../shards/own-shard.js';
+import { WholePool } from '../shards/whole-pool.js';
 import { Backlog } from './backlog.js';
 import { Indexing } from './indexing.js';
 import { Janitor } from './janitor.js';
@@ -24,12 +31,17 @@ const COMMIT_MS_PER_WAITING = 0.2;
 const WATCH_EVERY_MS = 500;
 const IDLE_MS = 1000;
 const READY_POLL_MS = 20;
+const SHARDS_POLL_MS = 100;
+/** With this share of its cookies waiting, a shard has had a bulk load. */
+const BULK_SHARE = 0.05;
 
-export type MatcherContext = RoleContext<KafkaSettings & MatcherSettings & LinkingSettings>;
+export type MatcherContext = RoleContext<KafkaSettings & MatcherSettings & LinkingSettings & HttpSettings>;
 
 /** The matcher role: scores the cookies of its partitions and, if it owns the first, is the linker. */
 export class Matcher implements Role {
   readonly replica: Replica;
+  readonly whole: WholePool;
+  readonly shard: OwnShard;
   readonly backlog: Backlog;
   readonly indexing: Indexing;
   readonly linking: Linking;
@@ -45,26 +57,33 @@ export class Matcher implements Role {
   private assignment: Pick<Assignment, 'isCurrent'> | undefined;
   private isStarted = false;
   private isStopping = false;
+  /** Once ready, it stays so while shards move, as it can say at once why it has no answer. */
+  private hasServed = false;
 
   constructor(
     readonly context: MatcherContext,
+    /** Resolves once its HTTP server listens. */
+    private readonly port: Promise<number>,
     fixedModel?: Model,
   ) {
     const { settings } = context;
     const replica = (this.replica = new Replica(context));
-    const backlog = (this.backlog = new Backlog(replica, settings));
-    this.surveyor = new Surveyor(replica.pool, backlog, settings);
+    const whole = (this.whole = new WholePool(replica, context));
+    const backlog = (this.backlog = new Backlog(replica, whole, settings));
+    this.surveyor = new Surveyor(whole, backlog, settings);
     // A write that was under way during a survey, or one from a former owner, may be stale on arrival.
     replica.on('shortlist', (cookieId) => backlog.judgeArrival(cookieId, this.surveyor.standard));
     this.scoring = new Scoring(backlog, context);
     this.janitor = new Janitor(replica, backlog, context);
-    this.indexing = new Indexing(replica, backlog.waiting, fixedModel, context);
+    this.indexing = new Indexing(replica, whole, backlog.waiting, fixedModel, context);
+    this.shard = new OwnShard(replica, this.indexing, backlog, () => this.isBulkLoading);
     const host = {
-      index: () => this.indexing.index,
+      model: () => this.indexing.model,
+      explain: (pairs: [string, string][], reasons: number) => this.explainNew(pairs, reasons),
       leads: () => backlog.owns(0) && this.assignment?.isCurrent() === true,
       isHeld: () => this.isHeld,
     };
-    this.linking = new Linking(replica, host, context);
+    this.linking = new Linking(replica, whole, host, context);
     this.scoreLoop = new Loop('score', context, () => this.score());
     this.watchLoop = new Loop('watch', context, () => this.watch());
     // With cookies waiting already, the loop's timer is set for an earlier one.
@@ -78,9 +97,19 @@ export class Matcher implements Role {
     this.start().catch((error: unknown) => this.isStopping || context.fail(error));
   }
 
-  /** Decisions wait for a bulk load, and for its cookies to be scored, so that half a picture is never published. */
+  /** Decisions wait for a bulk load, and for every shard, so that half a picture is never published. */
   get isHeld(): boolean {
+    return this.isBulkLoading || this.whole.states.some(({ isHeld }) => isHeld) || this.lacksShard;
+  }
+
+  /** It lasts until the load's cookies are scored. */
+  private get isBulkLoading(): boolean {
     return this.isLoading || (this.backlog.waiting.oldestChange() ?? Infinity) <= this.loadedAt;
+  }
+
+  private get lacksShard(): boolean {
+    const { index } = this.indexing;
+    return index ? !index.hasShard || !this.whole.suits(index.model.version) : this.whole.gap !== undefined;
   }
 
   get isReady(): boolean {
@@ -91,10 +120,23 @@ export class Matcher implements Role {
     if (!this.isStarted)
       return { ready: false, detail: `reading the pool: ${this.replica.pool.size} cookies so far` };
     const { index, detail } = this.indexing;
+    if (this.isReady && this.lacksShard) {
+      const gap = this.whole.gap ?? 'a matcher is indexing its shard';
+      return { ready: this.hasServed, detail: `searches wait, because ${gap}` };
+    }
     return {
-      ready: this.isReady,
+      ready: (this.hasServed = this.isReady && (this.linking.isOpen || this.whole.linker !== undefined)),
       detail: index && this.isHeld ? 'holding decisions while profiles are loaded in bulk' : detail,
     };
+  }
+
+  /** Of pairs whose cookies may be in any shards. */
+  async explain(pairs: [string, string][], reasons?: number): Promise<(Explanation | undefined)[]> {
+    const [own, others] = await Promise.all([
+      this.shard.explain(pairs, reasons),
+      this.whole.askOthers('explain', pairs, reasons),
+    ]);
+    return pairs.map((_, at) => own[at] ?? others.find((answers) => answers[at])?.[at]);
   }
 
   /** Cookies that are not yet quiet stay in the backlog of whoever owns their partition next. */
@@ -106,7 +148,9 @@ export class Matcher implements Role {
       await this.linking.nextRound();
     }
     await this.group?.stop();
-    await Promise.all([this.linking.stop(), this.indexing.stop(), this.replica.stop()]);
+    await Promise.all(
+      [this.whole.loop, this.linking, this.indexing, this.replica].map((part) => part.stop()),
+    );
   }
 
   private gauges(): MatcherGauges {
@@ -122,34 +166,50 @@ export class Matcher implements Role {
       stale: stale.size,
       undecided: linking.pending,
       partitions: backlog.owned().length,
-      isScored: this.surveyor.isSettled && orphans.size === 0,
+      isScored: this.surveyor.isSettled && orphans.size === 0 && !this.lacksShard,
       lags: { control: replica.controlTopic.lag, ...Object.fromEntries(lags), output: linking.outlet.lag() },
       lacking: this.indexing.index ? undefined : this.indexing.lacking,
-      isHeld: this.isHeld,
+      isHeld: this.isHeld && !this.lacksShard,
+      lacksShard: this.lacksShard,
     };
+  }
+
+  private async explainNew(pairs: [string, string][], reasons: number): Promise<(Explanation | undefined)[]> {
+    const { replica } = this;
+    // Another matcher with the whole pool may have scored a profile that this one has yet to read.
+    if (!this.whole.isShared && pairs.flat().some((cookieId) => !replica.pool.get(cookieId)))
+      await replica.sync('profiles');
+    // A failure would make the linker start afresh, so a change of model or a short absence is waited out.
+    return patiently(() => this.explain(pairs, reasons));
   }
 
   private async start(): Promise<void> {
     const { kafka, settings, fail } = this.context;
     await this.replica.load();
-    await this.linking.start();
+    if (!this.whole.isShared) await this.linking.open();
     if (this.isStopping) return;
     this.isStarted = true;
-    for (const part of [this.indexing, this.watchLoop, this.scoreLoop, this.janitor.loop]) part.start();
+    for (const part of [this.linking, this.indexing, this.watchLoop, this.scoreLoop, this.janitor.loop])
+      part.start();
     if (settings.shadow) return this.assign('all', { isCurrent: () => true });
     // Joining sooner would take partitions from a matcher that can serve them.
     while (!this.isReady && !this.isStopping) await sleep(READY_POLL_MS);
+    const stickyNote = this.whole.isShared
+      ? this.whole.noteOf(peerUrl(settings, await this.port))
+      : undefined;
     if (this.isStopping) return;
+    if (this.whole.isShared) this.whole.loop.start();
     const topics = [this.replica.topics.profiles];
     this.group = kafka.joinGroup({
       groupId: matcherGroup(settings.prefix),
       topics,
+      stickyNote,
       work: (given) => this.own(given),
     });
     this.group.done.catch(fail);
   }
 
-  private assign(partitions: Backlog['partitions'], assignment?: Matcher['assignment']): void {
+  private assign(partitions: Partitions, assignment?: Matcher['assignment']): void {
     this.assignment = assignment;
     this.backlog.assign(partitions);
     this.surveyor.reset();
@@ -161,6 +221,12 @@ export class Matcher implements Role {
   private async own(assignment: Assignment): Promise<void> {
     const { signal } = assignment;
     const committed = new Map(assignment.positions.map(({ partition, offset }) => [partition, offset]));
+    if (this.whole.isShared)
+      await this.takeShard(
+        [...committed.keys()].sort((a, b) => a - b),
+        signal,
+      );
+    if (signal.aborted) return;
     this.assign(new Set(committed.keys()), assignment);
     try {
       while (!signal.aborted) {
@@ -177,17 +243,37 @@ export class Matcher implements Role {
     }
   }
 
+  /** The loading goes on after an abort, as the next assignment is most likely much the same. */
+  private async takeShard(partitions: number[], signal: AbortSignal): Promise<void> {
+    const leads = partitions.includes(0);
+    if (!leads) await this.linking.close();
+    if (signal.aborted) return;
+    const held = this.replica.hold(partitions).then(() => this.whole.loop.wake());
+    await Promise.race([leads ? this.linking.open(held) : held, once(signal, 'abort')]);
+  }
+
   private async score(): Promise<number> {
     const { index } = this.indexing;
-    if (index === undefined || this.isLoading) return IDLE_MS;
-    return this.scoring.step((batch) => scoreBatch(batch, index, this), await index.catchUp());
+    if (index === undefined || (this.isLoading && index.hasShard)) return IDLE_MS;
+    const wakeAt = await index.catchUp();
+    if (this.isLoading || this.lacksShard) return SHARDS_POLL_MS;
+    const isBulk = this.backlog.waiting.size > BULK_SHARE * this.replica.pool.size;
+    // Scores are those of a batch run only once every shard has counted the pool as it stands.
+    const awaitsCount =
+      this.surveyor.isSilent && !index.isCounted && (isBulk || this.surveyor.standard?.settling);
+    if (awaitsCount) {
+      this.shard.recount(this.whole.digest);
+      await this.whole.askOthers('recount', this.whole.digest);
+      if (isBulk || this.backlog.waiting.size === 0) return SHARDS_POLL_MS;
+    }
+    return this.scoring.step((batch) => scoreBatch(batch, index, this), wakeAt, !awaitsCount);
   }
 
   private async watch(): Promise<number> {
     const { redis, settings, logger } = this.context;
     const model = this.indexing.index?.model.version;
-    if (model !== undefined && !this.isLoading && (await this.surveyor.surveyIfDue(model)))
-      this.scoreLoop.wake();
+    const canSurvey = model !== undefined && !this.isLoading && !this.lacksShard;
+    if (canSurvey && (await this.surveyor.surveyIfDue(model))) this.scoreLoop.wake();
     // Matching needs no Redis, so while it is away the last answer stands.
     const isLoading = await isHeld(redis, settings.prefix).catch(() => this.isLoading);
     if (isLoading !== this.isLoading) {

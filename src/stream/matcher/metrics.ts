@@ -20,6 +20,8 @@ export interface MatcherGauges {
   /** Why no model is in use. */
   lacking: Lack | undefined;
   isHeld: boolean;
+  /** Whether a part of a shared pool cannot be searched. */
+  lacksShard: boolean;
 }
 
 export function correctionsCounter(registry: Registry): Counter {
@@ -33,7 +35,7 @@ export function registerMatcherGauges(
 ): void {
   const add = (name: string, help: string, pick: (state: MatcherGauges) => number | boolean): void =>
     gauge(registry, name, help, () => pick(read()));
-  add('pool_cookies', 'Cookies in the pool.', ({ pool }) => pool.size);
+  add('pool_cookies', 'Cookies that this matcher holds.', ({ pool }) => pool.size);
   add('pool_limit_cookies', 'Most cookies that it may hold.', ({ pool }) => pool.limit);
   add('pool_bytes', 'Size of their encoded profiles.', ({ pool }) => pool.bytes);
   add('forgotten_cookies', 'Cookie ids that are barred for good.', ({ forgotten }) => forgotten);
@@ -57,11 +59,12 @@ export function registerMatcherGauges(
     () => read().lags,
   );
   gaugeBy(registry, 'publishing_held', 'Whether matches are being held back, by why.', 'reason', () => {
-    const { lacking, isHeld } = read();
+    const { lacking, isHeld, lacksShard } = read();
     return {
       no_model: lacking === 'no_model',
       unverified: lacking === 'unverified',
       backfill: isHeld,
+      shard: lacksShard,
       shadow: settings.shadow,
     };
   });

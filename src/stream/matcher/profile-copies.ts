@@ -1,6 +1,8 @@
 import { crc32 } from 'node:zlib';
 import { hashPair, hashText } from '../../support/hash.js';
-import { isRefusal } from '../../profiles/codec.js';
+import type { BagName } from '../../profiles/bags.js';
+import { decodeProfile, isRefusal } from '../../profiles/codec.js';
+import type { Profile } from '../../profiles/profile.js';
 import type { KafkaRecord } from '../kafka/kafka.js';
 
 /** Where each number lies before the profile, and in how many bytes. */
@@ -65,7 +67,7 @@ export class ProfileCopies {
   private readonly ids: string[] = [];
   private readonly packed: string[] = [];
   /** The emptied profiles of the cookies that have refused consent for now. They are not in the pool. */
-  readonly refusals = new Map<string, string>();
+  readonly refusals = new Map<string, ProfileCopy>();
   /** The sum of all versions, so two pools with the same profiles agree on it, in whatever order they came. */
   digest = 0;
   bytes = 0;
@@ -82,6 +84,15 @@ export class ProfileCopies {
   get(cookieId: string): ProfileCopy | undefined {
     const number = this.numbers.get(cookieId);
     return number === undefined ? undefined : new ProfileCopy(this.packed[number]);
+  }
+
+  profile(cookieId: string, wanted?: ReadonlySet<BagName>): Profile | undefined {
+    const held = this.get(cookieId);
+    return held && decodeProfile(Buffer.from(held.bytes, 'latin1'), wanted);
+  }
+
+  mentions(cookieId: string, text: string): boolean {
+    return this.get(cookieId)?.bytes.includes(text) === true;
   }
 
   numberOf(cookieId: string): number | undefined {
@@ -108,7 +119,7 @@ export class ProfileCopies {
     const value = record.value ?? Buffer.alloc(0);
     if (isRefusal(value)) {
       const wasHeld = this.remove(cookieId);
-      this.refusals.set(cookieId, value.toString('latin1'));
+      this.refusals.set(cookieId, new ProfileCopy(pack(value, 0, partition, record)));
       return wasHeld;
     }
     this.refusals.delete(cookieId);

@@ -1,18 +1,21 @@
 import { EventEmitter } from 'node:events';
 import { TripstitchError } from '../../support/errors.js';
-import type { Batch, Follower } from '../kafka/kafka.js';
+import type { Batch, Follower, Partitions } from '../kafka/kafka.js';
 import { type Topics, topicsOf } from '../kafka/topics.js';
 import type { RulingChange } from '../../linking/clustering/rulings.js';
 import { withHashedLogins } from '../../profiles/logins.js';
 import type { KafkaSettings } from '../../settings/groups/kafka.js';
 import type { LinkingSettings } from '../../settings/groups/linking.js';
-import type { MatcherSettings } from '../../settings/groups/matcher.js';
+import { isShared, type MatcherSettings } from '../../settings/groups/matcher.js';
 import type { RoleContext } from '../context.js';
 import { ControlFollower } from '../control-follower.js';
 import type { ControlState } from '../control-state.js';
 import { LateWrites } from './late-writes.js';
 import { ProfileCopies } from './profile-copies.js';
-import { type HeldShortlist, holdShortlist } from './held-shortlist.js';
+import { type HeldShortlist, holdShortlist, NO_NUMBERS } from './held-shortlist.js';
+
+/** The linker keeps its cookies in maps, which hold no more. */
+const MOST_LINKED = 16_000_000;
 
 interface Events {
   /** The cookie's entry in the pool is new, changed or gone. */
@@ -23,7 +26,10 @@ interface Events {
   audit: [];
 }
 
-/** A matcher's copy of the control, profiles and shortlists topics. All of its state derives from these. */
+/**
+ * A matcher's copy of the control, profiles and shortlists topics. All of its state derives from these. In a shared
+ * pool it has the profiles of its own partitions, and their shortlists or, for the linker, all.
+ */
 export class Replica extends EventEmitter<Events> {
   readonly controlTopic: ControlFollower;
   readonly control: ControlState;
@@ -34,6 +40,9 @@ export class Replica extends EventEmitter<Events> {
   readonly followers = new Map<'profiles' | 'shortlists', Follower>();
   /** Whether all that the topics held at the start has been read. */
   loaded = false;
+  /** In a shared pool: the partitions that it has read. It is replaced when they change, and undefined meanwhile. */
+  held: readonly number[] | undefined;
+  private wanted: readonly number[] = [];
 
   constructor(
     private readonly context: RoleContext<
@@ -62,6 +71,17 @@ export class Replica extends EventEmitter<Events> {
     this.loaded = true;
   }
 
+  /** Drops the cookies of all other partitions at once, and resolves when it has read these. */
+  async hold(partitions: readonly number[]): Promise<void> {
+    if (String(partitions) !== String(this.wanted)) {
+      [this.wanted, this.held] = [partitions, undefined];
+      this.dropAllBut(new Set(partitions));
+    }
+    const { wanted } = this;
+    if (this.held === undefined) await this.sync('profiles', 'shortlists');
+    if (this.wanted === wanted) this.held = wanted;
+  }
+
   /** Resolves once all that these topics held at the time of the call has been read. */
   async sync(...names: ('control' | 'profiles' | 'shortlists')[]): Promise<void> {
     await Promise.all(
@@ -80,8 +100,24 @@ export class Replica extends EventEmitter<Events> {
     await Promise.all([this.controlTopic, ...this.followers.values()].map((follower) => follower.stop()));
   }
 
+  private dropAllBut(kept: ReadonlySet<number>): void {
+    const { pool, shortlists, followers } = this;
+    followers.get('profiles')?.only(kept);
+    followers.get('shortlists')?.only(kept.has(0) ? 'all' : kept);
+    if (!kept.has(0))
+      for (const [cookieId, { stamp }] of shortlists)
+        if (!kept.has(stamp.partition)) shortlists.delete(cookieId);
+    for (const [cookieId, { partition }] of pool.refusals) if (!kept.has(partition)) pool.remove(cookieId);
+    for (const cookieId of pool.cookieIds()) {
+      if (kept.has(pool.get(cookieId)?.partition ?? -1)) continue;
+      pool.remove(cookieId);
+      this.emit('profile', cookieId);
+    }
+  }
+
   private follow(name: 'profiles' | 'shortlists', onBatch: (batch: Batch) => void): Promise<void> {
-    const follower = this.context.kafka.follow({ topics: [this.topics[name]], onBatch });
+    const partitions: Partitions = isShared(this.context.settings) ? new Set() : 'all';
+    const follower = this.context.kafka.follow({ topics: [this.topics[name]], partitions, onBatch });
     this.followers.set(name, follower);
     follower.done.catch(this.context.fail);
     return follower.sync();
@@ -101,18 +137,23 @@ export class Replica extends EventEmitter<Events> {
     }
     const { maxPoolCookies } = this.context.settings;
     if (this.pool.size > maxPoolCookies) {
-      const message = `the pool has outgrown ${maxPoolCookies} cookies: raise --max-pool-cookies if memory allows, or see "Sizing" in docs/guarantees.md`;
+      const message = `the pool has outgrown ${maxPoolCookies} cookies in this matcher: spread it over more matchers with --pool shared, raise --max-pool-cookies if memory allows, or see "Sizing" in docs/guarantees.md`;
       throw new TripstitchError('TRIPSTITCH_POOL_FULL', message);
     }
   }
 
   private onShortlists({ records }: Batch): void {
     for (const { key, value } of records) if (key !== null) this.setShortlist(key.toString(), value);
+    if (this.shortlists.size > MOST_LINKED) {
+      const message = `the pool has outgrown the ${MOST_LINKED} cookies that the linker can hold: lower --profile-expiry-days`;
+      throw new TripstitchError('TRIPSTITCH_POOL_FULL', message);
+    }
   }
 
   private setShortlist(cookieId: string, value: Buffer | null): void {
-    const record =
-      value === null ? undefined : holdShortlist(value, this.pool, this.context.settings.userKeySecret);
+    const { settings } = this.context;
+    const numbering = isShared(settings) ? NO_NUMBERS : this.pool;
+    const record = value === null ? undefined : holdShortlist(value, numbering, settings.userKeySecret);
     if (record) this.shortlists.set(this.pool.interned(cookieId), record);
     else this.shortlists.delete(cookieId);
     this.emit('shortlist', cookieId);

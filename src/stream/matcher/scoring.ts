@@ -67,12 +67,18 @@ export class Scoring {
   }
 
   /** Has one batch scored and taken off the backlog, and returns the time until the next is due, or until `wakeAt`. */
-  async step(score: (batch: Batch) => Promise<Scored[]>, wakeAt: number = Infinity): Promise<number> {
+  async step(
+    score: (batch: Batch) => Promise<Scored[]>,
+    wakeAt: number = Infinity,
+    mayRescore: boolean = true,
+  ): Promise<number> {
     const { waiting, stale } = this.backlog;
     const began = performance.now();
     const due = waiting.due(began, BATCH_COOKIES);
     const deferralMs = began - waiting.nextDueAt() > LATE_MS ? MOST_DEFERRAL_MS : 0;
-    const rescored = this.takeStale(due.size < BATCH_COOKIES && began >= this.rescoreAt + deferralMs);
+    const rescored = this.takeStale(
+      mayRescore && due.size < BATCH_COOKIES && began >= this.rescoreAt + deferralMs,
+    );
     if (due.size + rescored.size > 0) {
       const endTimer = this.seconds.startTimer();
       this.count(await score({ due, rescored }), due, rescored);

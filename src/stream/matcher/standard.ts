@@ -15,7 +15,7 @@ export interface Standard {
 /** As far as the stamp shows. */
 export function shortfallOf(
   stamp: Pick<Stamp, 'model' | 'poolDigest'>,
-  standard: Standard,
+  standard: Omit<Standard, 'erasures'>,
   pool: { digest: number },
 ): StaleReason | undefined {
   if (stamp.model !== standard.model) return 'model';

@@ -58,6 +58,11 @@ export class Surveyor {
     return this.passedAt === this.pool.changes && !this.isSurveying;
   }
 
+  /** Whether the pool has stood still for longer than a cookie's quiet period. */
+  get isSilent(): boolean {
+    return performance.now() - this.pool.changedAt >= Math.max(LEAST_SILENCE_MS, this.settings.quietMs);
+  }
+
   /** For a new set of partitions. */
   reset(): void {
     this.surveyed = undefined;
@@ -83,8 +88,14 @@ export class Surveyor {
     if (settling) this.passedAt = changes;
     const owed = stale.size;
     this.isSurveying = true;
-    await this.backlog.survey({ model, settling, erasures });
-    this.isSurveying = false;
+    try {
+      await this.backlog.survey({ model, settling, erasures });
+    } catch (error) {
+      this.reset();
+      throw error;
+    } finally {
+      this.isSurveying = false;
+    }
     if (settling) this.charge(began, Math.max(0, stale.size - owed));
     this.notBefore = began + (performance.now() - began) / DUTY;
     return true;
@@ -92,7 +103,7 @@ export class Surveyor {
 
   private isPassDue(now: number): boolean {
     const { size, changes, changedAt } = this.pool;
-    const isSilent = now - changedAt >= Math.max(LEAST_SILENCE_MS, this.settings.quietMs);
+    const { isSilent } = this;
     if (isSilent && now - changedAt >= ENDED_MS) return true;
     if (!isSilent && now - this.busyAt < CALM_MS) return false;
     const muchChanged = changes - this.passedAt >= MUCH_CHANGED_SHARE * size;
