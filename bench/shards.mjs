@@ -2,13 +2,15 @@
 // usage: node bench/shards.mjs EVENTS --model DIR [--labels CSV]
 import { parseArgs } from 'node:util';
 import { deserialize, serialize } from 'node:v8';
+import { SpreadScorer } from '../dist/scoring/spread-scorer.js';
+import { answerStep } from '../dist/scoring/steps.js';
 import { hashText } from '../dist/support/hash.js';
 import { createScorer } from '../dist/training/create-scorer.js';
 import { readModel } from '../dist/training/folder.js';
 import { read } from './batch-support.mjs';
 
 const QUERIES = 6000;
-const STEPS = ['count', 'rank', 'score', 'siblings'];
+const BATCH = 256;
 
 const options = { labels: { type: 'string' }, model: { type: 'string' } };
 const { values, positionals } = parseArgs({ options, allowPositionals: true });
@@ -29,19 +31,19 @@ function copyOf(message) {
   return deserialize(bytes);
 }
 
+const near = ({ steps }) => async (step, request) => answerStep(steps, step, request);
 /** A shard that gets and gives only copies, as one in another process would. */
-function afar(steps) {
-  return Object.fromEntries(STEPS.map((step) => [step, (request) => copyOf(steps[step](copyOf(request)))]));
-}
+const afar = ({ steps }) => async (step, request) => copyOf(answerStep(steps, step, copyOf(request)));
 
 /** The least processor time of three runs, in microseconds a query. */
-function timed(work) {
-  const times = [0, 1, 2].map(() => {
+async function timed(work) {
+  const times = [];
+  while (times.length < 3) {
     const began = process.cpuUsage();
-    work();
+    await work();
     const { user, system } = process.cpuUsage(began);
-    return user + system;
-  });
+    times.push(user + system);
+  }
   return Math.round(Math.min(...times) / queries.length);
 }
 
@@ -58,13 +60,19 @@ async function measure(shards) {
   const ownerOf = (cookieId) => scorers[(hashText(cookieId) >>> 0) % shards];
   const owned = (scorer, cookieIds) => cookieIds.filter((cookieId) => ownerOf(cookieId) === scorer);
   for (const profile of profiles) ownerOf(profile.cookieId).upsert(profile);
-  for (const scorer of scorers) scorer.searchIn(scorers.map(({ steps }) => steps));
-  for (const scorer of scorers) scorer.count(owned(scorer, allIds));
-  const search = () => scorers.flatMap((scorer) => scorer.shortlist(owned(scorer, queries)));
-  const [scores, micros] = [scoresOf(search()), timed(search)];
-  for (const own of scorers) own.searchIn(scorers.map((one) => (one === own ? one.steps : afar(one.steps))));
+  const spread = (own, reach) => new SpreadScorer(own, scorers.filter((one) => one !== own).map(reach));
+  for (const scorer of scorers) await spread(scorer, near).count(allIds);
+  async function search(reach) {
+    const shortlists = [];
+    for (const scorer of scorers) {
+      const own = owned(scorer, queries);
+      for (let at = 0; at < own.length; at += BATCH) shortlists.push(...(await spread(scorer, reach).shortlist(own.slice(at, at + BATCH))));
+    }
+    return shortlists;
+  }
+  const [scores, micros] = [scoresOf(await search(near)), await timed(() => search(near))];
   bytesSent = 0;
-  const copying = timed(search);
+  const copying = await timed(() => search(afar));
   return { scores, micros, copying, bytes: Math.round(bytesSent / 3 / queries.length) };
 }
 

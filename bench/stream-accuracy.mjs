@@ -1,54 +1,18 @@
 // A data set through the real stream, read back with kcat, against `match` on the same events.
 // SET is a folder with events.jsonl.gz, labels.csv and truth.csv (cookieId,userKey,split), as `simulate --out` writes.
-import { readFile, writeFile } from 'node:fs/promises';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
-import { parse } from 'csv-parse/sync';
 import { readEvents } from '../dist/input/files/events.js';
 import { seededRandom, shuffle } from '../dist/support/random.js';
-import { output, pace, until, withPipeline, withServers } from './stream-support.mjs';
+import { pairKey, published, readCsv, scorer } from './pairs-support.mjs';
+import { pace, until, withPipeline, withServers } from './stream-support.mjs';
 
 const REPLAY_SECONDS = 20;
 const QUIET_MS = 200;
 /** Its events keep the stream from falling silent. Every run has this cookie, since it bears on how rare things are. */
 const BYSTANDER = { cookieId: 'bench-bystander', timestamp: 1e12 };
-
-const pairKey = ({ cookieId, matchedCookieId }) =>
-  JSON.stringify([cookieId, matchedCookieId].sort((a, b) => (a < b ? -1 : 1)));
-const readCsv = async (path) => parse(await readFile(path), { columns: true, bom: true });
-
-/** Only pairs with a cookie from the `new` split count, as the others' logins were given. */
-function scorer(truth) {
-  const cookies = new Map(truth.map((row) => [row.cookieId, row]));
-  const pairsAmong = (rows) => {
-    const sizes = new Map();
-    for (const { userKey } of rows) sizes.set(userKey, (sizes.get(userKey) ?? 0) + 1);
-    return [...sizes.values()].reduce((sum, size) => sum + (size * (size - 1)) / 2, 0);
-  };
-  const truePairs = pairsAmong(truth) - pairsAmong(truth.filter(({ split }) => split !== 'new'));
-  return (keys) => {
-    const ends = (key) => JSON.parse(key).map((cookieId) => cookies.get(cookieId));
-    const said = new Set([...keys].filter((key) => ends(key).some((cookie) => cookie?.split === 'new')));
-    const right = [...said].map(ends).filter(([a, b]) => a?.userKey === b?.userKey).length;
-    return {
-      said,
-      precision: right / said.size,
-      recall: right / truePairs,
-      f1: (2 * right) / (said.size + truePairs),
-    };
-  };
-}
-
-async function published({ flags, topics }) {
-  const lines = await output('kcat', ['-C', '-e', '-q', '-b', flags.kafkaBrokers, '-t', topics.matches]);
-  const events = lines
-    .split('\n')
-    .filter(Boolean)
-    .map((line) => JSON.parse(line));
-  const last = new Map(events.map((event) => [event.matchId, event]));
-  return [...last.values()].filter(({ type }) => type === 'match').map(pairKey);
-}
 
 async function selfTrained(pipeline, files) {
   const node = await pipeline.start();

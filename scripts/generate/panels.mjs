@@ -33,7 +33,7 @@ export const ROWS = {
   'At a glance': [
     [
       stat('Ready processes', 'Of all roles', 'sum(tripstitch_ready)', steps('red', 1, 'green')),
-      stat('Pool', 'Cookies that can be matched', 'max(tripstitch_pool_cookies)'),
+      stat('Pool', 'Cookies that can be matched', 'max(tripstitch_whole_pool_cookies)'),
       stat('Linked pairs', 'Published and not retracted', 'sum(tripstitch_published_pairs)'),
       stat('Model age', 'Since the model in use was trained', 'max(tripstitch_model_age_seconds)', {
         unit: 's',

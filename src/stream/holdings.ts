@@ -110,7 +110,7 @@ export class MatcherHoldings implements Holdings {
   }
 
   async explain(cookieId: string, otherCookieId: string): Promise<Explanation | undefined> {
-    return (await this.matcher.explain([[cookieId, otherCookieId]]))[0];
+    return (await this.matcher.searching.explain([[cookieId, otherCookieId]]))[0];
   }
 
   async foresee(profile: Profile, minProbability?: number): Promise<Pair[]> {

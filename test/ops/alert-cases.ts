@@ -41,6 +41,11 @@ export const CASES: Record<string, Case> = {
     fault: { pool_cookies: steady(850), pool_limit_cookies: steady(1000) },
     harmless: [{ pool_cookies: steady(750) }],
   },
+  TripstitchShardMissing: {
+    at: '20m',
+    fault: { 'publishing_held{reason="shard"}': steady(1) },
+    harmless: [{ 'publishing_held{reason="shard"}': '0x10 1x15' }],
+  },
   TripstitchPublishingHeld: {
     at: '130m',
     fault: {

@@ -42,6 +42,7 @@ const EVERYTHING = {
     dashboard: { enabled: true },
   },
 };
+const FIELDS = { 'status.podIP': '192.0.2.7' };
 const SECRETS = {
   'kafka/password': 'hunter2',
   'redis/url': 'rediss://:pw@cache:6380',
@@ -60,7 +61,7 @@ async function settingsOf(objects, role: string) {
   const env = Object.fromEntries(
     container.env.map(({ name, value, valueFrom }) => [
       name,
-      value ?? SECRETS[`${valueFrom.secretKeyRef.name}/${valueFrom.secretKeyRef.key}`],
+      value ?? FIELDS[valueFrom.fieldRef?.fieldPath] ?? SECRETS[`${valueFrom.secretKeyRef.name}/${valueFrom.secretKeyRef.key}`],
     ]),
   );
   const mount = container.volumeMounts.find(({ mountPath }) => env.TRIPSTITCH_CONFIG.startsWith(mountPath));
@@ -130,6 +131,11 @@ describe.each(ROLES)('the %s workload', (role) => {
       ],
     });
   });
+});
+
+test("the matchers of a shared pool tell each other their pods' addresses", async () => {
+  const objects = await renderChart({ ...EVERYTHING, settings: { ...EVERYTHING.settings, pool: 'shared' } });
+  expect(await settingsOf(objects, 'matcher')).toMatchObject({ peerHost: '192.0.2.7', httpToken: 'abc' });
 });
 
 test("the manual's example of values renders", async () => {

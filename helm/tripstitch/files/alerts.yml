@@ -48,11 +48,18 @@ groups:
         annotations:
           summary: The pool is past 80% of the size at which matchers stop.
           runbook_url: docs/operations.md#tripstitchpoolnearlyfull
+      - alert: TripstitchShardMissing
+        expr: max by (job, namespace) (tripstitch_publishing_held{job="tripstitch",reason="shard"}) == 1
+        for: 15m
+        labels: { severity: critical }
+        annotations:
+          summary: 'A part of the shared pool cannot be searched, so matching and lookups have stopped.'
+          runbook_url: docs/operations.md#tripstitchshardmissing
       - alert: TripstitchPublishingHeld
-        # Shadow mode is a choice, and a missing model has its own alert.
+        # Shadow mode is a choice, and a missing model or shard has its own alert.
         expr: |
           max by (job, namespace, reason) (
-            tripstitch_publishing_held{job="tripstitch",reason!~"shadow|no_model"}
+            tripstitch_publishing_held{job="tripstitch",reason!~"shadow|no_model|shard"}
           ) == 1
         for: 2h
         labels: { severity: warning }

@@ -1,9 +1,7 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Explanation } from '../../scoring/scorer.js';
 import type { HttpSettings } from '../../settings/groups/http.js';
 import type { Assignment, Partitions, Running } from '../kafka/kafka.js';
-import { patiently } from '../kafka/retry.js';
 import { matcherGroup } from '../kafka/topics.js';
 import type { Model } from '../../training/model.js';
 import { isHeld } from '../redis/holds.js';
@@ -15,6 +13,7 @@ import { Linking } from '../linker/linking.js';
 import { Loop } from '../loop.js';
 import { peerUrl } from '../shards/address.js';
 import { OwnShard } from '../shards/own-shard.js';
+import { Searching } from '../shards/searching.js';
 import { WholePool } from '../shards/whole-pool.js';
 import { Backlog } from './backlog.js';
 import { Indexing } from './indexing.js';
@@ -42,6 +41,7 @@ export class Matcher implements Role {
   readonly replica: Replica;
   readonly whole: WholePool;
   readonly shard: OwnShard;
+  readonly searching: Searching;
   readonly backlog: Backlog;
   readonly indexing: Indexing;
   readonly linking: Linking;
@@ -77,9 +77,10 @@ export class Matcher implements Role {
     this.janitor = new Janitor(replica, backlog, context);
     this.indexing = new Indexing(replica, whole, backlog.waiting, fixedModel, context);
     this.shard = new OwnShard(replica, this.indexing, backlog, () => this.isBulkLoading);
+    this.searching = new Searching(replica, this.indexing, this.shard, whole);
     const host = {
       model: () => this.indexing.model,
-      explain: (pairs: [string, string][], reasons: number) => this.explainNew(pairs, reasons),
+      explain: (pairs: [string, string][], reasons: number) => this.searching.explainLinks(pairs, reasons),
       leads: () => backlog.owns(0) && this.assignment?.isCurrent() === true,
       isHeld: () => this.isHeld,
     };
@@ -108,8 +109,7 @@ export class Matcher implements Role {
   }
 
   private get lacksShard(): boolean {
-    const { index } = this.indexing;
-    return index ? !index.hasShard || !this.whole.suits(index.model.version) : this.whole.gap !== undefined;
+    return this.searching.gap !== undefined;
   }
 
   get isReady(): boolean {
@@ -120,23 +120,13 @@ export class Matcher implements Role {
     if (!this.isStarted)
       return { ready: false, detail: `reading the pool: ${this.replica.pool.size} cookies so far` };
     const { index, detail } = this.indexing;
-    if (this.isReady && this.lacksShard) {
-      const gap = this.whole.gap ?? 'a matcher is indexing its shard';
-      return { ready: this.hasServed, detail: `searches wait, because ${gap}` };
-    }
+    const { gap } = this.searching;
+    if (this.isReady && gap !== undefined)
+      return { ready: this.hasServed || this.searching.hasDoneItsPart(), detail: `searches wait, because ${gap}` };
     return {
       ready: (this.hasServed = this.isReady && (this.linking.isOpen || this.whole.linker !== undefined)),
       detail: index && this.isHeld ? 'holding decisions while profiles are loaded in bulk' : detail,
     };
-  }
-
-  /** Of pairs whose cookies may be in any shards. */
-  async explain(pairs: [string, string][], reasons?: number): Promise<(Explanation | undefined)[]> {
-    const [own, others] = await Promise.all([
-      this.shard.explain(pairs, reasons),
-      this.whole.askOthers('explain', pairs, reasons),
-    ]);
-    return pairs.map((_, at) => own[at] ?? others.find((answers) => answers[at])?.[at]);
   }
 
   /** Cookies that are not yet quiet stay in the backlog of whoever owns their partition next. */
@@ -160,6 +150,7 @@ export class Matcher implements Role {
     const lags = [...followers].map(([name, follower]) => [name, follower.lag(topics[name])] as const);
     return {
       pool: { size: pool.size, bytes: pool.bytes, limit: this.context.settings.maxPoolCookies },
+      wholePool: this.whole.size,
       forgotten: replica.control.erased.size,
       waiting: waiting.size,
       oldestChange: waiting.oldestChange(),
@@ -172,15 +163,6 @@ export class Matcher implements Role {
       isHeld: this.isHeld && !this.lacksShard,
       lacksShard: this.lacksShard,
     };
-  }
-
-  private async explainNew(pairs: [string, string][], reasons: number): Promise<(Explanation | undefined)[]> {
-    const { replica } = this;
-    // Another matcher with the whole pool may have scored a profile that this one has yet to read.
-    if (!this.whole.isShared && pairs.flat().some((cookieId) => !replica.pool.get(cookieId)))
-      await replica.sync('profiles');
-    // A failure would make the linker start afresh, so a change of model or a short absence is waited out.
-    return patiently(() => this.explain(pairs, reasons));
   }
 
   private async start(): Promise<void> {
@@ -262,8 +244,7 @@ export class Matcher implements Role {
     const awaitsCount =
       this.surveyor.isSilent && !index.isCounted && (isBulk || this.surveyor.standard?.settling);
     if (awaitsCount) {
-      this.shard.recount(this.whole.digest);
-      await this.whole.askOthers('recount', this.whole.digest);
+      await this.searching.recount();
       if (isBulk || this.backlog.waiting.size === 0) return SHARDS_POLL_MS;
     }
     return this.scoring.step((batch) => scoreBatch(batch, index, this), wakeAt, !awaitsCount);

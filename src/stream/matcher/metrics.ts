@@ -7,6 +7,8 @@ import type { Lack } from './model-keeper.js';
 /** A matcher's state. */
 export interface MatcherGauges {
   pool: { size: number; bytes: number; limit: number };
+  /** The cookies of all shards. */
+  wholePool: number;
   forgotten: number;
   waiting: number;
   /** By the monotonic clock. */
@@ -36,6 +38,7 @@ export function registerMatcherGauges(
   const add = (name: string, help: string, pick: (state: MatcherGauges) => number | boolean): void =>
     gauge(registry, name, help, () => pick(read()));
   add('pool_cookies', 'Cookies that this matcher holds.', ({ pool }) => pool.size);
+  add('whole_pool_cookies', 'Cookies in the whole pool.', ({ wholePool }) => wholePool);
   add('pool_limit_cookies', 'Most cookies that it may hold.', ({ pool }) => pool.limit);
   add('pool_bytes', 'Size of their encoded profiles.', ({ pool }) => pool.bytes);
   add('forgotten_cookies', 'Cookie ids that are barred for good.', ({ forgotten }) => forgotten);

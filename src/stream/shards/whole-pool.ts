@@ -85,11 +85,6 @@ export class WholePool {
     return JSON.stringify({ id: this.id, url } satisfies Note);
   }
 
-  /** Whether a search under this model would find every other shard ready. */
-  suits(model: string): boolean {
-    return this.gap === undefined && this.states.every((state) => state.model === model);
-  }
-
   /** Runs work that needs the whole pool, on the other shards as they are now. */
   async withOthers<Result>(work: (others: readonly Peer[]) => Promise<Result>): Promise<Result> {
     const { gap, replica } = this;
