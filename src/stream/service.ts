@@ -1,7 +1,6 @@
 import type { Logger } from 'pino';
 import { createHttpServer, type Health, type HttpServer } from '../api/http/server.js';
 import { operatingPoint } from '../linking/operating-point.js';
-import { isShared } from '../settings/groups/matcher.js';
 import type { KeptSettings } from '../settings/kept.js';
 import { gauge } from '../support/metrics.js';
 import { readModel } from '../training/folder.js';
@@ -14,7 +13,7 @@ import { followRestore } from './portable/inheritance.js';
 import { connectRedis } from './redis/connect.js';
 import { hasRole, pausedRoles, type Process, type Roles, startRoles } from './roles.js';
 import type { RunSettings } from './settings.js';
-import { requireSharing } from './shards/address.js';
+import { isShared, requireSharing } from './shards/setup.js';
 
 export interface Service {
   /** Rejects on a failure that no retry can mend, and otherwise never settles. */

@@ -90,7 +90,7 @@ test('a model that encodes the pool while it changes ends as one that began with
 
 test('neighbours are the same in a pool of three shards', async () => {
   const split = await splitPool(model, profiles, 3);
-  expect(split.shortlist(anonymous, 50)).toEqual(scorer.shortlist(anonymous, 50));
+  expect(await split.shortlist(anonymous, 50)).toEqual(scorer.shortlist(anonymous, 50));
 });
 
 test('a model whose weights are cut short is refused', () => {

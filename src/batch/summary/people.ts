@@ -1,4 +1,4 @@
-// How many people are behind the cookies. Travellers are more than people, because linking misses true pairs.
+// How many people are behind the cookies. Linking misses some pairs and gets others wrong, so travellers don't tell.
 import { whyUnmeasured } from '../../linking/expected.js';
 import { operatingPoint } from '../../linking/operating-point.js';
 import type { LinkingModel } from '../../linking/part.js';

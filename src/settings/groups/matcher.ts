@@ -34,8 +34,3 @@ export const matcherSettings = {
 };
 
 export type MatcherSettings = SettingsOf<typeof matcherSettings>;
-
-/** A shadow joins no group, so it holds the whole pool. */
-export function isShared({ pool, shadow }: Pick<MatcherSettings, 'pool' | 'shadow'>): boolean {
-  return pool === 'shared' && !shadow;
-}

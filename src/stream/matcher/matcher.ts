@@ -11,7 +11,7 @@ import type { MatcherSettings } from '../../settings/groups/matcher.js';
 import type { RoleContext, Role } from '../context.js';
 import { Linking } from '../linker/linking.js';
 import { Loop } from '../loop.js';
-import { peerUrl } from '../shards/address.js';
+import { peerUrl } from '../shards/setup.js';
 import { OwnShard } from '../shards/own-shard.js';
 import { Searching } from '../shards/searching.js';
 import { WholePool } from '../shards/whole-pool.js';

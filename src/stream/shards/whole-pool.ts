@@ -2,12 +2,13 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { HttpSettings } from '../../settings/groups/http.js';
 import type { KafkaSettings } from '../../settings/groups/kafka.js';
-import { isShared, type MatcherSettings } from '../../settings/groups/matcher.js';
+import type { MatcherSettings } from '../../settings/groups/matcher.js';
 import type { RoleContext } from '../context.js';
 import { isRetryable } from '../kafka/retry.js';
 import { matcherGroup } from '../kafka/topics.js';
 import { Loop } from '../loop.js';
 import type { Replica } from '../matcher/replica.js';
+import { isShared } from './setup.js';
 import {
   type Call,
   callPeer,

@@ -8,6 +8,11 @@ import { TripstitchError } from '../../support/errors.js';
 import type { Kafka } from '../kafka/kafka.js';
 import { topicsOf } from '../kafka/topics.js';
 
+/** A shadow joins no group, so it holds the whole pool. */
+export function isShared({ pool, shadow }: Pick<MatcherSettings, 'pool' | 'shadow'>): boolean {
+  return pool === 'shared' && !shadow;
+}
+
 /** Where the other matchers reach this one. */
 export function peerUrl({ peerHost, httpHost }: MatcherSettings & HttpSettings, port: number): string {
   const host = peerHost ?? (['0.0.0.0', '::'].includes(httpHost) ? hostname() : httpHost);
