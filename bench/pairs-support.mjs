@@ -38,4 +38,3 @@ export async function published({ flags, topics }) {
   const last = new Map(events.map((event) => [event.matchId, event]));
   return [...last.values()].filter(({ type }) => type === 'match').map(pairKey);
 }
-

@@ -31,9 +31,15 @@ function copyOf(message) {
   return deserialize(bytes);
 }
 
-const near = ({ steps }) => async (step, request) => answerStep(steps, step, request);
+const near =
+  ({ steps }) =>
+  async (step, request) =>
+    answerStep(steps, step, request);
 /** A shard that gets and gives only copies, as one in another process would. */
-const afar = ({ steps }) => async (step, request) => copyOf(answerStep(steps, step, copyOf(request)));
+const afar =
+  ({ steps }) =>
+  async (step, request) =>
+    copyOf(answerStep(steps, step, copyOf(request)));
 
 /** The least processor time of three runs, in microseconds a query. */
 async function timed(work) {
@@ -66,7 +72,8 @@ async function measure(shards) {
     const shortlists = [];
     for (const scorer of scorers) {
       const own = owned(scorer, queries);
-      for (let at = 0; at < own.length; at += BATCH) shortlists.push(...(await spread(scorer, reach).shortlist(own.slice(at, at + BATCH))));
+      for (let at = 0; at < own.length; at += BATCH)
+        shortlists.push(...(await spread(scorer, reach).shortlist(own.slice(at, at + BATCH))));
     }
     return shortlists;
   }

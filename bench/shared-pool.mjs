@@ -32,7 +32,11 @@ const ofAll = (nodes, name) => Promise.all(nodes.map(async (node) => (await node
 
 async function resolve({ url }, events) {
   const headers = { 'content-type': 'application/json' };
-  const response = await fetch(`${url}/v1/resolve`, { method: 'POST', headers, body: JSON.stringify({ events }) });
+  const response = await fetch(`${url}/v1/resolve`, {
+    method: 'POST',
+    headers,
+    body: JSON.stringify({ events }),
+  });
   await response.arrayBuffer();
   return response.ok;
 }
@@ -58,14 +62,18 @@ async function secondsWithout(nodes, isVictim) {
   const [events] = visits.values();
   await until('the loss to show', async () => !(await resolve(nodes[0], events)), { everyMs: 10 });
   await until('an answer', () => resolve(nodes[0], events));
-  const hasDecided = async () => sum(await ofAll(nodes, 'linker_active')) === 1 && sum(await ofAll(nodes, 'linker_pending')) === 0;
+  const hasDecided = async () =>
+    sum(await ofAll(nodes, 'linker_active')) === 1 && sum(await ofAll(nodes, 'linker_pending')) === 0;
   await until('the linker', hasDecided);
   return +((performance.now() - began) / 1000).toFixed(1);
 }
 
 async function measure(pipeline, matchers) {
-  const nodes = await Promise.all(Array.from({ length: matchers }, () => pipeline.start({ role: 'matcher' })));
-  const isShared = async () => (await ofAll(nodes, 'matcher_partitions')).every((own) => own === PARTITIONS / matchers);
+  const nodes = await Promise.all(
+    Array.from({ length: matchers }, () => pipeline.start({ role: 'matcher' })),
+  );
+  const isShared = async () =>
+    (await ofAll(nodes, 'matcher_partitions')).every((own) => own === PARTITIONS / matchers);
   await until('the partitions to be shared out', isShared);
   const ingest = await pipeline.start({ role: 'ingest' });
   const before = sum(await ofAll(nodes, 'process_cpu_seconds_total'));
@@ -96,7 +104,9 @@ await withServers(async (servers, folder) => {
     runs.match = [(await readCsv(join(folder, 'matches.csv'))).map(pairKey), {}];
   });
   for (const matchers of [1, 4])
-    runs[matchers] = await withPipeline({ ...flags, model, pool: 'shared' }, (pipeline) => measure(pipeline, matchers));
+    runs[matchers] = await withPipeline({ ...flags, model, pool: 'shared' }, (pipeline) =>
+      measure(pipeline, matchers),
+    );
   const rows = Object.entries(runs).map(([name, [pairs, row]]) => {
     const { said, f1 } = score(pairs);
     return [name, { F1: +(100 * f1).toFixed(2), pairs: said.size, ...row }];

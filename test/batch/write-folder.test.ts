@@ -43,7 +43,7 @@ const writer = (folder, { killAt = 0, hangs = false, links = true }) => [
    await writeFolder(${JSON.stringify(folder)}, async (draft) => {
      for (const [name, text] of [['a', 'new a'], ['b', 'new b'], ['added', 'new']]) fs.writeFileSync(draft + '/' + name, text);
      if (${hangs}) await new Promise(() => { setInterval(() => {}, 1000); console.log('writing'); });
-   }, ['gone']);`,
+   }, { obsolete: ['gone'] });`,
 ];
 
 test.each([true, false])('a kill at any step leaves the old files or the new (links: %s)', async (links) => {

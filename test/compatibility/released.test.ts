@@ -31,7 +31,8 @@ describe('what the first release offered is still there, but for what CHANGELOG.
 
   test.each(released.commands)('$name takes its arguments and flags, and needs no more', (old: any) => {
     const command = today.commands.find(({ name }) => name === old.name);
-    expect(missing(old.flags, command.flags).filter((flag) => flag !== '--traveller')).toEqual([]);
+    const removed = ['--traveller', '--rescore-per-second VALUE'];
+    expect(missing(old.flags, [...command.flags, ...removed])).toEqual([]);
     expect(missing(command.mandatory, old.mandatory)).toEqual([]);
     expect(command.leastArguments).toBeLessThanOrEqual(old.leastArguments);
     expect(command.mostArguments).toBeGreaterThanOrEqual(old.mostArguments);
@@ -42,7 +43,7 @@ describe('what the first release offered is still there, but for what CHANGELOG.
     const refused = Object.entries(released.defaults).filter(
       ([key, value]) => !settings[key]?.safeParse(value ?? undefined).success,
     );
-    expect(refused).toEqual([]);
+    expect(refused.map(([key]) => key)).toEqual(['rescorePerSecond']);
     expect(Object.keys(settings).filter((key) => !settings[key].safeParse(undefined).success)).toEqual([]);
   });
 

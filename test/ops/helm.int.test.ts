@@ -61,7 +61,9 @@ async function settingsOf(objects, role: string) {
   const env = Object.fromEntries(
     container.env.map(({ name, value, valueFrom }) => [
       name,
-      value ?? FIELDS[valueFrom.fieldRef?.fieldPath] ?? SECRETS[`${valueFrom.secretKeyRef.name}/${valueFrom.secretKeyRef.key}`],
+      value ??
+        FIELDS[valueFrom.fieldRef?.fieldPath] ??
+        SECRETS[`${valueFrom.secretKeyRef.name}/${valueFrom.secretKeyRef.key}`],
     ]),
   );
   const mount = container.volumeMounts.find(({ mountPath }) => env.TRIPSTITCH_CONFIG.startsWith(mountPath));

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { foldName } from '../../settings/field-names.js';
-import { placeholderTest } from './placeholders.js';
+import { placeholdersWith, placeholderTest } from './placeholders.js';
 import { keyedHash } from './user-key.js';
 
 /** A type is stored in the clear, so it must be a name, and not a value put in a name's place. */
@@ -29,7 +29,9 @@ export function identifierHasher(
   const isPlaceholder = placeholderTest(placeholders);
   // A tag that hashes a missing address gives everybody the hash of "" or of "undefined".
   const hashedPlaceholders = new Set(
-    ['', ...placeholders].flatMap((text) => ['md5', 'sha1', 'sha256'].map((name) => digest(name, text))),
+    ['', ...placeholdersWith(placeholders)].flatMap((text) =>
+      ['md5', 'sha1', 'sha256'].map((name) => digest(name, text)),
+    ),
   );
   return (type, value) => {
     if (/^i1_[0-9a-f]{32}$/.test(value)) return value;

@@ -4,17 +4,20 @@ import { DEFAULT_PLACEHOLDERS } from '../../settings/placeholders.js';
 const TEMPLATE =
   /^(?:\{\{.*\}\}|[$#]\{.*\}|<%.*%>|(?:[{<[(]|%%?|\*\|)[a-z_][a-z_. -]*(?:[}>\])]|%%?|\|\*))$/i;
 
-/**
- * Makes the test for ids that broken trackers give to everybody: the usual ones and the user's, less those that the
- * user gives after a `!`. `0` stands for any id of zeros, such as the nil UUID.
- */
-export function placeholderTest(given: readonly string[] = []): (id: string) => boolean {
-  // `not_logged_in`, `Not logged in` and `notLoggedIn` are one word.
-  const fold = (id: string): string => id.toLowerCase().replace(/(?<=[a-z])[ _-](?=[a-z])/g, '');
+/** `not_logged_in`, `Not logged in` and `notLoggedIn` are one word. */
+function fold(id: string): string {
+  return id.toLowerCase().replace(/(?<=[a-z])[ _-](?=[a-z])/g, '');
+}
+
+/** The usual ones and the user's, less those that the user gives after a `!`. */
+export function placeholdersWith(given: readonly string[]): string[] {
   const real = new Set(given.filter((id) => id.startsWith('!')).map((id) => fold(id.slice(1))));
-  const placeholders = [...DEFAULT_PLACEHOLDERS, ...given].filter(
-    (id) => !id.startsWith('!') && !real.has(fold(id)),
-  );
+  return [...DEFAULT_PLACEHOLDERS, ...given].filter((id) => !id.startsWith('!') && !real.has(fold(id)));
+}
+
+/** Makes the test for ids that broken trackers give to everybody. `0` stands for any id of zeros, such as the nil UUID. */
+export function placeholderTest(given: readonly string[] = []): (id: string) => boolean {
+  const placeholders = placeholdersWith(given);
   const known = new Set(placeholders.map(fold));
   const withDigits = new Set(placeholders.filter((id) => /\d/.test(id)).map((id) => id.length));
   const zeros = known.has('0');

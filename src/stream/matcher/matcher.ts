@@ -122,7 +122,10 @@ export class Matcher implements Role {
     const { index, detail } = this.indexing;
     const { gap } = this.searching;
     if (this.isReady && gap !== undefined)
-      return { ready: this.hasServed || this.searching.hasDoneItsPart(), detail: `searches wait, because ${gap}` };
+      return {
+        ready: this.hasServed || this.searching.hasDoneItsPart(),
+        detail: `searches wait, because ${gap}`,
+      };
     return {
       ready: (this.hasServed = this.isReady && (this.linking.isOpen || this.whole.linker !== undefined)),
       detail: index && this.isHeld ? 'holding decisions while profiles are loaded in bulk' : detail,
