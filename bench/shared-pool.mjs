@@ -9,6 +9,7 @@ import { until, withPipeline, withServers } from './stream-support.mjs';
 
 const PARTITIONS = 12;
 const VISITS = 300;
+const SESSION_MS = 6000;
 
 const { values, positionals } = parseArgs({ options: { model: { type: 'string' } }, allowPositionals: true });
 if (positionals.length !== 1) throw new Error('usage: node bench/shared-pool.mjs SET [--model DIR]');
@@ -96,7 +97,7 @@ async function measure(pipeline, matchers) {
 
 await withServers(async (servers, folder) => {
   const model = values.model ?? join(folder, 'model');
-  const flags = { ...servers, outputFormat: 'json', partitions: PARTITIONS };
+  const flags = { ...servers, outputFormat: 'json', partitions: PARTITIONS, kafkaSessionTimeoutMs: SESSION_MS };
   const runs = {};
   await withPipeline(flags, async (pipeline) => {
     if (values.model === undefined) await pipeline.cli('train', ...files, '--out', model);
