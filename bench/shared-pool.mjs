@@ -8,7 +8,7 @@ import { pairKey, published, readCsv, scorer } from './pairs-support.mjs';
 import { until, withPipeline, withServers } from './stream-support.mjs';
 
 const PARTITIONS = 12;
-const VISITS = 300;
+const VISITS = 200;
 const SESSION_MS = 6000;
 
 const { values, positionals } = parseArgs({ options: { model: { type: 'string' } }, allowPositionals: true });
@@ -88,6 +88,7 @@ async function measure(pipeline, matchers) {
     'resolve ms, median / 99th': await resolveMs(nodes),
   };
   const pairs = await published(pipeline);
+  console.error(`${matchers} measured:`, row);
   if (matchers > 2) {
     row['seconds to lose a matcher'] = await secondsWithout(nodes, (active) => active === 0);
     row['seconds to lose the linker'] = await secondsWithout(nodes, (active) => active === 1);
