@@ -98,7 +98,12 @@ async function measure(pipeline, matchers) {
 
 await withServers(async (servers, folder) => {
   const model = values.model ?? join(folder, 'model');
-  const flags = { ...servers, outputFormat: 'json', partitions: PARTITIONS, kafkaSessionTimeoutMs: SESSION_MS };
+  const flags = {
+    ...servers,
+    outputFormat: 'json',
+    partitions: PARTITIONS,
+    kafkaSessionTimeoutMs: SESSION_MS,
+  };
   const runs = {};
   await withPipeline(flags, async (pipeline) => {
     if (values.model === undefined) await pipeline.cli('train', ...files, '--out', model);
