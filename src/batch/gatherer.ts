@@ -1,16 +1,20 @@
-import type { ClickEvent } from '../input/events/event.js';
 import type { Label } from '../input/files/labels.js';
 import { addPlace, type Places } from '../input/files/places.js';
 import type { Located } from '../input/sources/outcome.js';
 import { Tally } from '../input/sources/tally.js';
 import { applyToProfile, type Content, deliveryOf } from '../profiles/apply.js';
+import { tokensIn } from '../profiles/bags.js';
+import { FlatProfile } from '../profiles/flat.js';
 import { type EncodedProfiles, encodeProfiles } from '../profiles/packed.js';
-import { emptyProfile, type Profile } from '../profiles/profile.js';
+import { emptyProfile, EVENTS_AT_ONCE, type Profile } from '../profiles/profile.js';
+import { append } from '../support/append.js';
 import { type ConsentFindings, Consents, type EarlierConsent } from './consents.js';
 import { eventsWithIds } from './repeats.js';
 
-/** Live profiles are packed away once there are this many, while the garbage collector still finds them cheap. */
-const LIVE_PROFILES = 4000;
+/** Records wait to be counted until there are this many, since a cookie's cost much less together. */
+const WAITING_RECORDS = 32_768;
+
+const flat = new FlatProfile();
 
 /** What a part of a file held besides its profiles. It can be posted between threads. */
 export interface Findings {
@@ -33,8 +37,8 @@ export interface Gathered {
 export class Gatherer {
   readonly consents: Consents;
   readonly findings: Findings;
-  private readonly live = new Map<string, Profile>();
-
+  private readonly waiting = new Map<string, Content[]>();
+  private records: number = 0;
   private reported: number = 0;
   /** For an erased cookie, how many of `identified` came before its erasure. */
   private readonly identifiedBefore = new Map<string, number>();
@@ -57,7 +61,7 @@ export class Gatherer {
     }
     const result = this.consents.filter(outcomes);
     for (const cookieId of result.erased) {
-      this.live.delete(cookieId);
+      this.waiting.delete(cookieId);
       this.identifiedBefore.set(cookieId, this.findings.identified.length);
     }
     return result;
@@ -65,25 +69,22 @@ export class Gatherer {
 
   /** `repeats` is what `Repeats.find` said of these outcomes. */
   add(outcomes: readonly Located[], repeats: readonly number[]): Gathered {
-    const { live } = this;
+    const { waiting } = this;
     const { tally } = this.findings;
     const before = this.reported;
     this.reported = tally.events;
-    const byCookie = new Map<string, Content[]>();
+    const withIds = repeats.length > 0 ? eventsWithIds(outcomes) : [];
+    const repeated = new Set<Content>(repeats.map((at) => withIds[at]));
     for (const outcome of outcomes) {
       if (outcome.kind !== 'event' && outcome.kind !== 'identify') continue;
       const { cookieId, content } = deliveryOf(outcome);
-      if (!byCookie.get(cookieId)?.push(content)) byCookie.set(cookieId, [content]);
+      if (repeated.size === 0 || !repeated.has(content)) append(waiting, cookieId, content);
     }
-    const withIds = repeats.length > 0 ? eventsWithIds(outcomes) : [];
-    const repeated = new Set(repeats.map((at) => withIds[at]));
-    const isRepeat = (event: ClickEvent): boolean => repeated.size > 0 && repeated.has(event);
-    for (const [cookieId, contents] of byCookie) {
-      let profile = live.get(cookieId);
-      if (profile === undefined) live.set(cookieId, (profile = emptyProfile(cookieId)));
-      applyToProfile(profile, contents, isRepeat);
-    }
-    return { events: tally.events - before, encoded: live.size < LIVE_PROFILES ? undefined : this.pack() };
+    this.records += outcomes.length;
+    return {
+      events: tally.events - before,
+      encoded: this.records < WAITING_RECORDS ? undefined : this.pack(),
+    };
   }
 
   finish(): { encoded: EncodedProfiles; findings: Findings } {
@@ -95,10 +96,20 @@ export class Gatherer {
   }
 
   private pack(): EncodedProfiles {
-    const profiles = [...this.live.values()];
-    this.live.clear();
-    for (const { cookieId, bags } of profiles.filter(({ events }) => events === 0))
-      for (const userKey of bags.login?.keys() ?? []) this.findings.identified.push({ cookieId, userKey });
-    return encodeProfiles(profiles.filter(({ events }) => events > 0));
+    const encoded = encodeProfiles(this.profiles());
+    this.waiting.clear();
+    this.records = 0;
+    return encoded;
+  }
+
+  private *profiles(): Generator<Profile | FlatProfile> {
+    for (const [cookieId, contents] of this.waiting) {
+      const profile = contents.length > EVENTS_AT_ONCE ? emptyProfile(cookieId) : flat.clear(cookieId);
+      applyToProfile(profile, contents, () => false);
+      if (profile.events > 0) yield profile;
+      else
+        for (const userKey of tokensIn<string>(profile.bags.login))
+          this.findings.identified.push({ cookieId, userKey });
+    }
   }
 }

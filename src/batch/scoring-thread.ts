@@ -73,7 +73,9 @@ const tasks = {
     const names = JSON.stringify(views);
     if (packing?.views !== names) packing = { views: names, packer: new EntryPacker(viewsNamed(views)) };
     const { packer } = packing;
-    const { ints } = RecordPage.of(Array.from(PackedProfiles.of(slice), (profile) => packer.pack(profile)));
+    const { ints } = RecordPage.of(
+      Array.from(PackedProfiles.of(slice).counts(), (profile) => packer.pack(profile)),
+    );
     return move(ints) as Int32Array;
   },
 

@@ -1,7 +1,8 @@
 import { hashPair, hashText } from '../support/hash.js';
+import type { Counted } from '../profiles/bags.js';
 import { identifiersIn } from '../profiles/identifiers.js';
-import { loginOf, type Profile } from '../profiles/profile.js';
-import { KeyCounts } from './key-counts.js';
+import { loginOf, type ProfileCounts } from '../profiles/profile.js';
+import { KeyCounts } from '../support/key-counts.js';
 import { ProfileKeys } from './signals/profile-keys.js';
 import { lookOf } from '../profiles/look.js';
 import { type SetAsideReason, setAsideReason } from '../profiles/set-aside.js';
@@ -105,7 +106,7 @@ export function meanAt(data: Int32Array, end: number, scalar: number): number {
   return scaled === NO_MEAN ? NaN : scaled / MEAN_SCALE;
 }
 
-function scaledMean(bag: Map<number, number> | undefined): number {
+function scaledMean(bag: Counted<number> | undefined): number {
   let sum = 0;
   let total = 0;
   bag?.forEach((count, value) => {
@@ -146,7 +147,7 @@ export class EntryPacker {
   }
 
   /** The entry has no slot until a shard takes it. */
-  pack(profile: Profile): Entry {
+  pack(profile: ProfileCounts): Entry {
     const { cookie, salts } = this;
     cookie.load(profile);
     const bags = this.views.map((view) => (this.wanted(view) ? cookie.keysOf(view.name) : NO_KEYS));
@@ -159,10 +160,11 @@ export class EntryPacker {
 
     for (let view = 0, index = 0; view < bags.length; view++) {
       const { keys, counts, size } = bags[view];
+      const salt = salts[view];
       for (let at = 0; at < size; at++, index++) {
-        data[keysAt + index] = hashPair(salts[view], keys[at]);
-        const frequency =
-          counts[at] < FREQUENCIES.length ? FREQUENCIES[counts[at]] : scaledFrequency(counts[at]);
+        data[keysAt + index] = hashPair(salt, keys[at]);
+        const count = counts[at];
+        const frequency = count < FREQUENCIES.length ? FREQUENCIES[count | 0] : scaledFrequency(count);
         data[keysEnd + (index >> 2)] |= frequency << ((index & 3) << 3);
       }
       data[view] = keysAt + index;

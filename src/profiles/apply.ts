@@ -2,6 +2,7 @@
 import { hashText } from '../support/hash.js';
 import type { ClickEvent } from '../input/events/event.js';
 import type { Outcome } from '../input/sources/outcome.js';
+import { FlatProfile } from './flat.js';
 import { addEvents, addLogin, type Profile } from './profile.js';
 
 /** How many of a cookie's latest event ids are kept to spot a repeat. */
@@ -51,20 +52,22 @@ export function repeatsAmong(latest: number[]): (event: ClickEvent) => boolean {
  * first counts. Call `capProfile` before the profile is used or stored.
  */
 export function applyToProfile(
-  profile: Profile,
+  profile: Profile | FlatProfile,
   contents: readonly Content[],
   isRepeat: (event: ClickEvent) => boolean,
 ): Applied[] {
   const events: ClickEvent[] = [];
   const applied = contents.map((content): Applied => {
     if (typeof content === 'string') {
-      addLogin(profile, content);
+      if (profile instanceof FlatProfile) profile.addLogin(content);
+      else addLogin(profile, content);
       return 'identify';
     }
     if (isRepeat(content)) return 'duplicate';
     events.push(content);
     return 'event';
   });
-  addEvents(profile, events);
+  if (profile instanceof FlatProfile) profile.addEvents(events);
+  else addEvents(profile, events);
   return applied;
 }

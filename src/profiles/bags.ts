@@ -1,4 +1,4 @@
-import { hashText } from '../support/hash.js';
+import { hashStart, hashText } from '../support/hash.js';
 import { addressKeys } from '../input/events/address.js';
 import type { ClickEvent } from '../input/events/event.js';
 import { conversionOf, conversionTokens } from './conversions.js';
@@ -10,8 +10,8 @@ import { DAY_MS } from './trip.js';
  * which two cookies draw alike. With `tokens`, the row alone fills the bag, from each event.
  */
 export type BagRow = { cap: number; recency?(token: string | number): number } & (
-  | { of: 'text'; tokens?(event: ClickEvent): readonly string[] }
-  | { of: 'smallNumber' | 'hash'; tokens?(event: ClickEvent): readonly number[] }
+  | { of: 'text'; tokens?(this: void, event: ClickEvent): readonly string[] | undefined }
+  | { of: 'smallNumber' | 'hash'; tokens?(this: void, event: ClickEvent): number | undefined }
 );
 
 /**
@@ -19,21 +19,25 @@ export type BagRow = { cap: number; recency?(token: string | number): number } &
  * one thing on one day, and a profile can be cut in two at a pause.
  */
 export function sighting(token: string, day: number): number {
-  return (day << 16) | (hashText(token) & 0xffff);
+  return sightingOfHash(hashText(token), day);
+}
+
+export function sightingOfHash(hash: number, day: number): number {
+  return (day << 16) | (hash & 0xffff);
 }
 
 /** An hour's token and a sighting's both grow with time. */
 const itself = (token: number): number => token;
 
 /** Without its query, which mostly differs from one visit to the next. */
-function pageSeen({ url, timestamp }: ClickEvent): number[] {
-  if (url === undefined) return [];
+function pageSeen({ url, timestamp }: ClickEvent): number | undefined {
+  if (url === undefined) return undefined;
   const query = url.indexOf('?');
-  return [sighting(query < 0 ? url : url.slice(0, query), Math.floor(timestamp / DAY_MS))];
+  return sightingOfHash(hashStart(url, query < 0 ? url.length : query), Math.floor(timestamp / DAY_MS));
 }
 
-function addressPart(part: 'address' | 'network'): (event: ClickEvent) => number[] {
-  return ({ ip }) => (ip === undefined ? [] : [hashText(addressKeys(ip)[part])]);
+function addressPart(part: 'address' | 'network'): (event: ClickEvent) => number | undefined {
+  return ({ ip }) => (ip === undefined ? undefined : hashText(addressKeys(ip)[part]));
 }
 
 /** All the bags of a profile. A bag is stored by its place here, so a new one goes at the end. */
@@ -90,6 +94,21 @@ export type TextBagName = {
 export type Bags = { [Name in BagName]?: Map<Name extends TextBagName ? string : number, number> };
 /** The same, for code that treats all bags alike. */
 export type AnyBags = { [Name in BagName]?: Map<string | number, number> };
+
+/** What can be read of a bag, be it a Map or flat. */
+export interface Counted<Token> {
+  readonly size: number;
+  forEach(visit: (count: number, token: Token) => void): void;
+}
+export type CountedBags = {
+  readonly [Name in BagName]?: Counted<Name extends TextBagName ? string : number>;
+};
+
+export function tokensIn<Token>(bag: Counted<Token> | undefined): Token[] {
+  const tokens: Token[] = [];
+  bag?.forEach((_, token) => tokens.push(token));
+  return tokens;
+}
 
 export const BAG_NAMES = Object.keys(BAGS) as BagName[];
 export const TEXT_BAGS = BAG_NAMES.filter((name): name is TextBagName => BAGS[name].of === 'text');

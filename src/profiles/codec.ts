@@ -1,16 +1,18 @@
 import { ByteReader, ByteWriter } from '../support/bytes.js';
 import { TripstitchError } from '../support/errors.js';
-import { type AnyBags, BAG_NAMES, type BagName, BAGS } from './bags.js';
+import type { KeyCounts } from '../support/key-counts.js';
+import { type AnyBags, BAG_NAMES, type BagName, BAGS, type Counted } from './bags.js';
 import { type ConsentTimes, isRefused } from './consent.js';
-import { emptyProfile, type Profile } from './profile.js';
+import { FlatProfile } from './flat.js';
+import { emptyProfile, type Profile, type ProfileCounts } from './profile.js';
 
 /** Format 1 holds exactly the first 18 bags. Format 2 says how many it holds. Format 3 adds the times of consent. */
 const VERSION = 3;
 const FIRST_BAGS = 18;
 
 /** A profile with what ingest needs to apply each event once. Redis and the profiles topic hold the same bytes. */
-export interface StoredProfile {
-  profile: Profile;
+export interface StoredProfile<Counts extends ProfileCounts = Profile> {
+  profile: Counts;
   /** When its first and its latest event reached ingest, in milliseconds since the epoch. */
   createdAt: number;
   arrivedAt: number;
@@ -26,11 +28,12 @@ export const STAMP_BYTES = 17;
 
 const writer = new ByteWriter(0);
 
-export function encodeStoredProfile(stored: StoredProfile): Buffer {
+export function encodeStoredProfile(stored: StoredProfile<ProfileCounts>): Buffer {
   const { profile, consent } = stored;
-  const bags: AnyBags = profile.bags;
-  let stores = BAG_NAMES.length;
-  while (stores > FIRST_BAGS && !bags[BAG_NAMES[stores - 1]]?.size) stores--;
+  const bags: readonly (Counted<string | number> | undefined)[] =
+    profile instanceof FlatProfile ? profile.inOrder : BAG_NAMES.map((name) => profile.bags[name]);
+  let stores = bags.length;
+  while (stores > FIRST_BAGS && !bags[stores - 1]?.size) stores--;
   const version = consent ? 3 : stores > FIRST_BAGS ? 2 : 1;
   writer.byte(version);
   writer.double(stored.arrivedAt);
@@ -54,7 +57,7 @@ export function encodeStoredProfile(stored: StoredProfile): Buffer {
   writer.double(profile.lastSeen);
   if (version > 1) writer.varint(stores);
   for (let at = 0; at < stores; at++) {
-    const bag = bags[BAG_NAMES[at]];
+    const bag = bags[at];
     writer.varint(bag?.size ?? 0);
     bag?.forEach(CODECS[at].write);
   }
@@ -65,6 +68,7 @@ export function encodeStoredProfile(stored: StoredProfile): Buffer {
 interface BagCodec {
   write(this: void, count: number, token: string | number): void;
   read(reader: ByteReader, size: number, bag: Map<string | number, number>): void;
+  add(reader: ByteReader, size: number, bag: KeyCounts): void;
   skip(reader: ByteReader, size: number): void;
 }
 
@@ -76,6 +80,9 @@ const BY_KIND = {
     },
     read(reader, size, bag) {
       while (size-- > 0) bag.set(reader.text(), reader.varint());
+    },
+    add(reader, size, bag) {
+      while (size-- > 0) bag.addText(reader.text(), reader.varint());
     },
     skip(reader, size) {
       while (size-- > 0) reader.skipCounted(reader.varint(), 1);
@@ -89,6 +96,9 @@ const BY_KIND = {
     read(reader, size, bag) {
       while (size-- > 0) bag.set(reader.zigzag(), reader.varint());
     },
+    add(reader, size, bag) {
+      while (size-- > 0) bag.add(reader.zigzag(), reader.varint());
+    },
     skip: (reader, size) => reader.skipCounted(0, 2 * size),
   },
   hash: {
@@ -99,16 +109,30 @@ const BY_KIND = {
     read(reader, size, bag) {
       while (size-- > 0) bag.set(reader.int32(), reader.varint());
     },
+    add(reader, size, bag) {
+      while (size-- > 0) bag.add(reader.int32(), reader.varint());
+    },
     skip: (reader, size) => reader.skipCounted(4, size),
   },
 } satisfies Record<string, BagCodec>;
-const CODECS: BagCodec[] = BAG_NAMES.map((name) => BY_KIND[BAGS[name].of]);
+const TIMES: BagCodec = {
+  ...BY_KIND.hash,
+  add(reader, size, bag) {
+    while (size-- > 0) bag.raise(reader.int32(), reader.varint());
+  },
+};
+const CODECS: BagCodec[] = BAG_NAMES.map((name) => (name === 'tripTime' ? TIMES : BY_KIND[BAGS[name].of]));
 
 function readConsent(reader: ByteReader): ConsentTimes {
   return { refusedAt: reader.double(), grantedAt: reader.double() };
 }
 
-function read(reader: ByteReader, version: number, wanted?: ReadonlySet<BagName>): StoredProfile {
+function read<Counts extends Profile | FlatProfile>(
+  reader: ByteReader,
+  version: number,
+  profile: Counts,
+  wanted?: ReadonlySet<BagName>,
+): StoredProfile<Counts> {
   const arrivedAt = reader.double();
   reader.skip(8);
   const consent = version >= 3 ? readConsent(reader) : undefined;
@@ -118,18 +142,20 @@ function read(reader: ByteReader, version: number, wanted?: ReadonlySet<BagName>
   const eventIds: number[] = [];
   for (let left = reader.varint(); left > 0; left--) eventIds.push(reader.int32());
 
-  const profile = emptyProfile(reader.text());
-  const bags: AnyBags = profile.bags;
-  profile.events = reader.varint();
-  profile.firstSeen = reader.double();
-  profile.lastSeen = reader.double();
+  profile.cookieId = reader.text();
+  profile.events += reader.varint();
+  profile.firstSeen = Math.min(profile.firstSeen, reader.double());
+  profile.lastSeen = Math.max(profile.lastSeen, reader.double());
   const stores = version === 1 ? FIRST_BAGS : reader.varint();
   for (let at = 0; at < stores; at++) {
-    const [name, codec, size] = [BAG_NAMES[at], CODECS[at], reader.varint()];
+    const size = reader.varint();
     if (size === 0) continue;
+    const name = BAG_NAMES[at];
+    const codec = CODECS[at];
     // Trips cannot be merged or trimmed without their times.
     if (wanted?.has(name === 'tripTime' ? 'trip' : name) === false) codec.skip(reader, size);
-    else codec.read(reader, size, (bags[name] = new Map<string | number, number>()));
+    else if (profile instanceof FlatProfile) codec.add(reader, size, profile.inOrder[at]);
+    else codec.read(reader, size, ((profile.bags as AnyBags)[name] = new Map<string | number, number>()));
   }
   if (reader.remaining > 0) throw new RangeError('bytes are left over');
   return { profile, createdAt, arrivedAt, offsets, eventIds, consent };
@@ -141,6 +167,19 @@ function isKnown(version: number): boolean {
 
 /** The bags that are not `wanted` are left empty, which saves most of the time. */
 export function decodeStoredProfile(bytes: Buffer, wanted?: ReadonlySet<BagName>): StoredProfile {
+  return decode(bytes, emptyProfile(''), wanted);
+}
+
+/** Adds the stored counts to those that `flat` has. */
+export function decodeInto(flat: FlatProfile, bytes: Buffer): StoredProfile<FlatProfile> {
+  return decode(bytes, flat);
+}
+
+function decode<Counts extends Profile | FlatProfile>(
+  bytes: Buffer,
+  profile: Counts,
+  wanted?: ReadonlySet<BagName>,
+): StoredProfile<Counts> {
   // From 32 on it is a character, so the bytes are someone else's text and not a version of ours.
   if (bytes[0] > VERSION && bytes[0] < 32) {
     const message = `a stored profile has format ${bytes[0]}, and this release reads up to ${VERSION}: upgrade tripstitch`;
@@ -148,7 +187,7 @@ export function decodeStoredProfile(bytes: Buffer, wanted?: ReadonlySet<BagName>
   }
   try {
     if (!isKnown(bytes[0])) throw new RangeError('the version is unknown');
-    return read(new ByteReader(bytes, 1), bytes[0], wanted);
+    return read(new ByteReader(bytes, 1), bytes[0], profile, wanted);
   } catch (cause) {
     const message = 'a stored profile is corrupt: check that nothing else writes under this prefix';
     throw new TripstitchError('TRIPSTITCH_RECORD_CORRUPT', message, { cause });

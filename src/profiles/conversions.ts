@@ -8,8 +8,8 @@ export interface Conversion {
 }
 
 /** An event's conversion as its time and its value, in a form that reads well in an export. */
-export function conversionTokens({ conversion, timestamp }: ClickEvent): string[] {
-  return conversion === undefined ? [] : [`${new Date(timestamp).toISOString()} ${conversion}`];
+export function conversionTokens({ conversion, timestamp }: ClickEvent): string[] | undefined {
+  return conversion === undefined ? undefined : [`${new Date(timestamp).toISOString()} ${conversion}`];
 }
 
 export function conversionOf(token: string): Conversion {

@@ -1,6 +1,14 @@
 import type { BagName } from './bags.js';
-import { decodeProfile, encodeStoredProfile } from './codec.js';
-import { addLogin, capProfile, mergeProfile, type Profile } from './profile.js';
+import { decodeInto, decodeProfile, encodeStoredProfile } from './codec.js';
+import { FlatProfile } from './flat.js';
+import {
+  addLogin,
+  capProfile,
+  mergeProfile,
+  type Profile,
+  type ProfileCounts,
+  withinCaps,
+} from './profile.js';
 
 /** What batch work needs of its profiles. An array is one; so is `PackedProfiles`. */
 export interface ProfileList extends Iterable<Profile> {
@@ -28,9 +36,14 @@ export interface ProfileSlice {
   logins: [cookieId: string, userKey: string][];
 }
 
+const flat = new FlatProfile();
+const NO_OFFSETS = new Map<number, bigint>();
+/** A cookie with more bytes than this in its parts is merged with trimming on the way. */
+const MOST_FLAT_BYTES = 65_536;
+
 /** A profile from files has none of the times and offsets of a stored one. */
-function encodeRead(profile: Profile): Buffer {
-  return encodeStoredProfile({ profile, createdAt: 0, arrivedAt: 0, offsets: new Map(), eventIds: [] });
+function encodeRead(profile: ProfileCounts): Buffer {
+  return encodeStoredProfile({ profile, createdAt: 0, arrivedAt: 0, offsets: NO_OFFSETS, eventIds: [] });
 }
 
 function wrap(cookieIds: string[], buffers: Buffer[]): EncodedProfiles {
@@ -42,13 +55,12 @@ function wrap(cookieIds: string[], buffers: Buffer[]): EncodedProfiles {
   };
 }
 
-export function encodeProfiles(profiles: Iterable<Profile>): EncodedProfiles {
+export function encodeProfiles(profiles: Iterable<Profile | FlatProfile>): EncodedProfiles {
   const cookieIds: string[] = [];
   const buffers: Buffer[] = [];
   for (const profile of profiles) {
-    capProfile(profile);
     cookieIds.push(profile.cookieId);
-    buffers.push(encodeRead(profile));
+    buffers.push(encodeRead(withinCaps(profile)));
   }
   return wrap(cookieIds, buffers);
 }
@@ -110,11 +122,28 @@ export class PackedProfiles implements ProfileList {
     return profile;
   }
 
+  /** Every profile in order, several times faster than as a `Profile`. Each is valid until the next is taken. */
+  *counts(): Generator<ProfileCounts> {
+    for (const cookieId of this.cookieIds()) yield this.countsOf(cookieId);
+  }
+
+  private countsOf(cookieId: string): ProfileCounts {
+    const parts = this.parts.get(cookieId) ?? [];
+    if (parts.reduce((sum, { length }) => sum + length, 0) > MOST_FLAT_BYTES)
+      return this.get(cookieId) as Profile;
+    flat.clear(cookieId);
+    for (const part of parts) {
+      if (typeof part === 'string') flat.addLogin(part);
+      else decodeInto(flat, part);
+    }
+    return withinCaps(flat);
+  }
+
   /** The cookie's `StoredProfile`, encoded. */
   bytesOf(cookieId: string): Buffer | undefined {
     const parts = this.parts.get(cookieId);
     if (parts === undefined || parts.length === 1) return parts?.[0] as Buffer | undefined;
-    return encodeRead(this.get(cookieId) as Profile);
+    return encodeRead(this.countsOf(cookieId));
   }
 
   set(cookieId: string, bytes: Buffer): void {

@@ -1,8 +1,18 @@
-import { type ClickEvent, valuesOf } from '../input/events/event.js';
+import type { ClickEvent } from '../input/events/event.js';
 import { avalanche, hashText } from '../support/hash.js';
-import { type AnyBags, BAG_NAMES, type BagName, type BagRow, BAGS, type Bags, sighting } from './bags.js';
-import { DAY_MS, dayNumber, isSameTrip, tripToken } from './trip.js';
-import { countWords } from './words.js';
+import {
+  type AnyBags,
+  BAG_NAMES,
+  type BagName,
+  type BagRow,
+  BAGS,
+  type Bags,
+  type CountedBags,
+  tokensIn,
+} from './bags.js';
+import { FlatProfile } from './flat.js';
+
+export { HOUR_MS } from './trip.js';
 
 /**
  * All that is held on one cookie. It depends on the set of its events, not on their order, but for the count of a
@@ -17,13 +27,15 @@ export interface Profile {
   bags: Bags;
 }
 
-export const HOUR_MS = 3_600_000;
-/** Their bag is trimmed only after so many. */
-const URLS_AT_ONCE = 64;
+/** What can be read of a `Profile` and of a `FlatProfile` alike. */
+export type ProfileCounts = Readonly<Omit<Profile, 'bags'> & { bags: CountedBags }>;
+
+/** Bags are trimmed after so many. */
+export const EVENTS_AT_ONCE = 256;
 
 /** Every profile gets the same shape, which keeps property access monomorphic. */
 const NO_BAGS: Bags = { ...Object.fromEntries(BAG_NAMES.map((name) => [name, undefined])) };
-const SELF_FILLING = BAG_NAMES.filter((name) => 'tokens' in BAGS[name]);
+const flat = new FlatProfile();
 
 export function emptyProfile(cookieId: string): Profile {
   return { cookieId, events: 0, firstSeen: Infinity, lastSeen: -Infinity, bags: { ...NO_BAGS } };
@@ -55,19 +67,6 @@ function trim<Token extends string | number>(bag: Map<Token, number> | undefined
   return keepLowest(bag, row.cap, (token) => (row.recency ? -row.recency(token) : hashOf(token)));
 }
 
-function count<Token extends string | number>(
-  bag: Map<Token, number> | undefined,
-  token: Token | undefined,
-  row: BagRow,
-  times: number = 1,
-): Map<Token, number> | undefined {
-  if (token === undefined) return bag;
-  bag ??= new Map();
-  bag.set(token, (bag.get(token) ?? 0) + times);
-  if (bag.size > 2 * row.cap) trim(bag, row);
-  return bag;
-}
-
 /**
  * Keeps the trips that were searched last, with their times. One that has no time is older than all that have. Which
  * are kept does not depend on the order of events, but one that was dropped and comes back has lost its count.
@@ -80,114 +79,13 @@ function trimTrips({ trip, tripTime }: Bags): number {
   return dropped;
 }
 
-function countTrip(bags: Bags, token: string, times: number, time: number | undefined): void {
-  const trips = (bags.trip ??= new Map<string, number>());
-  trips.set(token, (trips.get(token) ?? 0) + times);
-  if (time !== undefined) {
-    const [latest, hash] = [(bags.tripTime ??= new Map<number, number>()), hashText(token)];
-    latest.set(hash, Math.max(Math.floor(time), latest.get(hash) ?? 0));
-  }
-  if (trips.size > 2 * BAGS.trip.cap) trimTrips(bags);
-}
-
-function countSighting(bags: Bags, token: string | undefined, day: number, times: number): void {
-  if (token !== undefined) bags.sighting = count(bags.sighting, sighting(token, day), BAGS.sighting, times);
-}
-
-function hourOf({ timestamp }: ClickEvent): number {
-  return Math.floor(timestamp / HOUR_MS);
-}
-
-/** Whether all that `addVisit` counts is the same in both, as it mostly is from one page to the next. */
-function isSameVisit(a: ClickEvent, b: ClickEvent): boolean {
-  return (
-    hourOf(a) === hourOf(b) &&
-    isSameTrip(a, b) &&
-    a.site === b.site &&
-    a.productType === b.productType &&
-    a.productName === b.productName &&
-    a.userKey === b.userKey &&
-    a.city === b.city &&
-    a.country === b.country &&
-    a.language === b.language &&
-    a.browser === b.browser &&
-    a.os === b.os &&
-    a.device === b.device &&
-    a.userAgent === b.userAgent
-  );
-}
-
-function addVisit(bags: Bags, event: ClickEvent, times: number, latest: number): void {
-  const trip = tripToken(event);
-  const day = Math.floor(event.timestamp / DAY_MS);
-  bags.site = count(bags.site, event.site, BAGS.site, times);
-  if (trip !== undefined) countTrip(bags, trip, times, latest);
-  bags.userAgent = count(bags.userAgent, event.userAgent, BAGS.userAgent, times);
-  bags.browser = count(bags.browser, event.browser, BAGS.browser, times);
-  bags.os = count(bags.os, event.os, BAGS.os, times);
-  bags.device = count(bags.device, event.device, BAGS.device, times);
-  bags.city = count(bags.city, event.city, BAGS.city, times);
-  bags.country = count(bags.country, event.country, BAGS.country, times);
-  bags.language = count(bags.language, event.language, BAGS.language, times);
-  bags.productType = count(bags.productType, event.productType, BAGS.productType, times);
-  bags.productName = count(bags.productName, event.productName, BAGS.productName, times);
-  bags.login = count(bags.login, event.userKey, BAGS.login, times);
-  bags.hour = count(bags.hour, hourOf(event), BAGS.hour, times);
-  countSighting(bags, event.site, day, times);
-  countSighting(bags, trip, day, times);
-  countSighting(bags, event.city, day, times);
-  if (event.departureDate !== undefined) {
-    const lead = dayNumber(event.departureDate) - day;
-    bags.leadDays = count(bags.leadDays, lead, BAGS.leadDays, times);
-  }
-}
-
-function addAttributes(bags: Bags, attributes: Record<string, string>, day: number): void {
-  for (const [name, values] of Object.entries(attributes)) {
-    for (const value of valuesOf(values)) {
-      const token = `${name.replaceAll('=', '%3D')}=${value}`;
-      bags.attribute = count(bags.attribute, token, BAGS.attribute);
-      countSighting(bags, token, day, 1);
-    }
-  }
-}
-
-function addTokens(bags: AnyBags, events: readonly ClickEvent[]): void {
-  for (const name of SELF_FILLING) {
-    const row: BagRow = BAGS[name];
-    let bag = bags[name];
-    for (const event of events) for (const token of row.tokens?.(event) ?? []) bag = count(bag, token, row);
-    bags[name] = bag;
-  }
-}
-
 /**
  * Several events of one cookie cost much less together than one by one.
  * Bags may stand at up to twice their caps afterwards: call `capProfile` before use or storage.
  */
 export function addEvents(profile: Profile, events: readonly ClickEvent[]): void {
-  const { bags } = profile;
-  const urls: string[] = [];
-  profile.events += events.length;
-  addTokens(bags, events);
-  for (let at = 0, times = 1, latest = 0; at < events.length; at++, times++) {
-    const event = events[at];
-    const isLast = at + 1 === events.length;
-    profile.firstSeen = Math.min(profile.firstSeen, event.timestamp);
-    profile.lastSeen = Math.max(profile.lastSeen, event.timestamp);
-    latest = Math.max(latest, event.timestamp);
-    bags.searchLevel = count(bags.searchLevel, event.searchLevel, BAGS.searchLevel);
-    if (event.attributes) addAttributes(bags, event.attributes, Math.floor(event.timestamp / DAY_MS));
-    if (isLast || !isSameVisit(event, events[at + 1])) {
-      addVisit(bags, event, times, latest);
-      times = latest = 0;
-    }
-    if (event.url !== undefined) urls.push(event.url);
-    if (urls.length === URLS_AT_ONCE || (isLast && urls.length > 0)) {
-      countWords(urls.splice(0), (bags.url ??= new Map()));
-      if (bags.url.size > 2 * BAGS.url.cap) trim(bags.url, BAGS.url);
-    }
-  }
+  for (let at = 0; at < events.length; at += EVENTS_AT_ONCE)
+    mergeProfile(profile, flat.clear('').addEvents(events.slice(at, at + EVENTS_AT_ONCE)));
 }
 
 /**
@@ -195,7 +93,9 @@ export function addEvents(profile: Profile, events: readonly ClickEvent[]): void
  * It adds nothing to the count, which is thus the same however often it comes, and before or after events.
  */
 export function addLogin(profile: Profile, userKey: string): void {
-  profile.bags.login = count(profile.bags.login, userKey, BAGS.login, 0);
+  const logins = (profile.bags.login ??= new Map<string, number>());
+  logins.set(userKey, logins.get(userKey) ?? 0);
+  if (logins.size > 2 * BAGS.login.cap) trim(logins, BAGS.login);
 }
 
 /** Brings every bag within its cap, and returns the number of tokens dropped. */
@@ -205,24 +105,40 @@ export function capProfile({ bags }: Profile): number {
   return dropped;
 }
 
+const TRIP_TIME: BagName = 'tripTime';
+const sum = (a: number, b: number): number => a + b;
+
 /** Adds the counts of `other` to `profile`. Call `capProfile` afterwards, as after `addEvents`. */
-export function mergeProfile(profile: Profile, other: Profile, names: readonly BagName[] = BAG_NAMES): void {
+export function mergeProfile(
+  profile: Profile,
+  other: ProfileCounts,
+  names: readonly BagName[] = BAG_NAMES,
+): void {
   const bags: AnyBags = profile.bags;
   profile.events += other.events;
   profile.firstSeen = Math.min(profile.firstSeen, other.firstSeen);
   profile.lastSeen = Math.max(profile.lastSeen, other.lastSeen);
-  for (const name of names) {
-    if (name === 'trip') {
-      for (const [token, times] of other.bags.trip ?? [])
-        countTrip(profile.bags, token, times, other.bags.tripTime?.get(hashText(token)));
-    } else if (name !== 'tripTime') {
-      for (const [token, times] of other.bags[name] ?? [])
-        bags[name] = count(bags[name], token, BAGS[name], times);
-    }
+  for (const name of names.includes('trip') && !names.includes('tripTime') ? [...names, TRIP_TIME] : names) {
+    const more = other.bags[name];
+    if (!more?.size) continue;
+    const bag = (bags[name] ??= new Map<string | number, number>());
+    const combine = name === TRIP_TIME ? Math.max : sum;
+    more.forEach((count, token) => bag.set(token, combine(bag.get(token) ?? 0, count)));
+    if (bag.size > 2 * BAGS[name].cap && name !== 'trip' && name !== TRIP_TIME) trim(bag, BAGS[name]);
   }
+  if ((bags.trip?.size ?? 0) > 2 * BAGS.trip.cap) trimTrips(profile.bags);
+}
+
+/** `capProfile` for either form. A flat profile that has too much is left as it is, and a copy is returned. */
+export function withinCaps(given: Profile | FlatProfile): ProfileCounts {
+  if (given instanceof FlatProfile && given.isWithinCaps) return given;
+  const profile = given instanceof FlatProfile ? emptyProfile(given.cookieId) : given;
+  if (profile !== given) mergeProfile(profile, given);
+  capProfile(profile);
+  return profile;
 }
 
 /** The cookie's login, if it has exactly one. With several it is a shared device. */
-export function loginOf({ bags }: Profile): string | undefined {
-  return bags.login?.size === 1 ? [...bags.login.keys()][0] : undefined;
+export function loginOf({ bags }: ProfileCounts): string | undefined {
+  return bags.login?.size === 1 ? tokensIn(bags.login)[0] : undefined;
 }

@@ -1,4 +1,5 @@
-import type { Profile } from './profile.js';
+import { tokensIn } from './bags.js';
+import type { ProfileCounts } from './profile.js';
 import { tripOf } from './trip.js';
 
 /** Why a cookie links nobody. */
@@ -10,14 +11,14 @@ const CRAWLER_ROUTES = 50;
 /** One event every two seconds, in every hour in which the cookie was active. */
 const CRAWLER_EVENTS_AN_HOUR = 1800;
 
-function isCrawler({ bags }: Profile): boolean {
-  if (bags.hour !== undefined) {
-    let events = 0;
-    for (const count of bags.hour.values()) events += count;
-    if (events >= CRAWLER_EVENTS_AN_HOUR * Math.max(bags.hour.size, 3)) return true;
-  }
+function isCrawler({ bags }: ProfileCounts): boolean {
+  let events = 0;
+  bags.hour?.forEach((count) => (events += count));
+  if (events >= CRAWLER_EVENTS_AN_HOUR * Math.max(bags.hour?.size ?? 0, 3)) return true;
   if (bags.trip === undefined || bags.trip.size < CRAWLER_ORIGINS) return false;
-  const trips = [...bags.trip.keys()].map(tripOf).filter(({ origin }) => origin !== undefined);
+  const trips = tokensIn(bags.trip)
+    .map(tripOf)
+    .filter(({ origin }) => origin !== undefined);
   return (
     new Set(trips.map(({ origin }) => origin)).size >= CRAWLER_ORIGINS ||
     new Set(trips.map(({ origin, destination }) => `${origin} ${destination}`)).size >= CRAWLER_ROUTES
@@ -25,7 +26,7 @@ function isCrawler({ bags }: Profile): boolean {
 }
 
 /** Cookies that resemble everybody would fuse strangers, so they link nobody and teach nothing. */
-export function setAsideReason(profile: Profile): SetAsideReason | undefined {
+export function setAsideReason(profile: ProfileCounts): SetAsideReason | undefined {
   if ((profile.bags.login?.size ?? 0) > 1) return 'shared_device';
   return isCrawler(profile) ? 'crawler' : undefined;
 }

@@ -1,3 +1,7 @@
+const SHORT_TEXT = 24;
+/** Short ASCII texts, by a hash of their bytes. Most come again and again, and finding one is faster than decoding it. */
+const shortTexts = Array.from({ length: 4096 }, () => '');
+
 /** Reads a buffer from front to back. Reading past its end throws a RangeError. */
 export class ByteReader {
   readonly buffer: Buffer;
@@ -31,7 +35,8 @@ export class ByteReader {
   }
 
   byte(): number {
-    return this.buffer[this.skip(1)];
+    if (this.at >= this.buffer.length) throw new RangeError('the data ends too soon');
+    return this.buffer[this.at++];
   }
 
   int32(): number {
@@ -51,6 +56,7 @@ export class ByteReader {
   /** Seven bits a byte, lowest first. Exact up to 2^53. */
   varint(): number {
     let byte = this.byte();
+    if (byte < 0x80) return byte;
     let value = byte & 0x7f;
     for (let scale = 0x80; byte >= 0x80; scale *= 0x80) {
       byte = this.byte();
@@ -70,7 +76,20 @@ export class ByteReader {
   }
 
   text(length: number = this.varint()): string {
-    return this.buffer.toString(undefined, this.skip(length), this.at);
+    const { buffer } = this;
+    const start = this.skip(length);
+    if (length > SHORT_TEXT) return buffer.toString(undefined, start, this.at);
+    let hash = 0;
+    for (let at = 0; at < length; at++) hash = ((hash << 5) + hash + buffer[start + at]) | 0;
+    const slot = Math.imul(hash, 0x9e3779b1) >>> 20;
+    const known = shortTexts[slot];
+    let same = 0;
+    if (known.length === length)
+      while (same < length && known.charCodeAt(same) === buffer[start + same]) same++;
+    if (same === length && known.length === length) return known;
+    const text = buffer.toString(undefined, start, this.at);
+    if (text.length === length) shortTexts[slot] = text;
+    return text;
   }
 }
 

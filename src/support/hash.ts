@@ -12,8 +12,14 @@ export function avalanche(value: number): number {
 
 /** A signed 32-bit hash. It is fast, not secret: never use it to hide a value. */
 export function hashText(text: string): number {
+  return hashStart(text, text.length);
+}
+
+/** The hash of the first so many characters, which costs less than cutting them off. */
+export function hashStart(text: string, length: number): number {
+  const prime = FNV_PRIME | 0;
   let hash = FNV_OFFSET;
-  for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), FNV_PRIME);
+  for (let at = 0; at < length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), prime);
   return avalanche(hash);
 }
 

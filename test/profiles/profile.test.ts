@@ -4,7 +4,11 @@ import { addEvents, capProfile, emptyProfile, mergeProfile } from '../../src/pro
 import { BAGS } from '../../src/profiles/bags.js';
 import { PackedProfiles, encodeProfiles } from '../../src/profiles/packed.js';
 import { tripOf, tripToken } from '../../src/profiles/trip.js';
+import { EntryPacker } from '../../src/index/entry.js';
+import { SIGNALS } from '../../src/index/signals/table.js';
+import { decodeProfile } from '../../src/profiles/codec.js';
 import { countWords } from '../../src/profiles/words.js';
+import { KeyCounts } from '../../src/support/key-counts.js';
 import { seededRandom, shuffle } from '../../src/support/random.js';
 
 function build(events) {
@@ -76,9 +80,10 @@ test('which tokens stay depends neither on the order of events nor on how they w
 
 test('words ignore case and punctuation, and may be in any script', () => {
   const words = (text) => {
-    const counts = new Map();
-    countWords([text], counts);
-    return counts;
+    const [counts, found] = [new KeyCounts(), new Map()];
+    countWords(text, counts);
+    counts.forEach((count, word) => found.set(word, count));
+    return found;
   };
   expect(words('/LHR-jfk?to=lhr')).toEqual(words('to lhr lhr JFK'));
   expect(words('東京/大阪').size).toBe(2);
@@ -121,4 +126,40 @@ test('events added together give what they give one by one, whichever field chan
     capProfile(profile);
     expect(profile).toEqual(build(events));
   }
+});
+
+test('flat counts give the bytes and the record that a profile gives, within the caps and beyond', () => {
+  const packer = new EntryPacker(SIGNALS);
+  const sorted = ({ data, ...entry }) => ({ ...entry, keys: data.slice(0, data[SIGNALS.length - 1]).sort() });
+  const packed = new PackedProfiles();
+  for (const size of [1, 7, 40, 900]) {
+    const events = Array.from({ length: size }, (_, at) => ({
+      cookieId: `c${size}`,
+      timestamp: 1.7e12 + at * 3e6,
+      url: `https://a.example/${at >> 1}/東京`,
+      city: ['Köln', 'costarring', 'liquid'][at % 3],
+      destination: `D${at % 50}`,
+      userAgent: `Agent/1.${at % 9}`,
+    }));
+    for (const half of [0, 1])
+      packed.add(
+        encodeProfiles(
+          [build(events.filter((_, at) => at % 2 === half))]
+            .filter(({ events }) => events)
+            .map((profile) => ({ ...profile, cookieId: `c${size}` })),
+        ),
+      );
+    packed.addLogin(`c${size}`, 'someone');
+    expect(decodeProfile(packed.bytesOf(`c${size}`)!)).toEqual(packed.get(`c${size}`));
+  }
+  // These two have one hash.
+  expect(packed.get('c7')!.bags.city).toEqual(
+    new Map([
+      ['Köln', 3],
+      ['costarring', 2],
+      ['liquid', 2],
+    ]),
+  );
+  const records = (all) => Array.from(all, (one) => sorted(packer.pack(one)));
+  expect(records(packed.counts())).toEqual(records(packed));
 });

@@ -1,5 +1,5 @@
 import { hashPair } from '../../support/hash.js';
-import { KeyCounts } from '../key-counts.js';
+import { KeyCounts } from '../../support/key-counts.js';
 import type { KeySource, SearchedTrip, View } from './view.js';
 
 /** What a compound reads of a cookie. */

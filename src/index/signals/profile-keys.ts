@@ -1,34 +1,37 @@
 import { hashPair, hashText } from '../../support/hash.js';
-import type { Profile } from '../../profiles/profile.js';
+import { tokensIn } from '../../profiles/bags.js';
+import type { ProfileCounts } from '../../profiles/profile.js';
 import { dayNumber, tripOf } from '../../profiles/trip.js';
-import { KeyCounts } from '../key-counts.js';
+import { KeyCounts } from '../../support/key-counts.js';
+import { memoise } from '../../support/memo.js';
 import { cityOf } from './places.js';
 import type { Keys, KeySource, MainKey, SearchedTrip, View } from './view.js';
 import { viewNamed } from './views.js';
 
 const MAIN_KEYS = 4;
 
-function asWritten(place: string | undefined): number {
-  return place === undefined ? 0 : hashText(place.toUpperCase());
-}
+const NO_PLACE = { written: 0, city: 0 };
+const placeKeys = memoise(20_000, (place: string) => ({
+  written: hashText(place.toUpperCase()),
+  city: hashText(cityOf(place)),
+}));
+const cabinKey = memoise(1000, (cabin: string) => hashText(cabin.toLowerCase()));
 
-function asCity(place: string | undefined): number {
-  return place === undefined ? 0 : hashText(cityOf(place));
-}
-
-function searchOf(token: string, count: number, placeKey: typeof asCity): SearchedTrip {
+function searchOf(token: string, count: number, byCity: boolean): SearchedTrip {
   const trip = tripOf(token);
-  const origin = placeKey(trip.origin);
-  const destination = placeKey(trip.destination);
+  const from = trip.origin === undefined ? NO_PLACE : placeKeys(trip.origin);
+  const to = trip.destination === undefined ? NO_PLACE : placeKeys(trip.destination);
+  const origin = byCity ? from.city : from.written;
+  const destination = byCity ? to.city : to.written;
   const day = trip.departureDate === undefined ? undefined : dayNumber(trip.departureDate) | 0;
   const back =
     day === undefined || trip.returnDate === undefined ? undefined : dayNumber(trip.returnDate) | 0;
   return {
     origin,
     destination,
-    written: [asWritten(trip.origin), asWritten(trip.destination)],
+    written: [from.written, to.written],
     route: hashPair(Math.min(origin, destination), Math.max(origin, destination)),
-    cabin: trip.cabin === undefined ? 0 : hashText(trip.cabin.toLowerCase()),
+    cabin: trip.cabin === undefined ? 0 : cabinKey(trip.cabin),
     passengers: trip.passengers,
     day,
     back,
@@ -37,26 +40,34 @@ function searchOf(token: string, count: number, placeKey: typeof asCity): Search
   };
 }
 
+interface Derived {
+  derive: Keys;
+  keys: KeyCounts;
+  main: MainKey[] | undefined;
+  /** The profile that they are of. */
+  load: number;
+}
+
 /** The keys of one profile at a time. Each view's keys are derived once, when first asked for. */
 export class ProfileKeys implements KeySource {
   bags: KeySource['bags'] = {};
   searches: SearchedTrip[] = [];
+  hours: number[] = [];
   private loads: number = 0;
-  private readonly derived = new Map<string, { derive: Keys; keys: KeyCounts; load: number }>();
-  private readonly main = new Map<string, MainKey[]>();
+  private readonly derived = new Map<string, Derived>();
   private readonly names: ReadonlySet<string>;
 
   constructor(views: readonly View[]) {
     this.names = new Set(views.map(({ name }) => name));
   }
 
-  load({ bags }: Profile): void {
+  load({ bags }: ProfileCounts): void {
     this.bags = bags;
     this.searches = [];
+    this.hours = tokensIn(bags.hour);
     // Once a view keeps places as they were written, the others can take each for its city.
-    const placeKey = this.uses('exactPlace') ? asCity : asWritten;
-    bags.trip?.forEach((count, token) => this.searches.push(searchOf(token, count, placeKey)));
-    this.main.clear();
+    const byCity = this.uses('exactPlace');
+    bags.trip?.forEach((count, token) => this.searches.push(searchOf(token, count, byCity)));
     this.loads++;
   }
 
@@ -65,25 +76,35 @@ export class ProfileKeys implements KeySource {
   }
 
   mainKeys(name: string): readonly MainKey[] {
-    let main = this.main.get(name);
-    if (main === undefined) {
-      const view = this.keysOf(name);
-      main = view.mostFrequent(MAIN_KEYS).map((at) => ({ key: view.keys[at], count: view.counts[at] }));
-      this.main.set(name, main);
-    }
-    return main;
+    const derived = this.derivedOf(name);
+    const view = this.fill(derived);
+    return (derived.main ??= view
+      .mostFrequent(MAIN_KEYS)
+      .map((at) => ({ key: view.keys[at], count: view.counts[at] })));
   }
 
   /** Valid until the next `load`. */
   keysOf(name: string): KeyCounts {
+    return this.fill(this.derivedOf(name));
+  }
+
+  private derivedOf(name: string): Derived {
     let derived = this.derived.get(name);
     if (derived === undefined) {
       const view = viewNamed(name);
       if (view === undefined) throw new RangeError(`no signal is named ${name}`);
-      this.derived.set(name, (derived = { derive: view.keys, keys: new KeyCounts(), load: 0 }));
+      this.derived.set(
+        name,
+        (derived = { derive: view.keys, keys: new KeyCounts(), main: undefined, load: 0 }),
+      );
     }
+    return derived;
+  }
+
+  private fill(derived: Derived): KeyCounts {
     if (derived.load !== this.loads) {
       derived.load = this.loads;
+      derived.main = undefined;
       derived.keys.clear();
       derived.derive(this, derived.keys);
     }

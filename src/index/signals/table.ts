@@ -42,7 +42,7 @@ export const SIGNALS: readonly View[] = [
   { name: 'deviceModel', label: 'model of device', keys: bag('device') },
   { name: 'deviceKind', label: 'kind of device', common: true, steady: true, keys: deviceKinds },
   { name: 'busyness', label: 'amount of activity', common: true, steady: true,
-    keys: ({ bags }, keys) => bags.hour && keys.add(Math.clz32(bags.hour.size), 1) },
+    keys: ({ bags }, keys) => bags.hour?.size && keys.add(Math.clz32(bags.hour.size), 1) },
   { name: 'weeks', label: 'weeks of activity', common: true, timed: true, keys: eachHour((hour) => periods(1, hour / 24, 42)) },
   { name: 'day', label: 'days of activity', timed: true, keys: eachHour((hour) => [avalanche(Math.floor(hour / 24))]) },
   { name: 'hour', label: 'hours of activity', timed: true, keys: eachHour((hour) => [avalanche(hour), avalanche(hour + 1)]) },

@@ -1,5 +1,5 @@
-import type { Bags } from '../../profiles/bags.js';
-import type { KeyCounts } from '../key-counts.js';
+import type { CountedBags } from '../../profiles/bags.js';
+import type { KeyCounts } from '../../support/key-counts.js';
 
 /** One distinct search. Places and the cabin are hashes, or 0 where unknown. Days count from the epoch. */
 export interface SearchedTrip {
@@ -26,8 +26,10 @@ export interface MainKey {
 /** What signals read of one cookie. */
 export interface KeySource {
   /** No signal reads `login`: a login is a label, never a feature. */
-  bags: Omit<Bags, 'login'>;
+  bags: Omit<CountedBags, 'login'>;
   searches: SearchedTrip[];
+  /** The tokens of that bag. */
+  hours: number[];
   /** Whether the view is one of those in use. */
   uses(name: string): boolean;
   keysOf(name: string): KeyCounts;

@@ -63,9 +63,11 @@ export class UrlScreen {
     // Bytes are read faster than characters. They number the same only in ASCII that fits.
     const { length } = url;
     if (length >= bytes.length - 8 || bytes.write(url) !== length) return false;
-    let hash = FNV_OFFSET;
+    // An import is read anew at every use, unless it is copied.
+    const offset = FNV_OFFSET | 0;
+    const prime = FNV_PRIME | 0;
+    let hash = offset;
     let start = 0;
-    const prime = FNV_PRIME;
     for (let at = 0; at < length; at++) {
       const code = bytes[at];
       const kind = kinds[code];
@@ -75,9 +77,9 @@ export class UrlScreen {
       }
       if (kind === SUSPECT) return false;
       if (kind === DASH) {
-        if (bytes[at + 4] === code && isPhoneMiddle(url, at)) return false;
+        if (bytes[at + 4] === code && isDigit(bytes[at + 3]) && isPhoneMiddle(url, at)) return false;
         if (code === 46 && isDigit(bytes[at + 1]) && isAddressStart(url, at)) return false;
-        hash = Math.imul(hash ^ code, FNV_PRIME);
+        hash = Math.imul(hash ^ code, prime);
         continue;
       }
       if (kind === PERCENT) {
@@ -85,7 +87,7 @@ export class UrlScreen {
         if (!isDateSlash(bytes, start, at)) return false;
         continue;
       }
-      if (code === 58 && bytes[at + 1] !== 47 && isAddressStart(url, at)) return false;
+      if (code === 58 && mayBeGroup(bytes, at + 1) && isAddressStart(url, at)) return false;
       if ((code === 61 || code === 47) && mayBeBase64Email(url, bytes, at + 1)) return false;
       const slot = hash & (SLOTS - 1);
       if (kind === NAME_END && (names[slot] !== hash || hash === 0)) {
@@ -95,10 +97,10 @@ export class UrlScreen {
         if (!this.rules.announces(url.slice(start, at))) segments[slot] = hash;
         else if (!this.rules.isPlainPath(pathFrom(url, start))) return false;
       }
-      hash = FNV_OFFSET;
+      hash = offset;
       start = at + 1;
     }
-    return !url.includes('eyJ');
+    return !(url.includes('J') && url.includes('eyJ'));
   }
 }
 
@@ -108,7 +110,13 @@ function isDigit(code: number): boolean {
 
 function mayBeBase64Email(url: string, bytes: Buffer, at: number): boolean {
   if (bytes[at] < 81 || bytes[at] > 101) return false;
-  for (let next = at + 1; next < at + 12; next++) if (KINDS[bytes[next]] === SEPARATOR) return false;
+  let hasCapital = false;
+  for (let next = at; next < at + 12; next++) {
+    const code = bytes[next];
+    if (KINDS[code] !== 0 && code !== 45) return false;
+    hasCapital ||= code >= 65 && code <= 90;
+  }
+  if (!hasCapital) return false;
   BASE64_HERE.lastIndex = at;
   const found = BASE64_HERE.exec(url);
   return found !== null && Buffer.from(found[0], 'base64').includes('@');
@@ -125,6 +133,12 @@ function isDateSlash(bytes: Buffer, start: number, at: number): boolean {
 /** Whether what follows is the end of a number such as 212-555-0123. */
 function isPhoneMiddle(url: string, at: number): boolean {
   return /^\d{3}.\d{4}/.test(url.slice(at + 1, at + 9));
+}
+
+/** Whether another colon follows as soon as it would in an IPv6 address. */
+function mayBeGroup(bytes: Buffer, at: number): boolean {
+  for (let next = at; next <= at + 4; next++) if (bytes[next] === 58) return true;
+  return false;
 }
 
 /** Whether the dot or colon at `at` may be the first in an IP address. */

@@ -3,7 +3,7 @@ import { within } from '../../support/ml/committee.js';
 import type { ProfileList } from '../../profiles/packed.js';
 import { loginOf, type Profile } from '../../profiles/profile.js';
 import { type Aged, oldestOf, placeOf } from '../../index/people.js';
-import { KeyCounts } from '../../index/key-counts.js';
+import { KeyCounts } from '../../support/key-counts.js';
 import { setAsideReason } from '../../profiles/set-aside.js';
 import { type Compound, compoundOf, type Parts } from '../../index/signals/compounds.js';
 import { ProfileKeys } from '../../index/signals/profile-keys.js';

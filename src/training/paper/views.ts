@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { hashText } from '../../support/hash.js';
 import type { Profile } from '../../profiles/profile.js';
 import { type Trip, tripOf } from '../../profiles/trip.js';
+import { KeyCounts } from '../../support/key-counts.js';
 import { countWords } from '../../profiles/words.js';
 
 export const TOKEN_VIEWS = ['url', 'ond', 'dates', 'userAgent', 'city', 'site'] as const;
@@ -29,13 +30,17 @@ export function hashed(bag: ReadonlyMap<string, number> | undefined): Counts {
   return new Map(Array.from(bag ?? [], ([token, times]) => [hashText(token), times]));
 }
 
+const words = new KeyCounts();
+
 export const TOKENS: Record<TokenView, (profile: Profile) => Counts> = {
   url: ({ bags }) => bags.url ?? new Map(),
   ond: (profile) => tripCounts(profile, ['origin', 'destination']),
   dates: (profile) => tripCounts(profile, ['departureDate', 'returnDate']),
   userAgent: ({ bags }) => {
+    words.clear();
+    for (const [text, times] of bags.userAgent ?? []) countWords(text, words, times);
     const counts = new Map<number, number>();
-    for (const [text, times] of bags.userAgent ?? []) countWords([text], counts, times);
+    words.forEach((times, word) => counts.set(word, times));
     return counts;
   },
   city: ({ bags }) => hashed(bags.city),
