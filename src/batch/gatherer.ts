@@ -3,7 +3,7 @@ import { addPlace, type Places } from '../input/files/places.js';
 import type { Located } from '../input/sources/outcome.js';
 import { Tally } from '../input/sources/tally.js';
 import { applyToProfile, type Content, deliveryOf } from '../profiles/apply.js';
-import { tokensIn } from '../profiles/bags.js';
+import { tokensIn } from '../support/key-counts.js';
 import { FlatProfile } from '../profiles/flat.js';
 import { type EncodedProfiles, encodeProfiles } from '../profiles/packed.js';
 import { emptyProfile, EVENTS_AT_ONCE, type Profile } from '../profiles/profile.js';

@@ -8,7 +8,7 @@ import { inputError } from '../input/files/bytes.js';
 import { requireEvents } from '../input/files/events.js';
 import { type Inputs, isPipe, listFiles } from '../input/files/inputs.js';
 import { type ConsentFindings, type EarlierConsent, refusersOf } from './consents.js';
-import { gatherEvents, type Sink } from './gather-events.js';
+import { gatherEvents, OrderNeeded, type Sink } from './gather-events.js';
 import { type Label, readLabels } from '../input/files/labels.js';
 import { mergePlaces, type Places } from '../input/files/places.js';
 import type { Findings } from './gatherer.js';
@@ -114,8 +114,11 @@ export async function readProfiles(
   const paths = earlier?.paths ?? (await listFiles(files.events, files.labels));
   // Threads cannot tell which of a cookie's events came after its refusal, so if one returns, all is read again in
   // order. A pipe has only one reading, so there such a cookie stays out.
-  let gathered = await gather(paths, settings, false, onProgress, earlier);
-  if (gathered.unsure.size > 0 && !paths.some(isPipe))
+  let gathered = await gather(paths, settings, false, onProgress, earlier).catch((error: unknown) => {
+    if (error instanceof OrderNeeded) return undefined;
+    throw error;
+  });
+  if (gathered === undefined || (gathered.unsure.size > 0 && !paths.some(isPipe)))
     gathered = await gather(paths, settings, true, onProgress, earlier);
   const { profiles, repeats, parts, refused, unsure } = gathered;
   const withoutConsent = new Set([...refused, ...unsure]);

@@ -1,8 +1,7 @@
 import { hashPair, hashText } from '../support/hash.js';
-import type { Counted } from '../profiles/bags.js';
+import { type Counted, KeyCounts } from '../support/key-counts.js';
 import { identifiersIn } from '../profiles/identifiers.js';
 import { loginOf, type ProfileCounts } from '../profiles/profile.js';
-import { KeyCounts } from '../support/key-counts.js';
 import { ProfileKeys } from './signals/profile-keys.js';
 import { lookOf } from '../profiles/look.js';
 import { type SetAsideReason, setAsideReason } from '../profiles/set-aside.js';

@@ -1,4 +1,5 @@
 import { hashStart, hashText } from '../support/hash.js';
+import type { Counted } from '../support/key-counts.js';
 import { addressKeys } from '../input/events/address.js';
 import type { ClickEvent } from '../input/events/event.js';
 import { conversionOf, conversionTokens } from './conversions.js';
@@ -95,20 +96,9 @@ export type Bags = { [Name in BagName]?: Map<Name extends TextBagName ? string :
 /** The same, for code that treats all bags alike. */
 export type AnyBags = { [Name in BagName]?: Map<string | number, number> };
 
-/** What can be read of a bag, be it a Map or flat. */
-export interface Counted<Token> {
-  readonly size: number;
-  forEach(visit: (count: number, token: Token) => void): void;
-}
 export type CountedBags = {
   readonly [Name in BagName]?: Counted<Name extends TextBagName ? string : number>;
 };
-
-export function tokensIn<Token>(bag: Counted<Token> | undefined): Token[] {
-  const tokens: Token[] = [];
-  bag?.forEach((_, token) => tokens.push(token));
-  return tokens;
-}
 
 export const BAG_NAMES = Object.keys(BAGS) as BagName[];
 export const TEXT_BAGS = BAG_NAMES.filter((name): name is TextBagName => BAGS[name].of === 'text');

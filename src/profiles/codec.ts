@@ -1,7 +1,7 @@
 import { ByteReader, ByteWriter } from '../support/bytes.js';
 import { TripstitchError } from '../support/errors.js';
-import type { KeyCounts } from '../support/key-counts.js';
-import { type AnyBags, BAG_NAMES, type BagName, BAGS, type Counted } from './bags.js';
+import { type AnyBags, BAG_NAMES, type BagName, BAGS } from './bags.js';
+import type { Counted, KeyCounts } from '../support/key-counts.js';
 import { type ConsentTimes, isRefused } from './consent.js';
 import { FlatProfile } from './flat.js';
 import { emptyProfile, type Profile, type ProfileCounts } from './profile.js';

@@ -1,6 +1,6 @@
 import type { ClickEvent } from '../input/events/event.js';
 import { foldName } from '../settings/field-names.js';
-import { type Counted, tokensIn } from './bags.js';
+import { type Counted, tokensIn } from '../support/key-counts.js';
 
 /** `type=hash`, with the type folded, so that `Device ID` and `deviceId` are one. */
 export function identifierTokens({ identifiers }: ClickEvent): string[] | undefined {

@@ -1,5 +1,5 @@
 import { hashPair, hashText } from '../support/hash.js';
-import type { Counted } from './bags.js';
+import type { Counted } from '../support/key-counts.js';
 import type { ProfileCounts } from './profile.js';
 
 /** Versions are left out, since an update gives many strangers a new one at once. */

@@ -8,8 +8,8 @@ import {
   BAGS,
   type Bags,
   type CountedBags,
-  tokensIn,
 } from './bags.js';
+import { tokensIn } from '../support/key-counts.js';
 import { FlatProfile } from './flat.js';
 
 export { HOUR_MS } from './trip.js';

@@ -1,4 +1,4 @@
-import { tokensIn } from './bags.js';
+import { tokensIn } from '../support/key-counts.js';
 import type { ProfileCounts } from './profile.js';
 import { tripOf } from './trip.js';
 

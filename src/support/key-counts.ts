@@ -7,6 +7,18 @@ const FEW = 6;
 /** Nobody can choose keys that crowd one part of a table. Nothing else depends on it. */
 const SALT = randomInt(2 ** 32) | 0;
 
+/** What can be read of counts, be they a Map or `KeyCounts`. */
+export interface Counted<Token> {
+  readonly size: number;
+  forEach(visit: (count: number, token: Token) => void): void;
+}
+
+export function tokensIn<Token>(bag: Counted<Token> | undefined): Token[] {
+  const tokens: Token[] = [];
+  bag?.forEach((_, token) => tokens.push(token));
+  return tokens;
+}
+
 function placeOf(key: number, mask: number): number {
   return Math.imul(key ^ SALT, 0x9e3779b1) >>> Math.clz32(mask);
 }

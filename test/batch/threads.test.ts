@@ -1,10 +1,13 @@
 // Threads run compiled code, so this tests `dist`.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { parquetWriteBuffer } from 'hyparquet-writer';
 import { beforeAll, expect, test } from 'vitest';
 import { linkAll, scoreAll, withoutKnownCandidates } from '../../dist/batch/match-all.js';
 import { readProfiles } from '../../dist/batch/read-profiles.js';
 import { WorkerThreads } from '../../dist/batch/threads.js';
+import { csvLine } from '../../dist/input/files/csv.js';
+import { readEvents } from '../../dist/input/files/events.js';
 import { PackedProfiles, encodeProfiles } from '../../dist/profiles/packed.js';
 import { profilesOf, simulate } from '../../dist/evaluation/simulation/simulate.js';
 import { train } from '../../dist/training/train.js';
@@ -81,4 +84,54 @@ test('any number of threads reads the same, and each knows the order of day and 
   expect([...three.profiles.get('doubtful').bags.trip.keys()].join()).toContain('2025-04-05');
   expect(three.profiles.get('clear').events).toBe(1);
   expect(three.warnings.join()).toContain(String(lines.indexOf('{broken') + 1));
+});
+
+/** More than is ever read in one thread, in few rows. */
+const ROWS = Array.from({ length: 1200 }, (_, at) => ({
+  cookieId: `c${at % 700}`,
+  timestamp: at === 1100 ? 'never' : new Date(1.7e12 + at * 1e6).toISOString(),
+  city: `town ${at % 11}`,
+  note: `${at} says "yes",\n${'x'.repeat(3000)}\n${'y'.repeat(3000)}`,
+}));
+
+function fileOf(name, content) {
+  const path = join(tempFolder(), name);
+  writeFileSync(path, content);
+  return path;
+}
+
+/** What threads read must be what one reader makes of the whole file. */
+async function expectAsInOrder(path) {
+  const outcomes = [];
+  for await (const batch of readEvents(path)) outcomes.push(...batch);
+  const whole = profilesOf(outcomes.flatMap(({ event }) => event ?? []));
+  const { profiles: read, warnings } = await readProfiles({ events: path }, { threads: 2 });
+  expect(new Map([...read].map((one) => [one.cookieId, one]))).toEqual(
+    new Map(whole.map((one) => [one.cookieId, one])),
+  );
+  expect(warnings.join()).toContain(`at line ${outcomes.find(({ kind }) => kind === 'refused').line}:`);
+}
+
+test('threads read CSV whose values span lines, even where stray quotes hide which do', async () => {
+  const header = `${Object.keys(ROWS[0]).join()}\n`;
+  const lines = ROWS.map((row) => csvLine(Object.values(row)));
+  await expectAsInOrder(fileOf('quoted.csv', header + lines.join('')));
+  const strays = lines.map((line) => line.replace(/,"?town (\d+)"?,/, ',town 5",'));
+  await expectAsInOrder(fileOf('strays.csv', header + strays.join('')));
+  const unclosed = fileOf('unclosed.csv', `${header}${lines.join('')}c1,1700000000,"Oslo\n`);
+  await expect(readProfiles({ events: unclosed }, { threads: 2 })).rejects.toThrow(
+    /line 3602: a quote is never closed/,
+  );
+});
+
+test('threads read Parquet, in row groups of any size', async () => {
+  const rows = Array.from({ length: 140_000 }, (_, at) => ({
+    ...ROWS[at % 1200],
+    note: at < 1200 ? ROWS[at].note : '',
+  }));
+  rows.forEach((row, at) => at !== 137_900 && (row.timestamp = ROWS[at % 1000].timestamp));
+  const columnData = Object.keys(ROWS[0]).map((name) => ({ name, data: rows.map((row) => row[name]) }));
+  const bytes = parquetWriteBuffer({ columnData, rowGroupSize: [1200, 138_000], codec: 'UNCOMPRESSED' });
+  expect(bytes.byteLength).toBeGreaterThan(6 * 2 ** 20);
+  await expectAsInOrder(fileOf('events.parquet', new Uint8Array(bytes)));
 });

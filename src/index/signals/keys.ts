@@ -1,7 +1,6 @@
 // The ways in which a row of the signal table can make its keys.
 import { hashPair, hashText } from '../../support/hash.js';
-import { KeyCounts } from '../../support/key-counts.js';
-import { type Counted, tokensIn } from '../../profiles/bags.js';
+import { type Counted, tokensIn, KeyCounts } from '../../support/key-counts.js';
 import type { Keys, KeySource } from './view.js';
 
 const BROWSER_VERSION = /(\/|rv:)[\d._]+/g;

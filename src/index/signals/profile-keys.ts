@@ -1,8 +1,7 @@
 import { hashPair, hashText } from '../../support/hash.js';
-import { tokensIn } from '../../profiles/bags.js';
+import { tokensIn, KeyCounts } from '../../support/key-counts.js';
 import type { ProfileCounts } from '../../profiles/profile.js';
 import { dayNumber, tripOf } from '../../profiles/trip.js';
-import { KeyCounts } from '../../support/key-counts.js';
 import { memoise } from '../../support/memo.js';
 import { cityOf } from './places.js';
 import type { Keys, KeySource, MainKey, SearchedTrip, View } from './view.js';

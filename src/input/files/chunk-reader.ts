@@ -1,6 +1,6 @@
 import type { InputSettings } from '../../settings/groups/input.js';
 import { type Located, locate, type Origin } from '../sources/outcome.js';
-import { createEventReader, type EventReader, type Surroundings } from '../sources/reader.js';
+import { createEventReader, EventReader, type Surroundings } from '../sources/reader.js';
 import { eachLine, type LineChunk } from './lines.js';
 
 /** The most records that wait for a site's day-month order to show. */
@@ -17,10 +17,15 @@ export class ChunkReader {
   private unsettled: Located[] = [];
 
   constructor(
-    settings: Partial<InputSettings>,
+    given: Partial<InputSettings> | EventReader,
     private readonly lookAhead: number = LOOK_AHEAD,
   ) {
-    this.reader = createEventReader(settings);
+    this.reader = given instanceof EventReader ? given : createEventReader(given);
+  }
+
+  /** Whether there is anything to `flush`. */
+  get isHolding(): boolean {
+    return this.held.length > 0;
   }
 
   read(chunk: LineChunk): Located[] {

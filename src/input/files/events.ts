@@ -6,6 +6,7 @@ import { inputError } from './bytes.js';
 import { ChunkReader } from './chunk-reader.js';
 import { type Part, partsOf } from './formats.js';
 import { type Inputs, isPipe, listFiles } from './inputs.js';
+import type { LineChunk } from './lines.js';
 import { openContent } from './open.js';
 import { filesOf, hasFallbacks, type Listing, listingOf } from './origins.js';
 import { type Places, placeTest } from './places.js';
@@ -23,12 +24,19 @@ function repeatFinder(): (outcome: Located, isFallback: boolean) => Located {
   };
 }
 
-/** Returns what gives the share of the files' bytes that has been read, or 0 where there is no telling. */
-async function shareMeter(paths: readonly string[]): Promise<(path: string, bytesRead: number) => number> {
-  if (paths.some(isPipe)) return () => 0;
+/** The bytes of each file on disk. Undefined if there is a pipe among them. */
+export async function sizesOf(paths: readonly string[]): Promise<Map<string, number> | undefined> {
+  if (paths.some(isPipe)) return undefined;
   const sizes = new Map<string, number>();
   // Opening a file that cannot be read gives the better message.
   for (const path of paths) sizes.set(path, (await stat(path).catch(() => undefined))?.size ?? 0);
+  return sizes;
+}
+
+/** Returns what gives the share of the files' bytes that has been read, or 0 where there is no telling. */
+async function shareMeter(paths: readonly string[]): Promise<(path: string, bytesRead: number) => number> {
+  const sizes = await sizesOf(paths);
+  if (sizes === undefined) return () => 0;
   const total = [...sizes.values()].reduce((sum, size) => sum + size, 0) || 1;
   let [before, current] = [0, ''];
   return (path, bytesRead) => {
@@ -38,16 +46,22 @@ async function shareMeter(paths: readonly string[]): Promise<(path: string, byte
   };
 }
 
+export interface PartOptions {
+  /** Of these files, just the records at those places are read. */
+  only?: ReadonlyMap<string, Places>;
+  onShare?(this: void, share: number): void;
+  /** See `partsOf`. */
+  tablesInPieces?: boolean;
+}
+
 /**
- * The first half of `readEvents`, for callers that share out the chunks. Outcomes have passed through `chunks`,
- * which may hold some back, so callers `flush` it, and call `requireEvents`, at the end. Of a path in `only`, just
- * the records at those places are read.
+ * The first half of `readEvents`, for callers that share out the pieces. Outcomes have passed through `chunks`,
+ * which may hold some back, so callers `flush` it, and call `requireEvents`, at the end.
  */
 export async function* readParts(
   paths: readonly string[],
   chunks: ChunkReader,
-  only?: ReadonlyMap<string, Places>,
-  onShare?: (share: number) => void,
+  { only, onShare, tablesInPieces = false }: PartOptions = {},
 ): AsyncGenerator<Part> {
   const listings: Listing[] = [];
   for (const path of paths) listings.push(await listingOf(path));
@@ -59,13 +73,14 @@ export async function* readParts(
       const places = only?.get(origin.path);
       const isWanted = places && placeTest(places, origin.member);
       const content = await openContent(file.name, chunks.reader.settings.encoding, file.bytes);
-      for await (const part of await partsOf(file, content, chunks)) {
+      const isShared = !isWanted && !unlessRepeat;
+      for await (const part of await partsOf(file, content, chunks, isShared && tablesInPieces)) {
         onShare?.(shareAt(origin.path, content.kind === 'text' ? content.bytesRead() : 0));
-        if (!Array.isArray(part) && !isWanted && !unlessRepeat) {
+        if (!Array.isArray(part) && isShared) {
           yield { ...part, origin };
           continue;
         }
-        let outcomes = Array.isArray(part) ? part : chunks.outcomesOf({ ...part, origin });
+        let outcomes = Array.isArray(part) ? part : chunks.outcomesOf({ ...(part as LineChunk), origin });
         if (isWanted) outcomes = outcomes.filter(isWanted);
         if (unlessRepeat) outcomes = outcomes.map((outcome) => unlessRepeat(outcome, isFallback));
         yield chunks.pass(outcomes, origin);
@@ -99,7 +114,8 @@ export async function* readEvents(
   const chunks = new ChunkReader(settings);
   chunks.reader.listsUnread = settings.listsUnread ?? false;
   async function* batches(): AsyncGenerator<Located[]> {
-    for await (const part of readParts(paths, chunks)) yield Array.isArray(part) ? part : chunks.read(part);
+    for await (const part of readParts(paths, chunks))
+      yield Array.isArray(part) ? part : chunks.read(part as LineChunk);
     yield chunks.flush();
   }
   let usable = 0;

@@ -1,5 +1,7 @@
 // Finds a file's format by its content, and cuts it into records.
-import { type Located, locate, refuse } from '../sources/outcome.js';
+import { Readable } from 'node:stream';
+import { asBuffer } from '../../support/decompress.js';
+import { type Located, locate, type Origin, refuse } from '../sources/outcome.js';
 import { isServerLog, SERVER_LOG } from '../sources/reader.js';
 import { VISITOR_COOKIES } from '../vendors/access-log.js';
 import { isSnowplowLine } from '../vendors/snowplow.js';
@@ -10,15 +12,20 @@ import { type LineChunk, lineChunks } from './lines.js';
 import { adobeColumns, adobeRows, isCookieLog, logRows } from './logs.js';
 import type { Content } from './open.js';
 import type { InputFile } from './origins.js';
-import { findHeader, type Row, tableRows } from './table.js';
+import type { RowRange } from './parquet.js';
+import { findHeader, type Header, type Row, tableChunks, tableRows } from './table.js';
 
-/** A file with a record a line comes as chunks, which any `ChunkReader` can read. Others come already read. */
-export type Part = LineChunk | Located[];
+/** A part of a file that any `ChunkReader` can read, with `readPiece`. It can be posted to a worker thread. */
+export type Piece =
+  (LineChunk & { table?: { name: string; header: Header } }) | { rows: RowRange; origin: Origin };
+
+/** A file with a record a line comes in pieces, and so do CSV and Parquet on request. Others come already read. */
+export type Part = Piece | Located[];
 
 const MISPLACED = "the row's fields do not match the header's: a value may need quotes";
 
 async function* readTable(
-  { name, origin }: InputFile,
+  { name, origin }: Pick<InputFile, 'name' | 'origin'>,
   batches: AsyncIterable<Row[]>,
   chunks: ChunkReader,
 ): AsyncGenerator<Located[]> {
@@ -70,11 +77,11 @@ async function* readDocument(
 }
 
 async function* readRows(
-  { origin }: InputFile,
+  origin: Origin,
   batches: AsyncIterable<unknown[]>,
   chunks: ChunkReader,
+  row: number = 0,
 ): AsyncGenerator<Located[]> {
-  let row = 0;
   for await (const rows of batches) {
     const outcomes: Located[] = [];
     for (const record of rows) chunks.readInto(outcomes, record, ++row, origin);
@@ -82,14 +89,37 @@ async function* readRows(
   }
 }
 
+/** The outcomes have yet to `pass`. */
+export async function* readPiece(piece: Piece, chunks: ChunkReader): AsyncGenerator<Located[]> {
+  const origin = piece.origin as Origin;
+  if ('rows' in piece) {
+    const { parquetRows } = await import('./parquet.js');
+    yield* readRows(origin, parquetRows(origin.path, origin.path, piece.rows), chunks, piece.rows.start);
+  } else if (piece.table) {
+    const { name, header } = piece.table;
+    const bytes = Readable.from([asBuffer(piece.bytes)]);
+    yield* readTable({ name, origin }, tableRows(name, bytes, header, piece.firstLine), chunks);
+  } else yield chunks.outcomesOf(piece);
+}
+
+async function* tablePieces(name: string, bytes: Bytes, header: Header): AsyncGenerator<Piece> {
+  for await (const chunk of tableChunks(name, bytes)) yield { ...chunk, table: { name, header } };
+}
+
+/** With `inPieces`, an error in a piece of a table may be the cut's fault, so its caller must then read again without. */
 export async function partsOf(
   file: InputFile,
   content: Content,
   chunks: ChunkReader,
+  inPieces: boolean,
 ): Promise<AsyncIterable<Part> | Part[]> {
-  const { name } = file;
+  const { name, origin } = file;
   const { layout } = chunks.reader;
-  if (content.kind === 'records') return readRows(file, content.rows, chunks);
+  if (content.kind === 'records') {
+    // Reading the rows says better what is wrong with a file.
+    const ranges = inPieces ? await content.ranges?.().catch(() => undefined) : undefined;
+    return ranges?.map((rows) => ({ rows, origin })) ?? readRows(origin, content.rows, chunks);
+  }
   const { head, bytes } = content;
   if (isJsonDocument(head)) return readDocument(file, bytes, chunks);
   if (isCookieLog(head)) return readLog(file, bytes, chunks);
@@ -98,6 +128,7 @@ export async function partsOf(
   const feed = await adobeColumns(head, file.adobeHeader);
   if (feed) return readTable(file, adobeRows(name, bytes, feed), chunks);
   const header = findHeader(head, (columns) => layout.isHeader(columns));
+  if (header && inPieces) return tablePieces(name, bytes, header);
   if (header) return readTable(file, tableRows(name, bytes, header), chunks);
   const lines = head.split('\n', 50).filter((line) => line.trim() !== '');
   if (lines.length === 0 || lines.some((line) => /^\s*\{/.test(line) || isSnowplowLine(line)))

@@ -2,6 +2,7 @@ import { placeholderTest } from '../events/placeholders.js';
 import { hashUserId } from '../events/user-key.js';
 import type { InputSettings } from '../../settings/groups/input.js';
 import { foldName } from '../../settings/field-names.js';
+import { memoise } from '../../support/memo.js';
 import { RecordView } from '../records/fields.js';
 import { readId, tidyId } from '../records/ids.js';
 import { resolveInputSettings } from '../sources/reader.js';
@@ -54,6 +55,7 @@ async function* rowsOf(
 export async function readLabels(path: string, given: Partial<InputSettings> = {}): Promise<Labels> {
   const settings = resolveInputSettings(given);
   const isPlaceholder = placeholderTest(settings.placeholderIds);
+  const keyOf = memoise(100_000, (login: string) => hashUserId(login, settings.userKeySecret));
   let isUntidy = false;
 
   /** A label, or why the row gives none. */
@@ -71,7 +73,7 @@ export async function readLabels(path: string, given: Partial<InputSettings> = {
     if (cookieId === '' || login === '') return 'the cookie id or the login is empty';
     if (isPlaceholder(cookieId) || isPlaceholder(tidyId(login)))
       return 'the cookie id or the login is a placeholder';
-    return { cookieId, userKey: hashUserId(login, settings.userKeySecret) };
+    return { cookieId, userKey: keyOf(login) };
   }
 
   const labels: Label[] = [];

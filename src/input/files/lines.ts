@@ -34,10 +34,13 @@ export function cutChunk(chunk: LineChunk, length: number): [LineChunk, LineChun
 }
 
 /** Cuts a stream at line ends. Of a line that is far too long it keeps only enough to have it refused. */
-export async function* lineChunks(bytes: Bytes, path: string = '-'): AsyncGenerator<LineChunk> {
+export async function* lineChunks(
+  bytes: Bytes,
+  path: string = '-',
+  firstLine: number = 1,
+): AsyncGenerator<LineChunk> {
   let open: Buffer[] = [];
   let openLength = 0;
-  let firstLine = 1;
   for await (const part of bytes) {
     const end = part.lastIndexOf(NEWLINE) + 1;
     if (end > 0) {

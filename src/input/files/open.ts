@@ -1,9 +1,14 @@
 import { asUtf8, type Bytes, inputError, openBytes, peek } from './bytes.js';
 import { isPipe } from './inputs.js';
+import type { RowRange } from './parquet.js';
 
 export type Content =
-  /** Parquet or Avro. */
-  | { kind: 'records'; rows: AsyncIterable<Record<string, unknown>[]> }
+  /** Parquet or Avro. The rows of plain Parquet on disk can also be read by `ranges`. */
+  | {
+      kind: 'records';
+      rows: AsyncIterable<Record<string, unknown>[]>;
+      ranges?(this: void): Promise<RowRange[]>;
+    }
   /** `head` is the start of the text, which is still in `bytes`. `bytesRead` counts those of a file on disk. */
   | { kind: 'text'; head: string; bytes: Bytes; bytesRead(this: void): number };
 
@@ -27,10 +32,11 @@ export async function openContent(path: string, encoding: string, given?: Bytes)
   const opened = await openBytes(path, given);
   const start = await peek(opened.bytes, 4);
   if (start.head.toString('latin1', 0, 4) === 'PAR1') {
-    const { parquetRows } = await import('./parquet.js');
+    const { parquetRanges, parquetRows } = await import('./parquet.js');
     const seekable = !given && !opened.isCompressed && !isPipe(path);
-    if (seekable) await start.close();
-    return { kind: 'records', rows: parquetRows(path, seekable ? path : start.bytes) };
+    if (!seekable) return { kind: 'records', rows: parquetRows(path, start.bytes) };
+    await start.close();
+    return { kind: 'records', rows: parquetRows(path, path), ranges: () => parquetRanges(path) };
   }
   if (start.head.toString('latin1', 0, 4) === 'Obj\x01') {
     const { avroRows } = await import('./avro-container.js');

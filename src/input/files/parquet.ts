@@ -121,7 +121,38 @@ function converterOf(
   return zone === undefined ? undefined : inZone(zone);
 }
 
-export async function* parquetRows(path: string, source: string | Bytes): AsyncGenerator<Fields[]> {
+/** Rows of a file, counted from 0, up to but without `end`. */
+export interface RowRange {
+  start: number;
+  end: number;
+}
+
+const RANGE_ROWS = { least: 32_768, most: 131_072 };
+/** A damaged file may claim any number of rows. */
+const MOST_RANGES = 100_000;
+
+/** Parts of a file that can be read apart: small row groups are joined, and large ones cut. */
+export async function parquetRanges(path: string): Promise<RowRange[]> {
+  const { row_groups: groups } = await parquetMetadataAsync(await asyncBufferFromFile(path));
+  const ranges: RowRange[] = [];
+  let [start, end] = [0, 0];
+  for (const group of groups) {
+    end += Number(group.num_rows);
+    if (end - start < RANGE_ROWS.least && group !== groups.at(-1)) continue;
+    const step = Math.ceil((end - start) / Math.ceil((end - start) / RANGE_ROWS.most));
+    for (; start < end; start = Math.min(start + step, end)) {
+      if (ranges.length === MOST_RANGES) throw new RangeError('it has too many rows');
+      ranges.push({ start, end: Math.min(start + step, end) });
+    }
+  }
+  return ranges;
+}
+
+export async function* parquetRows(
+  path: string,
+  source: string | Bytes,
+  range: RowRange = { start: 0, end: Infinity },
+): AsyncGenerator<Fields[]> {
   try {
     const file = await open(path, source);
     const metadata = await parquetMetadataAsync(file);
@@ -129,9 +160,11 @@ export async function* parquetRows(path: string, source: string | Bytes): AsyncG
       (column) => column.type?.endsWith('BYTE_ARRAY') && !(column.converted_type ?? column.logical_type),
     );
     const convert = converterOf(parquetSchema(metadata), zonesOf(metadata));
-    let rowStart = 0;
+    let groupEnd = 0;
     for (const group of metadata.row_groups) {
-      const rowEnd = rowStart + Number(group.num_rows);
+      const rowStart = Math.max(groupEnd, range.start);
+      const rowEnd = Math.min((groupEnd += Number(group.num_rows)), range.end);
+      if (rowStart >= rowEnd) continue;
       const rows = await parquetReadObjects({
         file,
         metadata,
@@ -146,7 +179,6 @@ export async function* parquetRows(path: string, source: string | Bytes): AsyncG
         const batch = rows.slice(at, at + 4096);
         yield hasBytes ? (withoutBytes(batch) as Fields[]) : batch;
       }
-      rowStart = rowEnd;
     }
   } catch (cause) {
     if (cause instanceof TripstitchError) throw cause;

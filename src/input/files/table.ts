@@ -6,7 +6,7 @@ import { messageOf, type TripstitchError } from '../../support/errors.js';
 import { FIELD_NAMES, foldName } from '../../settings/field-names.js';
 import { type Bytes, inputError } from './bytes.js';
 import { unescapeCell } from './csv.js';
-import { lineChunks, LONGEST_LINE } from './lines.js';
+import { cutChunk, type LineChunk, lineChunks, LONGEST_LINE } from './lines.js';
 
 export interface Header {
   columns: string[];
@@ -21,6 +21,7 @@ export interface Row {
 }
 
 const DELIMITERS = [',', ';', '\t', '|'];
+const QUOTE = 34;
 const TITLE_LINES = 50;
 const LENIENT = { bom: true, relax_quotes: true, relax_column_count: true, ltrim: true } as const;
 
@@ -52,13 +53,21 @@ function checkColumns(path: string, { columns, line }: Header): void {
   if (twice >= 0) throw inputError(path, `line ${line}: there are two columns for ${columns[twice]}`);
 }
 
-function rowOf(cells: string[], line: number, { columns }: Header): Row | undefined {
+function rowOf(
+  cells: string[],
+  line: number,
+  { columns }: Header,
+  blank: Record<string, string>,
+): Row | undefined {
   const values = cells.map((cell) => unescapeCell(cell.trim()));
   // Files that were joined end to end repeat their header.
   if (values.every((value) => value === '') || columns.every((name, at) => name === values[at]))
     return undefined;
   if (values.slice(columns.length).some((value) => value !== '')) return { line };
-  return { line, record: Object.fromEntries(columns.map((name, at) => [name, values[at] ?? ''])) };
+  // A copy of an object that has the keys is made much faster, and keeps `__proto__` an ordinary key.
+  const record = { ...blank };
+  for (let at = 0; at < columns.length; at++) record[columns[at]] = values[at] ?? '';
+  return { line, record };
 }
 
 export function notUtf8File(path: string): TripstitchError {
@@ -86,11 +95,46 @@ function holdsRows(cell: string, column: number, { columns, delimiter }: Header)
           .every((value) => /^"?\w[\w.@-]+"?$/.test(value));
 }
 
-/** The rows below a header, in batches. */
-export async function* tableRows(path: string, bytes: Bytes, header: Header): AsyncGenerator<Row[]> {
+function hasOpenQuote(bytes: Uint8Array): boolean {
+  let isOpen = false;
+  for (let at = bytes.indexOf(QUOTE); at >= 0 && at < bytes.length; at++)
+    isOpen = isOpen !== (bytes[at] === QUOTE);
+  return isOpen;
+}
+
+/**
+ * Cuts a table at line ends that seem to lie outside quotes. A stray quote can mislead it, and `tableRows` then
+ * refuses the chunk before the cut. So if it reads every chunk, it gives the rows that it would give of the whole.
+ */
+export async function* tableChunks(path: string, bytes: Bytes): AsyncGenerator<LineChunk> {
+  let rest: LineChunk | undefined;
+  for await (const next of lineChunks(bytes, path)) {
+    let chunk = rest ? { ...rest, bytes: Buffer.concat([rest.bytes, next.bytes]) } : next;
+    const { length } = chunk.bytes;
+    // The last line with an odd number of quotes is the one that leaves a value open.
+    let start = hasOpenQuote(chunk.bytes) ? length : 0;
+    for (let isFound = false; start > 0 && !isFound;) {
+      const end = start;
+      start = end < 2 ? 0 : chunk.bytes.lastIndexOf(10, end - 2) + 1;
+      isFound = hasOpenQuote(chunk.bytes.subarray(start, end));
+    }
+    [chunk, rest] = start > 0 ? cutChunk(chunk, start) : [chunk];
+    yield chunk;
+  }
+  if (rest) yield rest;
+}
+
+/** The rows below a header, in batches. `bytes` may be a chunk of the table that starts at `firstLine`. */
+export async function* tableRows(
+  path: string,
+  bytes: Bytes,
+  header: Header,
+  firstLine: number = 1,
+): AsyncGenerator<Row[]> {
   checkColumns(path, header);
+  const blank = Object.fromEntries(header.columns.map((name) => [name, '']));
   let rows: Row[] = [];
-  let line = header.line + 1;
+  let line = Math.max(header.line + 1, firstLine);
   let strayQuote: number | undefined;
   const parser = parse({
     ...LENIENT,
@@ -98,7 +142,7 @@ export async function* tableRows(path: string, bytes: Bytes, header: Header): As
     record_delimiter: ['\r\n', '\n'],
     max_record_size: LONGEST_LINE - 1,
     on_record(cells: string[]) {
-      const row = rowOf(cells, line++, header);
+      const row = rowOf(cells, line++, header, blank);
       if (row) rows.push(row);
       for (let at = 0; at < cells.length; at++) {
         if (!cells[at].includes('\n')) continue;
@@ -125,7 +169,7 @@ export async function* tableRows(path: string, bytes: Bytes, header: Header): As
       error,
     );
   };
-  for await (const chunk of lineChunks(bytes, path)) {
+  for await (const chunk of lineChunks(bytes, path, firstLine)) {
     if (!isUtf8(chunk.bytes)) throw notUtf8File(path);
     let start = 0;
     for (let at = chunk.firstLine; at <= header.line; at++)
