@@ -29,7 +29,7 @@ async function tablesOf(set) {
   const people = peopleOf(profiles);
   const views = await fitViews(profiles, people, { method: 'paper', siameseBudgetMs: 0 });
   const features = RECIPES.paper.features.filter((name) => isAvailable(name, views.views));
-  const pairs = pairTable(people, new Space(views), features);
+  const pairs = await pairTable(people, new Space(views), features);
   return { training: pairs.table(({ heldOut }) => !heldOut), test: pairs.table(({ heldOut }) => heldOut) };
 }
 

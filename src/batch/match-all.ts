@@ -3,7 +3,8 @@ import { LEAST_DOUBTED_LOGIN } from '../linking/crowds/screen.js';
 import { Engine } from '../engine/engine.js';
 import type { Linker } from '../linking/linker.js';
 import { createScorer } from '../training/create-scorer.js';
-import { batchesOf, type Threads, ONE_THREAD } from '../scoring/threads.js';
+import { batchesOf, type OnCookies, type Threads, ONE_THREAD } from '../scoring/threads.js';
+import { PaperScorer } from '../training/paper/scorer.js';
 import type { Model } from '../training/model.js';
 import { MultiViewScorer, shortlistOf } from '../scoring/multi-view-scorer.js';
 import { neighbourly } from '../index/neighbourly.js';
@@ -93,9 +94,11 @@ export async function scoreAll(
   const isWanted = ({ cookieId }: { cookieId: string }): boolean => only?.has(cookieId) ?? true;
   const score = (cookies: Parameters<typeof batchesOf>[0]): Promise<Shortlist[]> => {
     scorer.refresh?.();
-    return threads.shortlist(scorer, batchesOf(cookies, listAtLeast), (headway) =>
-      onProgress?.('Matching cookies', headway),
-    );
+    const batches = batchesOf(cookies, listAtLeast);
+    const onCookies: OnCookies = (headway) => onProgress?.('Matching cookies', headway);
+    return scorer instanceof PaperScorer
+      ? scorer.shortlistAll(batches, threads.count, onCookies)
+      : threads.shortlist(scorer, batches, onCookies);
   };
   const indexing = 'Indexing cookies';
   onProgress?.(indexing);

@@ -41,7 +41,7 @@ export class WorkerThreads implements Threads {
   /** Tasks that nothing waits for but to hear whether they failed. */
   private readonly underWay: Promise<void>[] = [];
 
-  constructor(private readonly count: number) {
+  constructor(readonly count: number) {
     configureNativeLibraries();
     this.workers = new ThreadPool(new URL('scoring-thread.js', import.meta.url), count);
   }

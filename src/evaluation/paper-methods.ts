@@ -20,14 +20,14 @@ export interface PaperRuns {
   notes: string[];
 }
 
-function run(
+async function run(
   trial: Trial,
   people: Person[],
   views: SpaceModel,
   recipe: Recipe,
   options: PaperOptions & Options,
-): Omit<MethodRun, 'id' | 'label'> {
-  const { paper, importance } = fitClassifier(views, recipe.features, people, options);
+): Promise<Omit<MethodRun, 'id' | 'label'>> {
+  const { paper, importance } = await fitClassifier(views, recipe.features, people, options);
   const scorer = createPaperScorer(paper);
   for (const profile of trial.pool) scorer.upsert(profile);
   const shortlists = scorer.shortlist([...trial.truth.tested], RANKED);
@@ -57,10 +57,14 @@ export async function runPaperMethods(trial: Trial, given: Options): Promise<Pap
         vocabularies: { ...runs.views.vocabularies, ...views.vocabularies },
         siamese: runs.views.siamese ?? views.siamese,
       };
-      runs.methods.push({ id: method, label, ...run(trial, people, views, RECIPES[method], options) });
+      runs.methods.push({
+        id: method,
+        label,
+        ...(await run(trial, people, views, RECIPES[method], options)),
+      });
       if (views.siamese === undefined) continue;
       const alone: Recipe = { views: ['siamese'], features: ['siameseCosine'] };
-      const result = run(trial, people, { ...views, views: alone.views }, alone, options);
+      const result = await run(trial, people, { ...views, views: alone.views }, alone, options);
       runs.methods.push({ id: 'siamese', label: 'Paper, Siamese URL only', ...result });
     } catch (error) {
       if (!(error instanceof TripstitchError) || error.code === 'TRIPSTITCH_BACKEND') throw error;

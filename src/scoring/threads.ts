@@ -26,6 +26,7 @@ export function cookiesIn(batches: readonly Batch[]): number {
 
 /** Does the long steps of a batch, with whatever threads it has. Any number of threads gives the same results. */
 export interface Threads {
+  readonly count: number;
   /** Adds the profiles to the shard, in order. */
   fill(shard: Shard, profiles: ProfileList, onProgress?: OnCookies): Promise<void>;
   /** May fill in the memo for these entries in the background, so the shard must not change from here on. */
@@ -53,6 +54,7 @@ export function batchesOf(
 }
 
 export const ONE_THREAD: Threads = {
+  count: 1,
   async fill(shard, profiles, onProgress) {
     for (const profile of profiles) {
       shard.insert(shard.pack(profile));

@@ -1,6 +1,9 @@
-import { NeighbourIndex } from '../../index/vectors/neighbour-index.js';
-import { TopList } from '../../index/vectors/top-list.js';
-import { Postings } from './postings.js';
+import { Readable } from 'node:stream';
+import { configureNativeLibraries, loadFaiss } from '../../index/vectors/backends.js';
+import { ThreadPool } from '../../support/thread-pool.js';
+import { PointSearch, type Shape } from './point-search.js';
+import { Points } from './points.js';
+import type { SearchTasks } from './search-thread.js';
 import type { Point, Space } from './space.js';
 
 export interface Located {
@@ -10,21 +13,27 @@ export interface Located {
 
 /** Up to this many cookies, a query is compared with all of them. */
 const EXACT_POOL = 2500;
-/** In a larger pool: how many cookies each index puts forward for the full comparison. */
-const FROM_TOKENS = 250;
-const FROM_EMBEDDINGS = 40;
+/** Batches bound memory, however many queries there are. */
+const BATCH = 2048;
+/** Each thread builds the indexes for itself, which takes about as long as searching for this share of the pool. */
+const LEAST_SHARE_A_THREAD = 0.1;
 
 /** Finds the nearest cookies by the mean of the views' cosines. */
 export class Neighbours<Item extends Located> {
   private readonly slots = new Map<string, number>();
+  private readonly shape: Shape;
   private entries: (Item | undefined)[] = [];
-  /** Built by the first search that needs them, and brought up to date by each later one. */
-  private indexes: { tokens: Postings; embeddings?: NeighbourIndex; slots: number } | undefined;
+  private points: Points;
+  private search: PointSearch;
 
   constructor(
-    private readonly space: Space,
+    space: Space,
     private readonly exactPool: number = EXACT_POOL,
-  ) {}
+  ) {
+    this.shape = { dimensions: space.dimensions, views: space.views.length };
+    this.points = Points.empty(space.embedder?.width ?? 0);
+    this.search = new PointSearch(this.points, this.shape);
+  }
 
   get size(): number {
     return this.slots.size;
@@ -36,7 +45,8 @@ export class Neighbours<Item extends Located> {
 
   set(entry: Item): void {
     this.delete(entry.cookieId);
-    this.slots.set(entry.cookieId, this.entries.push(entry) - 1);
+    this.entries.push(entry);
+    this.slots.set(entry.cookieId, this.points.add(entry.point));
   }
 
   delete(cookieId: string): void {
@@ -44,81 +54,84 @@ export class Neighbours<Item extends Located> {
     if (slot === undefined) return;
     this.slots.delete(cookieId);
     this.entries[slot] = undefined;
-    this.indexes?.embeddings?.delete(slot);
+    this.points.shared.live[slot] = 0;
+    this.search.indexes?.embeddings?.delete(slot);
     if (this.entries.length > 1.5 * this.size + 64) this.compact();
   }
 
-  /** For each member given, the `count` nearest others that share anything with it, nearest first. */
+  /** For each query, the `count` nearest others that share anything with it, nearest first. */
   nearest(queries: readonly Item[], count: number): Item[][] {
-    const proposals = this.size > this.exactPool ? this.propose(queries, count) : undefined;
-    const everyone = proposals ? [] : [...this.slots.values()];
-    return queries.map((query, at) => {
-      this.space.focus(query.point);
-      const top = new TopList(count);
-      const found: { entry: Item; similarity: number }[] = [];
-      for (const slot of proposals?.[at] ?? everyone) {
-        const entry = this.entries[slot] as Item;
-        const similarity = this.space.fused(entry.point);
-        if (entry === query || similarity <= 0 || similarity < top.floor) continue;
-        top.offer(slot, similarity);
-        found.push({ entry, similarity });
-      }
-      // Ties go by id, not by slot, so that the order of arrival does not matter.
-      return found
-        .filter(({ similarity }) => similarity >= top.floor)
-        .sort((a, b) => b.similarity - a.similarity || (a.entry.cookieId < b.entry.cookieId ? -1 : 1))
-        .slice(0, count)
-        .map(({ entry }) => entry);
+    return batchesOf(queries).flatMap((batch) => {
+      const asked = batch.map((query) => ({ vectors: query.point, slot: this.slotOf(query) }));
+      return this.search
+        .nearest(asked, count, this.size <= this.exactPool)
+        .map((found) => this.ranked(found, count));
     });
+  }
+
+  /** The same for members of the pool, a batch at a time, on up to so many threads. The pool must not change meanwhile. */
+  async *withNearest(
+    members: readonly Item[],
+    count: number,
+    threads: number = 1,
+  ): AsyncGenerator<[Item, Item[]][]> {
+    const batches = batchesOf(members);
+    const worthwhile = Math.floor(members.length / Math.max(BATCH, LEAST_SHARE_A_THREAD * this.size));
+    threads = this.size > this.exactPool ? Math.min(threads, worthwhile) : 1;
+    if (threads < 2) {
+      for (const batch of batches) yield this.nearest(batch, count).map((found, at) => [batch[at], found]);
+      return;
+    }
+    const { shared } = this.points;
+    configureNativeLibraries();
+    if (shared.width > 0) loadFaiss();
+    const workers = new ThreadPool<SearchTasks>(new URL('search-thread.js', import.meta.url), threads);
+    const search = async (batch: Item[]): Promise<[Item, Item[]][]> => {
+      const slots = batch.map((member) => this.slotOf(member));
+      const all = await workers.run('nearest', { shared, shape: this.shape, slots, count });
+      return all.map((found, at) => [batch[at], this.ranked(found, count)]);
+    };
+    try {
+      yield* Readable.from(batches).map(search, { concurrency: 2 * threads });
+    } finally {
+      await workers.stop();
+    }
   }
 
   stats(): Record<string, number> {
+    const { indexes } = this.search;
     return {
       cookies: this.size,
       deadCookies: this.entries.length - this.size,
-      postings: this.indexes?.tokens.entries ?? 0,
-      vectors: this.indexes?.embeddings?.size ?? 0,
+      postings: indexes?.tokens.entries ?? 0,
+      vectors: indexes?.embeddings?.size ?? 0,
     };
   }
 
-  private propose(queries: readonly Item[], count: number): Set<number>[] {
-    const width = this.space.embedder?.width;
-    const indexes = (this.indexes ??= {
-      tokens: new Postings(),
-      embeddings: width === undefined ? undefined : new NeighbourIndex(width),
-      slots: 0,
-    });
-    for (; indexes.slots < this.entries.length; indexes.slots++) {
-      const point = this.entries[indexes.slots]?.point;
-      if (point === undefined) continue;
-      indexes.tokens.add(indexes.slots, point);
-      indexes.embeddings?.set(indexes.slots, point.embedding);
-    }
-    const embeddings = queries.map(({ point }) => point.embedding);
-    const near = indexes.embeddings?.search(embeddings, Math.max(FROM_EMBEDDINGS, count + 1));
-    return queries.map(({ point }, at) => {
-      const slots = new Set(indexes.tokens.best(point, Math.max(FROM_TOKENS, count + 1), this.entries));
-      for (const { id } of near?.[at] ?? []) slots.add(id);
-      return slots;
-    });
+  private slotOf(query: Item): number {
+    return this.get(query.cookieId) === query ? (this.slots.get(query.cookieId) as number) : -1;
+  }
+
+  /** Ties go by id, not by slot, so that the order of arrival does not matter. */
+  private ranked(found: Float64Array, count: number): Item[] {
+    const entryAt = (at: number): Item => this.entries[found[at]] as Item;
+    return Array.from({ length: found.length / 2 }, (_, at) => 2 * at)
+      .sort((a, b) => found[b + 1] - found[a + 1] || (entryAt(a).cookieId < entryAt(b).cookieId ? -1 : 1))
+      .slice(0, count)
+      .map(entryAt);
   }
 
   private compact(): void {
     const live = this.entries.filter((entry) => entry !== undefined);
-    live.forEach(({ cookieId }, slot) => this.slots.set(cookieId, slot));
     this.entries = live;
-    this.indexes = undefined;
+    this.points = Points.empty(this.points.shared.width);
+    this.search = new PointSearch(this.points, this.shape);
+    for (const { cookieId, point } of live) this.slots.set(cookieId, this.points.add(point));
   }
 }
 
-/** Searches in batches, which bounds memory however many queries there are. */
-export function* withNearest<Item extends Located>(
-  pool: Neighbours<Item>,
-  queries: readonly Item[],
-  count: number,
-): Generator<[Item, Item[]]> {
-  for (let from = 0; from < queries.length; from += 2048) {
-    const batch = queries.slice(from, from + 2048);
-    for (const [at, found] of pool.nearest(batch, count).entries()) yield [batch[at], found];
-  }
+function batchesOf<Item>(items: readonly Item[]): Item[][] {
+  return Array.from({ length: Math.ceil(items.length / BATCH) }, (_, at) =>
+    items.slice(at * BATCH, (at + 1) * BATCH),
+  );
 }

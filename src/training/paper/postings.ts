@@ -1,11 +1,13 @@
 import { TopList } from '../../index/vectors/top-list.js';
-import type { Point } from './space.js';
+import type { Vectors } from './points.js';
 
 interface List {
   slots: Int32Array;
   values: Float32Array;
   length: number;
 }
+
+const NO_LIST = grown(undefined);
 
 /** The most entries that one query reads. */
 const BUDGET = 24_000;
@@ -15,9 +17,9 @@ export class Postings {
   entries: number = 0;
   private readonly lists = new Map<number, List>();
   private sums: Float32Array = new Float32Array(1024);
-  private readonly touched = new Int32Array(BUDGET);
+  private readonly touched = new Int32Array(BUDGET + 1);
 
-  add(slot: number, { indices, values }: Point): void {
+  add(slot: number, { indices, values }: Vectors): void {
     if (slot >= this.sums.length) this.sums = new Float32Array(2 * slot);
     indices.forEach((index, at) => {
       let list = this.lists.get(index);
@@ -30,11 +32,11 @@ export class Postings {
   }
 
   /** The live slots with the highest dot product over the dimensions that tell most for their cost. */
-  best({ indices, values }: Point, count: number, live: readonly unknown[]): Int32Array {
+  best({ indices, values }: Vectors, count: number, live: Int32Array): Int32Array {
     const { sums, touched } = this;
     const terms = Array.from(indices, (index, at) => {
-      const list = this.lists.get(index) as List;
-      return { list, value: values[at], worth: values[at] ** 2 / Math.sqrt(list.length) };
+      const list = this.lists.get(index) ?? NO_LIST;
+      return { list, value: values[at], worth: values[at] ** 2 / Math.sqrt(list.length || 1) };
     }).sort((a, b) => b.worth - a.worth);
     let left = BUDGET;
     let reached = 0;
@@ -43,15 +45,20 @@ export class Postings {
       if (list.length > left && reached > count) continue;
       const from = Math.max(0, list.length - left);
       left -= list.length - from;
-      for (let at = from; at < list.length; at++) {
-        const slot = list.slots[at];
-        if (sums[slot] === 0) touched[reached++] = slot;
-        sums[slot] += value * list.values[at];
+      const { slots, values: weights, length } = list;
+      for (let at = from; at < length; at++) {
+        const slot = slots[at];
+        const sum = sums[slot];
+        // A test here would be guessed wrong half of the time.
+        touched[reached] = slot;
+        reached += Number(sum === 0);
+        sums[slot] = sum + value * weights[at];
       }
     }
     const top = new TopList(count);
-    for (const slot of touched.subarray(0, reached)) {
-      if (sums[slot] > top.floor && live[slot] !== undefined) top.offer(slot, sums[slot]);
+    for (let at = 0; at < reached; at++) {
+      const slot = touched[at];
+      if (sums[slot] > top.floor && live[slot]) top.offer(slot, sums[slot]);
       sums[slot] = 0;
     }
     return top.members();

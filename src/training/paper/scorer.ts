@@ -1,11 +1,12 @@
 import { CompiledForest, sigmoid } from '../../support/ml/forest.js';
 import type { Candidate, Explanation, Scorer, Shortlist } from '../../scoring/scorer.js';
+import { type Batch, cookiesIn, cookiesOf, type OnCookies } from '../../scoring/threads.js';
 import { identifiersIn } from '../../profiles/identifiers.js';
 import { setAsideReason } from '../../profiles/set-aside.js';
 import { loginOf, type Profile } from '../../profiles/profile.js';
 import { type Described, describeCookie, FEATURES, pairRow } from './features.js';
 import { CANDIDATES, type PaperPart } from './model.js';
-import { Neighbours, withNearest } from './neighbours.js';
+import { Neighbours } from './neighbours.js';
 import { Space } from './space.js';
 
 type Header = Omit<Shortlist, 'candidates'>;
@@ -22,7 +23,7 @@ function headerOf(profile: Profile): Header {
   return header;
 }
 
-class PaperScorer implements Scorer {
+export class PaperScorer implements Scorer {
   private readonly space: Space;
   private readonly forest: CompiledForest;
   private readonly pool: Neighbours<HeldCookie>;
@@ -52,15 +53,35 @@ class PaperScorer implements Scorer {
   }
 
   shortlist(cookieIds: readonly string[], atLeast: number = 0): Shortlist[] {
-    const queries = cookieIds.flatMap((cookieId) => this.pool.get(cookieId) ?? []);
-    const found = new Map<string, Candidate[]>();
-    for (const [query, nearest] of withNearest(this.pool, queries, Math.max(CANDIDATES, atLeast))) {
-      found.set(query.cookieId, this.scored(query, nearest));
+    const queries = this.queriesOf(cookieIds);
+    const nearest = this.pool.nearest(queries, Math.max(CANDIDATES, atLeast));
+    return this.listed(
+      cookieIds,
+      new Map(queries.map((query, at) => [query, this.scored(query, nearest[at])])),
+    );
+  }
+
+  /** The shortlists of all the batches, in order. Any number of threads gives the same. */
+  async shortlistAll(
+    batches: readonly Batch[],
+    threads: number,
+    onCookies?: OnCookies,
+  ): Promise<Shortlist[]> {
+    const found = new Map<HeldCookie, Candidate[]>();
+    const total = cookiesIn(batches);
+    for (const atLeast of new Set(batches.map((batch) => batch.atLeast))) {
+      const queries = this.queriesOf(
+        batches.flatMap((batch) => (batch.atLeast === atLeast ? batch.cookieIds : [])),
+      );
+      for await (const some of this.pool.withNearest(queries, Math.max(CANDIDATES, atLeast), threads)) {
+        for (const [query, nearest] of some) found.set(query, this.scored(query, nearest));
+        onCookies?.(cookiesOf(found.size, total));
+      }
     }
-    return cookieIds.flatMap((cookieId) => {
-      const entry = this.entry(cookieId);
-      return entry ? { ...entry.header, candidates: found.get(cookieId) ?? [] } : [];
-    });
+    return this.listed(
+      batches.flatMap(({ cookieIds }) => cookieIds),
+      found,
+    );
   }
 
   preview(profile: Profile): Shortlist {
@@ -92,6 +113,17 @@ class PaperScorer implements Scorer {
 
   stats(): Record<string, number> {
     return this.pool.stats();
+  }
+
+  private queriesOf(cookieIds: readonly string[]): HeldCookie[] {
+    return cookieIds.flatMap((cookieId) => this.pool.get(cookieId) ?? []);
+  }
+
+  private listed(cookieIds: readonly string[], found: ReadonlyMap<HeldCookie, Candidate[]>): Shortlist[] {
+    return cookieIds.flatMap((cookieId) => {
+      const entry = this.entry(cookieId);
+      return entry ? { ...entry.header, candidates: found.get(entry) ?? [] } : [];
+    });
   }
 
   /** The paper never links past its candidates, so the rest keep their order and score nothing. */

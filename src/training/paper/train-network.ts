@@ -2,7 +2,7 @@ import { trainSiamese } from './siamese.js';
 import type { SiameseWeights } from '../../scoring/siamese/weights.js';
 import type { Profile } from '../../profiles/profile.js';
 import { type Random, seededRandom, shuffle } from '../../support/random.js';
-import { type Located, Neighbours, withNearest } from './neighbours.js';
+import { type Located, Neighbours } from './neighbours.js';
 import { Space } from './space.js';
 import type { Vocabulary } from './views.js';
 
@@ -10,6 +10,7 @@ export interface NetworkOptions {
   seed: number;
   budgetMs: number;
   mostSteps: number;
+  threads?: number;
   onStep?: (step: number, steps: number) => void;
 }
 
@@ -30,7 +31,7 @@ function pick<Item>(items: readonly Item[], random: Random): Item {
 export async function trainNetwork(
   people: readonly Profile[][],
   url: Vocabulary,
-  { seed, budgetMs, mostSteps, onStep }: NetworkOptions,
+  { seed, budgetMs, mostSteps, threads, onStep }: NetworkOptions,
 ): Promise<SiameseWeights | undefined> {
   const space = new Space({ views: ['url'], vocabularies: { url } });
   const groups = people.map((profiles, person) =>
@@ -46,10 +47,13 @@ export async function trainNetwork(
     group.flatMap((a, at) => group.slice(Math.max(0, at - PARTNERS), at).map((b) => [a, b])),
   );
   const anchors = shuffle(members, seededRandom(seed)).slice(0, ANCHORS);
-  const strangers = Array.from(withNearest(pool, anchors, NEGATIVES), ([anchor, nearest]) => ({
-    anchor,
-    others: nearest.filter(({ person }) => person !== anchor.person),
-  })).filter(({ others }) => others.length > 0);
+  const strangers: { anchor: Member; others: Member[] }[] = [];
+  for await (const batch of pool.withNearest(anchors, NEGATIVES, threads)) {
+    for (const [anchor, nearest] of batch) {
+      const others = nearest.filter(({ person }) => person !== anchor.person);
+      if (others.length > 0) strangers.push({ anchor, others });
+    }
+  }
   if (truePairs.length === 0 || strangers.length === 0) return undefined;
 
   // About three passes over the false pairs.

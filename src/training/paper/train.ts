@@ -10,6 +10,7 @@ import {
 } from '../../support/ml/quality.js';
 import type { Table } from '../../support/ml/table.js';
 import type { Profile } from '../../profiles/profile.js';
+import type { Threads } from '../../scoring/threads.js';
 import { isAvailable } from './features.js';
 import { type PaperPart, type Recipe, RECIPES } from './model.js';
 import { pairTable } from './pair-table.js';
@@ -26,6 +27,8 @@ export interface PaperOptions {
   mostSiameseSteps?: number;
   /** False leaves out the days for which both cookies were alive. */
   timeGaps?: boolean;
+  /** Any number gives the same model. */
+  threads?: Pick<Threads, 'count'>;
   onProgress?: (stage: string, headway?: Headway) => void;
 }
 
@@ -85,6 +88,7 @@ export async function fitViews(
     const siamese = await trainNetwork(teachers, model.vocabularies.url, {
       seed,
       budgetMs,
+      threads: options.threads?.count,
       mostSteps: options.mostSiameseSteps ?? MOST_SIAMESE_STEPS,
       onStep: (step, steps) => onProgress?.(stage, { done: step, total: steps, unit: 'step' }),
     });
@@ -110,17 +114,20 @@ function curveOf(forest: Forest, { rows, width, labels, weights }: Table, truePa
 }
 
 /** Fits the trees on candidate pairs, and chooses their size (by AUCPR) and the threshold on held-out people. */
-export function fitClassifier(
+export async function fitClassifier(
   views: SpaceModel,
   wanted: Recipe['features'],
   people: readonly Person[],
-  { method, seed = 1, timeGaps = true, onProgress }: PaperOptions,
-): TrainedPaper {
+  { method, seed = 1, timeGaps = true, threads, onProgress }: PaperOptions,
+): Promise<TrainedPaper> {
   const features = wanted.filter(
     (name) => isAvailable(name, views.views) && (timeGaps || name !== 'overlapDays'),
   );
-  onProgress?.('Finding candidates');
-  const pairs = pairTable(people, new Space(views), features);
+  const stage = 'Finding candidates';
+  onProgress?.(stage);
+  const pairs = await pairTable(people, new Space(views), features, threads?.count, (headway) =>
+    onProgress?.(stage, headway),
+  );
   const training = pairs.table(({ heldOut }) => !heldOut);
   const heldOut = pairs.table((tag) => tag.heldOut);
   if (!training.labels.includes(1) || !training.labels.includes(0) || !heldOut.labels.includes(1)) {
