@@ -1,3 +1,4 @@
+import { hashText } from '../support/hash.js';
 import type { Entry } from './entry.js';
 import { FIELD, HEADER_WORDS, RecordPage, TEXT, wordsFor } from './record.js';
 import { IN_PAGE, nextPage, PAGE_BITS, sharedInts, withRoom } from './shared-arrays.js';
@@ -38,6 +39,8 @@ export class Records {
   private readonly freeSlots: number[] = [];
   /** Each id is decoded once, so that all shortlists that name it hold the same string. */
   private cookieIds: (string | undefined)[] = [];
+  /** By slot, or 0 until it is asked for. */
+  private lots: Int32Array = new Int32Array(0);
   /** Keeps the compiler from dropping the reads of `preload`. */
   private readonly sink = new Int32Array(1);
 
@@ -82,6 +85,7 @@ export class Records {
   delete(slot: number): void {
     this.vacate(slot);
     this.cookieIds[slot] = undefined;
+    if (slot < this.lots.length) this.lots[slot] = 0;
     this.freeSlots.push(slot);
   }
 
@@ -92,6 +96,12 @@ export class Records {
 
   cookieId(slot: number): string {
     return (this.cookieIds[slot] ??= this.pageOf(slot).text(this.startOf(slot), TEXT.cookieId) ?? '');
+  }
+
+  /** A hash of the cookie's id. */
+  lot(slot: number): number {
+    if (slot >= this.lots.length) this.lots = new Int32Array(2 * this.slots);
+    return (this.lots[slot] ||= hashText(this.cookieId(slot)));
   }
 
   login(slot: number): string | undefined {
@@ -133,13 +143,20 @@ export class Records {
 
   /** Touches the records' memory in one sweep, so that their cache misses overlap instead of queueing. */
   preload(slots: readonly number[]): void {
+    const { addresses, pages } = this;
     let sum = 0;
-    for (const slot of slots) sum |= this.pageOf(slot).ints[this.startOf(slot) + FIELD.dataWords];
-    for (const slot of slots) {
-      const { ints } = this.pageOf(slot);
-      const at = this.startOf(slot);
-      const end = at + HEADER_WORDS + ints[at + FIELD.dataWords];
-      for (let word = at + CACHE_LINE; word < end; word += CACHE_LINE) sum |= ints[word];
+    for (let at = 0; at < slots.length; at++) sum |= addresses[slots[at]];
+    for (let at = 0; at < slots.length; at++) {
+      const address = addresses[slots[at]];
+      sum |= pages[address >> PAGE_BITS].ints[(address & IN_PAGE) + FIELD.dataWords];
+    }
+    for (let at = 0; at < slots.length; at++) {
+      const address = addresses[slots[at]];
+      const { ints } = pages[address >> PAGE_BITS];
+      const start = address & IN_PAGE;
+      const end = start + HEADER_WORDS + ints[start + FIELD.dataWords];
+      for (let word = start + CACHE_LINE; word < end; word += CACHE_LINE) sum |= ints[word];
+      sum |= ints[end - 1];
     }
     this.sink[0] = sum;
   }

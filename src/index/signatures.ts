@@ -20,8 +20,7 @@ export function steadyViews(views: readonly View[]): number[] {
  */
 export class Signatures {
   readonly views: number[];
-  private readonly words: number;
-  /** For each lane of each word, the score of each byte. */
+  readonly words: number;
   private readonly table: Int32Array;
 
   constructor(
@@ -50,38 +49,14 @@ export class Signatures {
   }
 
   /**
-   * Adds to `scores[at]` the weight of each steady view in which `slots[at]` agrees with `own`, and the score of its
-   * byte in each of the `scored` lanes.
+   * For each lane, the score of each byte: the lane's weight where it agrees with `own`, and its score if the lane is
+   * among the `scored`. It is overwritten by the next call.
    */
-  addScores(
-    own: readonly number[],
-    weights: readonly number[],
-    scored: readonly ScoredLane[],
-    slots: Int32Array,
-    scores: Int32Array,
-  ): void {
+  scoresOf(own: readonly number[], weights: readonly number[], scored: readonly ScoredLane[]): Int32Array {
     const { table } = this;
     table.fill(0);
     for (const [lane, byByte] of scored) table.set(byByte, lane << 8);
-    weights.forEach((weight, lane) => (table[(lane << 8) + own[lane]] += weight));
-    for (let word = 0; word < this.words; word++) addWord(this.bytes, this.words, word, table, slots, scores);
-  }
-}
-
-/** It runs over every hit of a search. As a function of its own it stays in registers. */
-function addWord(
-  bytes: Int32Array,
-  words: number,
-  word: number,
-  table: Int32Array,
-  slots: Int32Array,
-  scores: Int32Array,
-): void {
-  const start = word << 10;
-  for (let at = 0; at < slots.length; at++) {
-    const four = bytes[(Math.imul(slots[at], words) + word) | 0];
-    const low = table[start | (four & 255)] + table[start | 256 | ((four >> 8) & 255)];
-    const high = table[start | 512 | ((four >> 16) & 255)] + table[start | 768 | (four >>> 24)];
-    scores[at] = (scores[at] + low + high) | 0;
+    for (let lane = 0; lane < weights.length; lane++) table[(lane << 8) + own[lane]] += weights[lane];
+    return table;
   }
 }

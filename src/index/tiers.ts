@@ -2,24 +2,39 @@
 export const TIERS: readonly number[] = [12, 28, 64];
 export const MOST_HITS = TIERS[TIERS.length - 1];
 
-/** The best hits of one query in one shard, in no order. */
-export interface Ranking {
+/** For each hit, what orders it among those with one score. Slots follow arrival order, which must not decide anything. */
+export interface Ties {
+  /** How far apart the two cookies were first seen. */
+  distances: number[];
+  /** A hash of the hit's id. */
+  lots: number[];
+}
+
+/** The best hits of one query in one shard, in no order. A shard that is the whole pool leaves the ties empty. */
+export interface Ranking extends Ties {
   slots: number[];
   scores: number[];
-  /** Each hit's `Tie`, for the merge with other shards. A shard that is the whole pool leaves these empty. */
-  distances: number[];
-  cookieIds: string[];
 }
 
-export interface Tie {
-  /** How far apart the two cookies were first seen. */
-  distance: number;
-  cookieId: string;
+/**
+ * How many hits a shard with this share of the pool offers. Cookies go to shards by a hash, so six deviations above its
+ * share of the best of all are enough in all but about one search in ten million.
+ */
+export function hitsWanted(share: number): number {
+  if (!(share < 1)) return MOST_HITS;
+  const usual = MOST_HITS * share;
+  return Math.min(MOST_HITS, Math.ceil(usual + 6 * Math.sqrt(usual * (1 - share))) + 2);
 }
 
-/** The order among hits with one score. Slots follow arrival order, which must not decide anything. */
-export function byNearness(a: Tie, b: Tie): number {
-  return a.distance - b.distance || (a.cookieId < b.cookieId ? -1 : 1);
+/** Those of the tied hits for which there is room. */
+export function nearest<Hit>(tied: Hit[], room: number, tiesOf: () => Ties): Hit[] {
+  if (tied.length <= room) return tied;
+  const { distances, lots } = tiesOf();
+  return tied
+    .map((_, at) => at)
+    .sort((a, b) => distances[a] - distances[b] || lots[a] - lots[b])
+    .slice(0, room)
+    .map((at) => tied[at]);
 }
 
 let merged = new Int32Array(0);
@@ -42,24 +57,27 @@ function cutsOf(rankings: readonly Ranking[]): number[] {
 export function tiersOf(rankings: readonly Ranking[]): number[][][] {
   const cuts = cutsOf(rankings);
   const lastCut = cuts[cuts.length - 1];
-  const tied: (Tie & { tier: number[]; slot: number })[] = [];
+  const lastTier = cuts.indexOf(lastCut);
+  const tied: { place: number; at: number }[] = [];
   let room = MOST_HITS;
-  const byShard = rankings.map(({ slots, scores, distances, cookieIds }) => {
+  const byShard = rankings.map(({ slots, scores }, place) => {
     const tiers = TIERS.map((): number[] => []);
     for (let at = 0; at < slots.length; at++) {
-      if (scores[at] < lastCut) continue;
+      if (scores[at] === lastCut) tied.push({ place, at });
+      if (scores[at] <= lastCut) continue;
       let tier = 0;
       while (scores[at] < cuts[tier]) tier++;
-      if (scores[at] === lastCut)
-        tied.push({ tier: tiers[tier], slot: slots[at], distance: distances[at], cookieId: cookieIds[at] });
-      else {
-        tiers[tier].push(slots[at]);
-        room--;
-      }
+      tiers[tier].push(slots[at]);
+      room--;
     }
     return tiers;
   });
-  for (const { tier, slot } of tied.sort(byNearness).slice(0, room)) tier.push(slot);
+  const tiesOf = (): Ties => ({
+    distances: tied.map(({ place, at }) => rankings[place].distances[at]),
+    lots: tied.map(({ place, at }) => rankings[place].lots[at]),
+  });
+  for (const { place, at } of nearest(tied, room, tiesOf))
+    byShard[place][lastTier].push(rankings[place].slots[at]);
   return byShard;
 }
 

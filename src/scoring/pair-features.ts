@@ -1,17 +1,9 @@
-import {
-  type Entry,
-  frequencyAt,
-  mainKeyIndex,
-  MAX_KEYS,
-  meanAt,
-  NORM_SCALE,
-  SCALAR_COUNT,
-  SCALARS,
-} from '../index/entry.js';
+import { type Entry, mainKeyIndex, meanAt, SCALAR_COUNT, SCALARS } from '../index/entry.js';
 import type { Query } from '../index/query.js';
 import type { Cursor } from '../index/records.js';
 import { kindOf, type Kinds } from '../index/signals/kinds.js';
 import type { View } from '../index/signals/view.js';
+import { describeViews, loadQuery, PER_VIEW, sumSharedKeys } from './shared-keys.js';
 
 export interface Feature {
   name: string;
@@ -41,7 +33,6 @@ const TRAITS: readonly Feature[] = [
   { name: 'daysLeftToDeparture', group: 'gap', direction: 0, halfway: 10 },
 ];
 
-const PER_VIEW = 3;
 const FAR_DAYS = 1000;
 const DAY_MINUTES = 1440;
 
@@ -64,6 +55,9 @@ export function pairFeatures(views: readonly View[], { kinds = [], encoder }: Le
   ];
 }
 
+/** A thread has one query loaded at a time. */
+const loaded: { query?: Query; by?: PairDescriber } = {};
+
 /**
  * Describes the pair of the loaded query and a hit. For each view:
  * - cosine: of TF-IDF vectors; 0 if either cookie lacks the view, and -1 if both have it but share nothing;
@@ -72,17 +66,6 @@ export function pairFeatures(views: readonly View[], { kinds = [], encoder }: Le
  */
 export class PairDescriber {
   readonly row: Float32Array;
-  private query: Query | undefined;
-  // By the index of a key in the query.
-  private readonly view = new Uint8Array(MAX_KEYS);
-  /** Term frequency times IDF squared: all of a dot product's term but the other side's frequency. */
-  private readonly weight = new Float64Array(MAX_KEYS);
-  /** An open hash table from key to its index plus one, sparse enough that most misses take one probe. */
-  private readonly table = new Uint16Array(MAX_KEYS * 8);
-  private mask: number = 0;
-  private readonly suspects = new Int32Array(MAX_KEYS);
-  /** By view: the dot product, the greatest IDF and the summed IDF of the shared keys. */
-  private readonly sums: Float64Array;
   private readonly viewWeights: Float64Array;
   private readonly mostHolders: Float64Array;
   private readonly timeGaps: boolean;
@@ -101,19 +84,18 @@ export class PairDescriber {
     }));
     this.mostHolders = Float64Array.from(views, ({ mostHolders = Infinity }) => mostHolders);
     this.viewWeights = Float64Array.from(options.viewWeights);
-    this.sums = new Float64Array(views.length * PER_VIEW);
     this.row = new Float32Array(pairFeatures(views, options).length);
   }
 
   /** Both must have their norms. The row is overwritten by the next call. */
   describe(query: Query, hit: Cursor): Float32Array {
-    if (query !== this.query) this.load(query);
+    if (query !== loaded.query || this !== loaded.by) this.load(query);
     const { row } = this;
     const { entry } = query;
     const own = entry.data;
     const { page, start, end } = hit;
-    this.sumSharedKeys(query, page, start);
-    let column = this.describeViews(own, page, start);
+    sumSharedKeys(page, start, this.viewWeights.length);
+    let column = describeViews(row, page, start, this.viewWeights.length);
     const ownHours = own[own.length - SCALARS.activeHours];
     const hours = page[end - SCALARS.activeHours];
     row[column++] = Math.min(entry.events, hit.events);
@@ -136,24 +118,9 @@ export class PairDescriber {
   }
 
   private load(query: Query): void {
-    const { table, mostHolders } = this;
-    const { entry, holders, idf } = query;
-    const { data } = entry;
-    const keysAt = 2 * mostHolders.length;
-    const keysEnd = data[mostHolders.length - 1];
-    this.query = query;
-    const mask = (this.mask = Math.min(table.length, 16 << (32 - Math.clz32(idf.length))) - 1);
-    table.fill(0, 0, mask + 1);
-    for (let view = 0, index = 0; view < mostHolders.length; view++) {
-      for (; keysAt + index < data[view]; index++) {
-        if (holders[index] > mostHolders[view]) continue;
-        this.view[index] = view;
-        this.weight[index] = frequencyAt(data, keysEnd, index) * idf[index] * idf[index];
-        let place = data[keysAt + index] & mask;
-        while (table[place] !== 0) place = (place + 1) & mask;
-        table[place] = index + 1;
-      }
-    }
+    [loaded.query, loaded.by] = [query, this];
+    loadQuery(query, this.viewWeights, this.mostHolders);
+    const { data } = query.entry;
     for (const kinds of this.kinds) kinds.mine = this.kindIn(data, 0, kinds.index, kinds.keys);
   }
 
@@ -161,53 +128,6 @@ export class PairDescriber {
     const views = this.viewWeights.length;
     const main = mainKeyIndex(data, views, view, start);
     return main < 0 ? -1 : kindOf(keys, data[start + 2 * views + main]);
-  }
-
-  /** The hottest code in a run. Its first loop has no branch for the processor to guess wrong. */
-  private sumSharedKeys({ entry, idf }: Query, data: Int32Array, start: number): void {
-    const { suspects, sums, table, mask, weight, view } = this;
-    const own = entry.data;
-    const views = this.viewWeights.length;
-    const keysAt = start + 2 * views;
-    const keysEnd = start + data[start + views - 1];
-    let found = 0;
-    for (let at = keysAt; at < keysEnd; at++) {
-      suspects[found] = at;
-      found = (found + ((table[data[at] & mask] + 0xffff) >> 16)) | 0;
-    }
-    for (let suspect = 0; suspect < found; suspect++) {
-      const at = suspects[suspect];
-      const index = indexIn(table, mask, own, 2 * views, data[at]);
-      if (index < 0) continue;
-      const cell = view[index] * PER_VIEW;
-      const rarity = idf[index];
-      sums[cell] += weight[index] * frequencyAt(data, keysEnd, (at - keysAt) | 0);
-      if (rarity > sums[cell + 1]) sums[cell + 1] = rarity;
-      sums[cell + 2] += rarity;
-    }
-  }
-
-  /** Moves the sums into the row, and returns the next free column. */
-  private describeViews(own: Int32Array, data: Int32Array, start: number): number {
-    const { row, sums, viewWeights } = this;
-    const views = viewWeights.length;
-    const unit = 1 / (NORM_SCALE * NORM_SCALE);
-    let fused = 0;
-    let viewsShared = 0;
-    for (let view = 0, cell = 0; view < views; view++, cell += PER_VIEW) {
-      const norms = own[views + view] * unit * data[start + views + view];
-      const shared = Number(sums[cell] > 0);
-      const cosine = sums[cell] / (norms + 1e-9);
-      row[cell] = cosine - (Number(norms > 0) & (1 - shared));
-      row[cell + 1] = sums[cell + 1];
-      row[cell + 2] = Math.sqrt(sums[cell + 2]);
-      fused += viewWeights[view] * cosine;
-      viewsShared += shared;
-      sums[cell] = sums[cell + 1] = sums[cell + 2] = 0;
-    }
-    row[views * PER_VIEW] = fused;
-    row[views * PER_VIEW + 1] = viewsShared;
-    return views * PER_VIEW + 2;
   }
 
   private describeDepartures({ data: own, departuresAt }: Entry, hit: Cursor, column: number): void {
@@ -248,14 +168,6 @@ export class PairDescriber {
 
 function lastDeparture(data: Int32Array, departuresAt: number, end: number): number {
   return departuresAt < end - SCALAR_COUNT ? data[end - SCALAR_COUNT - 2] : NaN;
-}
-
-/** The index of a key among those of the query, which begin at `keysAt` of its data, or -1. */
-function indexIn(table: Uint16Array, mask: number, data: Int32Array, keysAt: number, key: number): number {
-  for (let place = key & mask; ; place = (place + 1) & mask) {
-    const index = table[place] - 1;
-    if (index < 0 || data[(keysAt + index) | 0] === key) return index;
-  }
 }
 
 /** A view's cosine in a row. */

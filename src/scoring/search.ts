@@ -6,7 +6,7 @@ import type { Counts, Shard } from '../index/shard.js';
 import { TIERS, tiersOf } from '../index/tiers.js';
 import type { Neighbour } from '../index/vectors/top-list.js';
 import type { Siamese } from './siamese/siamese.js';
-import { ask, type Asking, type Hit, type Picks, type ScoredHits } from './steps.js';
+import { ask, type Asking, type Hit, type Picks, type ScoredHits, type Wanted } from './steps.js';
 
 /** Where hits come from, besides a search of the inverted index. */
 export interface Finders {
@@ -16,14 +16,12 @@ export interface Finders {
 }
 
 export interface ScoreRules {
-  /** Hits that score less are not returned. */
+  /** Hits that score less are not returned, unless they are needed to make up `atLeast`. */
   floor: number;
-  /**
-   * A cookie with a login is placed already, and is scored only for others' sake, so its search ends once its hits
-   * are hopeless. With this it does not.
-   */
+  atLeast?: number;
+  /** Without this, a search ends once its hits are hopeless. */
   exhaustive?: boolean;
-  /** Treat a cookie with a login as one without, so that its partners with logins are no easier to find than the rest. */
+  /** A cookie with a login is not given the siblings of its hits, so that its partners are no easier to find than others'. */
   loginBlind?: boolean;
 }
 
@@ -34,40 +32,72 @@ function nearestOf(byShard: readonly Neighbour[][], most: number): number[][] {
   return byShard.map((found) => found.filter(({ similarity }) => similarity > bar).map(({ id }) => id));
 }
 
+/** Unless a search is exhaustive, its next tier is read only while one in so many of the last had any hope. */
+const HOPEFUL_ONE_IN = 5;
+
 /** How far the scoring of one query's hits has come. */
-interface Reading {
-  query: Query;
-  // By shard.
-  picks: readonly Picks[];
-  read: number[][];
-  /** The tiers to read next. The neighbours come with the last. */
-  from: number;
-  to: number;
-  hits: Hit[];
-  logins: Set<string>;
-}
+class Reading {
+  readonly hits: Hit[] = [];
+  /** By shard. */
+  private readonly read: number[][];
+  /** The tiers to read next. The neighbours come with the first. */
+  private from = 0;
+  private to: number;
+  /** The tiers from this one on are to fill up the list. */
+  private fillFrom = TIERS.length;
+  private readonly wantsFillers: boolean;
+  private readonly wantsSiblings: boolean;
+  /** Those of the promising hits, of which the first `loginsAsked` have had their cookies scored. */
+  private readonly logins: string[] = [];
+  private loginsAsked = 0;
 
-/** By shard. They count as read from now on. */
-function nextSlots({ picks, read, from, to }: Reading): number[][] {
-  return picks.map(({ tiers, neighbours }, place) => {
-    const all = read[place];
-    const before = all.length;
-    for (const tier of tiers.slice(from, to)) all.push(...tier);
-    if (to === TIERS.length) all.push(...neighbours.filter((slot) => !all.includes(slot)));
-    return all.slice(before);
-  });
-}
-
-/** Takes every shard's answer, and returns whether there is more to read. */
-function takeIn(reading: Reading, answers: readonly ScoredHits[]): boolean {
-  for (const { hits, logins } of answers) {
-    reading.hits.push(...hits);
-    for (const login of logins) reading.logins.add(login);
+  constructor(
+    private readonly query: Query,
+    private readonly picks: readonly Picks[],
+    { atLeast = 0, exhaustive = false, loginBlind = false }: ScoreRules,
+  ) {
+    this.wantsFillers = atLeast > TIERS[0];
+    this.wantsSiblings = !loginBlind || query.entry.login === undefined;
+    this.to = exhaustive ? TIERS.length : 1;
+    this.read = picks.map(() => []);
   }
-  const { to } = reading;
-  const hasHope = answers.reduce((sum, { surplus }) => sum + surplus, 0) >= 0;
-  [reading.from, reading.to] = hasHope ? [to, to + 1] : [TIERS.length, TIERS.length];
-  return to < TIERS.length;
+
+  /** By shard. They count as read from now on. */
+  next(): Wanted[] {
+    const { query, from, to } = this;
+    const logins = this.logins.slice(this.loginsAsked);
+    this.loginsAsked = this.logins.length;
+    return this.picks.map(({ tiers, neighbours }, place) => {
+      const read = this.read[place];
+      const slots: number[] = [];
+      for (let at = from; at < to; at++)
+        for (const slot of tiers[at]) if (from === 0 || !read.includes(slot)) slots.push(slot);
+      const tier = slots.length;
+      if (from === 0) for (const slot of neighbours) if (!slots.includes(slot)) slots.push(slot);
+      this.read[place] = read.concat(slots);
+      const fillers: number[] = [];
+      for (let at = this.fillFrom; at < TIERS.length; at++)
+        for (const slot of tiers[at]) if (!read.includes(slot)) fillers.push(slot);
+      return { query, slots, tier, logins, read: logins.length > 0 ? read : [], fillers };
+    });
+  }
+
+  /** Takes every shard's answer, and returns whether there is more to read. */
+  takeIn(answers: readonly ScoredHits[]): boolean {
+    let [tried, hopeful] = [0, 0];
+    answers.forEach((answer, place) => {
+      this.hits.push(...answer.hits);
+      this.read[place].push(...answer.siblings);
+      tried += answer.tried;
+      hopeful += answer.hopeful;
+      if (this.wantsSiblings)
+        for (const login of answer.logins) if (!this.logins.includes(login)) this.logins.push(login);
+    });
+    const goesOn = this.to < TIERS.length && HOPEFUL_ONE_IN * hopeful >= tried;
+    this.fillFrom = this.wantsFillers && !goesOn ? this.to : TIERS.length;
+    [this.from, this.to] = goesOn ? [this.to, this.to + 1] : [TIERS.length, TIERS.length];
+    return goesOn || this.fillFrom < TIERS.length || this.logins.length > this.loginsAsked;
+  }
 }
 
 /**
@@ -134,50 +164,19 @@ export class Search {
     ]);
   }
 
-  /** The last two steps: each query's scored hits, in no order. */
+  /** Each query's scored hits, in no order. */
   *score(queries: readonly Query[], picks: readonly Picks[][], rules: ScoreRules): Asking<Hit[][]> {
-    const { floor, exhaustive = false, loginBlind = false } = rules;
-    const readings = queries.map((query, at): Reading => {
-      const isExhaustive = exhaustive || loginBlind || query.entry.login === undefined;
-      const read = picks[at].map((): number[] => []);
-      return {
-        query,
-        picks: picks[at],
-        from: 0,
-        to: isExhaustive ? TIERS.length : 1,
-        read,
-        hits: [],
-        logins: new Set(),
-      };
-    });
+    const { floor, atLeast = 0 } = rules;
+    const readings = queries.map((query, at) => new Reading(query, picks[at], rules));
     for (let open = readings; open.length > 0;) {
-      const round = open;
-      const slots = round.map(nextSlots);
+      const wanted = open.map((reading) => reading.next());
       const scored = yield* ask('score', (place) => ({
-        queries: round.map(({ query }, at) => ({ query, slots: slots[at][place] })),
+        queries: wanted.map((byShard) => byShard[place]),
         floor,
+        atLeast,
       }));
-      open = round.filter((reading, at) =>
-        takeIn(
-          reading,
-          scored.map((answers) => answers[at]),
-        ),
-      );
+      open = open.filter((reading, at) => reading.takeIn(scored.map((answers) => answers[at])));
     }
-    const hits = readings.map((reading) => reading.hits);
-    const promising = readings.filter(
-      ({ query, logins }) => logins.size > 0 && !(loginBlind && query.entry.login !== undefined),
-    );
-    if (promising.length === 0) return hits;
-    const siblings = yield* ask('siblings', (place) => ({
-      queries: promising.map(({ query, logins, read }) => ({
-        query,
-        logins: [...logins],
-        read: read[place],
-      })),
-      floor,
-    }));
-    for (const answers of siblings) answers.forEach((found, at) => promising[at].hits.push(...found));
-    return hits;
+    return readings.map(({ hits }) => hits);
   }
 }

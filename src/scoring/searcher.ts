@@ -9,20 +9,19 @@ import { type Explanation, SCORE_FLOOR } from './scorer.js';
 import type { Siamese } from './siamese/siamese.js';
 import type {
   ExplainRequest,
-  Hit,
   Ranked,
   RankRequest,
   ScoredHits,
   ScoreRequest,
   ShardSteps,
-  SiblingsRequest,
+  Wanted,
 } from './steps.js';
 
-/** Unless a query is exhaustive, its next tier is read only while one in so many of the last had any hope. */
-const HOPEFUL_ONE_IN = 5;
 /** A hit this promising brings the other cookies of its login, if the shard holds no more than `MOST_SIBLINGS`. */
 const PROMISING = 0.1;
 const MOST_SIBLINGS = 32;
+/** So that no link depends on how many candidates are listed. */
+const BEST_FILLER = 0.999 * SCORE_FLOOR;
 
 export type PairOptions = SearchOptions & Learned & { timeGaps: boolean };
 
@@ -40,6 +39,8 @@ export class Searcher implements ShardSteps {
   private readonly ranker: Ranker;
   private readonly describer: PairDescriber;
   private readonly hit = new Cursor();
+  /** Of the slots that are being read. */
+  private scores = new Float64Array(0);
 
   constructor(
     private readonly shard: Shard,
@@ -68,28 +69,8 @@ export class Searcher implements ShardSteps {
     };
   }
 
-  score({ queries, floor }: ScoreRequest): ScoredHits[] {
-    const { records } = this.shard;
-    // A cookie may have left since it was ranked.
-    return queries.map(({ query, slots }) =>
-      this.read(
-        query,
-        slots.filter((slot) => records.has(slot)),
-        floor,
-      ),
-    );
-  }
-
-  siblings({ queries, floor }: SiblingsRequest): Hit[][] {
-    const { shard } = this;
-    return queries.map(({ query, logins, read }) => {
-      const own = shard.slotOf(query.entry.cookieId);
-      const unread: number[] = [];
-      for (const login of logins)
-        for (const slot of shard.slotsWithLogin(login, MOST_SIBLINGS) ?? [])
-          if (slot !== own && !read.includes(slot)) unread.push(slot);
-      return this.read(query, unread, floor).hits;
-    });
+  score({ queries, floor, atLeast }: ScoreRequest): ScoredHits[] {
+    return queries.map((wanted) => this.read(wanted, floor, atLeast));
   }
 
   explain({ pairs, reasons }: ExplainRequest): (Explanation | undefined)[] {
@@ -107,20 +88,72 @@ export class Searcher implements ShardSteps {
     return this.describer.describe(query, hit);
   }
 
-  private read(query: Query, slots: readonly number[], floor: number): ScoredHits {
+  private siblingsOf({ query, slots, logins, read }: Wanted): number[] {
+    const { shard } = this;
+    const siblings: number[] = [];
+    const own = logins.length > 0 ? shard.slotOf(query.entry.cookieId) : undefined;
+    for (const login of logins)
+      for (const slot of shard.slotsWithLogin(login, MOST_SIBLINGS) ?? [])
+        if (slot !== own && !read.includes(slot) && !slots.includes(slot)) siblings.push(slot);
+    return siblings;
+  }
+
+  private read(wanted: Wanted, floor: number, atLeast: number): ScoredHits {
     const { judge, hit } = this;
     const { records } = this.shard;
-    const scored: ScoredHits = { hits: [], surplus: 0, logins: [] };
+    const { query } = wanted;
+    const scored: ScoredHits = {
+      hits: [],
+      tried: 0,
+      hopeful: 0,
+      siblings: this.siblingsOf(wanted),
+      logins: [],
+    };
+    // A cookie may have left since it was ranked.
+    const slots = wanted.slots.filter((slot) => records.has(slot)).concat(scored.siblings);
+    const searched = slots.length;
+    for (const slot of wanted.fillers)
+      if (records.has(slot) && !scored.siblings.includes(slot)) slots.push(slot);
+    let { tier } = wanted;
+    for (let at = 0; at < wanted.tier; at++) if (!records.has(wanted.slots[at])) tier--;
     records.preload(slots);
-    for (const slot of slots) {
+    this.siamese?.preload?.(slots);
+    if (this.scores.length < 2 * slots.length) this.scores = new Float64Array(2 * slots.length);
+    const { scores } = this;
+    for (let at = 0; at < slots.length; at++) {
+      const slot = slots[at];
+      scores[at] = -1;
       if (judge.passesOver?.(query, slot)) continue;
-      const score = judge.score(query, hit, this.describe(query, slot));
-      scored.surplus += HOPEFUL_ONE_IN * Number(score >= SCORE_FLOOR) - 1;
-      if (score >= floor)
-        scored.hits.push({ slot, cookieId: records.cookieId(slot), events: hit.events, score });
+      const most = at < searched ? Infinity : BEST_FILLER;
+      const score = (scores[at] = Math.min(most, judge.score(query, hit, this.describe(query, slot))));
+      if (at < tier) {
+        scored.tried++;
+        if (score >= SCORE_FLOOR) scored.hopeful++;
+      }
       const login = score >= PROMISING ? records.login(slot) : undefined;
       if (login !== undefined) scored.logins.push(login);
     }
+    const bar = Math.min(floor, this.leastOfBest(slots.length, atLeast));
+    for (let at = 0; at < slots.length; at++) {
+      if (scores[at] < bar) continue;
+      const slot = slots[at];
+      scored.hits.push({
+        slot,
+        cookieId: records.cookieId(slot),
+        events: records.events(slot),
+        score: scores[at],
+      });
+    }
     return scored;
+  }
+
+  /** The least of the `most` best among the first scores. */
+  private leastOfBest(length: number, most: number): number {
+    if (most === 0) return Infinity;
+    if (length <= most) return 0;
+    const { scores } = this;
+    // The second half is room for a copy.
+    scores.copyWithin(length, 0, length);
+    return Math.max(0, scores.subarray(length, 2 * length).sort()[length - most]);
   }
 }

@@ -1,4 +1,4 @@
-// A search has four steps, each a call to every shard for a whole batch of cookies. All that passes is plain data, and
+// A search has three steps, each a call to every shard for a whole batch of cookies. All that passes is plain data, and
 // a shard keeps nothing of a search between its steps.
 import type { SearchPlan } from '../index/plan.js';
 import type { Query } from '../index/query.js';
@@ -13,10 +13,11 @@ export interface ShardSteps {
   count(request: CountRequest): Counts;
   /** The shard's best hits by the cheap ranking, and its nearest Siamese neighbours. */
   rank(request: RankRequest): Ranked;
-  /** Scores those of its hits that are among the best of all shards. It is asked again for each further tier. */
+  /**
+   * Scores those of its hits that are among the best of all shards. It is asked again for each further tier, and for
+   * the other cookies of the logins of promising hits.
+   */
   score(request: ScoreRequest): ScoredHits[];
-  /** Scores the other cookies of the logins of promising hits. */
-  siblings(request: SiblingsRequest): Hit[][];
   /** Outside a search: the evidence on those pairs whose other cookie the shard holds. */
   explain(request: ExplainRequest): (Explanation | undefined)[];
 }
@@ -70,10 +71,24 @@ export interface Picks {
   neighbours: number[];
 }
 
+/** What one shard is to score for one query in one round. */
+export interface Wanted {
+  query: Query;
+  slots: number[];
+  /** So many of the first slots are the tier by which it is decided whether to read the next. */
+  tier: number;
+  /** Their cookies are scored too, unless they are among the slots or have been `read` before. */
+  logins: string[];
+  read: number[];
+  /** Hits past the end of the search, which only fill up a long list. They are scored as hopeless at best. */
+  fillers: number[];
+}
+
 export interface ScoreRequest {
-  queries: { query: Query; slots: number[] }[];
-  /** Hits that score less are left out of the answer. */
+  queries: Wanted[];
+  /** Hits that score less are left out of the answer, but for the best `atLeast` of each query. */
   floor: number;
+  atLeast: number;
 }
 
 /** A cookie that a query found, with its slot in the shard that holds it. */
@@ -83,16 +98,13 @@ export interface Hit extends Candidate {
 
 export interface ScoredHits {
   hits: Hit[];
-  /** Summed over all shards, it is negative if too few of the slots had any hope. */
-  surplus: number;
+  /** How many of the tier were scored, and how many of those had any hope. */
+  tried: number;
+  hopeful: number;
+  /** The slots that the logins brought. */
+  siblings: number[];
   /** Those of the promising hits. */
   logins: string[];
-}
-
-export interface SiblingsRequest {
-  /** `read` has the slots that have been scored. */
-  queries: { query: Query; logins: string[]; read: number[] }[];
-  floor: number;
 }
 
 export interface ExplainRequest {

@@ -1,5 +1,6 @@
 import { beforeAll, expect, test } from 'vitest';
 import { profilesOf } from '../../src/evaluation/simulation/simulate.js';
+import { hopefulIn } from '../../src/scoring/scorer.js';
 import { createScorer } from '../../src/training/create-scorer.js';
 import { splitPool } from '../support/shard.js';
 import { background, smallModel } from '../support/world.js';
@@ -40,6 +41,13 @@ test.each([2, 4])('%i shards that exchange only copies give the shortlists of on
   expect(pairs.map((_, at) => explained.flatMap((answers) => answers[at] ?? []))).toEqual(
     pairs.map((pair) => [whole.explain(...pair)]),
   );
+});
+
+test('a long list is filled up with hopeless candidates, and its hopeful ones are those of a short list', async () => {
+  const long = whole.shortlist(anonymous, 50);
+  expect(long.map(hopefulIn)).toEqual(whole.shortlist(anonymous).map(({ candidates }) => candidates));
+  expect(long.filter(({ candidates }) => candidates.length >= 50).length).toBeGreaterThan(long.length / 2);
+  expect(await (await splitPool(model, profiles, 3)).shortlist(anonymous, 50)).toEqual(long);
 });
 
 test('a search among shards outlives the removal of its cookies, and the reuse of their slots', async () => {

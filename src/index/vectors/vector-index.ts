@@ -35,6 +35,8 @@ export class VectorIndex {
   /** FAISS cannot share its memory, so each thread that searches lists the vectors for itself. */
   private cells: Cell<Int8Array>[] | undefined;
   private readonly waiting = new Set<number>();
+  /** Keeps the compiler from dropping the reads of `preload`. */
+  private readonly sink = new Int32Array(1);
 
   constructor(
     private readonly width: number,
@@ -59,6 +61,14 @@ export class VectorIndex {
 
   vectorAt(slot: number): Int8Array {
     return this.vectors.subarray(slot * this.width, (slot + 1) * this.width);
+  }
+
+  /** See `Records.preload`. */
+  preload(slots: readonly number[]): void {
+    const { vectors, width } = this;
+    let sum = 0;
+    for (const slot of slots) sum |= vectors[slot * width] | vectors[(slot + 1) * width - 1];
+    this.sink[0] = sum;
   }
 
   /** The slot must hold no vector. Unless it `isFound`, and is not all zeros, it is nobody's neighbour. */

@@ -65,6 +65,10 @@ export class EncoderIndex implements Siamese {
     return (sum * memberWidth) / (length * UNIT * UNIT);
   }
 
+  preload(slots: readonly number[]): void {
+    this.index.preload(slots);
+  }
+
   stats(): { vectors: number; deadVectors: number } {
     return this.index.stats();
   }

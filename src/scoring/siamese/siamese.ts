@@ -20,5 +20,7 @@ export interface Siamese {
   search(probes: readonly Probe[], count: number): Neighbour[][];
   /** Only where it is one of the model's features. */
   cosine?(query: Query, hit: Cursor): number;
+  /** See `Records.preload`. */
+  preload?(slots: readonly number[]): void;
   stats(): { vectors: number; deadVectors: number };
 }

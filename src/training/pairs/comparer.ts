@@ -7,7 +7,7 @@ import type { Pool } from './pool.js';
 
 const BATCH = 256;
 
-export interface Visitor extends Omit<ScoreRules, 'floor'> {
+export interface Visitor extends Pick<ScoreRules, 'exhaustive' | 'loginBlind'> {
   /** Gets a row that is reused, and returns the pair's score. */
   visit(entry: Entry, other: Entry, row: Float32Array): number;
   /** Asked once of each candidate, before the work of describing it. */
@@ -36,13 +36,19 @@ export class Comparer {
   /** All pairs of one entry are visited before any of the next. */
   compare(entries: readonly Entry[], visitor: Visitor): void {
     const { search, searcher } = this;
-    const rules = { floor: Infinity, exhaustive: visitor.exhaustive, loginBlind: visitor.loginBlind };
+    const { exhaustive, loginBlind } = visitor;
+    // A visitor may have no scores to tell hopeless hits by, so only a cookie that is placed already stops early.
+    const rulesOf = ({ entry }: Query): ScoreRules => ({
+      floor: Infinity,
+      exhaustive: exhaustive || loginBlind || entry.login === undefined,
+      loginBlind,
+    });
     this.visitor = visitor;
     for (let start = 0; start < entries.length; start += BATCH) {
       const batch = entries.slice(start, start + BATCH).filter(({ setAside }) => setAside === undefined);
       const queries = askAlone(searcher, search.count(batch));
       askAlone(searcher, search.rank(queries)).forEach((picks, at) =>
-        askAlone(searcher, search.score([queries[at]], [picks], rules)),
+        askAlone(searcher, search.score([queries[at]], [picks], rulesOf(queries[at]))),
       );
     }
   }
