@@ -12,7 +12,6 @@ import { shadowOutlet } from '../dist/stream/linker/outlet.js';
 import { Published } from '../dist/stream/linker/published.js';
 import { ProfileCopies } from '../dist/stream/matcher/profile-copies.js';
 import { holdShortlist, unpackShortlist } from '../dist/stream/matcher/held-shortlist.js';
-import { hopefulIn } from '../dist/scoring/scorer.js';
 import { encodeShortlist, LEAST_LISTED } from '../dist/stream/matcher/shortlist-record.js';
 import { liveBytes } from './live-bytes.mjs';
 
@@ -76,10 +75,7 @@ await measure('shortlist', () => {
   return written;
 });
 await measure('linker', () => {
-  for (const [cookieId, { packed }] of shortlists) {
-    const shortlist = unpackShortlist(cookieId, packed);
-    linker.update({ ...shortlist, candidates: hopefulIn(shortlist) });
-  }
+  for (const [cookieId, { packed }] of shortlists) linker.update(unpackShortlist(cookieId, packed));
   linker.settle();
 });
 await measure('output', async () => {

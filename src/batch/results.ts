@@ -15,9 +15,9 @@ function matchesTable({ pairs }: Linked): Table {
 
 function candidatesTable({ linker, shortlists }: Linked): Table {
   function* rows(): Generator<Cell[]> {
-    for (const { cookieId } of shortlists.filter(({ login }) => login === undefined)) {
-      const ranked = linker.ranked(cookieId).slice(0, RANKED_CANDIDATES);
-      for (const [at, candidate] of ranked.entries()) yield [cookieId, candidate.cookieId, at + 1];
+    for (const shortlist of shortlists.filter(({ login }) => login === undefined)) {
+      const ranked = linker.ranked(shortlist).slice(0, RANKED_CANDIDATES);
+      for (let at = 0; at < ranked.length; at++) yield [shortlist.cookieId, ranked[at].cookieId, at + 1];
     }
   }
   const columns = { cookieId: 'STRING', candidateCookieId: 'STRING', rank: 'INT32' } as const;

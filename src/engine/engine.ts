@@ -167,7 +167,7 @@ export class Engine implements Holdings {
   /** The same for a cookie that has refused consent for now, whose past ids go too. */
   withdraw(cookieId: string): void {
     this.remove(cookieId);
-    this.options.history?.spans.delete(cookieId);
+    this.options.history?.set(cookieId, []);
   }
 
   /** Drops the cookies whose last record arrived before a time. */

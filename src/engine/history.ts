@@ -1,5 +1,7 @@
 import { travellerIdsFrom } from '../linking/clustering/travellers.js';
 import type { Changes } from '../linking/decisions.js';
+import { IntLists } from '../support/flat/int-lists.js';
+import { Names } from '../support/flat/names.js';
 import { LargeSet } from '../support/large-set.js';
 
 /** From a time of decision on, a cookie had this id. It is empty where the cookie had expired, or the id was erased. */
@@ -53,11 +55,22 @@ export function withoutIds(spans: readonly Span[], retired: LargeSet<string>): r
   return spans.map(([id, from]) => [retired.has(id) ? '' : id, from]);
 }
 
+/** A span is kept as the number of its id, and the two halves of its time. */
+const WORDS = 3;
+const time64 = new Float64Array(1);
+const halves = new Int32Array(time64.buffer);
+
 /** Which traveller id each cookie had when. */
 export class History {
   /** By cookie, oldest first. */
-  readonly spans = new Map<string, readonly Span[]>();
+  private readonly spans = new IntLists();
   private latest = 0;
+
+  /** Others may number their cookies and traveller ids with the same names. */
+  constructor(
+    private readonly cookies: Names = new Names(),
+    private readonly ids: Names = new Names(),
+  ) {}
 
   /** A time that is later than every decision so far. */
   tick(now: number): number {
@@ -65,12 +78,45 @@ export class History {
   }
 
   of(cookieId: string): readonly Span[] {
-    return this.spans.get(cookieId) ?? [];
+    const words = this.spans.of(this.cookies.find(cookieId));
+    const spans: Span[] = [];
+    for (let at = 0; at < words.length; at += WORDS) {
+      [halves[0], halves[1]] = [words[at + 1], words[at + 2]];
+      spans.push([this.ids.textIfAny(words[at]) ?? '', time64[0]]);
+    }
+    return spans;
   }
 
-  restore(cookieId: string, spans: readonly Span[]): void {
-    this.spans.set(cookieId, spans);
-    for (const [, from] of spans) this.latest = Math.max(this.latest, from);
+  *cookieIds(): Generator<string> {
+    for (let cookie = 1; cookie < this.cookies.end; cookie++)
+      if (this.spans.length(cookie) > 0) yield this.cookies.text(cookie);
+  }
+
+  /** With no spans, the cookie is dropped. */
+  set(cookieId: string, spans: readonly Span[]): void {
+    const cookie = spans.length > 0 ? this.cookies.hold(cookieId) : this.cookies.find(cookieId);
+    const before = this.spans.of(cookie);
+    const words: number[] = [];
+    for (const [travellerId, from] of spans) {
+      time64[0] = from;
+      words.push(this.ids.hold(travellerId || undefined), halves[0], halves[1]);
+      this.latest = Math.max(this.latest, from);
+    }
+    this.spans.set(cookie, words);
+    for (let at = 0; at < before.length; at += WORDS) this.ids.release(before[at]);
+    if (before.length > 0) this.cookies.release(cookie);
+  }
+
+  /** The cookies that have had any of these ids. */
+  naming(travellerIds: Iterable<string>): string[] {
+    const wanted = new Set<number>();
+    for (const travellerId of travellerIds) wanted.add(this.ids.find(travellerId));
+    wanted.delete(0);
+    const cookieIds: string[] = [];
+    const isWanted = (word: number, at: number): boolean => at % WORDS === 0 && wanted.has(word);
+    for (let cookie = 1; wanted.size > 0 && cookie < this.cookies.end; cookie++)
+      if (this.spans.of(cookie).some(isWanted)) cookieIds.push(this.cookies.text(cookie));
+    return cookieIds;
   }
 
   /** Empty if it had none. */
@@ -80,26 +126,25 @@ export class History {
 
   note({ memberships, removed }: Pick<Changes, 'memberships' | 'removed'>, now: number): void {
     const at = this.tick(now);
-    const moves = [...removed.map((cookieId) => ({ cookieId, travellerId: '' })), ...memberships];
-    for (const { cookieId, travellerId } of moves) {
-      const spans = withId(this.of(cookieId), travellerId, at);
-      if (spans.length > 0) this.spans.set(cookieId, spans);
-    }
+    const move = (cookieId: string, travellerId: string): void =>
+      this.set(cookieId, withId(this.of(cookieId), travellerId, at));
+    for (const cookieId of removed) move(cookieId, '');
+    for (const { cookieId, travellerId } of memberships) move(cookieId, travellerId);
   }
 
   /** Drops these cookies, and the traveller ids that were made from theirs. */
   erase(cookieIds: readonly string[]): void {
-    if (cookieIds.length === 0) return;
-    for (const cookieId of cookieIds) this.spans.delete(cookieId);
+    for (const cookieId of cookieIds) this.set(cookieId, []);
     const retired = retiredBy(cookieIds);
-    for (const [cookieId, spans] of this.spans) this.spans.set(cookieId, withoutIds(spans, retired));
+    for (const cookieId of this.naming(retired)) this.set(cookieId, withoutIds(this.of(cookieId), retired));
   }
 
   /** Drops the cookies that had expired by then. */
   dropExpired(time: number): void {
-    for (const [cookieId, spans] of this.spans) {
-      const [travellerId, from] = spans[spans.length - 1];
-      if (travellerId === '' && from <= time) this.spans.delete(cookieId);
+    for (let cookie = 1; cookie < this.cookies.end; cookie++) {
+      if (this.spans.of(cookie).at(-WORDS) !== 0) continue;
+      const cookieId = this.cookies.text(cookie);
+      if (this.of(cookieId).every(([, from]) => from <= time)) this.set(cookieId, []);
     }
   }
 }

@@ -25,10 +25,15 @@ export async function runDefaultMethod(
   trial: Trial,
   settings: MethodSettings,
 ): Promise<{ run: MethodRun; examples: Example[] }> {
-  const { scorer, linker, pairs, importance } = await matchByDefault(trial.training, trial.pool, settings);
+  const { scorer, linker, shortlists, pairs, importance } = await matchByDefault(
+    trial.training,
+    trial.pool,
+    settings,
+  );
+  const candidates = new Map(shortlists.map((list) => [list.cookieId, list.candidates]));
   const lists = [...trial.truth.tested].map((cookieId) => ({
     cookieId,
-    others: linker.ranked(cookieId).slice(0, RANKED),
+    others: linker.ranked({ cookieId, candidates: candidates.get(cookieId) ?? [] }).slice(0, RANKED),
   }));
   const answer = {
     linked: pairs,

@@ -45,11 +45,11 @@ export function checkAgainstWithheld(
 ): NonNullable<Forecast['thinned']>['measured'] {
   const whole = thinned.map((list) => ({ ...list, login: list.login ?? withheld.get(list.cookieId) }));
   const { graph, loginShare } = new Rehearsal(whole, { maxTravellerCookies }, [0, 1]);
-  const ownerOf = (cookieId: string): string | undefined => graph.knownLogin(graph.ensure(cookieId));
+  const ownerOf = (cookieId: string): number => graph.knownLogin(graph.cookies.find(cookieId));
   let [said, right, claimed, truePairs] = [0, 0, 0, 0];
   for (const { cookieId, matchedCookieId, probability } of pairs) {
     const [first, second] = [ownerOf(cookieId), ownerOf(matchedCookieId)];
-    if (first === undefined || second === undefined) continue;
+    if (first === 0 || second === 0) continue;
     if (!withheld.has(cookieId) && !withheld.has(matchedCookieId)) continue;
     // Even before thinning, not everybody logged in.
     const weight = first === second ? 1 : wrongLinksPerRefutation(loginShare.estimate);
@@ -57,10 +57,10 @@ export function checkAgainstWithheld(
     claimed += weight * probability;
     right += Number(first === second);
   }
-  for (const login of new Set([...withheld.keys()].flatMap((cookieId) => ownerOf(cookieId) ?? []))) {
-    const cookies = [...graph.withLogin(login)];
+  for (const login of new Set([...withheld.keys()].map(ownerOf))) {
+    const cookieIds = graph.cookies.logins.holdersOf(login).map(graph.cookies.idOf);
     truePairs +=
-      pairsAmong(cookies.length) - pairsAmong(cookies.filter(({ id }) => !withheld.has(id)).length);
+      pairsAmong(cookieIds.length) - pairsAmong(cookieIds.filter((id) => !withheld.has(id)).length);
   }
   return {
     precision: right / (said || 1),

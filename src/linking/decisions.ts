@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 
-export type MatchSource = 'model' | 'traveller' | 'login' | 'manual';
+export const SOURCES = ['model', 'traveller', 'login', 'manual'] as const;
+export type MatchSource = (typeof SOURCES)[number];
 
 /** What a link rests on. */
 export const BASES = ['login', 'identifier', 'behaviour', 'ruling'] as const;
@@ -22,8 +23,10 @@ export interface Membership {
   since: number;
 }
 
+export const CHANGES = ['created', 'merged', 'split'] as const;
+
 export interface MembershipChange extends Membership {
-  change: 'created' | 'merged' | 'split';
+  change: (typeof CHANGES)[number];
   previousTravellerId?: string;
   /** The id that the cookie gives to a traveller of which it is the oldest, where that is not its hash. */
   exception?: string;

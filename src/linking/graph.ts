@@ -1,191 +1,102 @@
-import { type Candidate, SCORE_FLOOR, type Shortlist } from '../scoring/scorer.js';
-import { SmallMap } from '../support/small-map.js';
-import { type CrowdKind, Screen } from './crowds/screen.js';
+import type { Shortlist } from '../scoring/scorer.js';
+import type { RowSet } from '../support/flat/columns.js';
+import { type Cookie, Cookies } from './cookies.js';
+import { Screen } from './crowds/screen.js';
 
 export interface Edge {
   other: Cookie;
   score: number;
 }
 
-const NO_COOKIES: readonly Cookie[] = [];
-const NO_EDGES: Edge[] = [];
-
-/** A cookie in the graph. It may be named by others before its own shortlist has come. */
-export class Cookie {
-  shortlist: Shortlist | undefined;
-  login: string | undefined;
-  /** All cookies with its login, itself included. */
-  siblings: ReadonlySet<Cookie> | undefined;
-  /** Its own hopeful candidates, resolved. */
-  lists: readonly Cookie[] = NO_COOKIES;
-  /** The cookies that list it, with what they say of it. */
-  listedBy: SmallMap<Cookie, Candidate> | undefined;
-  /** A cookie in a crowd has no edges. Its login and rulings still link it. */
-  crowd: CrowdKind | undefined;
-  cachedEdges: Edge[] | undefined;
-
-  constructor(readonly id: string) {}
-
-  get firstSeen(): number {
-    return this.shortlist?.firstSeen ?? Infinity;
-  }
-
-  get lastSeen(): number {
-    return this.shortlist?.lastSeen ?? Infinity;
-  }
-
-  get linkable(): boolean {
-    return this.shortlist !== undefined && this.shortlist.setAside === undefined;
-  }
-}
-
-/** Cookies that are taken for one person, oldest first. */
-export type Group = readonly Cookie[];
-
-/** Oldest first. It is a total order, so nothing depends on arrival. */
-export function byAge(a: Cookie, b: Cookie): number {
-  return a.firstSeen - b.firstSeen || (a.id < b.id ? -1 : Number(a.id > b.id));
-}
-
-const NOBODY: ReadonlySet<Cookie> = new Set();
+const MOST_CACHED_EDGES = 250_000;
 
 /** The latest shortlists, read as one undirected graph. */
 export class CandidateGraph {
-  /** How many cookies have a shortlist. */
-  size: number = 0;
-  readonly screen: Screen<Cookie>;
-  private readonly cookies = new Map<string, Cookie>();
-  private readonly byLogin = new Map<string, Set<Cookie>>();
+  readonly cookies = new Cookies();
+  readonly screen: Screen;
+  private readonly cached = new Map<Cookie, readonly Edge[]>();
+  private cachedEdges = 0;
 
   constructor(maxLoginCookies: number) {
-    this.screen = new Screen(maxLoginCookies, this.byLogin);
+    this.screen = new Screen(maxLoginCookies, this.cookies);
   }
 
-  get(cookieId: string): Cookie | undefined {
-    return this.cookies.get(cookieId);
-  }
-
-  all(): IterableIterator<Cookie> {
-    return this.cookies.values();
-  }
-
-  ensure(cookieId: string): Cookie {
-    let cookie = this.cookies.get(cookieId);
-    if (cookie === undefined) this.cookies.set(cookieId, (cookie = new Cookie(cookieId)));
-    return cookie;
-  }
-
-  /** Forgets a cookie that has no shortlist and is on none. */
-  discardIfUnused(cookie: Cookie): void {
-    if (cookie.shortlist === undefined && !cookie.listedBy?.size) this.cookies.delete(cookie.id);
-  }
-
-  withLogin(login: string): ReadonlySet<Cookie> {
-    return this.byLogin.get(login) ?? NOBODY;
-  }
-
-  /** The cookie's login, if that can be trusted as a link. */
-  knownLogin({ login, siblings }: Cookie): string | undefined {
-    return login === undefined || siblings === undefined || this.screen.distrusts(login) ? undefined : login;
+  /** The number of the cookie's login, if that can be trusted as a link, or else 0. */
+  knownLogin(cookie: Cookie): number {
+    const login = this.cookies.logins.of(cookie);
+    return login === 0 || this.screen.distrusts(login) ? 0 : login;
   }
 
   /** Whether behaviour decides whose the cookie is. */
   isOpen(cookie: Cookie): boolean {
-    return cookie.linkable && this.knownLogin(cookie) === undefined;
+    return this.cookies.isLinkable(cookie) && this.knownLogin(cookie) === 0;
   }
 
   /** Replaces or withdraws a shortlist, and adds to `touched` every cookie that must be judged again. */
-  replace(cookie: Cookie, shortlist: Shortlist | undefined, touched?: Set<Cookie>): void {
-    const touch = (other: Cookie): void => {
-      other.cachedEdges = undefined;
-      this.screen.noteListing(other);
+  replace(cookie: Cookie, shortlist: Shortlist | undefined, touched?: RowSet): void {
+    const { cookies, screen } = this;
+    const [listed, before] = [cookies.listedBy(cookie), cookies.logins.of(cookie)];
+    screen.change(cookie, () => cookies.set(cookie, shortlist));
+    for (const other of listed.concat(cookies.neighboursOf(cookie), cookie)) {
+      this.cached.delete(other);
+      screen.noteListing(other);
       touched?.add(other);
-    };
-    for (const other of cookie.lists) {
-      other.listedBy?.delete(cookie);
-      touch(other);
     }
-    this.size += Number(shortlist !== undefined) - Number(cookie.shortlist !== undefined);
-    const before = cookie.shortlist;
-    cookie.shortlist = shortlist;
-    this.screen.noteShortlist(cookie, before);
-    const lists: Cookie[] = [];
-    for (const candidate of shortlist?.candidates ?? []) {
-      if (candidate.score < SCORE_FLOOR || candidate.cookieId === cookie.id) continue;
-      const other = this.ensure(candidate.cookieId);
-      // The same text, but one copy of it.
-      candidate.cookieId = other.id;
-      lists.push(other);
-      (other.listedBy ??= new SmallMap()).set(cookie, candidate);
-      touch(other);
-    }
-    // A copy has no room to spare.
-    cookie.lists = lists.length === 0 ? NO_COOKIES : lists.slice();
-    cookie.listedBy?.forEach((_, other) => touch(other));
-    cookie.cachedEdges = undefined;
-    touched?.add(cookie);
-    this.setLogin(cookie, cookie.linkable ? shortlist?.login : undefined, touched);
+    const login = cookies.logins.of(cookie);
+    if (touched === undefined || login === before) return;
+    // The size of each has changed.
+    for (const changed of [before, login])
+      if (!screen.distrusts(changed))
+        for (const sibling of cookies.logins.holdersOf(changed)) touched.add(sibling);
   }
 
   /** Brings crowds and the trust in logins up to date. Call it after the shortlists have changed. */
-  screenCookies(touched?: Set<Cookie>): void {
-    for (const cookie of this.screen.revise(this.size)) {
-      this.outdateEdges(cookie, touched);
-    }
+  screenCookies(touched?: RowSet): void {
+    for (const cookie of this.screen.revise()) this.outdateEdges(cookie, touched);
   }
 
   /** Call it when a cookie's edges may have changed, and with them its neighbours'. */
-  outdateEdges(cookie: Cookie, touched?: Set<Cookie>): void {
-    for (const other of [cookie, ...cookie.lists, ...(cookie.listedBy?.keys() ?? [])]) {
-      other.cachedEdges = undefined;
+  outdateEdges(cookie: Cookie, touched?: RowSet): void {
+    for (const other of this.cookies.neighboursOf(cookie).concat(cookie)) {
+      this.cached.delete(other);
       touched?.add(other);
-    }
-  }
-
-  setLogin(cookie: Cookie, login: string | undefined, touched?: Set<Cookie>): void {
-    const before = cookie.login;
-    if (login === before) return;
-    cookie.login = login;
-    if (before !== undefined) this.byLogin.get(before)?.delete(cookie);
-    if (login !== undefined)
-      this.byLogin.set(login, (this.byLogin.get(login) ?? new Set<Cookie>()).add(cookie));
-    cookie.siblings = login === undefined ? undefined : this.byLogin.get(login);
-    for (const changed of [before, login]) {
-      if (changed === undefined) continue;
-      const siblings = this.withLogin(changed);
-      if (siblings.size === 0) this.byLogin.delete(changed);
-      if (touched === undefined || this.screen.distrusts(changed)) continue;
-      // The login's size has changed.
-      for (const sibling of siblings) touched.add(sibling);
     }
   }
 
   /** Best first. A score counts only while the cookie that it speaks of has not changed since. */
-  edges(cookie: Cookie): Edge[] {
-    if (cookie.cachedEdges !== undefined) return cookie.cachedEdges;
-    const edges: Edge[] = [];
-    if (cookie.linkable && cookie.crowd === undefined) {
-      const add = (other: Cookie): void => {
-        const score = other.linkable && other.crowd === undefined ? scoreOf(cookie, other) : 0;
-        if (score > 0) edges.push({ other, score });
-      };
-      for (const other of cookie.lists) if (!cookie.listedBy?.has(other)) add(other);
-      cookie.listedBy?.forEach((_, other) => add(other));
-      edges.sort((a, b) => b.score - a.score || byAge(a.other, b.other));
+  edges(cookie: Cookie): readonly Edge[] {
+    let edges = this.cached.get(cookie);
+    if (edges !== undefined) return edges;
+    if (this.cachedEdges > MOST_CACHED_EDGES) {
+      this.cached.clear();
+      this.cachedEdges = 0;
     }
-    return (cookie.cachedEdges = edges.length === 0 ? NO_EDGES : edges.slice());
+    this.cached.set(cookie, (edges = this.findEdges(cookie)));
+    this.cachedEdges += 2 + edges.length;
+    return edges;
   }
-}
 
-/** The score of the edge between two linkable cookies, or 0. */
-function scoreOf(cookie: Cookie, other: Cookie): number {
-  const own = other.listedBy?.get(cookie);
-  const theirs = cookie.listedBy?.get(other);
-  const first = own && isCurrent(own, other) ? own.score : 0;
-  const second = theirs && isCurrent(theirs, cookie) ? theirs.score : 0;
-  return first > 0 && second > 0 ? (first + second) / 2 : first + second;
-}
+  private findEdges(cookie: Cookie): Edge[] {
+    const { cookies } = this;
+    const edges: Edge[] = [];
+    if (!this.hasEdges(cookie)) return edges;
+    const events = cookies.events(cookie);
+    const listed = cookies.listedBy(cookie);
+    const add = (other: Cookie, own: number): void => {
+      if (!this.hasEdges(other)) return;
+      const theirs = cookies.scoreFrom(other, cookie, events);
+      if (own + theirs > 0)
+        edges.push({ other, score: own > 0 && theirs > 0 ? (own + theirs) / 2 : own + theirs });
+    };
+    for (const other of listed) add(other, cookies.scoreFrom(cookie, other, cookies.events(other)));
+    for (const other of cookies.listersOf(cookie)) if (!listed.includes(other)) add(other, 0);
+    return edges.length < 2
+      ? edges
+      : edges.sort((a, b) => b.score - a.score || cookies.byAge(a.other, b.other));
+  }
 
-function isCurrent(candidate: Candidate, cookie: Cookie): boolean {
-  return candidate.events >= (cookie.shortlist?.events ?? Infinity);
+  /** A cookie in a crowd has none. Its login and rulings still link it. */
+  private hasEdges(cookie: Cookie): boolean {
+    return this.cookies.isLinkable(cookie) && this.screen.crowdOf(cookie) === undefined;
+  }
 }

@@ -1,6 +1,7 @@
 import { sigmoid } from '../support/ml/forest.js';
 import type { ScoredCookie, Step } from './decisions.js';
-import type { CandidateGraph, Group } from './graph.js';
+import type { Group } from './cookies.js';
+import type { CandidateGraph } from './graph.js';
 import type { Judge } from './people/judge.js';
 import type { LinkingModel } from './part.js';
 import { cookiesPerPerson } from './people/prior.js';
@@ -14,7 +15,7 @@ function supportersOf(first: Group, second: Group, graph: CandidateGraph): Score
   const across = (group: Group, others: Group): ScoredCookie[] =>
     group.flatMap((cookie) => {
       const edge = graph.edges(cookie).find(({ other }) => others.includes(other));
-      return edge ? { cookieId: cookie.id, score: edge.score } : [];
+      return edge ? { cookieId: graph.cookies.idOf(cookie), score: edge.score } : [];
     });
   return [...across(first, second), ...across(second, first)].sort((a, b) => b.score - a.score);
 }
@@ -34,7 +35,7 @@ export function stepsBetween(
   if (model.prior === undefined || terms === undefined)
     return [{ kind: 'evidence', probability, groups, cookies }];
   // Scores are for the training pool, or for this one where it is larger.
-  const poolSize = Math.max(graph.size, model.trainedOn.cookies);
+  const poolSize = Math.max(graph.cookies.size, model.trainedOn.cookies);
   const priorOdds = Math.max(model.prior.partners, 1 / poolSize) / poolSize;
   const rivals = judge.rivals(first, second).slice(0, MOST_NAMED);
   return [
@@ -55,7 +56,7 @@ export function stepsBetween(
     {
       kind: 'rivals',
       probability: sigmoid(terms.evidence + terms.prior + terms.rivals),
-      cookies: rivals.map(({ other, score }) => ({ cookieId: other.id, score })),
+      cookies: rivals.map(({ other, score }) => ({ cookieId: graph.cookies.idOf(other), score })),
     },
     { kind: 'calibration', probability },
   ];

@@ -29,7 +29,7 @@ export async function dryRun(
     );
 
   const { shortlists } = await scoreAll(profiles, model);
-  const pairs = [...published.pairs.values()].filter(({ type }) => type === 'match');
+  const pairs = [...published.allMatches()];
   const standing = { pairs, memberships: published.memberships, rulings: control.rulings.list() };
   return previewChange(standing, { model, shortlists, linking });
 }

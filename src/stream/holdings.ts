@@ -7,7 +7,7 @@ import type { EventReader } from '../input/sources/reader.js';
 import { MOST_PAIRED } from '../linking/clustering/pairs.js';
 import type { RulingChange } from '../linking/clustering/rulings.js';
 import { travellerIdsFrom } from '../linking/clustering/travellers.js';
-import { matchId, type Pair, type Verdict } from '../linking/decisions.js';
+import type { Pair, Verdict } from '../linking/decisions.js';
 import { endingAt } from '../linking/steps.js';
 import type { BagName } from '../profiles/bags.js';
 import { decodeProfile, decodeStoredProfile } from '../profiles/codec.js';
@@ -92,15 +92,14 @@ export class MatcherHoldings implements Holdings {
       : decodeStoredProfile(Buffer.from(bytes, 'latin1')).consent;
   }
 
-  /** Of another shard's cookie, it may be a quiet period behind the profile. */
   lastCandidates(cookieId: string): Candidate[] | undefined {
     const { pool, shortlists } = this.replica;
     const { isShared } = this.matcher.whole;
     const [held, own] = [shortlists.get(cookieId), pool.get(cookieId)];
-    if (held === undefined || (own ? held.stamp.profile !== own.version : !isShared)) return undefined;
+    if (held === undefined || held.stamp.profile !== own?.version) return undefined;
     const candidates = unpackShortlist(cookieId, held.packed, pool)?.candidates;
     return candidates?.filter((other) =>
-      isShared ? shortlists.has(other.cookieId) : pool.get(other.cookieId),
+      isShared ? this.matcher.linking.listed.has(other.cookieId) : pool.get(other.cookieId),
     );
   }
 
@@ -168,7 +167,7 @@ export class MatcherHoldings implements Holdings {
   }
 
   private publishedMatch(cookieId: string, otherCookieId: string): Pair | undefined {
-    const pair = this.published.pairs.get(matchId(cookieId, otherCookieId));
+    const pair = this.published.eventBetween(cookieId, otherCookieId);
     return pair?.type === 'match' ? pair : undefined;
   }
 

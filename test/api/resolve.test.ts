@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { FormerIds } from '../../src/engine/former-ids.js';
+import { Memberships } from '../../src/engine/memberships.js';
 import { tripsOf } from '../../src/engine/trips.js';
 import { EmbeddedMatcher } from '../../src/library/embedded-matcher.js';
 import { createApiClient } from '../../src/index.js';
@@ -293,10 +293,16 @@ describe('a traveller id that was merged away', () => {
   });
 
   it("is found from each cookie's latest record alone", () => {
-    const ids = new FormerIds();
-    ids.note({ cookieId: 'c', travellerId: 't_last', change: 'merged', previousTravellerId: 't_between' });
+    const ids = new Memberships();
+    ids.set({
+      cookieId: 'c',
+      travellerId: 't_last',
+      since: 0,
+      change: 'merged',
+      previousTravellerId: 't_between',
+    });
     for (const id of [travellerIdsFrom('c')[0], 't_between']) expect(ids.heirsOf(id)).toEqual(['c']);
-    ids.drop('c');
+    ids.delete('c');
     expect(ids.heirsOf('t_between')).toEqual([]);
   });
 });

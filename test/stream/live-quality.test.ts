@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { Cookies } from '../../src/linking/cookies.js';
 import type { Pair } from '../../src/linking/decisions.js';
 import { LiveQuality } from '../../src/stream/linker/live-quality.js';
 import { seededRandom } from '../../src/support/random.js';
@@ -9,7 +10,8 @@ const NO_CHANGES = { matches: [], retractions: [] };
 /** A linker whose links are given. */
 function site() {
   const pairs = new Map<string, Pair[]>();
-  const quality = new LiveQuality(25, (cookieId) => pairs.get(cookieId) ?? []);
+  const cookies = new Cookies();
+  const quality = new LiveQuality(25, cookies, (cookieId) => pairs.get(cookieId) ?? []);
   return {
     quality,
     pairs,
@@ -17,8 +19,11 @@ function site() {
       const pair: Pair = { cookieId, matchedCookieId, probability: 0.9, source: 'model', basis: 'behaviour' };
       for (const id of [cookieId, matchedCookieId]) pairs.set(id, [...(pairs.get(id) ?? []), pair]);
     },
-    see: (cookieId: string, login?: string, day = 0) =>
-      quality.observe({ cookieId, login, firstSeen: day * DAY_MS, lastSeen: day * DAY_MS }),
+    see: (cookieId: string, login?: string, day = 0) => {
+      quality.observe(cookieId, login);
+      const life = { events: 1, firstSeen: day * DAY_MS, lastSeen: day * DAY_MS };
+      cookies.set(cookies.ensure(cookieId), { cookieId, login, ...life, candidates: [] });
+    },
   };
 }
 

@@ -35,7 +35,7 @@ export function earlierPeriod({ runs }: State, id: string): Period | undefined {
 }
 
 export function changesTable(history: History, { from, attempt, to }: Period): Table & { rows: Cell[][] } {
-  const cookieIds = [...history.spans.keys()].sort();
+  const cookieIds = [...history.cookieIds()].sort();
   const living = new Set(cookieIds.map((cookieId) => history.idAt(cookieId, to)));
   const rows = cookieIds.flatMap((cookieId) => {
     const travellerId = history.idAt(cookieId, to);

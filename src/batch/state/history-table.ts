@@ -5,7 +5,7 @@ import type { Table } from '../tables.js';
 
 export function historyTable(history: History): Table {
   function* rows(): Generator<Cell[]> {
-    for (const cookieId of [...history.spans.keys()].sort()) {
+    for (const cookieId of [...history.cookieIds()].sort()) {
       for (const { travellerId, validFrom, validTo } of validitiesOf(history.of(cookieId)))
         yield [cookieId, travellerId, isoText(validFrom), validTo === null ? '' : isoText(validTo)];
     }

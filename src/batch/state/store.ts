@@ -66,7 +66,7 @@ function restore({ engine, history, runs }: State, index: Index, cookies: Stored
     if (profile.length > 0) engine.profiles.put(cookieId, profile, hasEvents);
     if (hasEvents) engine.waiting.add(cookieId);
     if (membership) engine.memberships.set({ ...membership, cookieId });
-    if (spans) history.restore(cookieId, spans);
+    if (spans) history.set(cookieId, spans);
   }
   history.tick(runs.at(-1)?.at ?? 0);
 }
@@ -86,6 +86,7 @@ async function readState(folder: string, given: GivenSettings): Promise<State> {
 }
 
 function storedCookie({ engine, history }: State, cookieId: string): StoredCookie {
+  const spans = history.of(cookieId);
   const latest = engine.memberships.get(cookieId);
   return {
     cookieId,
@@ -93,7 +94,7 @@ function storedCookie({ engine, history }: State, cookieId: string): StoredCooki
     hasEvents: engine.profiles.pool.has(cookieId),
     shortlist: engine.shortlists.get(cookieId),
     membership: latest && Object.assign({ ...latest }, { cookieId: undefined }),
-    history: history.spans.get(cookieId),
+    history: spans.length > 0 ? spans : undefined,
   };
 }
 
@@ -102,7 +103,7 @@ export function saveState(folder: string, state: State, first?: () => Promise<vo
   const { engine, history, secretRecord, settings, runs, fit, hasRawLogins } = state;
   const { register, consents, model } = engine;
   const write = async (draft: string): Promise<void> => {
-    const cookieIds = [...new Set([...engine.cookieIds(), ...history.spans.keys()])];
+    const cookieIds = [...new Set([...engine.cookieIds(), ...history.cookieIds()])];
     await writeCookies(join(draft, COOKIES), cookieIds, (cookieId) => storedCookie(state, cookieId));
     await writeModel(draft, model);
     await writeIndex(draft, {

@@ -1,3 +1,4 @@
+import type { Cookie, Cookies } from '../cookies.js';
 import type { Ruling } from '../ruling.js';
 
 /** A ruling with its author and its time, in milliseconds since the epoch. Older stored rulings have no author. */
@@ -18,6 +19,10 @@ export function otherCookieOf({ cookieId, otherCookieId }: Ruling, own: string):
 /** The latest ruling on each pair, by cookie id, so that it can come before the cookies do. */
 export class Rulings {
   private readonly byCookie = new Map<string, Map<string, SignedRuling>>();
+
+  get isEmpty(): boolean {
+    return this.byCookie.size === 0;
+  }
 
   set(change: RulingChange): void {
     const { cookieId, otherCookieId } = change;
@@ -57,4 +62,17 @@ export class Rulings {
     const rulings = this.byCookie.get(cookieId);
     return rulings ? [...rulings.keys()].filter((other) => rulings.get(other)?.kind === kind) : [];
   }
+}
+
+/** The cookies that a ruling of one kind names together with this one. Those that are set aside are left out. */
+export function ruledWith(
+  cookie: Cookie,
+  kind: Ruling['kind'],
+  rulings: Rulings,
+  cookies: Cookies,
+): Cookie[] {
+  if (!cookies.isLinkable(cookie)) return [];
+  const numberOf = (cookieId: string): Cookie =>
+    cookieId === cookies.guestId ? cookies.guest : cookies.find(cookieId);
+  return rulings.of(cookies.idOf(cookie), kind).map(numberOf).filter(cookies.isLinkable);
 }

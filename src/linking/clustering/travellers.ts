@@ -1,16 +1,13 @@
 // A traveller's id is the own id of its oldest cookie, so one group has one id whatever happened before. A cookie's own
 // id is the hash of its cookie id, unless an exception says otherwise.
 import { hash, randomUUID } from 'node:crypto';
+import { Floats, Ints, RowSet } from '../../support/flat/columns.js';
+import { IntLists } from '../../support/flat/int-lists.js';
+import { Names } from '../../support/flat/names.js';
+import { hashText } from '../../support/hash.js';
+import { LargeSet } from '../../support/large-set.js';
+import type { Cookie, Cookies, Group } from '../cookies.js';
 import type { Membership, MembershipChange } from '../decisions.js';
-
-interface Traveller {
-  id: string;
-  since: number;
-  cookieIds: string[];
-}
-
-/** A traveller's cookies, oldest first. */
-type Group = readonly { id: string; firstSeen: number }[];
 
 /** A membership as it is stored. One of release 0.1 is `isOld`: its id may be any, and must stay. */
 export type PublishedMembership = Membership &
@@ -33,176 +30,200 @@ export function travellerIdsFrom(cookieId: string): string[] {
   return Array.from({ length: IDS_FROM_A_COOKIE }, (_, attempt) => idFrom(cookieId, attempt));
 }
 
-/** Which traveller each cookie belongs to. */
+/** 52 bits that stand for an id. */
+function digestOf(id: string): number {
+  const half = id.length >> 1;
+  return (hashText(id.slice(0, half)) >>> 0) * 2 ** 20 + (hashText(id.slice(half)) >>> 12) + 1;
+}
+
+/** Which traveller each cookie belongs to. A traveller is the number of its id, and 0 is none. */
 export class Travellers {
-  private readonly byId = new Map<string, Traveller>();
-  private readonly byCookie = new Map<string, Traveller>();
+  private readonly ids = new Names();
+  private readonly byCookie = new Ints();
+  private readonly members = new IntLists();
+  private readonly sinces = new Floats();
   /** By cookie, the own id that is not its hash, and the same the other way round. */
-  private readonly exceptions = new Map<string, string>();
-  private readonly excepted = new Map<string, string>();
-  /** By cookie, the id that its latest change names as the one before. */
-  private readonly previous = new Map<string, string>();
-  /** Ids that were made from cookies just erased. Nobody keeps one. */
-  private readonly retired = new Set<string>();
+  private readonly exceptions = new Ints();
+  private readonly excepted = new Ints();
+  /** By cookie, the digest of the id that its latest change names as the one before, or 0. */
+  private readonly previous = new Floats();
+  /** The digests of ids that were made from cookies just erased. Nobody keeps one. */
+  private retired = new LargeSet<number>();
   /** The cookies whose stored membership names a retired id. */
-  private readonly toRestate = new Set<string>();
+  private readonly toRestate = new RowSet();
   /** The travellers whose id may be the own id of none of their cookies. */
-  private readonly unowned = new Set<Traveller>();
-  private readonly old = new Set<string>();
+  private readonly unowned = new RowSet();
+  private readonly old = new RowSet();
   private isStarting = true;
 
-  constructor(memberships: Iterable<PublishedMembership>) {
-    for (const { cookieId, travellerId, since, previousTravellerId, exception, isOld } of memberships) {
-      if (previousTravellerId !== undefined) this.previous.set(cookieId, previousTravellerId);
-      if (exception !== undefined) this.except(cookieId, exception);
-      if (isOld) this.old.add(cookieId);
-      this.unowned.add(this.join(cookieId, travellerId, since));
-    }
+  constructor(private readonly cookies: Cookies) {}
+
+  /** Takes in a membership that was published before. */
+  recall(
+    cookie: Cookie,
+    { travellerId, since, previousTravellerId, exception, isOld }: PublishedMembership,
+  ): void {
+    if (previousTravellerId !== undefined) this.previous.set(cookie, digestOf(previousTravellerId));
+    if (exception !== undefined) this.except(cookie, exception);
+    if (isOld) this.old.add(cookie);
+    this.unowned.add(this.move(cookie, travellerId, since));
   }
 
-  membership(cookieId: string): Membership | undefined {
-    const traveller = this.byCookie.get(cookieId);
-    return traveller && { cookieId, travellerId: traveller.id, since: traveller.since };
+  of(cookie: Cookie): number {
+    return this.byCookie.get(cookie);
   }
 
-  members(travellerId: string): string[] {
-    return [...(this.byId.get(travellerId)?.cookieIds ?? [])];
+  find(travellerId: string): number {
+    return this.ids.find(travellerId);
   }
 
-  /** The cookie's traveller's cookies, itself included. */
-  companions(cookieId: string): readonly string[] {
-    return this.byCookie.get(cookieId)?.cookieIds ?? [];
+  sizeOf(traveller: number): number {
+    return this.members.length(traveller);
   }
 
-  remove(cookieId: string): boolean {
-    const traveller = this.byCookie.get(cookieId);
-    if (traveller === undefined) return false;
-    this.leave(cookieId);
-    this.previous.delete(cookieId);
-    this.except(cookieId, undefined);
-    this.unowned.add(traveller);
+  /** Oldest first, once it has been regrouped. */
+  cookiesOf(traveller: number): Cookie[] {
+    return this.members.of(traveller);
+  }
+
+  membership(cookie: Cookie): Membership | undefined {
+    const traveller = this.of(cookie);
+    if (traveller === 0) return undefined;
+    const [cookieId, travellerId] = [this.cookies.idOf(cookie), this.ids.text(traveller)];
+    return { cookieId, travellerId, since: this.sinces.get(traveller) };
+  }
+
+  remove(cookie: Cookie): boolean {
+    if (this.of(cookie) === 0) return false;
+    this.unowned.add(this.of(cookie));
+    this.move(cookie, undefined, 0);
+    this.previous.set(cookie, 0);
+    this.except(cookie, undefined);
     return true;
   }
 
   /** Retires the ids that were made from an erased cookie's. Returns the cookies to regroup for a new one. */
-  retire(cookieId: string): string[] {
-    const ids = travellerIdsFrom(cookieId);
-    for (const id of ids) {
-      this.retired.add(id);
-      const owner = this.excepted.get(id);
-      if (owner === undefined) continue;
-      this.except(owner, undefined);
-      this.toRestate.add(owner);
-    }
-    return ids.flatMap((id) => this.members(id));
+  retire(cookieId: string): Cookie[] {
+    return travellerIdsFrom(cookieId).flatMap((id) => {
+      this.retired.add(digestOf(id));
+      const owner = this.exceptedFor(id);
+      if (owner !== 0) {
+        this.except(owner, undefined);
+        this.toRestate.add(owner);
+      }
+      return this.cookiesOf(this.find(id));
+    });
   }
 
   /**
    * Call it between removing and regrouping. An id whose cookie has left, or that release 0.1 gave out, becomes the own
    * id of its traveller's oldest cookie. That needs no record yet: it can be worked out again until that cookie moves.
    */
-  passOn(byAge: (cookieId: string, otherCookieId: string) => number): void {
-    let ownIds: Set<string> | undefined;
-    // After a crash in the middle of a split, the id's owner may be in another traveller already.
-    const isOwnedElsewhere = (id: string): boolean =>
-      this.isStarting &&
-      (ownIds ??= new Set(Array.from(this.byCookie.keys(), (one) => this.ownIdOf(one)))).has(id);
-    for (const { id, cookieIds } of this.unowned) {
-      if (cookieIds.length === 0 || this.retired.has(id)) continue;
-      const byAges = cookieIds.toSorted(byAge);
-      const owners = this.old.has(byAges[0]) ? byAges.slice(0, 1) : byAges;
-      if (owners.some((cookieId) => this.ownIdOf(cookieId) === id)) continue;
-      if (this.old.has(byAges[0]) || !isOwnedElsewhere(id)) this.except(byAges[0], id);
+  passOn(): void {
+    const heirs = new Map<string, Cookie>();
+    for (const traveller of this.unowned.take()) {
+      const byAge = this.cookiesOf(traveller).sort(this.cookies.byAge);
+      if (byAge.length === 0) continue;
+      const id = this.ids.text(traveller);
+      const isOld = this.old.has(byAge[0]);
+      const isOwned = (isOld ? byAge.slice(0, 1) : byAge).some((cookie) => this.ownIdOf(cookie) === id);
+      if (isOwned || this.retired.has(digestOf(id))) continue;
+      if (isOld) this.except(byAge[0], id);
+      else heirs.set(id, byAge[0]);
     }
-    this.unowned.clear();
-    this.old.clear();
+    // After a crash in the middle of a split, the id's owner may be in another traveller already.
+    if (this.isStarting && heirs.size > 0)
+      for (const cookie of this.cookies.all()) if (this.of(cookie) !== 0) heirs.delete(this.ownIdOf(cookie));
+    heirs.forEach((cookie, id) => this.except(cookie, id));
+    this.old.take();
     this.isStarting = false;
   }
 
   /** Gives new groups their ids. A traveller has merged into the group that has its oldest cookie. */
-  regroup(groups: readonly Group[]): MembershipChange[] {
-    const oldest = new Map<Traveller | undefined, { group: Group; cookie: Group[number] }>();
+  regroup(groups: readonly Group[], changes: MembershipChange[]): void {
+    const oldest = new Map<number, Cookie>();
     for (const group of groups) {
       for (const cookie of group) {
-        const traveller = this.byCookie.get(cookie.id);
-        const rival = oldest.get(traveller)?.cookie;
-        if (!rival || (cookie.firstSeen - rival.firstSeen || (cookie.id < rival.id ? -1 : 1)) < 0)
-          oldest.set(traveller, { group, cookie });
+        const rival = oldest.get(this.of(cookie));
+        if (rival === undefined || this.cookies.byAge(cookie, rival) < 0) oldest.set(this.of(cookie), cookie);
       }
     }
-    const changes: MembershipChange[] = [];
     for (const group of groups) {
-      const travellerId = this.claimId(group[0].id);
-      for (const { id: cookieId } of group) {
-        const before = this.byCookie.get(cookieId);
-        if (before?.id === travellerId) continue;
-        if (before) this.previous.set(cookieId, before.id);
-        this.leave(cookieId);
-        this.join(cookieId, travellerId, group[0].firstSeen);
-        const change = !before ? 'created' : oldest.get(before)?.group === group ? 'merged' : 'split';
-        changes.push({ ...this.stated(cookieId), change, previousTravellerId: before?.id });
+      const travellerId = this.claimId(group[0]);
+      let traveller = this.find(travellerId);
+      for (const cookie of group) {
+        const before = this.of(cookie);
+        if (before !== 0 && before === traveller) continue;
+        const previousTravellerId = this.ids.textIfAny(before);
+        if (previousTravellerId !== undefined) this.previous.set(cookie, digestOf(previousTravellerId));
+        traveller = this.move(cookie, travellerId, this.cookies.firstSeen(group[0]));
+        const change =
+          before === 0 ? 'created' : group.includes(oldest.get(before) ?? 0) ? 'merged' : 'split';
+        changes.push(this.stated(cookie, change, previousTravellerId));
       }
-      const traveller = this.byId.get(travellerId) as Traveller;
-      if (traveller.cookieIds.length === group.length) traveller.cookieIds = group.map(({ id }) => id);
+      if (this.sizeOf(traveller) === group.length) this.members.set(traveller, group);
     }
-    return changes;
   }
 
   /**
    * Call it after regrouping. Where a cookie's stored membership names a retired id, this states the membership again
    * without it, so that compaction leaves no trace of that id.
    */
-  restate(): MembershipChange[] {
-    for (const [cookieId, id] of this.retired.size > 0 ? this.previous : [])
-      if (this.retired.has(id)) this.toRestate.add(cookieId);
-    const cookieIds = [...this.toRestate].filter((cookieId) => this.byCookie.has(cookieId));
-    for (const cookieId of cookieIds) this.previous.delete(cookieId);
-    this.retired.clear();
-    this.toRestate.clear();
-    return cookieIds.map((cookieId) => ({ ...this.stated(cookieId), change: 'created' }));
+  restate(changes: MembershipChange[]): void {
+    if (this.retired.size > 0) {
+      for (const cookie of this.cookies.all())
+        if (this.retired.has(this.previous.get(cookie))) this.toRestate.add(cookie);
+      this.retired = new LargeSet();
+    }
+    for (const cookie of this.toRestate.take()) {
+      if (this.of(cookie) === 0) continue;
+      this.previous.set(cookie, 0);
+      changes.push(this.stated(cookie, 'created'));
+    }
   }
 
-  private stated(cookieId: string): Omit<MembershipChange, 'change'> {
-    const exception = this.exceptions.get(cookieId);
-    return { ...(this.membership(cookieId) as Membership), ...(exception && { exception }) };
+  private stated(
+    cookie: Cookie,
+    change: MembershipChange['change'],
+    previousTravellerId?: string,
+  ): MembershipChange {
+    const { cookieId, travellerId, since } = this.membership(cookie) as Membership;
+    const stated: MembershipChange = { cookieId, travellerId, since, change, previousTravellerId };
+    if (this.exceptions.get(cookie) !== 0) stated.exception = this.ownIdOf(cookie);
+    return stated;
   }
 
-  private ownIdOf(cookieId: string): string {
-    return this.exceptions.get(cookieId) ?? firstTravellerIdFrom(cookieId);
+  private ownIdOf(cookie: Cookie): string {
+    return this.ids.textIfAny(this.exceptions.get(cookie)) ?? firstTravellerIdFrom(this.cookies.idOf(cookie));
+  }
+
+  private exceptedFor(id: string): Cookie {
+    return this.excepted.get(this.find(id));
   }
 
   /** A cookie whose hash has passed to another, as when it expired and came back, gets an exception of its own. */
-  private claimId(cookieId: string): string {
-    let id = this.ownIdOf(cookieId);
-    if ((this.excepted.get(id) ?? cookieId) === cookieId) return id;
-    for (let attempt = 1; this.excepted.has(id); attempt++)
-      id = idFrom(attempt < IDS_FROM_A_COOKIE ? cookieId : randomUUID(), attempt);
-    this.except(cookieId, id);
+  private claimId(cookie: Cookie): string {
+    let id = this.ownIdOf(cookie);
+    if ((this.exceptedFor(id) || cookie) === cookie) return id;
+    for (let attempt = 1; this.exceptedFor(id) !== 0; attempt++)
+      id = idFrom(attempt < IDS_FROM_A_COOKIE ? this.cookies.idOf(cookie) : randomUUID(), attempt);
+    this.except(cookie, id);
     return id;
   }
 
-  private except(cookieId: string, id: string | undefined): void {
-    this.excepted.delete(this.exceptions.get(cookieId) ?? '');
-    this.exceptions.delete(cookieId);
-    if (id === undefined) return;
-    this.exceptions.delete(this.excepted.get(id) ?? '');
-    this.exceptions.set(cookieId, id);
-    this.excepted.set(id, cookieId);
+  private except(cookie: Cookie, id: string | undefined): void {
+    const owner = id === undefined ? 0 : this.exceptedFor(id);
+    if (owner !== 0) this.except(owner, undefined);
+    this.excepted.set(this.exceptions.get(cookie), 0);
+    const exception = this.ids.assign(this.exceptions, cookie, id);
+    if (exception !== 0) this.excepted.set(exception, cookie);
   }
 
-  private join(cookieId: string, id: string, since: number): Traveller {
-    const traveller = this.byId.get(id) ?? { id, since, cookieIds: [] };
-    traveller.cookieIds = traveller.cookieIds.concat([cookieId]);
-    this.byId.set(id, traveller);
-    this.byCookie.set(cookieId, traveller);
+  /** `since` counts if the traveller is new. */
+  private move(cookie: Cookie, id: string | undefined, since: number): number {
+    this.members.drop(this.of(cookie), cookie);
+    const traveller = this.ids.assign(this.byCookie, cookie, id);
+    if (traveller !== 0 && this.members.push(traveller, cookie) === 1) this.sinces.set(traveller, since);
     return traveller;
-  }
-
-  private leave(cookieId: string): void {
-    const traveller = this.byCookie.get(cookieId);
-    if (traveller === undefined) return;
-    this.byCookie.delete(cookieId);
-    traveller.cookieIds = traveller.cookieIds.filter((id) => id !== cookieId);
-    if (traveller.cookieIds.length === 0) this.byId.delete(traveller.id);
   }
 }

@@ -1,6 +1,6 @@
 import { DAY_MS } from '../../profiles/trip.js';
-import type { Shortlist } from '../../scoring/scorer.js';
-import { SmallMap } from '../../support/small-map.js';
+import type { Cookie, Cookies } from '../cookies.js';
+import type { Life } from '../logins.js';
 
 /** The lengths of the windows in which arrivals are counted. Windows of one length overlap by half. */
 const WINDOWS_MS = [DAY_MS, 14 * DAY_MS];
@@ -8,8 +8,8 @@ const WINDOWS_MS = [DAY_MS, 14 * DAY_MS];
 const SURGE = 4;
 /** A look's usual share is known only from this many other cookies. */
 const LEAST_OTHERS = 100;
-
-type Seen = Pick<Shortlist, 'look' | 'firstSeen' | 'lastSeen'>;
+/** A look with more cookies keeps its counts. Those of the others would take more memory than the cookies do. */
+const MOST_RECOUNTED = 512;
 
 /** A window's number holds its length and its start. */
 function windowsAt(time: number): number[] {
@@ -29,94 +29,91 @@ function countArrival(counts: Map<number, number>, time: number, step: number): 
   }
 }
 
-/** How many cookies have arrived, in all and in each window. */
+/** How many cookies have arrived: in a window, and in all. */
 interface Arrivals {
+  inside: number;
   size: number;
-  counts: ReadonlyMap<number, number> | undefined;
 }
 
 /** Whether a look's arrivals in a window are more than `least` above the usual, given `all` arrivals. */
-function isBurst(look: Arrivals, all: Arrivals, window: number, least: number): boolean {
-  const inside = look.counts?.get(window) ?? 0;
-  const othersInside = (all.counts?.get(window) ?? 0) - inside;
-  const othersOutside = all.size - look.size - othersInside;
+function isBurst({ inside, size }: Arrivals, all: Arrivals, least: number): boolean {
+  const othersInside = all.inside - inside;
+  const othersOutside = all.size - size - othersInside;
   if (othersOutside < LEAST_OTHERS) return false;
-  const usual = ((look.size - inside + 1) / othersOutside) * (othersInside + 1);
+  const usual = ((size - inside + 1) / othersOutside) * (othersInside + 1);
   return inside >= SURGE * usual && inside - usual > least;
 }
 
-/** Whether a cookie came in a burst and has not outlived it. One that has may be told from the rest. */
-function cameInBurst({ firstSeen, lastSeen }: Seen, isBurstAt: (window: number) => boolean): boolean {
-  const lasted = lastSeen - firstSeen;
-  return windowsAt(firstSeen).some(
-    (window) => lasted <= WINDOWS_MS[window % WINDOWS_MS.length] && isBurstAt(window),
-  );
-}
-
-interface Look<Member extends object> {
-  members: SmallMap<Member, number>;
-  /** Arrivals by window, kept once the look has members enough for a burst. */
-  counts?: Map<number, number>;
-  /** The windows with arrivals enough, and whether each was a burst when last revised. */
-  busy?: Map<number, boolean>;
-}
-
 /** Finds the times at which far more cookies of one look arrived than usual, as in a sale. */
-export class Bursts<Member extends object> {
-  private readonly looks = new Map<number, Look<Member>>();
-  private readonly busyLooks = new Set<Look<Member>>();
+export class Bursts {
+  /** Arrivals by window: of all looks, and of each large one. */
   private readonly counts = new Map<number, number>();
-  private size = 0;
+  private readonly countsByLook = new Map<number, Map<number, number>>();
+  /** By look, as of the last `revise`: the windows with arrivals enough for a burst, and those that are one. */
+  private readonly busy = new Map<number, [window: number, arrivals: number][]>();
+  private readonly bursts = new Map<number, number[]>();
+  private readonly changed = new Set<number>();
 
   /** A burst is more than `least` cookies above the usual. */
-  constructor(private readonly least: number) {}
+  constructor(
+    private readonly least: number,
+    private readonly cookies: Cookies,
+  ) {}
 
-  add(member: Member, { look: key, firstSeen }: Seen): void {
-    if (key === undefined) return;
-    const look = this.looks.get(key) ?? { members: new SmallMap<Member, number>() };
-    this.looks.set(key, look);
-    look.members.set(member, firstSeen);
-    this.size++;
-    countArrival(this.counts, firstSeen, 1);
-    if (look.counts === undefined && look.members.size <= this.least) return;
-    const times = look.counts ? [firstSeen] : [...look.members.values()];
-    const counts = (look.counts ??= new Map());
-    for (const time of times) countArrival(counts, time, 1);
-    for (const window of times.flatMap(windowsAt)) {
-      if ((counts.get(window) ?? 0) <= this.least || look.busy?.has(window)) continue;
-      (look.busy ??= new Map()).set(window, false);
-      this.busyLooks.add(look);
+  /** Call it with 1 once a cookie has a look, and with -1 before it loses that. */
+  count(cookie: Cookie, step: 1 | -1): void {
+    const { looks } = this.cookies;
+    const look = looks.of(cookie);
+    if (look === 0) return;
+    const time = this.cookies.firstSeen(cookie);
+    countArrival(this.counts, time, step);
+    if (looks.count(look) > this.least) this.changed.add(look);
+    if (looks.count(look) <= MOST_RECOUNTED) return void this.countsByLook.delete(look);
+    const counts = this.countsByLook.get(look);
+    if (counts) countArrival(counts, time, step);
+  }
+
+  /** Brings the bursts up to date, and returns the cookies for which `holds` may have changed. */
+  revise(): Cookie[] {
+    const { looks } = this.cookies;
+    for (const look of this.changed)
+      this.busy.set(
+        look,
+        [...this.countsOf(look)].filter(([, arrivals]) => arrivals > this.least),
+      );
+    this.changed.clear();
+    const changed: number[] = [];
+    for (const [look, windows] of this.busy) {
+      const isBurstIn = ([window, inside]: [number, number]): boolean =>
+        isBurst(
+          { inside, size: looks.count(look) },
+          { inside: this.counts.get(window) ?? 0, size: looks.holderCount },
+          this.least,
+        );
+      const bursts = windows.filter(isBurstIn).map(([window]) => window);
+      if (String(bursts) !== String(this.bursts.get(look) ?? [])) changed.push(look);
+      if (bursts.length > 0) this.bursts.set(look, bursts);
+      else this.bursts.delete(look);
+      if (windows.length === 0) this.busy.delete(look);
     }
+    return changed.flatMap((look) => looks.holdersOf(look));
   }
 
-  remove(member: Member, { look: key = NaN, firstSeen }: Seen): void {
-    const look = this.looks.get(key);
-    if (!look?.members.delete(member)) return;
-    this.size--;
-    countArrival(this.counts, firstSeen, -1);
-    if (look.counts) countArrival(look.counts, firstSeen, -1);
-    if (look.members.size === 0) this.looks.delete(key);
+  /** Whether a cookie came in a burst and has not outlived it. One that has may be told from the rest. */
+  holds(look: number, { firstSeen, lastSeen }: Life): boolean {
+    const bursts = this.bursts.get(look);
+    const isIn = (window: number): boolean =>
+      lastSeen - firstSeen <= WINDOWS_MS[window % WINDOWS_MS.length] && bursts?.includes(window) === true;
+    return bursts !== undefined && windowsAt(firstSeen).some(isIn);
   }
 
-  /** Brings the bursts up to date, and returns the members for whom `holds` may have changed. */
-  revise(): Member[] {
-    const changed: Look<Member>[] = [];
-    const all = { size: this.size, counts: this.counts };
-    for (const look of this.busyLooks) {
-      look.busy?.forEach((was, window, busy) => {
-        const is = isBurst({ size: look.members.size, counts: look.counts }, all, window, this.least);
-        if (is !== was && changed.at(-1) !== look) changed.push(look);
-        if ((look.counts?.get(window) ?? 0) > this.least) busy.set(window, is);
-        else busy.delete(window);
-      });
-      if (look.busy?.size === 0) this.busyLooks.delete(look);
-    }
-    return changed.flatMap(({ members }) => [...members.keys()]);
-  }
-
-  /** See `cameInBurst`. */
-  holds(arrival: Seen): boolean {
-    const busy = this.looks.get(arrival.look ?? NaN)?.busy;
-    return busy !== undefined && cameInBurst(arrival, (window) => busy.get(window) === true);
+  private countsOf(look: number): Map<number, number> {
+    const { cookies } = this;
+    let counts = this.countsByLook.get(look);
+    if (counts) return counts;
+    counts = new Map();
+    for (const cookie of cookies.looks.holdersOf(look)) countArrival(counts, cookies.firstSeen(cookie), 1);
+    if (cookies.looks.count(look) > MOST_RECOUNTED) this.countsByLook.set(look, counts);
+    return counts;
   }
 }

@@ -1,5 +1,7 @@
 import type { Shortlist } from '../../scoring/scorer.js';
-import { isOverused, type Life } from '../logins.js';
+import { Ints, RowSet } from '../../support/flat/columns.js';
+import type { Cookie, Cookies } from '../cookies.js';
+import { isOverused } from '../logins.js';
 import { Bursts } from './bursts.js';
 
 /**
@@ -28,18 +30,6 @@ export const LEAST_DOUBTED_LOGIN = 8;
 /** A login is of strangers if under this share of its cookies give another of them this score. */
 const AKIN = { share: 0.25, score: 0.1 };
 
-/** As much of the graph's cookie as screening reads. */
-export interface Screened extends Life {
-  readonly id: string;
-  shortlist: Shortlist | undefined;
-  login: string | undefined;
-  lists: readonly Screened[];
-  listedBy:
-    | { size: number; keys(): Iterable<Screened>; get(other: Screened): { score: number } | undefined }
-    | undefined;
-  crowd: CrowdKind | undefined;
-}
-
 /** Whether the cookies of a login have nothing else in common, not even a place and a kind of device for half of them. */
 export function areStrangers(shortlists: readonly Shortlist[]): boolean {
   const looks = shortlists.flatMap(({ look }) => look ?? []).sort((a, b) => a - b);
@@ -53,26 +43,28 @@ export function areStrangers(shortlists: readonly Shortlist[]): boolean {
 }
 
 /** Finds crowds and logins that can't be trusted. What it finds depends only on the latest shortlists. */
-export class Screen<Member extends Screened> {
+export class Screen {
   /** The logins whose cookies have nothing else in common. */
-  private readonly strangers = new Set<string>();
+  private readonly strangers = new Set<number>();
   /** More look-alikes than this are a crowd. */
   private readonly leastCrowd: number;
   /** A login on this many cookies is checked for strangers. */
   private strangersFrom = Infinity;
-  private readonly bursts: Bursts<Member>;
+  private readonly bursts: Bursts;
   /** The logins on too many cookies at once, and whether their cookies are a crowd. */
-  private readonly large = new Map<string, boolean>();
+  private readonly large = new Map<number, boolean>();
+  /** By cookie: 0, or one more than its crowd's place among the kinds. */
+  private readonly crowds = new Ints();
   private readonly crowdCookies: Screening['crowdCookies'] = { knot: 0, burst: 0, account: 0 };
-  private suspects = new Set<Member>();
-  private readonly doubted = new Set<string>();
+  private readonly suspects = new RowSet();
+  private readonly doubted = new Set<number>();
 
   constructor(
     private readonly maxCookies: number,
-    private readonly byLogin: ReadonlyMap<string, ReadonlySet<Member>>,
+    private readonly cookies: Cookies,
   ) {
     this.leastCrowd = Math.max(LEAST_CROWD, maxCookies);
-    this.bursts = new Bursts(this.leastCrowd);
+    this.bursts = new Bursts(this.leastCrowd, cookies);
   }
 
   get findings(): Omit<Screening, 'distrustedIdentifiers'> {
@@ -80,99 +72,123 @@ export class Screen<Member extends Screened> {
     return { crowdCookies: { ...this.crowdCookies }, distrustedLogins };
   }
 
-  distrusts(login: string): boolean {
-    return this.large.has(login) || this.strangers.has(login);
+  distrusts(login: number): boolean {
+    const { large, strangers } = this;
+    return large.size + strangers.size > 0 && (large.has(login) || strangers.has(login));
+  }
+
+  /** As of the last `revise`. */
+  crowdOf(cookie: Cookie): CrowdKind | undefined {
+    const crowd = this.crowds.get(cookie);
+    return crowd === 0 ? undefined : CROWD_KINDS[crowd - 1];
   }
 
   /** The fewer true pairs a model finds, the more cookies it takes before finding none says anything. */
   expectRecall(recall: number): void {
     this.strangersFrom = Math.max(LEAST_DOUBTED_LOGIN, 4 / recall);
-    for (const [login, { size }] of this.byLogin) if (size >= LEAST_DOUBTED_LOGIN) this.doubted.add(login);
+    for (const login of this.cookies.logins.all()) this.doubt(login);
   }
 
-  /** Call it when a cookie's shortlist has changed from `before`. */
-  noteShortlist(cookie: Member, before: Shortlist | undefined): void {
-    if (before) this.bursts.remove(cookie, before);
-    if (cookie.shortlist) this.bursts.add(cookie, cookie.shortlist);
-    for (const login of [before?.login, cookie.shortlist?.login])
-      if (login !== undefined) this.doubted.add(login);
+  /** Takes note of a change of a cookie's shortlist, which `make` makes. */
+  change(cookie: Cookie, make: () => void): void {
+    this.doubt(this.cookies.logins.of(cookie));
+    this.bursts.count(cookie, -1);
+    make();
+    this.bursts.count(cookie, 1);
+    this.doubt(this.cookies.logins.of(cookie));
     this.suspects.add(cookie);
   }
 
   /** Call it when a cookie is put on, or taken off, another's shortlist. */
-  noteListing(cookie: Member): void {
-    if (
-      cookie.crowd !== undefined ||
-      Math.max(cookie.lists.length, cookie.listedBy?.size ?? 0) > this.leastCrowd
-    )
+  noteListing(cookie: Cookie): void {
+    if (this.crowds.get(cookie) !== 0 || this.cookies.degreeOf(cookie) > this.leastCrowd)
       this.suspects.add(cookie);
   }
 
-  /** Sets each cookie's `crowd`. Returns the cookies of which that, or the trust in their login, has changed. */
-  revise(poolSize: number): Member[] {
-    const changed: Member[] = [];
-    const { suspects } = this;
-    this.suspects = new Set();
+  /** Finds whether the guest is in a crowd, without counting it. */
+  admitGuest(look: number | undefined): void {
+    const { guest, looks } = this.cookies;
+    this.setCrowd(guest, this.findCrowd(guest, looks.find(look?.toString())));
+  }
+
+  /** Sets each cookie's crowd. Returns the cookies of which that, or the trust in their login, has changed. */
+  revise(): Cookie[] {
+    const { cookies, suspects } = this;
+    const changed: Cookie[] = [];
     for (const login of new Set([...this.doubted, ...this.large.keys()])) {
-      const cookies = this.byLogin.get(login) ?? new Set<Member>();
       const [wasCrowd, wasDistrusted] = [this.large.get(login) === true, this.distrusts(login)];
-      this.reviseLogin(login, cookies, poolSize);
-      for (const cookie of wasDistrusted === this.distrusts(login) ? [] : cookies) {
+      this.reviseLogin(login);
+      for (const cookie of wasDistrusted === this.distrusts(login) ? [] : cookies.logins.holdersOf(login)) {
         changed.push(cookie);
-        for (const other of [...cookie.lists, ...(cookie.listedBy?.keys() ?? [])])
-          suspects.add(other as Member);
+        for (const other of cookies.neighboursOf(cookie)) suspects.add(other);
       }
-      if (wasCrowd !== (this.large.get(login) === true)) for (const cookie of cookies) suspects.add(cookie);
+      if (wasCrowd === (this.large.get(login) === true)) continue;
+      for (const cookie of cookies.logins.holdersOf(login)) suspects.add(cookie);
     }
     this.doubted.clear();
     for (const cookie of this.bursts.revise()) suspects.add(cookie);
-    for (const cookie of suspects) {
-      const crowd = this.crowdOf(cookie);
-      if (crowd === cookie.crowd) continue;
-      if (cookie.crowd) this.crowdCookies[cookie.crowd]--;
+    for (const cookie of suspects.take()) {
+      const [before, crowd] = [this.crowdOf(cookie), this.findCrowd(cookie, cookies.looks.of(cookie))];
+      if (crowd === before) continue;
+      if (before) this.crowdCookies[before]--;
       if (crowd) this.crowdCookies[crowd]++;
-      cookie.crowd = crowd;
+      this.setCrowd(cookie, crowd);
       changed.push(cookie);
     }
     return changed;
   }
 
-  private reviseLogin(login: string, cookies: ReadonlySet<Member>, poolSize: number): void {
-    const { size } = cookies;
-    const isLarge = !this.doubted.has(login) ? this.large.has(login) : isOverused(cookies, this.maxCookies);
+  private setCrowd(cookie: Cookie, crowd: CrowdKind | undefined): void {
+    this.crowds.set(cookie, crowd === undefined ? 0 : CROWD_KINDS.indexOf(crowd) + 1);
+  }
+
+  private doubt(login: number): void {
+    const size = this.cookies.logins.count(login);
+    if (size >= LEAST_DOUBTED_LOGIN || size > this.maxCookies) this.doubted.add(login);
+  }
+
+  private reviseLogin(login: number): void {
+    const { cookies } = this;
+    const size = cookies.logins.count(login);
+    const isLarge = this.doubted.has(login)
+      ? isOverused(cookies.livesOf(login), this.maxCookies)
+      : this.large.has(login);
     // A login on most of the pool is a tracker's word for nobody, and its cookies are merely anonymous.
-    if (isLarge) this.large.set(login, size > 2 * this.leastCrowd && size <= poolSize / 2);
+    if (isLarge) this.large.set(login, size > 2 * this.leastCrowd && size <= cookies.size / 2);
     else this.large.delete(login);
     this.strangers.delete(login);
     if (isLarge || size < this.strangersFrom) return;
-    if (areStrangers([...cookies].flatMap(({ shortlist }) => shortlist ?? []))) this.strangers.add(login);
+    const shortlists = cookies.logins.holdersOf(login).map((cookie) => cookies.shortlistOf(cookie));
+    if (areStrangers(shortlists)) this.strangers.add(login);
   }
 
   /** The sum of some cookies' scores, in which a trusted login counts once however many cookies it has. */
-  private lookAlikes(others: Iterable<Screened>, scoreOf: (other: Screened) => number | undefined): number {
-    const best = new Map<unknown, number>();
+  private lookAlikes(others: readonly Cookie[], scoreOf: (other: Cookie) => number): number {
+    const bestByLogin = new Map<number, number>();
+    let sum = 0;
     for (const other of others) {
-      const owner = other.login === undefined || this.distrusts(other.login) ? other : other.login;
-      best.set(owner, Math.max(best.get(owner) ?? 0, scoreOf(other) ?? 0));
+      const login = this.cookies.logins.of(other);
+      if (login === 0 || this.distrusts(login)) sum += scoreOf(other);
+      else bestByLogin.set(login, Math.max(bestByLogin.get(login) ?? 0, scoreOf(other)));
     }
-    return [...best.values()].reduce((sum, score) => sum + score, 0);
+    for (const score of bestByLogin.values()) sum += score;
+    return sum;
   }
 
   /** The first of a crowd were scored before it came, so only the later ones' shortlists show it. */
-  private isInKnot({ shortlist, lists, listedBy }: Member): boolean {
-    const { leastCrowd } = this;
-    if (Math.max(lists.length, listedBy?.size ?? 0) <= leastCrowd) return false;
-    const scores = new Map(shortlist?.candidates.map(({ cookieId, score }) => [cookieId, score]));
-    const own = this.lookAlikes(lists, ({ id }) => scores.get(id));
-    const theirs = this.lookAlikes(listedBy?.keys() ?? [], (other) => listedBy?.get(other)?.score);
+  private isInKnot(cookie: Cookie): boolean {
+    const { cookies, leastCrowd } = this;
+    if (cookies.degreeOf(cookie) <= leastCrowd) return false;
+    const own = this.lookAlikes(cookies.listedBy(cookie), (other) => cookies.scoreFrom(cookie, other));
+    const theirs = this.lookAlikes(cookies.listersOf(cookie), (other) => cookies.scoreFrom(other, cookie));
     return Math.max(own, theirs) > leastCrowd;
   }
 
-  crowdOf(cookie: Member): CrowdKind | undefined {
-    const { shortlist, login } = cookie;
-    if (shortlist === undefined || shortlist.setAside !== undefined) return undefined;
-    if (login !== undefined && this.large.get(login)) return 'account';
+  private findCrowd(cookie: Cookie, look: number): CrowdKind | undefined {
+    const { cookies } = this;
+    if (!cookies.isLinkable(cookie)) return undefined;
+    if (this.large.get(cookies.logins.of(cookie))) return 'account';
     if (this.isInKnot(cookie)) return 'knot';
-    return this.bursts.holds(shortlist) ? 'burst' : undefined;
+    return this.bursts.holds(look, cookies.lifeOf(cookie)) ? 'burst' : undefined;
   }
 }

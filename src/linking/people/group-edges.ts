@@ -1,4 +1,5 @@
-import type { CandidateGraph, Cookie, Group } from '../graph.js';
+import type { Cookie, Group } from '../cookies.js';
+import type { CandidateGraph } from '../graph.js';
 
 /** What the edges of a group say of one cookie outside it. Each figure is a mean over the group's cookies. */
 export interface GroupEdge {
@@ -28,13 +29,13 @@ export function oddsOf(score: number): number {
 }
 
 export function edgesOf(group: Group, graph: CandidateGraph): GroupEdges {
-  const hasLogin = group.some((cookie) => graph.knownLogin(cookie) !== undefined);
+  const hasLogin = group.some((cookie) => graph.knownLogin(cookie) !== 0);
   const byCookie = new Map<Cookie, GroupEdge>();
   for (const cookie of group) {
     for (const { other, score } of graph.edges(cookie)) {
       let edge = byCookie.get(other);
       if (edge === undefined) {
-        edge = { other, hasLogin: graph.knownLogin(other) !== undefined, score: 0, odds: 0, rootOdds: 0 };
+        edge = { other, hasLogin: graph.knownLogin(other) !== 0, score: 0, odds: 0, rootOdds: 0 };
         // Two logins are two people, however alike.
         if (hasLogin && edge.hasLogin) continue;
         byCookie.set(other, edge);

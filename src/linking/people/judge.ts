@@ -1,6 +1,7 @@
 // The chance that two groups of cookies are one person. It reads only their own edges, so a change stays local.
 import { sigmoid } from '../../support/ml/forest.js';
-import { byAge, type CandidateGraph, type Cookie, type Group } from '../graph.js';
+import type { Cookie, Group } from '../cookies.js';
+import type { CandidateGraph } from '../graph.js';
 import { type Calibration, cookiesPerPerson, type Prior, sizeOddsAt, UNCALIBRATED } from './prior.js';
 import { oddsOf, type GroupEdge, type GroupEdges, edgesOf } from './group-edges.js';
 
@@ -52,7 +53,7 @@ export class Judge {
   private readonly calibration: Calibration;
   private readonly logLift: number = 0;
   private readonly edges = new Map<Group, GroupEdges>();
-  private readonly known = new Map<Cookie | ReadonlySet<Cookie>, Group>();
+  private readonly known = new Map<number, Group>();
 
   /** `shareHeld` is the share of people's cookies that the pool holds, against the pool that the model knew. */
   constructor(
@@ -75,11 +76,16 @@ export class Judge {
 
   /** The cookies that are known to be one person with this one: those of its login, or itself alone. */
   knownGroupOf(cookie: Cookie): Group {
-    const siblings = this.graph.knownLogin(cookie) === undefined ? undefined : cookie.siblings;
-    let group = this.known.get(siblings ?? cookie);
+    const { cookies } = this.graph;
+    const login = this.graph.knownLogin(cookie);
+    const key = login === 0 ? cookie : -login;
+    let group = this.known.get(key);
     if (group === undefined) {
       if (this.known.size >= MOST_CACHED) this.forget();
-      this.known.set(siblings ?? cookie, (group = siblings ? [...siblings].sort(byAge) : [cookie]));
+      this.known.set(
+        key,
+        (group = login === 0 ? [cookie] : cookies.logins.holdersOf(login).sort(cookies.byAge)),
+      );
     }
     return group;
   }
@@ -110,7 +116,7 @@ export class Judge {
   /** Undefined if nothing speaks for the two, or the model has no prior. */
   terms(first: Group, second: Group, faintScore: number = 0): Terms | undefined {
     // Always from the older side, so that even the rounding is the same from both.
-    if (byAge(first[0], second[0]) > 0) return this.terms(second, first, faintScore);
+    if (this.graph.cookies.byAge(first[0], second[0]) > 0) return this.terms(second, first, faintScore);
     const [own, theirs] = [this.edgesOf(first), this.edgesOf(second)];
     if (this.prior === undefined || (own.hasLogin && theirs.hasLogin)) return undefined;
     // A mean of roots, so that one strong pair among many absent ones can't chain two groups.
@@ -164,7 +170,7 @@ export class Judge {
   /** The paper knows no rivals: a pair's score stands as it is, and a login is as likely as its best cookie. */
   private meanScore(first: Group, second: Group): number {
     const { graph } = this;
-    const [older, newer] = [first, second].sort((a, b) => byAge(a[0], b[0]));
+    const [older, newer] = [first, second].sort((a, b) => graph.cookies.byAge(a[0], b[0]));
     const sumFrom = (group: Group, others: Group): number => {
       const known = others.filter((other) => !graph.isOpen(other)).length;
       let sum = 0;

@@ -1,4 +1,6 @@
-import type { CandidateGraph, Cookie, Group } from '../graph.js';
+import type { Candidate } from '../../scoring/scorer.js';
+import type { Cookie, Group } from '../cookies.js';
+import type { CandidateGraph } from '../graph.js';
 import type { Judge } from './judge.js';
 
 /** Faint candidates are weighed only to make up this many travellers. The rest follow in the scorer's order. */
@@ -9,49 +11,58 @@ export interface Ranked {
   probability: number;
 }
 
+export interface Surroundings {
+  graph: CandidateGraph;
+  judge: Judge;
+  travellerOf(this: void, cookie: Cookie): Group;
+}
+
 /**
  * A cookie's links, and its candidates by the chance that their traveller and its own are one, best first.
  * A candidate brings the rest of its traveller. Equals keep the scorer's order.
  */
 export function rank(
   cookie: Cookie,
-  links: readonly Ranked[],
-  travellerOf: (cookie: Cookie) => Group,
-  graph: CandidateGraph,
-  judge: Judge,
+  links: readonly { other: Cookie; probability: number }[],
+  candidates: readonly Candidate[],
+  { graph, judge, travellerOf }: Surroundings,
 ): Ranked[] {
+  const { cookies, screen } = graph;
   const own = travellerOf(cookie);
-  const chances = new Map<Group, number>();
-  const ranked = new Map(links.map(({ cookieId, probability }) => [cookieId, probability]));
-  const candidates = [
-    ...graph.edges(cookie),
-    ...(cookie.shortlist?.candidates ?? []).map(({ cookieId, score }) => ({
-      other: graph.get(cookieId),
-      score,
-    })),
-  ];
-  const hopeful = graph.edges(cookie).length;
-  const unweighed: Ranked[] = [];
-  for (const [at, { other, score }] of candidates.entries()) {
-    if (other?.shortlist === undefined || ranked.has(other.id)) continue;
-    if (at >= hopeful && chances.size >= LEAST_WEIGHED) {
-      unweighed.push({ cookieId: other.id, probability: score });
-      continue;
-    }
-    const group = travellerOf(other);
-    if (group === own) continue;
+  const ranked: Ranked[] = [];
+  const placed = new Set<Cookie>();
+  const place = (other: Cookie, probability: number, cookieId?: string): void => {
+    if (placed.has(other)) return;
+    placed.add(other);
+    ranked.push({ cookieId: cookieId ?? cookies.idOf(other), probability });
+  };
+  for (const { other, probability } of links) place(other, probability);
+  // By each traveller's oldest cookie.
+  const chances = new Map<Cookie, number>();
+  const weigh = (other: Cookie, score: number, cookieId?: string): void => {
+    const group = placed.has(other) ? own : travellerOf(other);
+    if (group[0] === own[0]) return;
     // A crowd's scores say nothing.
-    const faint = (cookie.crowd ?? other.crowd) ? 0 : score / (own.length * group.length);
-    if (!chances.has(group)) chances.set(group, judge.probability(own, group, faint));
-    ranked.set(other.id, chances.get(group) ?? 0);
+    const faint = (screen.crowdOf(cookie) ?? screen.crowdOf(other)) ? 0 : score / (own.length * group.length);
+    if (!chances.has(group[0])) chances.set(group[0], judge.probability(own, group, faint));
+    place(other, chances.get(group[0]) ?? 0, cookieId);
+  };
+  for (const { other, score } of graph.edges(cookie)) weigh(other, score);
+  let at = 0;
+  for (; at < candidates.length && chances.size < LEAST_WEIGHED; at++) {
+    const other = cookies.find(candidates[at].cookieId);
+    if (cookies.isKnown(other)) weigh(other, candidates[at].score, candidates[at].cookieId);
   }
-  chances.forEach((chance, group) => {
-    for (const { id } of group) if (!ranked.has(id)) ranked.set(id, chance);
+  chances.forEach((chance, oldest) => {
+    for (const other of travellerOf(oldest)) place(other, chance);
   });
   const least = Math.min(...chances.values());
-  for (const { cookieId, probability } of unweighed)
-    if (!ranked.has(cookieId)) ranked.set(cookieId, Math.min(probability, least));
-  return Array.from(ranked, ([cookieId, probability]) => ({ cookieId, probability })).sort(
-    (a, b) => b.probability - a.probability,
-  );
+  ranked.sort((a, b) => b.probability - a.probability);
+  for (; at < candidates.length; at++) {
+    const { cookieId, score } = candidates[at];
+    const other = cookies.find(cookieId);
+    if (cookies.isKnown(other) && !placed.has(other))
+      ranked.push({ cookieId, probability: Math.min(score, least) });
+  }
+  return ranked;
 }

@@ -8,6 +8,7 @@ import type { Replica } from '../matcher/replica.js';
 import type { WholePool } from '../shards/whole-pool.js';
 import type { Model } from '../../training/model.js';
 import { Decider } from './decider.js';
+import { Listed } from './listed.js';
 import { countLive, type LinkerMetrics, linkerMetrics } from './metrics.js';
 import { type Outlet, shadowOutlet, TopicOutlet } from './outlet.js';
 import { Published } from './published.js';
@@ -32,6 +33,7 @@ export interface Host {
  */
 export class Linking {
   published: Published;
+  listed: Listed;
   readonly decider: Decider;
   outlet: Outlet;
   /** Whether it has read what is published, and all shortlists. */
@@ -53,6 +55,8 @@ export class Linking {
     private readonly context: RoleContext<KafkaSettings & LinkingSettings & MatcherSettings>,
   ) {
     this.published = new Published(replica.topics);
+    this.listed = new Listed(this.published.cookies);
+    replica.on('listing', (cookieId, record) => this.listed.set(cookieId, record?.stamp));
     this.outlet = shadowOutlet(this.published);
     this.decider = new Decider(replica, context);
     this.loop = new Loop('link', context, () => this.step());
@@ -68,7 +72,7 @@ export class Linking {
       if (this.isWriter && this.mayBeGone(cookieId)) this.leaving.add(cookieId);
       this.loop.wake();
     };
-    replica.on('shortlist', onChange).on('forget', onChange);
+    replica.on('listing', onChange).on('forget', onChange);
     replica.on('ruling', () => this.loop.wake());
     replica.controlTopic.on('linking', () => this.loop.wake());
   }
@@ -86,24 +90,26 @@ export class Linking {
     this.loop.start();
   }
 
-  /** Reads what has been published, and opens once the shortlists are `loaded` too. */
-  async open(loaded?: Promise<void>): Promise<void> {
+  /** Reads what has been published, and all shortlists. */
+  async open(): Promise<void> {
     if (!(this.outlet instanceof TopicOutlet || this.context.settings.shadow))
       this.outlet = new TopicOutlet(this.published, this.context);
     const { outlet } = this;
-    await Promise.all([outlet.sync(), loaded]);
+    await Promise.all([outlet.sync(), this.replica.followListings()]);
     if (this.outlet === outlet) this.isOpen = true;
     this.loop.wake();
   }
 
-  /** Frees its memory. Until this has resolved, it still needs all shortlists. */
+  /** Frees its memory. */
   async close(): Promise<void> {
     const { outlet } = this;
     if (!(outlet instanceof TopicOutlet)) return;
     this.isOpen = false;
     await this.loop.nextStep();
     await this.resign();
+    await this.replica.stopListings();
     this.published = new Published(this.replica.topics);
+    this.listed = new Listed(this.published.cookies);
     [this.outlet, this.isOpen, this.isInStep] = [shadowOutlet(this.published), false, false];
     await Promise.all([outlet.stop(), this.decider.clear()]);
   }
@@ -136,7 +142,7 @@ export class Linking {
     } finally {
       this.isBusy = false;
     }
-    return IDLE_MS;
+    return this.decider.isSettled || this.host.isHeld() ? IDLE_MS : 0;
   }
 
   private async takeOver(): Promise<void> {
@@ -144,7 +150,7 @@ export class Linking {
     const encoder = await createOutputEncoder(this.context.settings);
     await outlet.claim();
     // The last writer may have known of inputs that this replica has yet to read.
-    await replica.sync('control', 'profiles', 'shortlists');
+    await replica.sync('control', 'profiles', 'shortlists', 'listings');
     this.publisher = new Publisher({
       topics: replica.topics,
       published,
@@ -152,7 +158,7 @@ export class Linking {
       encoder,
       metrics,
       model: host.model,
-      stampOf: (cookieId) => replica.shortlists.get(cookieId)?.stamp,
+      listed: this.listed,
       explain: host.explain,
     });
     [this.isWriter, this.isInStep] = [true, false];
@@ -208,15 +214,15 @@ export class Linking {
 
   /** Another shard may still hold it, unless it is erased. */
   private mayBeGone(cookieId: string): boolean {
-    const { control, shortlists, pool } = this.replica;
-    return control.erased.has(cookieId) || (!shortlists.has(cookieId) && pool.get(cookieId) === undefined);
+    const { control, pool } = this.replica;
+    return control.erased.has(cookieId) || (!this.listed.has(cookieId) && pool.get(cookieId) === undefined);
   }
 
   /** True after a loss of the shortlists topic. To decide before they are scored again would cost them their ids. */
   private async lacksShortlists(): Promise<boolean> {
     const unlisted: string[] = [];
     for (const cookieId of this.published.memberships.cookieIds())
-      if (!this.replica.shortlists.has(cookieId)) unlisted.push(cookieId);
+      if (!this.listed.has(cookieId)) unlisted.push(cookieId);
     return (await this.whole.lacking(unlisted)).size < unlisted.length;
   }
 }

@@ -1,7 +1,9 @@
+import type { Cookies } from '../../linking/cookies.js';
 import type { Changes, Pair } from '../../linking/decisions.js';
 import type { LoginShare } from '../../linking/login-share.js';
-import { isOverused, type Life } from '../../linking/logins.js';
+import { isOverused } from '../../linking/logins.js';
 import { append } from '../../support/append.js';
+import { Ints } from '../../support/flat/columns.js';
 import { LINK_KINDS, type LinkKind, type LivePrecision, livePrecision, type Test } from './live-precision.js';
 
 export const LIVE_OUTCOMES = ['confirmed', 'refuted', 'missed'] as const;
@@ -22,51 +24,40 @@ function otherOf(pair: Pair, cookieId: string): string {
 
 /** Marks the decisions that were made about an anonymous cookie, at the moment when it logs in. */
 export class LiveQuality {
-  /** Null for a cookie that is known and anonymous. */
-  private readonly logins = new Map<string, string | null>();
-  private readonly cookiesByLogin = new Map<string, Map<string, Life>>();
-  private labelled = 0;
   private counts: LiveCounts = { confirmed: 0, refuted: 0, missed: 0 };
   private tests: Record<LinkKind, Test[]> = { with_login: [], anonymous: [] };
   /** For an anonymous cookie, those that were linked to it until they logged in. Its own login will test those links. */
   private readonly awaited = new Map<string, { cookieId: string; test: Test }[]>();
   /** The links that stand: in all, and by their newer cookie. */
   private readonly links: Record<LinkKind, number> = { with_login: 0, anonymous: 0 };
-  private readonly linksByCookie = {
-    with_login: new Map<string, number>(),
-    anonymous: new Map<string, number>(),
-  };
+  private readonly linksByCookie = { with_login: new Ints(), anonymous: new Ints() };
   private readonly toRecount = new Set<string>();
   /** Logged in since the linker last decided, so their links were made without that login. */
   private readonly fresh = new Set<string>();
 
   constructor(
     private readonly maxCookies: number,
+    /** The linker's. */
+    private readonly cookies: Cookies,
     private readonly pairsOf: (cookieId: string) => readonly Pair[],
-  ) {}
+  ) {
+    for (const cookie of cookies.all()) this.recount(cookies.idOf(cookie));
+  }
 
-  /** Call it before the linker hears of the login. */
-  observe({ cookieId, login, firstSeen, lastSeen }: Life & { cookieId: string; login?: string }): void {
-    const before = this.logins.get(cookieId);
-    if (login !== undefined && before === null) this.mark(cookieId, login);
-    if (before !== (login ?? null)) this.remove(cookieId);
-    this.logins.set(cookieId, login ?? null);
-    if (login === undefined) return;
-    if (before !== login) this.labelled++;
-    const cookies = this.cookiesByLogin.get(login) ?? new Map<string, Life>();
-    this.cookiesByLogin.set(login, cookies.set(cookieId, { firstSeen, lastSeen }));
+  /** Call it before the linker hears of a cookie's new shortlist, with the login in it. */
+  observe(cookieId: string, login: string | undefined): void {
+    const cookie = this.cookies.find(cookieId);
+    const before = this.cookies.logins.textOf(cookie);
+    if (login !== undefined && before === undefined && this.cookies.isLinkable(cookie))
+      this.mark(cookieId, login);
+    if (before !== login || !this.cookies.isKnown(cookie)) this.forget(cookieId);
   }
 
   /** Call it before the linker hears of the removal. */
-  remove(cookieId: string): void {
+  forget(cookieId: string): void {
     this.touch(this.pairsOf(cookieId));
-    const login = this.loginOf(cookieId);
-    this.logins.delete(cookieId);
+    this.setLinks(cookieId, { with_login: 0, anonymous: 0 });
     this.awaited.delete(cookieId);
-    if (login === undefined) return;
-    this.labelled--;
-    const cookies = this.cookiesByLogin.get(login);
-    if (cookies?.delete(cookieId) && cookies.size === 0) this.cookiesByLogin.delete(login);
   }
 
   /** What logins showed of one model's links says little of the next one's. */
@@ -84,17 +75,17 @@ export class LiveQuality {
     this.toRecount.clear();
     const { counts } = this;
     this.counts = { confirmed: 0, refuted: 0, missed: 0 };
-    const site = { loginShare, labelled: this.labelled / (this.logins.size || 1) };
+    const site = { loginShare, labelled: this.cookies.logins.holderCount / (this.cookies.size || 1) };
     return { counts, precision: livePrecision(this.links, this.tests, site) };
   }
 
   private loginOf(cookieId: string): string | undefined {
-    return this.logins.get(cookieId) ?? undefined;
+    return this.cookies.logins.textOf(this.cookies.find(cookieId));
   }
 
   /** A shared account proves nothing. */
   private isShared(login: string): boolean {
-    return isOverused(this.cookiesByLogin.get(login)?.values() ?? [], this.maxCookies);
+    return isOverused(this.cookies.livesOf(this.cookies.logins.find(login)), this.maxCookies);
   }
 
   private touch(pairs: readonly Pair[]): void {
@@ -113,11 +104,14 @@ export class LiveQuality {
     own[this.kindOf(cookieId)] = this.pairsOf(cookieId).filter(
       (pair) => pair.cookieId === cookieId && pair.basis === 'behaviour',
     ).length;
+    this.setLinks(cookieId, own);
+  }
+
+  private setLinks(cookieId: string, own: Record<LinkKind, number>): void {
+    const cookie = this.cookies.find(cookieId);
     for (const kind of LINK_KINDS) {
-      const byCookie = this.linksByCookie[kind];
-      this.links[kind] += own[kind] - (byCookie.get(cookieId) ?? 0);
-      if (own[kind] > 0) byCookie.set(cookieId, own[kind]);
-      else byCookie.delete(cookieId);
+      this.links[kind] += own[kind] - this.linksByCookie[kind].get(cookie);
+      this.linksByCookie[kind].set(cookie, own[kind]);
     }
   }
 
@@ -126,7 +120,7 @@ export class LiveQuality {
     this.fresh.add(cookieId);
     const kind = this.kindOf(cookieId);
     const test: Test = { links: 0, right: 0, wrong: 0 };
-    let unfound = this.cookiesByLogin.get(login)?.size ?? 0;
+    let unfound = this.cookies.logins.count(this.cookies.logins.find(login));
     for (const pair of this.pairsOf(cookieId)) {
       const other = otherOf(pair, cookieId);
       const outcome = this.outcomeOf(login, other);

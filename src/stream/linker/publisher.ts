@@ -4,8 +4,8 @@ import type { MatchEvent, OutputEncoder } from '../kafka/records/output.js';
 import { type Changes, matchId, type MembershipChange, type Pair } from '../../linking/decisions.js';
 import type { Explanation } from '../../scoring/scorer.js';
 import type { Topics } from '../kafka/topics.js';
-import type { Stamp } from '../matcher/shortlist-record.js';
 import type { Decisions } from './decider.js';
+import type { Listed } from './listed.js';
 import type { LinkerMetrics } from './metrics.js';
 import type { Outlet } from './outlet.js';
 import type { Published, PublishedPair } from './published.js';
@@ -23,15 +23,19 @@ export interface PublisherDeps {
   metrics: LinkerMetrics;
   /** The model in use, which a swap may replace at any time. */
   model: () => { version: string; verified: boolean } | undefined;
-  stampOf: (cookieId: string) => Pick<Stamp, 'verified' | 'lastSeen' | 'changedAt' | 'dueAt'> | undefined;
+  listed: Pick<Listed, 'get'>;
   explain: (pairs: [string, string][], reasons: number) => Promise<(Explanation | undefined)[]>;
 }
 
 /** A change of membership, with the cookie's history after it. */
 type Move = MembershipChange & { spans: readonly Span[] };
 
+function keyOf({ cookieId, matchedCookieId }: Pair): string {
+  return matchId(cookieId, matchedCookieId);
+}
+
 function distinct(pairs: PublishedPair[]): PublishedPair[] {
-  return [...new Map(pairs.map((pair) => [pair.matchId, pair])).values()];
+  return [...new Map(pairs.map((pair) => [keyOf(pair), pair])).values()];
 }
 
 /** Turns decisions into events. After a failure the linker starts again from `Published`, so none is lost. */
@@ -39,12 +43,10 @@ export class Publisher {
   constructor(private readonly deps: PublisherDeps) {}
 
   /** `gone` cookies are left to `erase`. */
-  async publish(
-    { changes, updated, erased }: Decisions,
-    gone: { has(cookieId: string): boolean },
-  ): Promise<void> {
+  async publish(decisions: Decisions, gone: { has(cookieId: string): boolean }): Promise<void> {
+    const { changes, updated, erased } = decisions;
     const isKept = (pair: Pair): boolean => !gone.has(pair.cookieId) && !gone.has(pair.matchedCookieId);
-    const matches = [...changes.matches, ...this.newlyVerified(changes, updated)];
+    const matches = [...changes.matches, ...this.newlyVerified(decisions)];
     const { published } = this.deps;
     const memberships = this.movesOf(changes.memberships, erased);
     // Those of a cookie that has just been erased are out already.
@@ -79,7 +81,7 @@ export class Publisher {
         retractions,
         [],
         [
-          ...pairs.map((pair) => ({ topic: topics.matches, key: pair.matchId, value: null })),
+          ...pairs.map((pair) => ({ topic: topics.matches, key: keyOf(pair), value: null })),
           ...members.map((key) => ({ topic: topics.travellers, key, value: null })),
         ],
       );
@@ -98,9 +100,9 @@ export class Publisher {
       moved.set(change.cookieId, spans);
       return { ...change, spans };
     });
-    for (const [cookieId, before] of erased.length > 0 ? history.spans : []) {
-      const spans = withoutIds(before, retired);
-      if (spans === before || moved.has(cookieId)) continue;
+    for (const cookieId of history.naming(retired)) {
+      if (moved.has(cookieId)) continue;
+      const spans = withoutIds(history.of(cookieId), retired);
       const { travellerId, since, exception } = memberships.get(cookieId) as MembershipChange;
       moves.push({ cookieId, travellerId, since, exception, change: 'created', spans });
     }
@@ -142,10 +144,9 @@ export class Publisher {
 
   private event(type: MatchEvent['type'], pair: Pair): MatchEvent {
     const { cookieId, matchedCookieId, probability, source, basis } = pair;
-    const id = matchId(cookieId, matchedCookieId);
-    const before = this.deps.published.eventsOf(cookieId).find((event) => event.matchId === id);
+    const before = this.deps.published.eventBetween(cookieId, matchedCookieId);
     return {
-      matchId: id,
+      matchId: keyOf(pair),
       type,
       cookieId,
       matchedCookieId,
@@ -162,36 +163,37 @@ export class Publisher {
 
   /** Of the latest event behind a decision. The record's own timestamp tells when the decision was made. */
   private eventTime(cookieIds: string[]): number {
-    const times = cookieIds.map((cookieId) => this.deps.stampOf(cookieId)?.lastSeen ?? Date.now());
+    const times = cookieIds.map((cookieId) => this.deps.listed.get(cookieId)?.lastSeen ?? Date.now());
     return Math.round(Math.max(...times));
   }
 
   /** For a while after a swap, a pair may still rest on the scores of the model before. */
   private isVerified({ cookieId, matchedCookieId }: Pair): boolean {
-    const { model, stampOf } = this.deps;
-    return [model(), stampOf(cookieId), stampOf(matchedCookieId)].every((basis) => basis?.verified === true);
+    const { model, listed } = this.deps;
+    return [model(), listed.get(cookieId), listed.get(matchedCookieId)].every(
+      (basis) => basis?.verified === true,
+    );
   }
 
   /** Pairs that stand as they were, but for the first verified model's word on them. */
-  private newlyVerified({ matches, retractions }: Changes, updated: ReadonlySet<string>): Pair[] {
-    const unverified = [...updated].flatMap((cookieId) =>
-      this.deps.published
-        .eventsOf(cookieId)
-        .filter((pair) => pair.type === 'match' && !pair.verified && this.isVerified(pair)),
-    );
+  private newlyVerified({ changes, updated, isWhole }: Decisions): Pair[] {
+    const { published } = this.deps;
+    const pairs = isWhole
+      ? published.allMatches()
+      : [...updated.keys()].flatMap((id) => published.matchesOf(id));
+    const unverified: PublishedPair[] = [];
+    for (const pair of pairs) if (!pair.verified && this.isVerified(pair)) unverified.push(pair);
     if (unverified.length === 0) return [];
-    const changed = new Set(
-      [...matches, ...retractions].map((pair) => matchId(pair.cookieId, pair.matchedCookieId)),
-    );
-    return distinct(unverified).filter((pair) => !changed.has(pair.matchId));
+    const changed = new Set([...changes.matches, ...changes.retractions].map(keyOf));
+    return distinct(unverified).filter((pair) => !changed.has(keyOf(pair)));
   }
 
-  private observe(event: MatchEvent, updated: ReadonlySet<string>): void {
-    const { stampOf, metrics } = this.deps;
+  private observe(event: MatchEvent, updated: Decisions['updated']): void {
+    const { metrics } = this.deps;
     if (event.source === 'model' || event.source === 'traveller')
       metrics.probability.observe(event.probability);
     const causes = [event.cookieId, event.matchedCookieId].filter((cookieId) => updated.has(cookieId));
-    const stamps = causes.map((cookieId) => stampOf(cookieId));
+    const stamps = causes.map((cookieId) => updated.get(cookieId)?.stamp);
     // A pair that came of a rescoring, or of a third cookie's change, has no time of its own to count from.
     if (stamps.length === 0 || stamps.some((stamp) => stamp?.dueAt === undefined)) return;
     const secondsSince = (time: 'changedAt' | 'dueAt'): number =>

@@ -137,7 +137,7 @@ export class Matcher implements Role {
     this.isStopping = true;
     await Promise.all([this.scoreLoop.stop(), this.watchLoop.stop(), this.janitor.loop.stop()]);
     if (this.backlog.owns(0) && this.indexing.index && !this.isHeld) {
-      await this.replica.sync('shortlists');
+      await this.replica.sync('shortlists', 'listings');
       await this.linking.nextRound();
     }
     await this.group?.stop();
@@ -150,7 +150,11 @@ export class Matcher implements Role {
     const { replica, backlog, linking } = this;
     const { pool, followers, topics } = replica;
     const { waiting, stale, orphans } = backlog;
-    const lags = [...followers].map(([name, follower]) => [name, follower.lag(topics[name])] as const);
+    // The linker's reading of all shortlists comes last, and so stands for the topic.
+    const lags = [...followers].map(([name, follower]) => {
+      const topic = name === 'listings' ? 'shortlists' : name;
+      return [topic, follower.lag(topics[topic])] as const;
+    });
     return {
       pool: { size: pool.size, bytes: pool.bytes, limit: this.context.settings.maxPoolCookies },
       wholePool: this.whole.size,
@@ -234,7 +238,7 @@ export class Matcher implements Role {
     if (!leads) await this.linking.close();
     if (signal.aborted) return;
     const held = this.replica.hold(partitions).then(() => this.whole.loop.wake());
-    await Promise.race([leads ? this.linking.open(held) : held, once(signal, 'abort')]);
+    await Promise.race([Promise.all([held, leads && this.linking.open()]), once(signal, 'abort')]);
   }
 
   private async score(): Promise<number> {

@@ -15,13 +15,12 @@ import { LateWrites } from './late-writes.js';
 import { ProfileCopies } from './profile-copies.js';
 import { type HeldShortlist, holdShortlist, NO_NUMBERS } from './held-shortlist.js';
 
-/** The linker keeps its cookies in maps, which hold no more. */
-const MOST_LINKED = 16_000_000;
-
 interface Events {
   /** The cookie's entry in the pool is new, changed or gone. */
   profile: [cookieId: string];
   shortlist: [cookieId: string];
+  /** For the linker: a shortlist of any cookie of the whole pool, or its deletion. */
+  listing: [cookieId: string, record: HeldShortlist | undefined];
   forget: [cookieId: string];
   ruling: [change: RulingChange];
   audit: [];
@@ -29,7 +28,7 @@ interface Events {
 
 /**
  * A matcher's copy of the control, profiles and shortlists topics. All of its state derives from these. In a shared
- * pool it has the profiles of its own partitions, and their shortlists or, for the linker, all.
+ * pool it has the profiles of its own partitions, and their shortlists.
  */
 export class Replica extends EventEmitter<Events> {
   readonly controlTopic: ControlFollower;
@@ -38,7 +37,7 @@ export class Replica extends EventEmitter<Events> {
   readonly lateWrites: LateWrites;
   readonly shortlists = new Map<string, HeldShortlist>();
   readonly topics: Topics;
-  readonly followers = new Map<'profiles' | 'shortlists', Follower>();
+  readonly followers = new Map<'profiles' | 'shortlists' | 'listings', Follower>();
   /** Whether all that the topics held at the start has been read. */
   loaded = false;
   /** In a shared pool: the partitions that it has read. It is replaced when they change, and undefined meanwhile. */
@@ -84,10 +83,31 @@ export class Replica extends EventEmitter<Events> {
   }
 
   /** Resolves once all that these topics held at the time of the call has been read. */
-  async sync(...names: ('control' | 'profiles' | 'shortlists')[]): Promise<void> {
+  async sync(...names: ('control' | 'profiles' | 'shortlists' | 'listings')[]): Promise<void> {
     await Promise.all(
       names.map(async (name) => (name === 'control' ? this.controlTopic : this.followers.get(name))?.sync()),
     );
+  }
+
+  /** In a shared pool, the linker's matcher reads all shortlists as well, without keeping them. */
+  async followListings(): Promise<void> {
+    const { kafka, settings, fail } = this.context;
+    if (isShared(settings) && !this.followers.has('listings')) {
+      const onBatch = ({ records }: Batch): void => {
+        for (const { key, value } of records)
+          if (key !== null) this.emit('listing', key.toString(), this.holdShortlist(value));
+      };
+      const follower = kafka.follow({ topics: [this.topics.shortlists], onBatch });
+      this.followers.set('listings', follower);
+      follower.done.catch(fail);
+    }
+    await this.sync('listings');
+  }
+
+  async stopListings(): Promise<void> {
+    const follower = this.followers.get('listings');
+    this.followers.delete('listings');
+    await follower?.stop();
   }
 
   /** Null deletes the shortlist. */
@@ -104,10 +124,9 @@ export class Replica extends EventEmitter<Events> {
   private dropAllBut(kept: ReadonlySet<number>): void {
     const { pool, shortlists, followers } = this;
     followers.get('profiles')?.only(kept);
-    followers.get('shortlists')?.only(kept.has(0) ? 'all' : kept);
-    if (!kept.has(0))
-      for (const [cookieId, { stamp }] of shortlists)
-        if (!kept.has(stamp.partition)) shortlists.delete(cookieId);
+    followers.get('shortlists')?.only(kept);
+    for (const [cookieId, { stamp }] of shortlists)
+      if (!kept.has(stamp.partition)) shortlists.delete(cookieId);
     for (const [cookieId, { partition }] of pool.refusals) if (!kept.has(partition)) pool.remove(cookieId);
     for (const cookieId of pool.cookieIds()) {
       if (kept.has(pool.get(cookieId)?.partition ?? -1)) continue;
@@ -145,18 +164,19 @@ export class Replica extends EventEmitter<Events> {
 
   private onShortlists({ records }: Batch): void {
     for (const { key, value } of records) if (key !== null) this.setShortlist(key.toString(), value);
-    if (this.shortlists.size > MOST_LINKED) {
-      const message = `the pool has outgrown the ${MOST_LINKED} cookies that the linker can hold: lower --profile-expiry-days`;
-      throw new TripstitchError('TRIPSTITCH_POOL_FULL', message);
-    }
+  }
+
+  private holdShortlist(value: Buffer | null): HeldShortlist | undefined {
+    const { settings } = this.context;
+    const numbering = isShared(settings) ? NO_NUMBERS : this.pool;
+    return value === null ? undefined : holdShortlist(value, numbering, settings.userKeySecret);
   }
 
   private setShortlist(cookieId: string, value: Buffer | null): void {
-    const { settings } = this.context;
-    const numbering = isShared(settings) ? NO_NUMBERS : this.pool;
-    const record = value === null ? undefined : holdShortlist(value, numbering, settings.userKeySecret);
+    const record = this.holdShortlist(value);
     if (record) this.shortlists.set(this.pool.interned(cookieId), record);
     else this.shortlists.delete(cookieId);
     this.emit('shortlist', cookieId);
+    if (!isShared(this.context.settings)) this.emit('listing', cookieId, record);
   }
 }

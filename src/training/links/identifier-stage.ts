@@ -1,7 +1,6 @@
 import { wrongLinksPerRefutation } from '../pairs/coverage.js';
 import { lowerBound } from '../../support/ml/quality.js';
-import { identifierType } from '../../profiles/identifiers.js';
-import { Identifiers, soleValuesOf } from '../../linking/identifiers.js';
+import { Identifiers } from '../../linking/identifiers.js';
 import type { Rehearsal } from './rehearsal.js';
 
 /** A type is proof if the logins make sure that this share of its shared values belong to one person. */
@@ -13,15 +12,16 @@ export function learnProofTypes({
   loginShare,
   options,
 }: Rehearsal): Record<string, number> | undefined {
-  const identifiers = new Identifiers(options.identifierTypes);
-  for (const cookie of graph.all()) identifiers.note(cookie);
+  const identifiers = new Identifiers(graph.cookies, options.identifierTypes);
+  const values = graph.cookies.identifiers;
   const tallies = new Map<string, { right: number; refuted: number }>();
-  for (const [token, cookies] of identifiers.holders) {
-    const type = identifierType(token);
-    if (cookies.size > identifiers.ruleOf(type).mostCookies) continue;
-    const logins = [...cookies].flatMap((cookie) =>
-      soleValuesOf(cookie).includes(token) ? (graph.knownLogin(cookie) ?? []) : [],
-    );
+  for (const value of values.all()) {
+    const type = identifiers.typeOf(value);
+    if (values.count(value) > identifiers.ruleOf(type).mostCookies) continue;
+    const logins = values
+      .holdersOf(value)
+      .filter((cookie) => graph.knownLogin(cookie) !== 0 && identifiers.soleValuesOf(cookie).includes(value))
+      .map((cookie) => graph.knownLogin(cookie));
     if (logins.length < 2) continue;
     const tally = tallies.get(type) ?? { right: 0, refuted: 0 };
     tally[new Set(logins).size === 1 ? 'right' : 'refuted']++;

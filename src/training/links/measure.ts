@@ -1,6 +1,5 @@
 import { groupAround, type GroupingRules, type Merge } from '../../linking/clustering/grouping.js';
-import { Rulings } from '../../linking/clustering/rulings.js';
-import type { Cookie } from '../../linking/graph.js';
+import type { Cookie } from '../../linking/cookies.js';
 import { DEFAULT_THRESHOLD } from '../../linking/operating-point.js';
 import { Judge, type PeopleModel, type Terms } from '../../linking/people/judge.js';
 import type { Range } from '../../support/ml/committee.js';
@@ -24,7 +23,7 @@ export interface RehearsedLink extends Claim {
 function mergesAround({ graph, options }: Rehearsal, players: Cookie[], judge: Judge): Merge[] {
   const rules: GroupingRules = {
     maxCookies: options.maxTravellerCookies,
-    rulings: new Rulings(),
+    cookies: graph.cookies,
     knownLogin: (cookie) => graph.knownLogin(cookie),
     ruled: () => [],
     proven: () => [],

@@ -12,7 +12,8 @@ import {
   Site,
 } from '../../linking/login-share.js';
 import { type Range, within } from '../../support/ml/committee.js';
-import { byAge, CandidateGraph, type Cookie } from '../../linking/graph.js';
+import type { Cookie } from '../../linking/cookies.js';
+import { CandidateGraph } from '../../linking/graph.js';
 import { type Prior, priorOf, sizeOddsOf } from '../../linking/people/prior.js';
 
 const RANDOM_SHARE = 0.3;
@@ -28,6 +29,8 @@ export interface RehearsalOptions {
 /** What all rounds know of the people who log in. */
 interface Cast {
   coverage: Coverage;
+  /** By cookie. */
+  shortlists: readonly Shortlist[];
   byLogin: ReadonlyMap<string, Cookie[]>;
   placeOf(login: string, lot?: string): number;
 }
@@ -44,7 +47,7 @@ export class Round {
     /** The chance that a labelled cookie is hidden, if it is a hidden one's partner, and if not. */
     private readonly hides: Seen,
   ) {
-    this.hidden = new Map(cookies.map((cookie) => [cookie, cookie.login ?? '']));
+    this.hidden = new Map(cookies.map((cookie) => [cookie, cast.shortlists[cookie].login ?? '']));
   }
 
   /** The place of a hidden cookie's owner. */
@@ -59,28 +62,29 @@ export class Round {
 
   /** What a hidden cookie's pair with another weighs among the true pairs, or 0 unless logins show it to be one. */
   truePair(cookie: Cookie, other: Cookie): number {
-    if ((other.login ?? this.hidden.get(other)) !== this.hidden.get(cookie)) return 0;
-    return this.weightOf(cookie, other) * (other.login === undefined ? this.likeAnonymous(other) : 1);
+    if (this.cast.shortlists[other].login !== this.hidden.get(cookie)) return 0;
+    return this.weightOf(cookie, other) * (this.hidden.has(other) ? this.likeAnonymous(other) : 1);
   }
 
   /** What it teaches if a hidden cookie is paired with another. */
   lessonOn(cookie: Cookie, other: Cookie): Lesson | undefined {
-    const { coverage } = this.cast;
-    const login = other.login ?? this.hidden.get(other);
+    const { coverage, shortlists } = this.cast;
+    const { login } = shortlists[other];
     const lesson =
       login === undefined
-        ? other.shortlist && coverage.anonymous(other.shortlist, this.hides)
+        ? coverage.anonymous(shortlists[other], this.hides)
         : coverage.labelled(login === this.hidden.get(cookie));
     return lesson && { label: lesson.label, weight: lesson.weight * this.weightOf(cookie, other) };
   }
 
   /** Two anonymous cookies are met from both sides. */
   private weightOf(cookie: Cookie, other: Cookie): number {
-    return (this.weight * this.likeAnonymous(cookie)) / (other.login === undefined ? 2 : 1);
+    const isAnonymous = this.hidden.has(other) || this.cast.shortlists[other].login === undefined;
+    return (this.weight * this.likeAnonymous(cookie)) / (isAnonymous ? 2 : 1);
   }
 
-  private likeAnonymous({ shortlist }: Cookie): number {
-    return shortlist ? this.cast.coverage.weightOf(shortlist) : 0;
+  private likeAnonymous(cookie: Cookie): number {
+    return this.cast.coverage.weightOf(this.cast.shortlists[cookie]);
   }
 }
 
@@ -93,6 +97,7 @@ export class Rehearsal {
   readonly loginShare: LoginShare;
   readonly coverage: Coverage;
   readonly prior: Prior;
+  readonly shortlists: Shortlist[] = [];
   readonly byLogin = new Map<string, Cookie[]>();
   private readonly rounds: Round[];
   private readonly oldest: ReadonlyMap<string, Aged>;
@@ -104,19 +109,23 @@ export class Rehearsal {
     unseen: Range,
   ) {
     const graph = (this.graph = new CandidateGraph(options.maxTravellerCookies));
-    for (const shortlist of shortlists) graph.replace(graph.ensure(shortlist.cookieId), shortlist);
+    const { cookies } = graph;
+    const given = [...shortlists];
+    for (const shortlist of given) this.shortlists[cookies.ensure(shortlist.cookieId)] = shortlist;
+    this.shortlists.forEach((shortlist, cookie) => graph.replace(cookie, shortlist));
     graph.screenCookies();
-    const linkable = [...graph.all()].filter((cookie) => cookie.linkable);
-    const labelled = linkable.filter((cookie) => graph.knownLogin(cookie) !== undefined).sort(byAge);
-    const anonymous = linkable.filter(({ login }) => login === undefined);
-    const lives = (cookies: Cookie[]): Shortlist[] => cookies.flatMap(({ shortlist }) => shortlist ?? []);
-    this.oldest = oldestByLogin(lives([...graph.all()]));
+    const linkable = [...cookies.all()].filter(cookies.isLinkable);
+    const labelled = linkable.filter((cookie) => graph.knownLogin(cookie) !== 0).sort(cookies.byAge);
+    const anonymous = linkable.filter((cookie) => cookies.logins.of(cookie) === 0);
+    const lives = (some: Cookie[]): Shortlist[] => some.map((cookie) => this.shortlists[cookie]);
+    const loginOf = (cookie: Cookie): string => this.shortlists[cookie].login ?? '';
+    this.oldest = oldestByLogin(given);
     const rates = new LoginRates(lives(labelled), lives(anonymous));
     const site = new Site(rates.overall, options.kept);
-    const witnesses = labelled.filter(({ login = '' }) => within(this.placeOf(login), unseen));
+    const witnesses = labelled.filter((cookie) => within(this.placeOf(loginOf(cookie)), unseen));
     this.loginShare = estimateLoginShare(this.sightingsOf(witnesses, rates), site, options.loginShare);
     this.coverage = new Coverage(rates, site, this.loginShare.estimate);
-    for (const cookie of labelled) append(this.byLogin, cookie.login ?? '', cookie);
+    for (const cookie of labelled) append(this.byLogin, loginOf(cookie), cookie);
     // One member with hundreds of cookies must not speak for all.
     const sizes = Array.from(this.byLogin.values(), ({ length }) =>
       Math.min(length, options.maxTravellerCookies),
@@ -133,40 +142,39 @@ export class Rehearsal {
 
   /** Plays every round, with the hidden cookies of the given people as its players. */
   play(people: Range, visit: (players: Cookie[], round: Round) => void): void {
-    const { graph } = this;
+    const { logins } = this.graph.cookies;
     for (const round of this.rounds) {
-      for (const cookie of round.hidden.keys()) graph.setLogin(cookie, undefined);
+      for (const cookie of round.hidden.keys()) logins.setOne(cookie, undefined);
       visit(
         [...round.hidden.keys()].filter((cookie) => within(round.personOf(cookie), people)),
         round,
       );
-      round.hidden.forEach((login, cookie) => graph.setLogin(cookie, login));
+      round.hidden.forEach((login, cookie) => logins.setOne(cookie, login));
     }
   }
 
   private sightingsOf(witnesses: Cookie[], rates: LoginRates): Sighting[] {
     return witnesses.flatMap((cookie) =>
       this.graph.edges(cookie).flatMap(({ other, score }): Sighting[] => {
-        const login = this.graph.knownLogin(other);
-        if (other.shortlist === undefined || login !== other.login) return [];
-        const same = login === undefined ? undefined : login === cookie.login;
-        return [
-          { cookieId: cookie.id, login: cookie.login ?? '', score, rate: rates.of(other.shortlist), same },
-        ];
+        const [{ cookieId, login = '' }, seen] = [this.shortlists[cookie], this.shortlists[other]];
+        if (seen.login !== undefined && this.graph.knownLogin(other) === 0) return [];
+        const same = seen.login === undefined ? undefined : seen.login === login;
+        return [{ cookieId, login, score, rate: rates.of(seen), same }];
       }),
     );
   }
 }
 
 function planRounds(labelled: Cookie[], cast: Cast): Round[] {
-  const { coverage } = cast;
+  const { coverage, shortlists } = cast;
   const alike = { partners: RANDOM_SHARE, strangers: RANDOM_SHARE };
-  const drawn = labelled.filter(({ id }) => unitHash(id) < RANDOM_SHARE);
+  const drawn = labelled.filter((cookie) => unitHash(shortlists[cookie].cookieId) < RANDOM_SHARE);
   if (coverage.isSparse) {
     // Most anonymous cookies belong to people who never log in, so all cookies of a person are hidden together.
     const whole = Array.from({ length: PARTS_OF_PEOPLE }, (_, part) => {
       const cookies = labelled.filter(
-        ({ login = '' }) => Math.floor(PARTS_OF_PEOPLE * cast.placeOf(login, 'part')) === part,
+        (cookie) =>
+          Math.floor(PARTS_OF_PEOPLE * cast.placeOf(shortlists[cookie].login ?? '', 'part')) === part,
       );
       return new Round(cookies, cast, 1 - coverage.members, { partners: 1, strangers: 1 / PARTS_OF_PEOPLE });
     });

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { BASES, type Basis } from '../../../linking/decisions.js';
+import { BASES, type Basis, CHANGES, SOURCES } from '../../../linking/decisions.js';
 import type { KafkaSettings } from '../../../settings/groups/kafka.js';
 import type { KafkaRecord, OutgoingRecord } from '../kafka.js';
 import { topicsOf } from '../topics.js';
@@ -36,7 +36,7 @@ const matchEvent = z.object({
   cookieId: z.string(),
   matchedCookieId: z.string(),
   probability: z.number(),
-  source: z.enum(['model', 'traveller', 'login', 'manual']),
+  source: z.enum(SOURCES),
   basis: z.enum(BASES).optional(),
   verified: z.boolean(),
   revision: z.number(),
@@ -52,7 +52,7 @@ const history = z.array(
 const travellerEvent = z.object({
   cookieId: z.string(),
   travellerId: z.string(),
-  change: z.enum(['created', 'merged', 'split']),
+  change: z.enum(CHANGES),
   previousTravellerId: z.string().nullable(),
   since: z.number(),
   eventTime: z.number(),
