@@ -9,7 +9,7 @@ export const UNIT = 127;
 
 const byteLength = (base64: string): number => Buffer.byteLength(base64, 'base64');
 
-/** A Siamese encoder. Like the classifier, it has several members, each of which never saw some people's logins. */
+/** A Siamese encoder. A stored one may have several members, each of which never saw some people's logins. */
 export const encoderSchema = z
   .object({
     heldOut: z

@@ -43,7 +43,7 @@ export interface Weights {
  * dense. The rows are summed and moved here, since a batch touches few of them and its optimisers would move all.
  */
 export class Learner {
-  private readonly weights: Weights;
+  readonly weights: Weights;
   private readonly width: number;
   private readonly slopes: Float32Array;
   private readonly squares: Float32Array;
@@ -53,18 +53,12 @@ export class Learner {
     private readonly tf: Tf,
     private readonly viewOfRow: readonly number[],
     start: Weights,
-    /** Only so many of the first rows are ever moved. */
-    private readonly learntRows: number = viewOfRow.length,
   ) {
     this.weights = structuredClone(start);
     this.width = start.table.length / viewOfRow.length;
     this.slopes = new Float32Array(start.table.length);
     this.squares = new Float32Array(viewOfRow.length).fill(1e-12);
     this.gainSquares = new Float32Array(start.gains.length).fill(1e-12);
-  }
-
-  snapshot(): Weights {
-    return structuredClone(this.weights);
   }
 
   loss(pairs: readonly TruePair[]): number {
@@ -126,7 +120,7 @@ export class Learner {
       }
       gainSlopes[viewOfRow[row]] += along * gains[viewOfRow[row]];
       squares[row] += square / width;
-      if (moved === 'all' && row < this.learntRows)
+      if (moved === 'all')
         addScaled(table, row * width, -ROW_PACE / Math.sqrt(squares[row]), slopes, row * width, width);
     }
     slopes.fill(0);

@@ -1,6 +1,6 @@
 import type { Headway } from '../../support/headway.js';
 import { setImmediate } from 'node:timers/promises';
-import { within } from '../../support/ml/committee.js';
+import type { Range } from '../../support/ml/committee.js';
 import type { ProfileList } from '../../profiles/packed.js';
 import { seededRandom } from '../../support/random.js';
 import { LEAST_HOLDERS } from '../../index/background.js';
@@ -20,7 +20,6 @@ import {
   type Vocabulary,
   vocabularyOf,
 } from './encoder-lessons.js';
-import { THIRDS } from './folds.js';
 
 const DEFAULT_BUDGET_MS = 60_000;
 const STAGE = 'Training the Siamese network';
@@ -31,30 +30,28 @@ const COOKIES_A_CENTRE = 2 * LEAST_HOLDERS;
 /** Where the inverted index misses this share of true pairs, the encoder is worth more time and memory. */
 const MUCH_MISSED = 0.25;
 const CHECKED_COOKIES = 400;
+const NOBODY: Range = [0, 0];
 
 interface Effort {
   size: Pick<EncoderPart, 'memberWidth' | 'probes' | 'neighbours'>;
   /** How many cookies are looked at for halves, and the most steps that are taken on them. */
   halvedCookies: number;
   halfSteps: number;
-  /** For each member: the most steps in a round on logins, and the most rounds. */
-  roundSteps: number;
-  rounds: number;
+  /** The most steps that are taken on logins. */
+  loginSteps: number;
 }
 
 const WIDE: Effort = {
-  size: { memberWidth: 64, probes: 8, neighbours: 48 },
+  size: { memberWidth: 128, probes: 8, neighbours: 48 },
   halvedCookies: 8000,
-  halfSteps: 150,
-  roundSteps: 16,
-  rounds: 8,
+  halfSteps: 300,
+  loginSteps: 24,
 };
 const NARROW: Effort = {
-  size: { memberWidth: 16, probes: 2, neighbours: 6 },
+  size: { memberWidth: 32, probes: 2, neighbours: 6 },
   halvedCookies: 1500,
   halfSteps: 20,
-  roundSteps: 6,
-  rounds: 2,
+  loginSteps: 8,
 };
 
 export interface EncoderOptions {
@@ -73,90 +70,60 @@ export interface EncoderData {
   comparer: Comparer;
 }
 
-/** Pre-trains on halves, and then tunes one member for each third of the people on the logins of the others. */
-async function trainMembers(
+/**
+ * The rows are learnt from halves. Logins set only the views' gains, which are too few to learn anybody by heart, so
+ * the classifier can be trained on the same logins.
+ */
+async function trainWeights(
   { pool, profiles, viewWeights, comparer }: EncoderData,
   vocabulary: Vocabulary,
   lessons: Lesson[],
-  { size, halvedCookies, halfSteps, roundSteps, rounds }: Effort,
+  { size, halvedCookies, halfSteps, loginSteps }: Effort,
   { seed, siameseBudgetMs = DEFAULT_BUDGET_MS, onProgress }: EncoderOptions,
-): Promise<Weights[]> {
+): Promise<Weights> {
   const tf = await loadTensorFlow();
   const began = performance.now();
   const random = seededRandom(seed);
   const batches = new Batches(vocabulary, pool, comparer, random);
   let steps = 0;
-  /** Each of the four parts of training has a quarter of the budget, and what those before it left. */
   const learn = async (
-    learner: Learner,
+    start: Weights,
     source: Iterable<TruePair[]>,
     moved: 'gains' | 'all',
-    part: number,
-  ): Promise<void> => {
+    untilMs: number,
+  ): Promise<Weights> => {
+    const learner = new Learner(tf, vocabulary.views, start);
     for (const batch of source) {
-      if (performance.now() - began > (siameseBudgetMs * part) / (THIRDS.length + 1)) return;
+      if (performance.now() - began > untilMs) break;
       learner.step(batch, moved);
       onProgress(STAGE, { done: ++steps, unit: 'step' });
       await setImmediate();
     }
+    return learner.weights;
   };
 
   // Random rows make a start at which the cosine is roughly that of TF-IDF.
-  const trunk = new Learner(tf, vocabulary.views, {
+  const start = {
     table: new Float32Array(vocabulary.keys.length * size.memberWidth).map(() => 0.3 * (random() - 0.5)),
     gains: Float32Array.from(viewWeights, (weight) => Math.sqrt(weight + 0.05)),
-  });
+  };
   const halves = halfLessons(pool, evenSample(profiles, halvedCookies), viewWeights);
-  await learn(trunk, batches.of(halves, 5, halfSteps), 'all', 1);
-
-  const members: Weights[] = [];
-  for (const [member, range] of THIRDS.entries()) {
-    const own = lessons.filter(({ person }) => !within(person, range));
-    const checks = [
-      ...batches.of(
-        lessons.filter(({ person }) => within(person, range)),
-        2,
-        Math.ceil(roundSteps / 4),
-      ),
-    ];
-    const learner = new Learner(tf, vocabulary.views, trunk.snapshot(), vocabulary.learnt);
-    const measure = (): { loss: number; weights: Weights } => ({
-      loss: checks.reduce((sum, batch) => sum + learner.loss(batch), 0),
-      weights: learner.snapshot(),
-    });
-    // A few hundred logins can set the views' gains, but rows would only learn them by heart.
-    await learn(learner, batches.of(own, 3, roundSteps), 'gains', member + 2);
-    let best = measure();
-    for (let round = 0; round < rounds; round++) {
-      await learn(learner, batches.of(own, 1.5, roundSteps), 'all', member + 2);
-      const next = measure();
-      if (next.loss >= best.loss) break;
-      best = next;
-    }
-    members.push(best.weights);
-  }
-  return members;
+  const rows = await learn(start, batches.of(halves, 12, halfSteps), 'all', 0.8 * siameseBudgetMs);
+  return learn(rows, batches.of(lessons, 3, loginSteps), 'gains', siameseBudgetMs);
 }
 
 /** Folds the keys' weights and the views' gains into the rows, and rounds each row to bytes and a scale. */
 function packRows(
-  members: Weights[],
+  learnt: Weights,
   { keys, views, weights }: Vocabulary,
   width: number,
 ): Pick<EncoderPart, 'scales' | 'table'> {
-  const table = new Int8Array(keys.length * members.length * width);
-  const values = new Float64Array(members.length * width);
+  const table = new Int8Array(keys.length * width);
   const peaks = keys.map((_, row) => {
-    let peak = 1e-9;
-    members.forEach((member, place) => {
-      const factor = member.gains[views[row]] * weights[row];
-      for (let unit = 0; unit < width; unit++) {
-        const value = (values[place * width + unit] = member.table[row * width + unit] * factor);
-        peak = Math.max(peak, Math.abs(value));
-      }
-    });
-    values.forEach((value, at) => (table[row * values.length + at] = Math.round((UNIT * value) / peak)));
-    return peak;
+    const values = learnt.table.subarray(row * width, (row + 1) * width);
+    const peak = Math.max(1e-9, ...values.map(Math.abs));
+    values.forEach((value, at) => (table[row * width + at] = Math.round((UNIT * value) / peak)));
+    return peak * learnt.gains[views[row]] * weights[row];
   });
   const highest = Math.max(...peaks);
   return { scales: peaks.map((peak) => Math.round((9999 * peak) / highest)), table: toBase64(table) };
@@ -197,12 +164,12 @@ export async function trainEncoder(
   const lessons = loginLessons(pool, labelled);
   const effort = shareMissed(lessons, comparer) >= MUCH_MISSED ? WIDE : NARROW;
   const { size } = effort;
-  const members = await trainMembers(data, vocabulary, lessons, effort, options);
+  const weights = await trainWeights(data, vocabulary, lessons, effort, options);
   const network = {
-    heldOut: THIRDS,
+    heldOut: [NOBODY],
     ...size,
     keys: vocabulary.keys,
-    ...packRows(members, vocabulary, size.memberWidth),
+    ...packRows(weights, vocabulary, size.memberWidth),
   };
   return { ...network, centres: centresOf(pool, new Encoder(network, pool.views)) };
 }

@@ -10,7 +10,7 @@ import { labelAt, type Table, type TableBuilder } from '../../support/ml/table.j
 export const HELD_OUT: Range = [0.8, 1];
 
 /** The last holds all of `HELD_OUT`. */
-export const THIRDS: Range[] = [
+const THIRDS: Range[] = [
   [0, 0.34],
   [0.34, 0.67],
   [0.67, 1],
