@@ -9,7 +9,7 @@ import { seededRandom } from '../dist/support/random.js';
 
 const KEYS = 4096;
 /** As the trainer has them: each member's width, the cells that a search visits, and the neighbours it keeps. */
-const SIZES = { narrow: [16, 2, 6], wide: [64, 8, 48] };
+const SIZES = { narrow: [32, 2, 6], wide: [128, 8, 48] };
 const random = seededRandom(1);
 const many = (length, make) => Array.from({ length }, (_, at) => make(at));
 
@@ -37,9 +37,9 @@ function stepCost(tf, width) {
 }
 
 /** For one cookie, in cells of 256 that `together` cookies visit at once. */
-function searchCost([memberWidth, probes, neighbours], together) {
-  const vector = () => new Int8Array(3 * memberWidth).map(() => 60 * (random() - 0.5));
-  const cell = new Cell(3 * memberWidth, loadFaiss(), Int8Array);
+function searchCost([width, probes, neighbours], together) {
+  const vector = () => new Int8Array(width).map(() => 60 * (random() - 0.5));
+  const cell = new Cell(width, loadFaiss(), Int8Array);
   for (let id = 0; id < 256; id++) cell.add(id, vector());
   const queries = many(together, vector);
   const visit = () =>

@@ -1,4 +1,3 @@
-import { inspect } from 'node:util';
 import { describe, expect, it } from 'vitest';
 import { hashUserId } from '../../src/input/events/user-key.js';
 import { travellerIdsFrom } from '../../src/linking/clustering/travellers.js';
@@ -99,6 +98,16 @@ it('keeps the id of a traveller whose erased cookie was not the source of it', a
   expect(ids()).toEqual(before);
 });
 
+/** All the texts and bytes that a value leads to. */
+function contentsOf(value, seen = new Set()) {
+  if (typeof value === 'string') return [value];
+  if (typeof value !== 'object' || value === null || seen.has(value)) return [];
+  seen.add(value);
+  if (ArrayBuffer.isView(value)) return [Buffer.from(value.buffer).toString('latin1')];
+  const parts = value instanceof Map || value instanceof Set ? [...value] : Object.values(value);
+  return parts.flatMap((part) => contentsOf(part, seen));
+}
+
 it.each([
   ['while it is held', false],
   ['after it has expired', true],
@@ -121,9 +130,10 @@ it.each([
   const [derived] = travellerIdsFrom('secret');
   if (hasExpired) linker.remove('secret');
   linker.settle();
-  const memory = () =>
-    inspect(linker, { depth: null, maxArrayLength: null }).match(RegExp(`secret|${derived}`, 'g'));
-  expect(new Set(memory()).size).toBe(2);
+  // The linker packs an id's last digits into bytes, the last first.
+  const traces = ['secret', derived, Buffer.from(derived.slice(2), 'hex').reverse().toString('latin1')];
+  const memory = () => traces.filter((trace) => contentsOf(linker).some((text) => text.includes(trace)));
+  expect(memory()).toEqual([traces[0], traces[2]]);
 
   linker.erase('secret');
   const moves = linker.settle().memberships;
@@ -133,5 +143,5 @@ it.each([
     { cookieId: 'stays', travellerId, since: expect.any(Number), change: 'created' },
   ]);
   expect(linker.members(travellerId)).toEqual(['stays', 'stays-too']);
-  expect(memory()).toBeNull();
+  expect(memory()).toEqual([]);
 });

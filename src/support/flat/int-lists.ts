@@ -11,7 +11,10 @@ function blockWords(length: number): number {
   return (length + step) & -step;
 }
 
-/** A list of whole numbers for each of very many rows, in 8 bytes and 4 for each item. An empty one takes 4. */
+/**
+ * A list of whole numbers for each of very many rows, in 8 bytes and 4 for each item. An empty one takes 4.
+ * What is taken out is wiped, as it may be an erased cookie's.
+ */
 export class IntLists {
   private readonly addresses = new Ints();
   /** Address 0 is the empty list. */
@@ -77,7 +80,10 @@ export class IntLists {
     const page = this.page(row);
     const at = address & IN_PAGE;
     const before = page[at];
-    if (blockWords(before) === blockWords(length)) return void (page[at] = length);
+    if (blockWords(before) === blockWords(length)) {
+      for (let item = length; item < before; item++) page[at + 1 + item] = 0;
+      return void (page[at] = length);
+    }
     const moved = length === 0 ? 0 : this.takeBlock(blockWords(length));
     const target = this.pages[moved >>> PAGE_BITS];
     const to = moved & IN_PAGE;
@@ -85,6 +91,7 @@ export class IntLists {
     target[to] = length;
     this.addresses.set(row, moved);
     if (before === 0) return;
+    for (let item = 1; item <= before; item++) page[at + item] = 0;
     page[at] = this.free.get(blockWords(before)) ?? 0;
     this.free.set(blockWords(before), address);
   }

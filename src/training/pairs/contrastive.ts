@@ -61,10 +61,6 @@ export class Learner {
     this.gainSquares = new Float32Array(start.gains.length).fill(1e-12);
   }
 
-  loss(pairs: readonly TruePair[]): number {
-    return this.tf.tidy(() => infoNce(this.tf, ...this.forward(pairs)).dataSync()[0]);
-  }
-
   step(pairs: readonly TruePair[], moved: 'gains' | 'all'): void {
     const { tf, slopes, width } = this;
     const bySide = tf.tidy(() => {
