@@ -38,13 +38,14 @@ test('lists keep their items in order as they grow, shrink and move', () => {
   const property = fc.property(fc.array(step, { maxLength: 400, size: 'max' }), (changes) => {
     const [lists, plain] = [new IntLists(), new Map<number, number[]>()];
     for (const [row, kind, item] of changes) {
-      let items = plain.get(row) ?? [];
-      if (kind === 'set') lists.set(row, (items = Array.from({ length: item }, (_, at) => at - 1)));
-      else if (kind === 'push') expect(lists.push(row, item)).toBe(items.push(item));
-      else {
-        if (items.includes(item)) items.splice(items.lastIndexOf(item), 1);
-        expect(lists.drop(row, item)).toBe(items.length);
-      }
+      const before = plain.get(row) ?? [];
+      const items = {
+        set: Array.from({ length: item }, (_, at) => at - 1),
+        push: [...before, item],
+        drop: before.filter((_, at) => at !== before.lastIndexOf(item)),
+      }[kind];
+      const length = kind === 'set' ? (lists.set(row, items) ?? lists.length(row)) : lists[kind](row, item);
+      expect(length).toBe(items.length);
       plain.set(row, items);
     }
     for (const [row, items] of plain) expect(lists.of(row)).toEqual(items);
