@@ -1,7 +1,7 @@
 import { retiredBy, type Span, validitiesOf, withId, withoutIds } from '../../engine/history.js';
 import type { OutgoingRecord } from '../kafka/kafka.js';
 import type { MatchEvent, OutputEncoder } from '../kafka/records/output.js';
-import { type Changes, matchId, type MembershipChange, type Pair } from '../../linking/decisions.js';
+import { matchId, type MembershipChange, type Pair } from '../../linking/decisions.js';
 import type { Explanation } from '../../scoring/scorer.js';
 import type { Topics } from '../kafka/topics.js';
 import type { Decisions } from './decider.js';
