@@ -13,12 +13,13 @@ const KINDS: Record<string, (record: Fields) => unknown> = {
   kafkaConnect: (record) =>
     record.schema !== undefined && Object.keys(record).length === 2 ? record.payload : undefined,
   debezium: ({ op, before, after }) =>
-    /^[cudrt]$/.test(textOf(op)) && (after !== undefined || before !== undefined)
+    (after !== undefined || before !== undefined) && /^[cudrt]$/.test(textOf(op))
       ? (after ?? null)
       : undefined,
   flattenedDebezium: ({ __deleted }) => (__deleted === true || __deleted === 'true' ? null : undefined),
   airbyte: (record) => record[AIRBYTE_COLUMN] ?? record._AIRBYTE_DATA,
-  flattenedAirbyte: (record) => (/\d/.test(textOf(record._ab_cdc_deleted_at)) ? null : undefined),
+  flattenedAirbyte: ({ _ab_cdc_deleted_at: deletedAt }) =>
+    deletedAt !== undefined && /\d/.test(textOf(deletedAt)) ? null : undefined,
   airbyteOrSingerMessage: ({ type, record, stream }) =>
     type === 'RECORD' && isObject(record) ? (stream === undefined ? record.data : record) : undefined,
   cloudEvent: ({ specversion, data, data_base64: base64 }) => {

@@ -16,5 +16,8 @@ export const LIMITS = {
 
 export function isTooDeep(value: unknown, depth: number = 0): boolean {
   if (typeof value !== 'object' || value === null || ArrayBuffer.isView(value)) return false;
-  return depth >= LIMITS.nesting || Object.values(value).some((inner) => isTooDeep(inner, depth + 1));
+  if (depth >= LIMITS.nesting) return true;
+  for (const inner of Object.values(value))
+    if (typeof inner === 'object' && isTooDeep(inner, depth + 1)) return true;
+  return false;
 }

@@ -2,7 +2,8 @@ import { textOfBytes } from '../events/binary.js';
 import { percentDecode } from '../events/url.js';
 import { type Fields, isObject } from '../events/raw-event.js';
 import { foldName } from '../../settings/field-names.js';
-import { pathsIn, piecesOf, stepsOf } from './paths.js';
+import { pathsIn, piecesOf } from './paths.js';
+import { type PathTable, type Route, Shape } from './shape.js';
 
 /** What databases, R, pandas and GA4 write for no value. Letter case matters: NAN is an airport. */
 const NO_VALUE = new Set([
@@ -25,8 +26,16 @@ const NO_VALUE = new Set([
   '(not set)',
 ]);
 
+/** A first character clears most texts sooner than a look-up does. */
+const NO_VALUE_STARTS = Uint8Array.from(
+  { length: 128 },
+  (_, code) => +[...NO_VALUE].some((text) => text.charCodeAt(0) === code),
+);
+
 export function isNoValue(text: string): boolean {
-  return text.length <= 9 && NO_VALUE.has(text);
+  return (
+    text.length <= 9 && (text === '' || NO_VALUE_STARTS[text.charCodeAt(0) & 127] === 1) && NO_VALUE.has(text)
+  );
 }
 
 export function textOf(value: unknown): string {
@@ -117,19 +126,16 @@ export class RecordView {
   readonly options: ViewOptions;
   /** Whether a template met a number that JSON had rounded. */
   hasLostDigits: boolean = false;
-  private readonly folded = new Map<string, unknown>();
+  readonly shape: Shape;
   /** Columns of JSON text, which many paths may go into. */
-  private readonly parsed = new Map<string, unknown>();
+  private parsed: Map<string, unknown> | undefined;
 
   private outer: RecordView | undefined;
 
   constructor(record: Fields, options: ViewOptions = {}) {
     this.record = record;
     this.options = options;
-    for (const key of Object.keys(record)) {
-      const name = foldName(key);
-      if (name !== '' && this.folded.get(name) == null) this.folded.set(name, record[key]);
-    }
+    this.shape = Shape.of(record);
   }
 
   /** A view of another form of the same record. */
@@ -149,19 +155,27 @@ export class RecordView {
   }
 
   has(name: string): boolean {
-    return this.folded.has(foldName(name));
+    return this.shape.folded.has(foldName(name));
   }
 
   /** The first value, among those at the paths, that is neither null nor empty. A path may be a template. */
   get(paths: string | readonly string[]): unknown {
     const asked = this.options.paths;
     if (asked) for (const path of pathsIn(paths)) asked.add(foldName(path));
-    for (const path of typeof paths === 'string' ? [paths] : paths) {
-      const isTemplate = path.includes('{') && !Object.hasOwn(this.record, path) && piecesOf(path).length > 1;
-      const value = isTemplate ? this.join(piecesOf(path)) : unwrap(this.at(path));
-      if (value != null && value !== '') return value;
+    if (typeof paths === 'string') return this.one(paths);
+    for (const path of paths) {
+      const value = this.one(path);
+      if (value !== undefined) return value;
     }
     return undefined;
+  }
+
+  /** Gives `target` the value at each name's paths, if there is one. The table must be a constant. */
+  fill<Name extends string>(target: Partial<Record<Name, unknown>>, table: PathTable<Name>): void {
+    const entries = this.options.paths
+      ? (Object.entries(table) as [Name, string[]][])
+      : this.shape.within(table);
+    for (const entry of entries) target[entry[0]] = this.get(entry[1]);
   }
 
   /** The keys that start with a prefix, each as the rest of its folded name, with their values. */
@@ -169,25 +183,34 @@ export class RecordView {
     const start = foldName(prefix);
     this.options.paths?.add(`${start}*`);
     const found: [string, unknown][] = [];
-    for (const [name, value] of this.folded) {
-      if (name.startsWith(start) && value != null && value !== '')
-        found.push([name.slice(start.length), value]);
+    for (const [name, keys] of this.shape.folded) {
+      const value = name.startsWith(start) ? this.own(keys) : undefined;
+      if (value != null && value !== '') found.push([name.slice(start.length), value]);
     }
     return found;
   }
 
-  private own(key: string): unknown {
-    return Object.hasOwn(this.record, key) ? this.record[key] : this.folded.get(foldName(key));
+  private one(path: string): unknown {
+    const route = this.shape.routeOf(path);
+    const value = route.isTemplate ? this.join(piecesOf(path)) : unwrap(this.at(route));
+    return value === null || value === '' ? undefined : value;
   }
 
-  private at(path: string): unknown {
-    const whole = this.own(path);
-    const steps = stepsOf(path);
-    if (whole !== undefined || steps.length === 0 || steps[0] === path) return whole;
-    let value = this.own(steps[0]);
+  /** Of keys that spell one name, the first that has a value counts. */
+  private own(keys: readonly string[]): unknown {
+    let value: unknown;
+    for (let at = 0; at < keys.length && value == null; at++) value = this.record[keys[at]];
+    return value;
+  }
+
+  private at({ whole, first, steps }: Route): unknown {
+    let value = this.own(whole);
+    if (value !== undefined || first.length === 0) return value;
+    value = this.own(first);
     if (typeof value === 'string' && steps.length > 1) {
-      if (!this.parsed.has(value)) this.parsed.set(value, nested(value));
-      value = this.parsed.get(value);
+      const parsed = (this.parsed ??= new Map());
+      if (!parsed.has(value)) parsed.set(value, nested(value));
+      value = parsed.get(value);
     }
     for (let at = 1; at < steps.length && value != null; at++) {
       const next = child(value, steps[at]);

@@ -12,6 +12,18 @@ import { pathsIn, stepsOf } from '../records/paths.js';
 import { mentionsConsent, namesTracking, unreadConsentIn } from '../records/unread-consent.js';
 
 const EXACT_NAMES: ReadonlySet<string> = new Set(FIELD_NAMES.values());
+const OWN_PATHS = Object.fromEntries([...EXACT_NAMES].map((name) => [name, [name]]));
+
+/** An object that gets its keys one at a time soon becomes a slow dictionary, so each starts as a copy of this. */
+const NO_FIELDS: RawEvent = {
+  ...Object.fromEntries([...EXACT_NAMES].map((name) => [name, undefined])),
+  call: undefined,
+  cookieless: undefined,
+  clock: undefined,
+  sender: undefined,
+  anonymous: undefined,
+  unreadConsent: undefined,
+};
 
 /** Finds our fields in records of any source. */
 export class Layout {
@@ -109,14 +121,13 @@ export class Layout {
   }
 
   private ownFields(view: RecordView): RawEvent {
-    const raw: RawEvent = {};
-    for (const field of FIELD_NAMES.values()) raw[field] = view.get(field);
+    const raw = fieldsAt(OWN_PATHS, view);
     if (view.get('type') === 'identify') raw.call = 'identify';
     // With no key for a cookie, the record more likely calls it something else than has none.
     if (!this.hasCookieKey(view)) raw.cookieless = false;
     // Beside a mapping, a nested `device` or `origin` of the user's own is no attempt at our field.
     if (this.mapping.length > 0) dropObjects(raw);
-    for (const key of Object.keys(view.record)) setEntry(raw, key, view.record[key]);
+    for (const key of view.shape.dotted) setEntry(raw, key, view.record[key]);
     return raw;
   }
 
@@ -142,9 +153,14 @@ function hasCookie({ paths }: Vendor, view: RecordView): boolean {
   return pathsIn(paths.cookieId).some((path) => view.has(path) || view.has(stepsOf(path)[0]));
 }
 
+function fieldsAt(paths: Vendor['paths'], view: RecordView): RawEvent {
+  const raw = { ...NO_FIELDS };
+  view.fill(raw, paths);
+  return raw;
+}
+
 function vendorsFields(vendor: Vendor, view: RecordView): RawEvent {
-  const raw: RawEvent = {};
-  for (const [field, paths] of Object.entries(vendor.paths)) raw[field as FieldName] = view.get(paths);
+  const raw = fieldsAt(vendor.paths, view);
   vendor.adjust(raw, view);
   addOwnConsent(raw, view);
   // A custom property may have the name of a trip's end by chance.

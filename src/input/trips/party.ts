@@ -33,7 +33,10 @@ const TRAVELLER = new RegExp(
 );
 
 function counted(text: string, pattern: RegExp): number[] {
-  return [...text.matchAll(pattern)].map((match) => Number(match[1]));
+  const counts: number[] = [];
+  pattern.lastIndex = 0;
+  for (let match = pattern.exec(text); match; match = pattern.exec(text)) counts.push(Number(match[1]));
+  return counts;
 }
 
 /** `2adults`, `2 adults 1 child`, `children-11-5` (which gives ages) and `a2c1i0`. */
@@ -130,6 +133,7 @@ export function roomParty(parameters: Parameter[]): number | undefined {
   const counts = parameters.flatMap(({ name, value }) => {
     const adults = /^r(?:oo)?ms?\d?$/i.test(name) ? /^a(\d)((?:[:,_]c\d\d?)*)$/i.exec(value) : null;
     if (adults) return [Number(adults[1]), adults[2].split(/c/i).length - 1];
+    if (!value.includes('-')) return [];
     const rooms = [...value.matchAll(/(?:^|;)(?:rc|rooms?)-\d-(\d)((?:-\d\d?)*)(?=;|$)/g)];
     return rooms.flatMap(([, count, ages]) => [Number(count), ages.split('-').length - 1]);
   });

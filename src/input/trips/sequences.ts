@@ -38,7 +38,11 @@ function pairsIn(
   accept: (start: number, end: number, joined: boolean) => boolean,
 ): Pair[] {
   const pairs: Pair[] = [];
-  for (const { 1: whole, 2: first, 3: second, index } of text.matchAll(pattern)) {
+  // `matchAll` would copy the pattern each time. These match no characters, so each search starts one further on.
+  pattern.lastIndex = 0;
+  for (let found = pattern.exec(text); found; found = pattern.exec(text)) {
+    const { 1: whole, 2: first, 3: second, index } = found;
+    pattern.lastIndex++;
     const end = index + whole.length;
     if (index < (pairs.at(-1)?.end ?? 0) || isNoPlace(first) || isNoPlace(second)) continue;
     const [origin, destination] = [first.toUpperCase(), second.toUpperCase()];
