@@ -167,17 +167,13 @@ function isKnown(version: number): boolean {
 
 /** The bags that are not `wanted` are left empty, which saves most of the time. */
 export function decodeStoredProfile(bytes: Buffer, wanted?: ReadonlySet<BagName>): StoredProfile {
-  return decode(bytes, emptyProfile(''), wanted);
+  return decodeInto(emptyProfile(''), bytes, wanted);
 }
 
-/** Adds the stored counts to those that `flat` has. */
-export function decodeInto(flat: FlatProfile, bytes: Buffer): StoredProfile<FlatProfile> {
-  return decode(bytes, flat);
-}
-
-function decode<Counts extends Profile | FlatProfile>(
-  bytes: Buffer,
+/** A `Profile` must be empty. A flat one has the stored counts added to its own. */
+export function decodeInto<Counts extends Profile | FlatProfile>(
   profile: Counts,
+  bytes: Buffer,
   wanted?: ReadonlySet<BagName>,
 ): StoredProfile<Counts> {
   // From 32 on it is a character, so the bytes are someone else's text and not a version of ours.

@@ -1,6 +1,11 @@
 import { hashText } from '../../support/hash.js';
 import { type Applied, applyToProfile, type Content, repeatsAmong } from '../../profiles/apply.js';
-import { decodeStoredProfile, encodeStoredProfile, type StoredProfile } from '../../profiles/codec.js';
+import {
+  decodeInto,
+  decodeStoredProfile,
+  encodeStoredProfile,
+  type StoredProfile,
+} from '../../profiles/codec.js';
 import { TEXT_BAGS } from '../../profiles/bags.js';
 import {
   admit,
@@ -9,13 +14,27 @@ import {
   noConsentTimes,
   statesConsent,
 } from '../../profiles/consent.js';
-import { hashLogins } from '../../profiles/logins.js';
-import { capProfile, emptyProfile } from '../../profiles/profile.js';
+import { FlatProfile } from '../../profiles/flat.js';
+import { withHashedLogins } from '../../profiles/logins.js';
+import {
+  capProfile,
+  emptyProfile,
+  EVENTS_AT_ONCE,
+  type Profile,
+  type ProfileCounts,
+  withinCaps,
+} from '../../profiles/profile.js';
 import type { Held } from '../redis/profile-shard.js';
 
 /** A profile must fit in one Kafka record, and does once no token is longer than `LONG_TOKEN_BYTES`. */
 const MAX_PROFILE_BYTES = 800_000;
 const LONG_TOKEN_BYTES = 512;
+/** A larger profile may well be at a cap, and would have to leave its flat form to be trimmed. */
+const MOST_FLAT_BYTES = 4096;
+
+const flat = new FlatProfile();
+
+type Open = StoredProfile<Profile | FlatProfile>;
 
 export type Fate = Applied | 'redelivered' | 'erased' | 'no_consent';
 
@@ -45,9 +64,10 @@ export function sourceOf(topic: string, partition: number): number {
   return (hashText(topic) >>> 0) * 2 ** 16 + partition;
 }
 
-function encodeWithinLimit(stored: StoredProfile): Buffer {
-  const bytes = encodeStoredProfile(stored);
+function encodeWithinLimit(given: StoredProfile<ProfileCounts>): Buffer {
+  const bytes = encodeStoredProfile(given);
   if (bytes.length <= MAX_PROFILE_BYTES) return bytes;
+  const stored = decodeStoredProfile(bytes);
   for (const bag of TEXT_BAGS.map((name) => stored.profile.bags[name])) {
     for (const token of bag?.keys() ?? [])
       if (Buffer.byteLength(token) > LONG_TOKEN_BYTES) bag?.delete(token);
@@ -56,7 +76,7 @@ function encodeWithinLimit(stored: StoredProfile): Buffer {
 }
 
 /** The entries that are to be applied. A refusal empties the stored profile, and the others get their fate. */
-function underConsent(stored: StoredProfile, entries: Arrival[]): Arrival[] {
+function underConsent(stored: Open, entries: Arrival[]): Arrival[] {
   if (entries.some(({ content }) => statesConsent(content))) stored.consent ??= noConsentTimes();
   if (stored.consent === undefined) return entries;
   let admitted: Arrival[] = [];
@@ -86,12 +106,14 @@ export function decide(
     for (const entry of entries) entry.fate = 'erased';
     return { next: held, isCapped: false };
   }
-  const previous = held === 'absent' ? undefined : decodeStoredProfile(held);
-  const stored: StoredProfile =
+  const isSmall = entries.length <= EVENTS_AT_ONCE && (held === 'absent' || held.length <= MOST_FLAT_BYTES);
+  const empty = (): Open['profile'] => (isSmall ? flat.clear(cookieId) : emptyProfile(cookieId));
+  const previous = held === 'absent' ? undefined : decodeInto(empty(), withHashedLogins(held, secret));
+  const stored: Open =
     previous && previous.arrivedAt > now - expiryMs
       ? previous
       : {
-          profile: emptyProfile(cookieId),
+          profile: empty(),
           createdAt: now,
           arrivedAt: now,
           offsets: new Map(),
@@ -108,7 +130,6 @@ export function decide(
     fresh.push(entry);
   }
   if (fresh.length === 0) return { next: held, isCapped: false };
-  hashLogins(stored.profile, secret);
   const wasRefused = isRefused(stored.consent);
   const hadEvents = stored.profile.events > 0;
   const admitted = underConsent(stored, fresh);
@@ -119,6 +140,7 @@ export function decide(
   });
   // Matchers take a profile that is no later than a refusal for one that the refusal ended.
   stored.arrivedAt = Math.max(stored.arrivedAt + Number(wasRefused), now);
-  const isCapped = capProfile(stored.profile) > 0;
-  return { next: encodeWithinLimit(stored), isCapped, isEmptied };
+  const { profile } = stored;
+  const isCapped = profile instanceof FlatProfile ? !profile.isWithinCaps : capProfile(profile) > 0;
+  return { next: encodeWithinLimit({ ...stored, profile: withinCaps(profile) }), isCapped, isEmptied };
 }
