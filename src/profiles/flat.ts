@@ -2,7 +2,7 @@ import { type ClickEvent, valuesOf } from '../input/events/event.js';
 import { KeyCounts } from '../support/key-counts.js';
 import { BAG_NAMES, type BagName, type BagRow, BAGS, sightingOfHash } from './bags.js';
 import { DAY_MS, dayNumber, HOUR_MS, isSameTrip, tripToken } from './trip.js';
-import { countWords } from './words.js';
+import { WordCounter } from './words.js';
 
 function hourOf({ timestamp }: ClickEvent): number {
   return Math.floor(timestamp / HOUR_MS);
@@ -48,6 +48,7 @@ export class FlatProfile {
     KeyCounts
   >;
 
+  private readonly words = new WordCounter(this.bags.url);
   private readonly caps = BAG_NAMES.map((name) => BAGS[name].cap);
   private readonly selfFilling = BAG_NAMES.flatMap((name) => {
     const { tokens }: BagRow = BAGS[name];
@@ -64,6 +65,7 @@ export class FlatProfile {
     this.firstSeen = Infinity;
     this.lastSeen = -Infinity;
     for (const bag of this.inOrder) bag.clear();
+    this.words.reset();
     return this;
   }
 
@@ -84,7 +86,7 @@ export class FlatProfile {
         times = latest = 0;
       }
       if (event.url !== next?.url) {
-        if (event.url !== undefined) countWords(event.url, bags.url, urls);
+        if (event.url !== undefined) this.words.add(event.url, urls);
         urls = 0;
       }
     }

@@ -42,9 +42,11 @@ export class KeyCounts {
     this.size = 0;
   }
 
-  add(key: number, count: number): void {
+  /** Returns the key's index. */
+  add(key: number, count: number): number {
     const index = this.indexOf(key, undefined);
     this.counts[index] += count;
+    return index;
   }
 
   /** Returns the text's hash. */

@@ -7,7 +7,7 @@ import { tripOf, tripToken } from '../../src/profiles/trip.js';
 import { EntryPacker } from '../../src/index/entry.js';
 import { SIGNALS } from '../../src/index/signals/table.js';
 import { decodeProfile } from '../../src/profiles/codec.js';
-import { countWords } from '../../src/profiles/words.js';
+import { WordCounter } from '../../src/profiles/words.js';
 import { KeyCounts } from '../../src/support/key-counts.js';
 import { seededRandom, shuffle } from '../../src/support/random.js';
 
@@ -81,12 +81,33 @@ test('which tokens stay depends neither on the order of events nor on how they w
 test('words ignore case and punctuation, and may be in any script', () => {
   const words = (text) => {
     const [counts, found] = [new KeyCounts(), new Map()];
-    countWords(text, counts);
+    new WordCounter(counts).add(text, 1);
     counts.forEach((count, word) => found.set(word, count));
     return found;
   };
   expect(words('/LHR-jfk?to=lhr')).toEqual(words('to lhr lhr JFK'));
   expect(words('東京/大阪').size).toBe(2);
+});
+
+test('texts that start alike have the words that each has alone', () => {
+  const counted = (groups) => {
+    const [counts, found] = [new KeyCounts(), new Map()];
+    for (const texts of groups) {
+      const words = new WordCounter(counts);
+      for (const text of texts) words.add(text, 2);
+    }
+    counts.forEach((count, word) => found.set(word, count));
+    return found;
+  };
+  const piece = fc.string({
+    unit: fc.constantFrom('a', 'B', '/', '\0', '東', 'x'.repeat(150)),
+    maxLength: 7,
+  });
+  const property = fc.property(piece, fc.array(piece), (start, ends) => {
+    const texts = ends.map((end) => start + end);
+    expect(counted([texts])).toEqual(counted(texts.map((text) => [text])));
+  });
+  fc.assert(property, { seed: 1, numRuns: 500 });
 });
 
 test('a trip survives its token, whatever its places are called', () => {

@@ -17,7 +17,7 @@ const SEARCH_KEYS_ALONE = 64;
 const joint = new KeyCounts();
 
 function addSearch(parts: readonly View[], search: SearchedTrip, at: number, hash: number): void {
-  if (at === parts.length) return joint.add(hash, search.count);
+  if (at === parts.length) return void joint.add(hash, search.count);
   for (const key of parts[at].keys.ofSearch?.(search) ?? [])
     if (typeof key === 'number') addSearch(parts, search, at + 1, hashPair(hash, key));
 }
@@ -30,7 +30,7 @@ function addCrossed(
   hash: number,
   count: number,
 ): void {
-  if (at === parts.length) return keys.add(hash, count);
+  if (at === parts.length) return void keys.add(hash, count);
   for (const main of cookie.mainKeys(parts[at].name))
     addCrossed(parts, cookie, keys, at + 1, hashPair(hash, main.key), Math.min(count, main.count));
 }

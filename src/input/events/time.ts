@@ -37,7 +37,12 @@ function digits(text: string, from: number, count: number): number {
   return value;
 }
 
-const monthStart = memoise(2000, (months: number) => Date.UTC(0, months - 1900 * 12) / DAY_MS);
+/** The first day of each month since 1900, as it comes up. */
+const monthStarts = new Int32Array(12 * (10_000 - 1900));
+
+function monthStart(months: number): number {
+  return (monthStarts[months] ||= Date.UTC(1900, months) / DAY_MS);
+}
 
 /** Midnight UTC of the YYYY-MM-DD that starts a text, or NaN. */
 function isoMidnight(text: string): number {
@@ -46,7 +51,7 @@ function isoMidnight(text: string): number {
   const month = digits(text, 5, 2);
   const day = digits(text, 8, 2);
   return year >= 1900 && isCalendarDate(year, month, day)
-    ? (monthStart(year * 12 + month - 1) + day - 1) * DAY_MS
+    ? (monthStart((year - 1900) * 12 + month - 1) + day - 1) * DAY_MS
     : NaN;
 }
 

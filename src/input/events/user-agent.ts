@@ -65,5 +65,6 @@ export function createAgentParser(): (userAgent: string) => Agent {
       crawler: isAppsAgent(userAgent) ? AVOWED_CRAWLER.test(userAgent) : isCrawler(userAgent),
     };
   });
-  return memoise(20_000, (userAgent: string) => parse(userAgent.replace(BUILD_NUMBER, '100.0.0.0')));
+  // Agents with their builds come in bursts, and a small memory of them is a fast one.
+  return memoise(2000, (userAgent: string) => parse(userAgent.replace(BUILD_NUMBER, '100.0.0.0')));
 }

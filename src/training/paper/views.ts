@@ -3,7 +3,7 @@ import { hashText } from '../../support/hash.js';
 import type { Profile } from '../../profiles/profile.js';
 import { type Trip, tripOf } from '../../profiles/trip.js';
 import { KeyCounts } from '../../support/key-counts.js';
-import { countWords } from '../../profiles/words.js';
+import { WordCounter } from '../../profiles/words.js';
 
 export const TOKEN_VIEWS = ['url', 'ond', 'dates', 'userAgent', 'city', 'site'] as const;
 export const VIEWS = [...TOKEN_VIEWS, 'siamese'] as const;
@@ -30,17 +30,18 @@ export function hashed(bag: ReadonlyMap<string, number> | undefined): Counts {
   return new Map(Array.from(bag ?? [], ([token, times]) => [hashText(token), times]));
 }
 
-const words = new KeyCounts();
+const words = new WordCounter(new KeyCounts());
 
 export const TOKENS: Record<TokenView, (profile: Profile) => Counts> = {
   url: ({ bags }) => bags.url ?? new Map(),
   ond: (profile) => tripCounts(profile, ['origin', 'destination']),
   dates: (profile) => tripCounts(profile, ['departureDate', 'returnDate']),
   userAgent: ({ bags }) => {
-    words.clear();
-    for (const [text, times] of bags.userAgent ?? []) countWords(text, words, times);
+    words.counts.clear();
+    words.reset();
+    for (const [text, times] of bags.userAgent ?? []) words.add(text, times);
     const counts = new Map<number, number>();
-    words.forEach((times, word) => counts.set(word, times));
+    words.counts.forEach((times, word) => counts.set(word, times));
     return counts;
   },
   city: ({ bags }) => hashed(bags.city),
