@@ -101,6 +101,25 @@ async function gather(
   };
 }
 
+/**
+ * Threads cannot tell which of a cookie's events came after its refusal, so if one returns, all is read again in
+ * order. A pipe has only one reading, so there such a cookie stays out.
+ */
+async function gatherAll(
+  paths: string[],
+  settings: Partial<InputSettings> & ThreadSettings,
+  onProgress: (headway: Headway) => void,
+  earlier?: Earlier,
+): Promise<Reading> {
+  try {
+    const gathered = await gather(paths, settings, false, onProgress, earlier);
+    if (gathered.unsure.size === 0 || paths.some(isPipe)) return gathered;
+  } catch (error) {
+    if (!(error instanceof OrderNeeded)) throw error;
+  }
+  return gather(paths, settings, true, onProgress, earlier);
+}
+
 /** Reads files of events into a profile for each cookie, with the logins of a labels file added. */
 export async function readProfiles(
   files: ProfileFiles,
@@ -108,18 +127,26 @@ export async function readProfiles(
   onProgress?: (headway: Headway) => void,
   earlier?: Earlier,
 ): Promise<ReadProfiles> {
-  // The small file goes first, so that a mistake in it shows at once.
-  const given =
-    files.labels === undefined ? { labels: [], warnings: [] } : await readLabels(files.labels, settings);
-  const paths = earlier?.paths ?? (await listFiles(files.events, files.labels));
-  // Threads cannot tell which of a cookie's events came after its refusal, so if one returns, all is read again in
-  // order. A pipe has only one reading, so there such a cookie stays out.
-  let gathered = await gather(paths, settings, false, onProgress, earlier).catch((error: unknown) => {
-    if (error instanceof OrderNeeded) return undefined;
-    throw error;
-  });
-  if (gathered === undefined || (gathered.unsure.size > 0 && !paths.some(isPipe)))
-    gathered = await gather(paths, settings, true, onProgress, earlier);
+  // The labels are read while the threads start. A mistake in them shows first, and at once.
+  const labelling =
+    files.labels === undefined
+      ? Promise.resolve({ labels: [], warnings: [] })
+      : readLabels(files.labels, settings);
+  const stop = new AbortController();
+  labelling.catch((error: unknown) => stop.abort(error));
+  const report = (headway: Headway): void => {
+    stop.signal.throwIfAborted();
+    onProgress?.(headway);
+  };
+  const reading = (async () => {
+    const paths = earlier?.paths ?? (await listFiles(files.events, files.labels));
+    // A pipe may be silent for long, and what is read of it is gone.
+    if (paths.some(isPipe)) await labelling;
+    return { paths, gathered: await gatherAll(paths, settings, report, earlier) };
+  })();
+  await reading.catch(() => undefined);
+  const given = await labelling;
+  const { paths, gathered } = await reading;
   const { profiles, repeats, parts, refused, unsure } = gathered;
   const withoutConsent = new Set([...refused, ...unsure]);
   const tally = new Tally();

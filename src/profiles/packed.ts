@@ -41,6 +41,9 @@ const NO_OFFSETS = new Map<number, bigint>();
 /** A cookie with more bytes than this in its parts is merged with trimming on the way. */
 const MOST_FLAT_BYTES = 65_536;
 
+/** Events in no order give a part each. Merging keeps memory in step with the cookies, whatever their events. */
+const MOST_EXTRA_PARTS = { each: 2, besides: 20_000 };
+
 /** A profile from files has none of the times and offsets of a stored one. */
 function encodeRead(profile: ProfileCounts): Buffer {
   return encodeStoredProfile({ profile, createdAt: 0, arrivedAt: 0, offsets: NO_OFFSETS, eventIds: [] });
@@ -72,6 +75,8 @@ export function encodeProfiles(profiles: Iterable<Profile | FlatProfile>): Encod
 export class PackedProfiles implements ProfileList {
   private readonly parts = new Map<string, (Buffer | string)[]>();
   private sorted: string[] | undefined;
+  /** The parts that have joined another of their cookie since all were last merged. */
+  private extraParts: number = 0;
 
   static of({ encoded, logins }: ProfileSlice): PackedProfiles {
     const profiles = new PackedProfiles();
@@ -93,8 +98,14 @@ export class PackedProfiles implements ProfileList {
     this.sorted = undefined;
     cookieIds.forEach((cookieId, at) => {
       const part = buffer.subarray(at === 0 ? 0 : ends[at - 1], ends[at]);
-      if (!this.parts.get(cookieId)?.push(part)) this.parts.set(cookieId, [part]);
+      if (this.parts.get(cookieId)?.push(part)) this.extraParts++;
+      else this.parts.set(cookieId, [part]);
     });
+    if (this.extraParts <= MOST_EXTRA_PARTS.each * this.length + MOST_EXTRA_PARTS.besides) return;
+    // A copy lets go of the bytes that a part came in with.
+    for (const cookieId of this.parts.keys())
+      this.set(cookieId, Buffer.from(this.bytesOf(cookieId) as Buffer));
+    this.extraParts = 0;
   }
 
   /** Does nothing for a cookie without events. */

@@ -135,3 +135,21 @@ test('threads read Parquet, in row groups of any size', async () => {
   expect(bytes.byteLength).toBeGreaterThan(6 * 2 ** 20);
   await expectAsInOrder(fileOf('events.parquet', new Uint8Array(bytes)));
 });
+
+test('a large file in which a cookie refuses consent and grants it again keeps only what came after', async () => {
+  const answer = (day, consent) => ({
+    cookieId: 'back',
+    timestamp: 1.7e12 + day * 864e5,
+    consent,
+    consentRule: 'latest',
+  });
+  const rows = [answer(0), answer(1, false), ...ROWS, answer(2, true)];
+  const events = fileOf('events.jsonl', rows.map((row) => JSON.stringify(row)).join('\n'));
+  const { profiles: read, erased } = await readProfiles({ events }, { threads: 2 });
+  expect(read.get('back')).toMatchObject({ events: 1, firstSeen: answer(2).timestamp });
+  expect([...erased]).toEqual(['back']);
+  const labels = fileOf('labels.csv', 'some,thing\n');
+  await expect(readProfiles({ events, labels }, { threads: 2 })).rejects.toThrow(
+    /labels.csv: needs a header/,
+  );
+});

@@ -78,6 +78,17 @@ test('which tokens stay depends neither on the order of events nor on how they w
   fc.assert(property, { seed: 1, numRuns: 15 });
 });
 
+test('parts do not pile up with the events', () => {
+  const part = encodeProfiles([build(many.slice(0, 1))]);
+  const packed = new PackedProfiles();
+  for (let at = 0; at < 21_000; at++) packed.add(part);
+  expect(packed.slice(0, 1).encoded.cookieIds.length).toBeLessThan(2000);
+  expect(packed.get('c')).toMatchObject({
+    events: 21_000,
+    bags: { city: new Map([[many[0].city, 21_000]]) },
+  });
+});
+
 test('words ignore case and punctuation, and may be in any script', () => {
   const words = (text) => {
     const [counts, found] = [new KeyCounts(), new Map()];
