@@ -4,7 +4,7 @@ import { MOST_OVER_BUDGET, SCALE, type SearchOptions, type SearchPlan } from './
 import type { Shard } from './shard.js';
 import { kindOf, type Kinds } from './signals/kinds.js';
 import { byteOf, type ScoredLane } from './signatures.js';
-import { hitsWanted, nearest, nthLargest, type Ranking, type Ties } from './tiers.js';
+import { hitsWanted, nearest, nthLargest, type Ranking } from './tiers.js';
 
 const NO_SCORES = new Int32Array(256);
 
@@ -31,7 +31,7 @@ export class Ranker {
 
   rank(plan: SearchPlan): Ranking {
     const { ranked } = this;
-    const { signatures, size } = this.shard;
+    const { records, signatures, size } = this.shard;
     const found = this.gather(plan);
     const table = signatures.scoresOf(plan.signature, plan.agreements, this.kindScores(plan));
     addByteScores(found, signatures.bytes, signatures.words, table);
@@ -49,11 +49,11 @@ export class Ranker {
       slots.push(hits.slots[at]);
       scores.push(hits.scores[at]);
     }
-    for (const slot of nearest(tied, most - slots.length, () => this.tiesOf(tied, plan))) {
+    for (const slot of nearest(tied, most - slots.length, () => records.tiesOf(tied, plan.firstSeen))) {
       slots.push(slot);
       scores.push(cut);
     }
-    const { distances, lots } = this.tiesOf(plan.poolCookies > size ? slots : [], plan);
+    const { distances, lots } = records.tiesOf(plan.poolCookies > size ? slots : [], plan.firstSeen);
     return { slots, scores, distances, lots };
   }
 
@@ -80,14 +80,6 @@ export class Ranker {
 
   private kindScores({ kinds }: SearchPlan): ScoredLane[] {
     return this.kinds.map(({ lane, scores }, at) => [lane, kinds[at] < 0 ? NO_SCORES : scores[kinds[at]]]);
-  }
-
-  private tiesOf(slots: readonly number[], { firstSeen }: SearchPlan): Ties {
-    const { records } = this.shard;
-    return {
-      distances: slots.map((slot) => Math.abs(records.firstSeen(slot) - firstSeen)),
-      lots: slots.map((slot) => records.lot(slot)),
-    };
   }
 
   /** Fills `hits` with the holders of the plan's keys and the weights of those that they share, and returns how many. */

@@ -2,6 +2,7 @@ import { hashText } from '../support/hash.js';
 import type { Entry } from './entry.js';
 import { FIELD, HEADER_WORDS, RecordPage, TEXT, wordsFor } from './record.js';
 import { IN_PAGE, nextPage, PAGE_BITS, sharedInts, withRoom } from './shared-arrays.js';
+import type { Ties } from './tiers.js';
 
 /** A page is filled again once this share of it is free. */
 const WORTH_COMPACTING = 1 / 8;
@@ -39,8 +40,8 @@ export class Records {
   private readonly freeSlots: number[] = [];
   /** Each id is decoded once, so that all shortlists that name it hold the same string. */
   private cookieIds: (string | undefined)[] = [];
-  /** By slot, or 0 until it is asked for. */
-  private lots: Int32Array = new Int32Array(0);
+  /** By slot: a hash of the id, or 0 until it is asked for, and `firstSeen`. Far more of these fit the cache. */
+  private ties = new Float64Array(0);
   /** Keeps the compiler from dropping the reads of `preload`. */
   private readonly sink = new Int32Array(1);
 
@@ -85,7 +86,6 @@ export class Records {
   delete(slot: number): void {
     this.vacate(slot);
     this.cookieIds[slot] = undefined;
-    if (slot < this.lots.length) this.lots[slot] = 0;
     this.freeSlots.push(slot);
   }
 
@@ -98,10 +98,20 @@ export class Records {
     return (this.cookieIds[slot] ??= this.pageOf(slot).text(this.startOf(slot), TEXT.cookieId) ?? '');
   }
 
-  /** A hash of the cookie's id. */
-  lot(slot: number): number {
-    if (slot >= this.lots.length) this.lots = new Int32Array(2 * this.slots);
-    return (this.lots[slot] ||= hashText(this.cookieId(slot)));
+  /** For a query whose cookie was first seen then. */
+  tiesOf(slots: readonly number[], firstSeen: number): Ties {
+    if (2 * this.slots > this.ties.length) this.ties = new Float64Array(3 * this.slots);
+    const { ties } = this;
+    const [distances, lots]: number[][] = [[], []];
+    for (const slot of slots) {
+      if (ties[2 * slot] === 0) {
+        ties[2 * slot] = hashText(this.cookieId(slot));
+        ties[2 * slot + 1] = this.firstSeen(slot);
+      }
+      lots.push(ties[2 * slot] | 0);
+      distances.push(Math.abs(ties[2 * slot + 1] - firstSeen));
+    }
+    return { distances, lots };
   }
 
   login(slot: number): string | undefined {
@@ -173,6 +183,7 @@ export class Records {
     if (!this.has(slot)) return;
     this.live[this.addresses[slot] >> PAGE_BITS] -= this.pageOf(slot).ints[this.startOf(slot) + FIELD.words];
     this.addresses[slot] = NO_RECORD;
+    if (2 * slot < this.ties.length) this.ties[2 * slot] = 0;
   }
 
   private pageWithRoom(words: number): number {

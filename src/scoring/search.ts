@@ -138,10 +138,12 @@ export class Search {
     const unprobed = queries.filter(({ entry }) => siamese && !knownNeighbours?.has(entry.slot));
     const probes = siamese && unprobed.length > 0 ? siamese.probesOf(unprobed) : [];
     const request = {
+      poolCookies: queries.at(0)?.poolCookies ?? 0,
       plans: unranked.map((query) => this.planner.plan(query)),
-      probes: probes.map(({ vector, cells }, at) => ({
+      probes: probes.map(({ vector, cells, landmarks }, at) => ({
         vector,
         cells,
+        landmarks,
         cookieId: unprobed[at].entry.cookieId,
       })),
     };

@@ -56,10 +56,13 @@ export class Searcher implements ShardSteps {
     return this.shard.count(request);
   }
 
-  rank({ plans, probes }: RankRequest): Ranked {
+  rank({ poolCookies, plans, probes }: RankRequest): Ranked {
     const { shard, siamese } = this;
     // One more for the cookie itself, and one to show a tie.
-    const nearest = probes.length > 0 && siamese ? siamese.search(probes, siamese.neighbours + 2) : [];
+    const nearest =
+      probes.length > 0 && siamese
+        ? siamese.search(probes, siamese.neighbours + 2, Math.min(1, shard.size / poolCookies) || 1)
+        : [];
     return {
       rankings: plans.map((plan) => this.ranker.rank(plan)),
       neighbours: nearest.map((found, at) => {

@@ -54,6 +54,7 @@ export function askAlone<Result>(shard: ShardSteps, work: Asking<Result>): Resul
 }
 
 export interface RankRequest {
+  poolCookies: number;
   plans: SearchPlan[];
   /** The cookie of a probe is not its own neighbour. */
   probes: (Probe & { cookieId: string })[];

@@ -23,13 +23,44 @@ export function dotOfBytes(a: Int8Array, from: number, b: Int8Array, start: numb
   return sum;
 }
 
-function scan(query: Vector, values: Vector, ids: readonly number[], list: TopList): void {
+/** Offers the list the rows of `values` at these `places`, or else its first rows, under their `ids`. Four go at once. */
+export function scanBytes(
+  query: Int8Array,
+  values: Int8Array,
+  ids: readonly number[],
+  list: TopList,
+  places?: readonly number[],
+): void {
   const { length } = query;
+  const last = ids.length - 1;
+  const startOf = (row: number): number => Math.imul(places ? places[row] : row, length);
+  for (let row = 0; row <= last; row += 4) {
+    const a = startOf(row);
+    const b = startOf(Math.min(row + 1, last));
+    const c = startOf(Math.min(row + 2, last));
+    const d = startOf(Math.min(row + 3, last));
+    let p = 0;
+    let q = 0;
+    let r = 0;
+    let s = 0;
+    for (let at = 0; at < length; at++) {
+      const value = query[at];
+      p = (p + Math.imul(value, values[(a + at) | 0])) | 0;
+      q = (q + Math.imul(value, values[(b + at) | 0])) | 0;
+      r = (r + Math.imul(value, values[(c + at) | 0])) | 0;
+      s = (s + Math.imul(value, values[(d + at) | 0])) | 0;
+    }
+    if (p > list.floor) list.offer(ids[row], p);
+    if (q > list.floor && row + 1 <= last) list.offer(ids[row + 1], q);
+    if (r > list.floor && row + 2 <= last) list.offer(ids[row + 2], r);
+    if (s > list.floor && row + 3 <= last) list.offer(ids[row + 3], s);
+  }
+}
+
+function scan(query: Vector, values: Vector, ids: readonly number[], list: TopList): void {
+  if (query instanceof Int8Array) return scanBytes(query, values as Int8Array, ids, list);
   for (let row = 0; row < ids.length; row++) {
-    const sum =
-      query instanceof Int8Array
-        ? dotOfBytes(query, 0, values as Int8Array, row * length, length)
-        : dot(query, values as Float32Array, row * length);
+    const sum = dot(query, values as Float32Array, row * query.length);
     if (sum > list.floor) list.offer(ids[row], sum);
   }
 }

@@ -45,13 +45,11 @@ export class EncoderIndex implements Siamese {
 
   probesOf(queries: readonly Query[]): Probe[] {
     const vectors = queries.map((query) => this.unlearnt(query));
-    return this.index
-      .nearestCells(vectors, this.part.probes)
-      .map((cells, at) => ({ vector: vectors[at], cells }));
+    return this.index.probesOf(vectors, this.part.probes);
   }
 
-  search(probes: readonly Probe[], count: number): Neighbour[][] {
-    return this.index.search(probes, count);
+  search(probes: readonly Probe[], count: number, share: number): Neighbour[][] {
+    return this.index.search(probes, count, share);
   }
 
   /** By the member that never saw the pair's person or, for two anonymous cookies, by all. */

@@ -16,8 +16,8 @@ export interface Siamese {
   /** An entry with a slot must have been added. */
   vectorOf(entry: Entry): Int8Array | Float32Array;
   probesOf(queries: readonly Query[]): Probe[];
-  /** Up to `count` slots for each probe, the nearest first. */
-  search(probes: readonly Probe[], count: number): Neighbour[][];
+  /** Up to `count` slots for each probe, the nearest first. The shard is this `share` of the pool. */
+  search(probes: readonly Probe[], count: number, share: number): Neighbour[][];
   /** Only where it is one of the model's features. */
   cosine?(query: Query, hit: Cursor): number;
   /** See `Records.preload`. */
