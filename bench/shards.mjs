@@ -1,16 +1,16 @@
 // What splitting the pool does to shortlists, and what it costs, with all shards in this process.
 // usage: node bench/shards.mjs EVENTS --model DIR [--labels CSV]
 import { parseArgs } from 'node:util';
-import { deserialize, serialize } from 'node:v8';
 import { SpreadScorer } from '../dist/scoring/spread-scorer.js';
-import { answerStep } from '../dist/scoring/steps.js';
+import { answerEncoded } from '../dist/scoring/wire.js';
+import { LEAST_LISTED } from '../dist/stream/matcher/shortlist-record.js';
 import { hashText } from '../dist/support/hash.js';
 import { createScorer } from '../dist/training/create-scorer.js';
 import { readModel } from '../dist/training/folder.js';
 import { read } from './batch-support.mjs';
 
 const QUERIES = 6000;
-const BATCH = 256;
+const BATCH = 500;
 
 const options = { labels: { type: 'string' }, model: { type: 'string' } };
 const { values, positionals } = parseArgs({ options, allowPositionals: true });
@@ -25,21 +25,14 @@ const queries = allIds.filter((_, at) => at % Math.ceil(allIds.length / QUERIES)
 
 let bytesSent = 0;
 
-function copyOf(message) {
-  const bytes = serialize(message);
-  bytesSent += bytes.length;
-  return deserialize(bytes);
-}
-
-const near =
-  ({ steps }) =>
-  async (step, request) =>
-    answerStep(steps, step, request);
-/** A shard that gets and gives only copies, as one in another process would. */
+/** A shard that gets and gives only bytes, as one in another process would. */
 const afar =
   ({ steps }) =>
-  async (step, request) =>
-    copyOf(answerStep(steps, step, copyOf(request)));
+  async (step, request) => {
+    const answer = answerEncoded(steps, step, request);
+    bytesSent += request.length + answer.length;
+    return answer;
+  };
 
 /** The least processor time of three runs, in microseconds a query. */
 async function timed(work) {
@@ -53,7 +46,6 @@ async function timed(work) {
   return Math.round(Math.min(...times) / queries.length);
 }
 
-/** By pair, the scores that are not hopeless. */
 function scoresOf(shortlists) {
   const pairs = shortlists.flatMap(({ cookieId, candidates }) =>
     candidates.map((other) => [`${cookieId} ${other.cookieId}`, other.score]),
@@ -66,27 +58,26 @@ async function measure(shards) {
   const ownerOf = (cookieId) => scorers[(hashText(cookieId) >>> 0) % shards];
   const owned = (scorer, cookieIds) => cookieIds.filter((cookieId) => ownerOf(cookieId) === scorer);
   for (const profile of profiles) ownerOf(profile.cookieId).upsert(profile);
-  const spread = (own, reach) => new SpreadScorer(own, scorers.filter((one) => one !== own).map(reach));
-  for (const scorer of scorers) await spread(scorer, near).count(allIds);
-  async function search(reach) {
+  const spread = (own) => new SpreadScorer(own, scorers.filter((one) => one !== own).map(afar));
+  for (const scorer of scorers) await spread(scorer).count(allIds);
+  async function search() {
     const shortlists = [];
     for (const scorer of scorers) {
       const own = owned(scorer, queries);
       for (let at = 0; at < own.length; at += BATCH)
-        shortlists.push(...(await spread(scorer, reach).shortlist(own.slice(at, at + BATCH))));
+        shortlists.push(...(await spread(scorer).shortlist(own.slice(at, at + BATCH), LEAST_LISTED)));
     }
     return shortlists;
   }
-  const [scores, micros] = [scoresOf(await search(near)), await timed(() => search(near))];
   bytesSent = 0;
-  const copying = await timed(() => search(afar));
-  return { scores, micros, copying, bytes: Math.round(bytesSent / 3 / queries.length) };
+  const scores = scoresOf(await search());
+  return { scores, bytes: Math.round(bytesSent / queries.length), micros: await timed(search) };
 }
 
 const rows = {};
 let one;
 for (const shards of [1, 2, 4]) {
-  const { scores, micros, copying, bytes } = await measure(shards);
+  const { scores, micros, bytes } = await measure(shards);
   one ??= scores;
   rows[shards] = {
     pairs: scores.size,
@@ -94,7 +85,6 @@ for (const shards of [1, 2, 4]) {
     gained: [...scores.keys()].filter((pair) => !one.has(pair)).length,
     'other score': [...one].filter(([pair, score]) => (scores.get(pair) ?? score) !== score).length,
     'µs a search': micros,
-    'with copying': copying,
     'bytes sent': bytes,
   };
 }

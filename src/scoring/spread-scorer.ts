@@ -4,9 +4,10 @@ import type { Profile } from '../profiles/profile.js';
 import { isSearched, type MultiViewScorer, shortlistsOf } from './multi-view-scorer.js';
 import type { Explanation, Shortlist } from './scorer.js';
 import { answerStep, ask, type Asking, type Step } from './steps.js';
+import { decodeStep, encodeStep } from './wire.js';
 
-/** Has another shard answer a step. */
-export type FarShard = (step: Step, request: unknown) => Promise<unknown>;
+/** Has another shard answer a step: see `answerEncoded`. */
+export type FarShard = (step: Step, request: Uint8Array) => Promise<Uint8Array>;
 
 /** An entry's data lies in its shard, which may change while answers are awaited. */
 function copyOf(entry: Entry): Entry {
@@ -47,7 +48,8 @@ export class SpreadScorer {
     });
     const explanations = pairs.map((): Explanation | undefined => undefined);
     if (asked.length === 0) return explanations;
-    for (const answers of await this.askAll(ask('explain', () => ({ pairs: asked, reasons }))))
+    const request = { pairs: asked, reasons };
+    for (const answers of await this.askAll(ask('explain', () => request)))
       asked.forEach(({ at }, index) => (explanations[at] ??= answers[index]));
     return explanations;
   }
@@ -85,10 +87,18 @@ export class SpreadScorer {
     let next = work.next();
     while (!next.done) {
       const question = next.value;
+      const { step } = question;
+      // Most steps ask every shard the same.
+      const encoded = new Map<unknown, Uint8Array>();
       const far = Promise.all(
-        this.others.map((other, at) => other(question.step, question.requestFor(at + 1))),
+        this.others.map(async (other, at) => {
+          const request = question.requestFor(at + 1);
+          const bytes = encoded.get(request) ?? encodeStep(step, 'request', request);
+          encoded.set(request, bytes);
+          return decodeStep(step, 'answer', await other(step, bytes));
+        }),
       );
-      next = work.next([answerStep(this.own.steps, question.step, question.requestFor(0)), ...(await far)]);
+      next = work.next([answerStep(this.own.steps, step, question.requestFor(0)), ...(await far)]);
     }
     return next.value;
   }

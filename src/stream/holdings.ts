@@ -10,7 +10,7 @@ import { travellerIdsFrom } from '../linking/clustering/travellers.js';
 import type { Pair, Verdict } from '../linking/decisions.js';
 import { endingAt } from '../linking/steps.js';
 import type { BagName } from '../profiles/bags.js';
-import { decodeProfile, decodeStoredProfile } from '../profiles/codec.js';
+import { decodeProfile, decodeStoredProfile, isRefusal } from '../profiles/codec.js';
 import type { ConsentTimes } from '../profiles/consent.js';
 import type { Profile } from '../profiles/profile.js';
 import type { Candidate, Explanation } from '../scoring/scorer.js';
@@ -66,16 +66,12 @@ export class MatcherHoldings implements Holdings {
   }
 
   async profilesOf(cookieIds: readonly string[], wanted?: ReadonlySet<BagName>): Promise<Profile[]> {
-    const held = new Map(this.shard.profiles(cookieIds));
-    const missing = cookieIds.filter((cookieId) => !held.has(cookieId));
-    if (missing.length > 0)
-      for (const [cookieId, bytes] of (await this.matcher.whole.askOthers('profiles', missing)).flat())
-        held.set(cookieId, bytes);
-    return cookieIds.flatMap((cookieId) => {
-      const bytes = held.get(cookieId);
+    const stored = await this.storedOf(cookieIds);
+    return cookieIds.flatMap((cookieId, at) => {
+      const bytes = stored[at];
       // Another shard may have yet to read an erasure.
-      if (bytes === undefined || this.register.isErased(cookieId)) return [];
-      return decodeProfile(Buffer.from(bytes, 'latin1'), wanted);
+      if (bytes === undefined || isRefusal(bytes) || this.register.isErased(cookieId)) return [];
+      return decodeProfile(bytes, wanted);
     });
   }
 
@@ -85,11 +81,10 @@ export class MatcherHoldings implements Holdings {
   }
 
   async consentOf(cookieId: string): Promise<ConsentTimes | undefined> {
-    const bytes =
-      this.shard.stored(cookieId) ?? (await this.matcher.whole.askOthers('stored', cookieId)).find(Boolean);
+    const [bytes] = await this.storedOf([cookieId]);
     return bytes === undefined
       ? this.replica.control.inheritance.consentOf(cookieId)
-      : decodeStoredProfile(Buffer.from(bytes, 'latin1')).consent;
+      : decodeStoredProfile(bytes).consent;
   }
 
   lastCandidates(cookieId: string): Candidate[] | undefined {
@@ -164,6 +159,17 @@ export class MatcherHoldings implements Holdings {
     const isGone = (travellerId: string): boolean =>
       this.memberships.members(travellerId).every(this.register.isErased);
     await this.awaitLinker(() => retired.every(isGone));
+  }
+
+  /** See `ShardCalls.stored`. */
+  private async storedOf(cookieIds: readonly string[]): Promise<(Buffer | undefined)[]> {
+    const own = new Map(this.shard.stored(cookieIds));
+    const missing = cookieIds.filter((cookieId) => !own.has(cookieId));
+    const others = missing.length > 0 ? await this.matcher.whole.storedElsewhere(missing) : undefined;
+    return cookieIds.map((cookieId) => {
+      const bytes = own.get(cookieId) ?? others?.get(cookieId);
+      return bytes === undefined ? undefined : Buffer.from(bytes, 'latin1');
+    });
   }
 
   private publishedMatch(cookieId: string, otherCookieId: string): Pair | undefined {

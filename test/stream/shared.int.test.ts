@@ -87,8 +87,8 @@ test('three matchers hold a third each, and answer as one, through a new model, 
   await expect(asKim('forget', { cookieId })).rejects.toThrow('needs the privacy scope');
   const call = async (token: string, partitions: number[]) => {
     const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/octet-stream' };
-    const body = serialize({ partitions, call: 'profiles', args: [[cookieId]] });
-    return (await fetch(`${await other.url()}/peer/1`, { method: 'POST', headers, body })).status;
+    const body = serialize({ partitions, call: 'stored', args: [[cookieId]] });
+    return (await fetch(`${await other.url()}/peer/2`, { method: 'POST', headers, body })).status;
   };
   expect([
     await call('wrong', []),

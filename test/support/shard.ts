@@ -1,10 +1,9 @@
-import { deserialize, serialize } from 'node:v8';
 import { Shard } from '../../src/index/shard.js';
 import type { View } from '../../src/index/signals/view.js';
 import type { Profile } from '../../src/profiles/profile.js';
 import type { MultiViewScorer } from '../../src/scoring/multi-view-scorer.js';
 import { type FarShard, SpreadScorer } from '../../src/scoring/spread-scorer.js';
-import { answerStep } from '../../src/scoring/steps.js';
+import { answerEncoded } from '../../src/scoring/wire.js';
 import { hashText } from '../../src/support/hash.js';
 import { createScorer } from '../../src/training/create-scorer.js';
 import type { Model } from '../../src/training/model.js';
@@ -15,10 +14,8 @@ export function shardOf(views: readonly View[], profiles: readonly Profile[] = [
   return shard;
 }
 
-/** A shard that gets and gives only copies, as one in another process would. */
 function afar({ steps }: MultiViewScorer): FarShard {
-  return async (step, request) =>
-    deserialize(serialize(answerStep(steps, step, deserialize(serialize(request)))));
+  return async (step, request) => answerEncoded(steps, step, request);
 }
 
 /** Splits the profiles over several shards, each of which searches all. */

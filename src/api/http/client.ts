@@ -1,10 +1,10 @@
-import { isIPv6 } from 'node:net';
 import type { z } from 'zod';
 import { errorAnswer, NO_SUCH_ROUTE } from '../answers.js';
 import { type ErrorCode, messageOf, TripstitchError } from '../../support/errors.js';
 import type { ClientSettings } from '../../settings/groups/client.js';
 import type { HttpSettings } from '../../settings/groups/http.js';
 import { OPERATIONS } from './operations.js';
+import { serverUrl } from './server-url.js';
 
 type Operations = typeof OPERATIONS;
 
@@ -18,9 +18,7 @@ type ApiAddress = Pick<ClientSettings, 'apiUrl'> & HttpSettings;
 const TIMEOUT_MS = 60_000;
 
 function baseUrl({ apiUrl, httpHost, httpPort }: ApiAddress): URL {
-  // A server that listens on every address is reached on loopback.
-  const host = httpHost === '0.0.0.0' || httpHost === '::' ? '127.0.0.1' : httpHost;
-  const url = URL.parse(apiUrl ?? `http://${isIPv6(host) ? `[${host}]` : host}:${httpPort}`);
+  const url = URL.parse(apiUrl ?? serverUrl(httpHost, httpPort, '127.0.0.1'));
   if (url === null || url.username + url.password !== '') {
     const message =
       "give the API's address as a plain URL in --api-url, and its token in TRIPSTITCH_HTTP_TOKEN";

@@ -1,9 +1,11 @@
 // HTTP between the matchers of a shared pool: their calls to each other, and API requests passed on to the linker's.
+import { Agent, type IncomingMessage, type OutgoingHttpHeaders, request as httpRequest } from 'node:http';
 import type { FastifyInstance } from 'fastify';
 import { SCOPES } from '../../settings/tokens.js';
-import { messageOf, TripstitchError } from '../../support/errors.js';
+import { messageOf } from '../../support/errors.js';
 import { errorAnswer } from '../answers.js';
 import { type Caller, checkOrigin, checkScope } from './access.js';
+import { NotWhole } from './not-whole.js';
 
 export interface Peering {
   answer(body: Buffer): Promise<Buffer>;
@@ -12,24 +14,46 @@ export interface Peering {
 }
 
 /** Its number rises when matchers of two releases could not understand each other. */
-const PEER_PATH = '/peer/1';
+const PEER_PATH = '/peer/2';
 const BYTES = 'application/octet-stream';
 const MOST_BYTES = 64 * 2 ** 20;
 const PASSED_ON = 'x-tripstitch-passed-on';
+/** It marks an answer whose body is the reason of a `NotWhole`. */
+const GIVES_REASON = 'x-tripstitch-not-whole';
 const API_TIMEOUT_MS = 55_000;
 
+/** A connection is given up long before the server would close it, so that no call meets one that is closing. */
+const agent = new Agent({ keepAlive: true, timeout: 30_000 });
+
+interface Sent {
+  method: string;
+  headers: OutgoingHttpHeaders;
+  body: Buffer | string | undefined;
+}
+
+/** With `fetch`, a call takes several times the processor time. */
 async function send(
   url: URL,
-  init: RequestInit,
+  { method, headers, body }: Sent,
   timeoutMs: number,
-): Promise<{ response: Response; body: Buffer }> {
+): Promise<{ response: IncomingMessage; body: Buffer }> {
+  let timer: NodeJS.Timeout | undefined;
   try {
-    const response = await fetch(url, { ...init, redirect: 'error', signal: AbortSignal.timeout(timeoutMs) });
-    return { response, body: Buffer.from(await response.arrayBuffer()) };
+    return await new Promise((resolve, reject) => {
+      const request = httpRequest(url, { method, headers, agent }, (response) => {
+        const chunks: Buffer[] = [];
+        response
+          .on('data', (chunk: Buffer) => chunks.push(chunk))
+          .on('end', () => resolve({ response, body: Buffer.concat(chunks) }))
+          .on('error', reject);
+      });
+      timer = setTimeout(() => request.destroy(new Error(`no answer in ${timeoutMs} ms`)), timeoutMs);
+      request.on('error', reject).end(body);
+    });
   } catch (cause) {
-    const reason = messageOf((cause as Error).cause ?? cause);
-    const message = `the matcher at ${url.origin} does not answer (${reason})`;
-    throw new TripstitchError('TRIPSTITCH_NOT_READY', message, { cause, retryable: true });
+    throw new NotWhole(`the matcher at ${url.origin} does not answer (${messageOf(cause)})`, cause);
+  } finally {
+    clearTimeout(timer);
   }
 }
 
@@ -46,13 +70,14 @@ export async function postToPeer(
     { method: 'POST', headers, body: request },
     timeoutMs,
   );
-  if (response.ok) return body;
+  if (response.statusCode === 200) return body;
+  if (response.headers[GIVES_REASON] !== undefined) throw new NotWhole(body.toString());
   const { data } = errorAnswer.safeParse(await new Response(body).json().catch(() => undefined));
-  const message =
-    response.status === 503 && data
-      ? data.message
-      : `the matcher at ${url} refuses calls (HTTP ${response.status}). All matchers need the same release, --pool and TRIPSTITCH_HTTP_TOKEN`;
-  throw new TripstitchError('TRIPSTITCH_NOT_READY', message, { retryable: true });
+  throw new NotWhole(
+    response.statusCode === 503 && data
+      ? `the matcher at ${url} says "${data.message}"`
+      : `the matcher at ${url} refuses calls (HTTP ${response.statusCode}). All matchers need the same release, --pool and TRIPSTITCH_HTTP_TOKEN`,
+  );
 }
 
 /** A call can read any profile, so it takes a token with every scope. */
@@ -69,7 +94,14 @@ export function addPeerRoute(app: FastifyInstance, peering: Peering): void {
       for (const scope of SCOPES) checkScope(request.getDecorator<Caller>('caller'), scope);
       done();
     },
-    handler: async ({ body }, reply) => reply.type(BYTES).send(await peering.answer(body)),
+    async handler({ body }, reply) {
+      try {
+        return reply.type(BYTES).send(await peering.answer(body));
+      } catch (error) {
+        if (!(error instanceof NotWhole)) throw error;
+        return reply.code(503).header(GIVES_REASON, 'true').send(error.reason);
+      }
+    },
   });
 }
 
@@ -96,7 +128,7 @@ export function passOnToLinker(app: FastifyInstance, peering: Peering): void {
       API_TIMEOUT_MS,
     );
     for (const name of ['content-type', 'retry-after'])
-      if (response.headers.has(name)) reply.header(name, response.headers.get(name));
-    return reply.code(response.status).send(body);
+      if (name in response.headers) reply.header(name, response.headers[name]);
+    return reply.code(response.statusCode ?? 502).send(body);
   });
 }

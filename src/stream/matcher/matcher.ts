@@ -251,7 +251,7 @@ export class Matcher implements Role {
     const awaitsCount =
       this.surveyor.isSilent && !index.isCounted && (isBulk || this.surveyor.standard?.settling);
     if (awaitsCount) {
-      await this.searching.recount();
+      this.searching.recount();
       if (isBulk || this.backlog.waiting.size === 0) return SHARDS_POLL_MS;
     }
     return this.scoring.step((batch) => scoreBatch(batch, index, this), wakeAt, !awaitsCount);
@@ -268,6 +268,7 @@ export class Matcher implements Role {
       logger.info(isLoading ? 'holding decisions during a backfill or rebuild' : 'the bulk load has ended');
       if (!isLoading) await this.replica.sync('profiles');
       [this.isLoading, this.loadedAt] = [isLoading, performance.now()];
+      this.whole.loop.wake();
       this.scoreLoop.wake();
     }
     return WATCH_EVERY_MS;

@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import { NotWhole } from '../../api/http/not-whole.js';
 import { sharesIndex } from '../../training/create-scorer.js';
 import type { Model } from '../../training/model.js';
 import type { Candidate, Explanation, Shortlist } from '../../scoring/scorer.js';
@@ -8,7 +9,7 @@ import type { RoleContext } from '../context.js';
 import type { Step } from '../../scoring/steps.js';
 import { isRetryable } from '../kafka/retry.js';
 import { gentleRestMs } from '../loop.js';
-import { notWhole, type Peer } from '../shards/calls.js';
+import { type Peer } from '../shards/calls.js';
 import type { WholePool } from '../shards/whole-pool.js';
 import { startThread, type Thread } from '../../support/thread.js';
 import { giveWay } from './give-way.js';
@@ -249,7 +250,7 @@ export class PoolIndex {
   }
 
   private async searching<Result>(work: (others: readonly Peer[]) => Promise<Result>): Promise<Result> {
-    if (!this.hasShard) throw notWhole(this.whole.gap ?? 'this matcher is indexing its shard');
+    if (!this.hasShard) throw new NotWhole(this.whole.gap ?? 'this matcher is indexing its shard');
     return this.whole.withOthers(work);
   }
 

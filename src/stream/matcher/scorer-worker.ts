@@ -1,14 +1,15 @@
 // Holds one model's Scorer, off the thread that talks to Kafka.
 import { setImmediate as yieldToMessages } from 'node:timers/promises';
-import { deserialize, serialize } from 'node:v8';
+import { NotWhole } from '../../api/http/not-whole.js';
 import { createScorer } from '../../training/create-scorer.js';
 import type { Model } from '../../training/model.js';
 import { Succession } from '../../engine/succession.js';
 import type { Explanation, Scorer, Shortlist } from '../../scoring/scorer.js';
 import { MultiViewScorer } from '../../scoring/multi-view-scorer.js';
 import { SpreadScorer } from '../../scoring/spread-scorer.js';
-import { answerStep, type Step } from '../../scoring/steps.js';
-import { notWhole, type Peer } from '../shards/calls.js';
+import type { Step } from '../../scoring/steps.js';
+import { answerEncoded } from '../../scoring/wire.js';
+import { type Peer } from '../shards/calls.js';
 import { decodeProfile } from '../../profiles/codec.js';
 import type { Profile } from '../../profiles/profile.js';
 import { unlessCorrupt } from '../control-state.js';
@@ -22,7 +23,7 @@ const LOOKUP_COOKIES = 8;
 /** A batch so large means that scoring is behind. Longer slices then cost less, and leave less to the API. */
 const BEHIND = { batch: 256, slice: 64 };
 /** Each slice costs calls to all other shards. */
-const SPREAD_SLICE = 256;
+const SPREAD_SLICE = 500;
 
 /** The other shards of the pool. Where there are none, this thread's own is the whole. */
 type Others = readonly Peer[];
@@ -55,10 +56,10 @@ function spread(others: Others): SpreadScorer {
   const own = ownShard();
   const farShardOf =
     (peer: Peer) =>
-    async (step: Step, request: unknown): Promise<unknown> => {
-      const answer = await listener.askStep(peer, step, serialize(request));
-      if (scorer !== own) throw notWhole('the matchers are changing to another model');
-      return deserialize(answer) as unknown;
+    async (step: Step, request: Uint8Array): Promise<Uint8Array> => {
+      const answer = await listener.askStep(peer, step, request);
+      if (scorer !== own) throw new NotWhole('the matchers are changing to another model');
+      return answer;
     };
   return new SpreadScorer(own, others.map(farShardOf));
 }
@@ -143,8 +144,7 @@ const api = {
 
   count: (cookieIds: string[], others: Others): Promise<void> => spread(others).count(cookieIds),
 
-  answerStep: (step: Step, request: Uint8Array): Uint8Array =>
-    serialize(answerStep(ownShard().steps, step, deserialize(request))),
+  answerStep: (step: Step, request: Uint8Array): Uint8Array => answerEncoded(ownShard().steps, step, request),
 
   stats: (): Record<string, number> => scorer.stats(),
 };

@@ -1,10 +1,10 @@
 // What one matcher of a shared pool may ask of another. No call stores anything, so any may be repeated.
 import { deserialize, serialize } from 'node:v8';
+import { NotWhole } from '../../api/http/not-whole.js';
 import { postToPeer } from '../../api/http/peers.js';
 import type { Awaitable } from '../../engine/directory.js';
 import type { Candidate, Explanation } from '../../scoring/scorer.js';
 import type { Step } from '../../scoring/steps.js';
-import { TripstitchError } from '../../support/errors.js';
 
 export interface ShardState {
   /** See `ProfileCopies`. */
@@ -22,24 +22,22 @@ export interface ShardState {
   isLevel: boolean;
   /** The whole pool's digest when it last counted all its cookies, unless they have changed since. */
   counted?: number;
+  /** The digest of the pool that it wants every shard to count. */
+  wantsCount?: number;
 }
 
 export interface ShardCalls {
   state(): ShardState;
   /** Those of the cookies that it holds. */
   held(cookieIds: readonly string[]): string[];
-  /** The encoded profiles that it holds of these cookies. */
-  profiles(cookieIds: readonly string[]): [cookieId: string, bytes: string][];
-  /** The cookie's encoded profile, or the emptied one of a refusal. */
-  stored(cookieId: string): string | undefined;
+  /** What it holds of these cookies: an encoded profile, or the emptied one of a refusal. */
+  stored(cookieIds: readonly string[]): [cookieId: string, bytes: string][];
   withLogin(userKey: string): Promise<string[]>;
   /** These two search the whole pool, for the cookies that it holds. */
   nearest(cookieId: string, count: number): Awaitable<Candidate[]>;
   explain(pairs: [string, string][], reasons?: number): Awaitable<(Explanation | undefined)[]>;
   /** The request and the answer pass between the threads that score, unopened. */
   step(model: string, step: Step, request: Uint8Array): Promise<Uint8Array>;
-  /** Starts to count all its cookies again, unless it is at that or has done so. */
-  recount(digest: number): void;
 }
 
 export type Call = keyof ShardCalls;
@@ -66,9 +64,17 @@ const SLOW: Partial<Record<Call, number>> = {
   step: 10_000,
 };
 
-export function notWhole(reason: string): TripstitchError {
-  const message = `a part of the pool is missing, because ${reason}: try again`;
-  return new TripstitchError('TRIPSTITCH_NOT_READY', message, { retryable: true });
+export const SHARING_OUT = 'the partitions are being shared out';
+
+/** Runs work on a shard, and fails if the partitions that it has read, as `Replica.held` gives them, change meanwhile. */
+export async function whileHeld<Result>(
+  held: () => readonly number[] | undefined,
+  work: () => Awaitable<Result>,
+): Promise<Result> {
+  const before = held();
+  const result = await work();
+  if (held() !== before) throw new NotWhole(SHARING_OUT);
+  return result;
 }
 
 export async function callPeer<Name extends Call>(
@@ -91,12 +97,10 @@ export async function answerPeer(
 ): Promise<Buffer> {
   const { partitions, call, args } = deserialize(body) as Request;
   const before = held();
-  if (before === undefined) throw notWhole('a matcher is loading its shard');
+  if (before === undefined) throw new NotWhole('a matcher is loading its shard');
   if (String(before) !== String(partitions))
-    throw notWhole(
+    throw new NotWhole(
       'a matcher holds other partitions than Kafka shows. If this lasts, check that each has its own --peer-host',
     );
-  const answer: unknown = await (shard[call] as (...given: unknown[]) => unknown)(...args);
-  if (held() !== before) throw notWhole('the partitions are being shared out');
-  return serialize(answer);
+  return serialize(await whileHeld(held, () => (shard[call] as (...given: unknown[]) => unknown)(...args)));
 }

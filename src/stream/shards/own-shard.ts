@@ -1,13 +1,17 @@
+import { NotWhole } from '../../api/http/not-whole.js';
 import { searchLogin } from '../../engine/login-search.js';
 import type { Candidate, Explanation } from '../../scoring/scorer.js';
 import type { Step } from '../../scoring/steps.js';
 import type { Backlog } from '../matcher/backlog.js';
 import type { Indexing } from '../matcher/indexing.js';
 import type { Replica } from '../matcher/replica.js';
-import { notWhole, type ShardCalls, type ShardState } from './calls.js';
+import { type ShardCalls, type ShardState } from './calls.js';
 
 /** Answers for the cookies that this matcher holds, to itself and to the other matchers alike. */
 export class OwnShard implements ShardCalls {
+  /** See `ShardState`. */
+  wantsCount: number | undefined;
+
   constructor(
     private readonly replica: Replica,
     private readonly indexing: Indexing,
@@ -29,6 +33,7 @@ export class OwnShard implements ShardCalls {
       nextModel,
       isLevel: index?.isLevel === true,
       counted: index?.counted,
+      wantsCount: this.wantsCount,
     };
   }
 
@@ -36,16 +41,12 @@ export class OwnShard implements ShardCalls {
     return cookieIds.filter((cookieId) => this.replica.pool.numberOf(cookieId) !== undefined);
   }
 
-  profiles(cookieIds: readonly string[]): [string, string][] {
+  stored(cookieIds: readonly string[]): [string, string][] {
+    const { pool } = this.replica;
     return cookieIds.flatMap((cookieId): [string, string][] => {
-      const held = this.replica.pool.get(cookieId);
+      const held = pool.get(cookieId) ?? pool.refusals.get(cookieId);
       return held ? [[cookieId, held.bytes]] : [];
     });
-  }
-
-  stored(cookieId: string): string | undefined {
-    const { pool } = this.replica;
-    return (pool.get(cookieId) ?? pool.refusals.get(cookieId))?.bytes;
   }
 
   async withLogin(userKey: string): Promise<string[]> {
@@ -64,12 +65,8 @@ export class OwnShard implements ShardCalls {
 
   async step(model: string, step: Step, request: Uint8Array): Promise<Uint8Array> {
     const { index } = this.indexing;
-    if (!index?.hasShard) throw notWhole('a matcher is indexing its shard');
-    if (index.model.version !== model) throw notWhole('the matchers are changing to another model');
+    if (!index?.hasShard) throw new NotWhole('a matcher is indexing its shard');
+    if (index.model.version !== model) throw new NotWhole('the matchers are changing to another model');
     return index.answerStep(step, request);
-  }
-
-  recount(digest: number): void {
-    this.indexing.index?.recount(digest);
   }
 }

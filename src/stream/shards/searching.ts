@@ -19,7 +19,12 @@ export class Searching {
     private readonly indexing: Indexing,
     private readonly shard: OwnShard,
     private readonly whole: WholePool,
-  ) {}
+  ) {
+    whole.onStates = () => {
+      if (this.gap === undefined && whole.states.some(({ wantsCount }) => wantsCount === whole.digest))
+        indexing.index?.recount(whole.digest);
+    };
+  }
 
   /** Why a part of the pool cannot be searched, if one cannot. Without a model, it need only be there. */
   get gap(): string | undefined {
@@ -39,10 +44,10 @@ export class Searching {
   }
 
   /** Has every shard count its cookies in the pool as it stands. Call it until the index `isCounted`. */
-  async recount(): Promise<void> {
+  recount(): void {
     const { digest } = this.whole;
-    this.shard.recount(digest);
-    await this.whole.askOthers('recount', digest);
+    this.shard.wantsCount = digest;
+    this.indexing.index?.recount(digest);
   }
 
   async explain(pairs: [string, string][], reasons?: number): Promise<Explanations> {

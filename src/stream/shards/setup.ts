@@ -1,6 +1,6 @@
-import { isIPv6 } from 'node:net';
 import { hostname } from 'node:os';
 import { isLoopback } from '../../api/http/access.js';
+import { serverUrl } from '../../api/http/server-url.js';
 import type { HttpSettings } from '../../settings/groups/http.js';
 import type { KafkaSettings } from '../../settings/groups/kafka.js';
 import type { MatcherSettings } from '../../settings/groups/matcher.js';
@@ -15,8 +15,7 @@ export function isShared({ pool, shadow }: Pick<MatcherSettings, 'pool' | 'shado
 
 /** Where the other matchers reach this one. */
 export function peerUrl({ peerHost, httpHost }: MatcherSettings & HttpSettings, port: number): string {
-  const host = peerHost ?? (['0.0.0.0', '::'].includes(httpHost) ? hostname() : httpHost);
-  return `http://${isIPv6(host) ? `[${host}]` : host}:${port}`;
+  return serverUrl(peerHost ?? httpHost, port, hostname());
 }
 
 /** Throws if this matcher could never be one shard among others. */

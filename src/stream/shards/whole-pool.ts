@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { NotWhole } from '../../api/http/not-whole.js';
 import type { HttpSettings } from '../../settings/groups/http.js';
 import type { KafkaSettings } from '../../settings/groups/kafka.js';
 import type { MatcherSettings } from '../../settings/groups/matcher.js';
@@ -12,17 +13,18 @@ import { isShared } from './setup.js';
 import {
   type Call,
   callPeer,
-  notWhole,
+  SHARING_OUT,
   type Peer,
   type ResultOf,
   type ShardCalls,
   type ShardState,
+  whileHeld,
 } from './calls.js';
 
-const POLL_MS = 200;
+/** While a part is missing, while every other shard is held by a bulk load, and otherwise. */
+const POLL_MS = { gap: 200, held: 1500, usual: 400 };
 const QUICK_POLL_MS = 30;
 const IDS_A_CALL = 20_000;
-const SHARING_OUT = 'the partitions are being shared out';
 
 /** What a matcher tells the others through the consumer group. */
 interface Note {
@@ -41,11 +43,14 @@ export class WholePool {
   linker: Peer | undefined;
   others: readonly Peer[] = [];
   states: readonly ShardState[] = [];
+  /** Hears of each poll that every shard has answered. */
+  onStates: (() => void) | undefined;
   private readonly id = randomUUID();
   /** Its own partitions, as Kafka showed them beside `others`. */
   private own: readonly number[] | undefined;
   private trouble: string | undefined = SHARING_OUT;
   private othersChangedAt = 0;
+  private gathering: { cookieIds: Set<string>; stored: Promise<Map<string, string>> } | undefined;
 
   constructor(
     private readonly replica: Replica,
@@ -89,11 +94,11 @@ export class WholePool {
   /** Runs work that needs the whole pool, on the other shards as they are now. */
   async withOthers<Result>(work: (others: readonly Peer[]) => Promise<Result>): Promise<Result> {
     const { gap, replica } = this;
-    if (gap !== undefined) throw notWhole(gap);
-    const { held } = replica;
-    const result = await work(this.others);
-    if (replica.held !== held) throw notWhole(SHARING_OUT);
-    return result;
+    if (gap !== undefined) throw new NotWhole(gap);
+    return whileHeld(
+      () => replica.held,
+      () => work(this.others),
+    );
   }
 
   call<Name extends Call>(
@@ -106,6 +111,13 @@ export class WholePool {
 
   askOthers<Name extends Call>(call: Name, ...args: Parameters<ShardCalls[Name]>): Promise<ResultOf<Name>[]> {
     return this.withOthers((others) => Promise.all(others.map((peer) => this.call(peer, call, ...args))));
+  }
+
+  /** What the other shards hold of these cookies, and maybe of more. Those who ask at the same moment share one call. */
+  storedElsewhere(cookieIds: readonly string[]): Promise<Map<string, string>> {
+    this.gathering ??= { cookieIds: new Set(), stored: Promise.resolve().then(() => this.askGathered()) };
+    for (const cookieId of cookieIds) this.gathering.cookieIds.add(cookieId);
+    return this.gathering.stored;
   }
 
   /** Those of the cookies that are in no shard. */
@@ -131,6 +143,12 @@ export class WholePool {
     }
   }
 
+  private async askGathered(): Promise<Map<string, string>> {
+    const cookieIds = [...(this.gathering?.cookieIds ?? [])];
+    this.gathering = undefined;
+    return new Map((await this.askOthers('stored', cookieIds)).flat());
+  }
+
   private sumOf(figure: 'size' | 'digest' | 'changes' | 'removals'): number {
     return this.states.reduce((sum, state) => sum + state[figure], this.replica.pool[figure]);
   }
@@ -143,9 +161,10 @@ export class WholePool {
       const changesIn = (some: readonly ShardState[]): string => String(some.map(({ changes }) => changes));
       if (changesIn(states) !== changesIn(this.states)) this.othersChangedAt = performance.now();
       [this.states, this.trouble] = [states, undefined];
+      this.onStates?.();
     } catch (error) {
       if (!isRetryable(error)) throw error;
-      this.trouble = error.message.replace(/^a part of the pool is missing, because |: try again$/g, '');
+      this.trouble = error instanceof NotWhole ? error.reason : error.message;
     }
     const { gap } = this;
     if (gap !== before)
@@ -153,7 +172,8 @@ export class WholePool {
         { shards: this.others.length + 1, gap },
         gap ? 'searches wait for a part of the pool' : 'the pool is whole',
       );
-    return POLL_MS;
+    if (gap !== undefined) return POLL_MS.gap;
+    return this.states.every(({ isHeld }) => isHeld) ? POLL_MS.held : POLL_MS.usual;
   }
 
   private async findOthers(): Promise<void> {
@@ -163,7 +183,7 @@ export class WholePool {
       Object.assign(JSON.parse(note) as Note, { partitions }),
     );
     const self = all.find(({ id }) => id === this.id);
-    if (self === undefined) throw notWhole(SHARING_OUT);
+    if (self === undefined) throw new NotWhole(SHARING_OUT);
     this.others = all.filter((one) => one !== self && one.partitions.length > 0);
     this.linker = this.others.find(({ partitions }) => partitions.includes(0));
     [this.own, this.trouble] = [self.partitions, this.gap];
