@@ -111,7 +111,7 @@ async function measureLoad(pipeline, records, models) {
   return {
     'bare loop, events/s': Math.round(backlog / bare.seconds),
     'ingest and matching, events/s': Math.round(backlog / seconds),
-    'ratio (target 0.2)': (bare.seconds / seconds).toFixed(3),
+    'ratio (target 0.3)': (bare.seconds / seconds).toFixed(3),
     'CPU seconds: bare, ingest, matcher': [bare.cpuSeconds, ...cpu].map((used) => used.toFixed(1)).join(', '),
     'scorings a cookie': (scored('cookies_scored_total') / scored('pool_cookies')).toFixed(2),
     'later cookies: peak, offered events/s': `${Math.round(peak)}, ${Math.round(peak / 2)}`,
