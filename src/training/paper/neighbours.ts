@@ -3,7 +3,7 @@ import { configureNativeLibraries, loadFaiss } from '../../index/vectors/backend
 import { ThreadPool } from '../../support/thread-pool.js';
 import { PointSearch, type Shape } from './point-search.js';
 import { Points } from './points.js';
-import type { SearchTasks } from './search-thread.js';
+import type { SearchTasks } from './thread.js';
 import type { Point, Space } from './space.js';
 
 export interface Located {
@@ -85,7 +85,7 @@ export class Neighbours<Item extends Located> {
     const { shared } = this.points;
     configureNativeLibraries();
     if (shared.width > 0) loadFaiss();
-    const workers = new ThreadPool<SearchTasks>(new URL('search-thread.js', import.meta.url), threads);
+    const workers = new ThreadPool<SearchTasks>(new URL('thread.js', import.meta.url), threads);
     const search = async (batch: Item[]): Promise<[Item, Item[]][]> => {
       const slots = batch.map((member) => this.slotOf(member));
       const all = await workers.run('nearest', { shared, shape: this.shape, slots, count });

@@ -82,7 +82,7 @@ export class PointSearch {
   private indexed(): NonNullable<PointSearch['indexes']> {
     const { width, live, slots } = this.points.shared;
     const indexes = (this.indexes ??= {
-      tokens: new Postings(),
+      tokens: new Postings(this.shape.dimensions),
       embeddings: width === 0 ? undefined : new NeighbourIndex(width),
       slots: 0,
     });

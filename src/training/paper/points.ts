@@ -50,10 +50,13 @@ export class Points {
     (shared.starts = withRoom(shared.starts, slot + 2))[slot + 1] = end;
     (shared.live = withRoom(shared.live, slot + 1))[slot] = 1;
     (shared.indices = withRoom(shared.indices, end)).set(indices, start);
-    shared.values = withRoom(shared.values, end);
-    shared.embeddings = withRoom(shared.embeddings, shared.slots * shared.width);
-    (this.values = new Float32Array(shared.values.buffer)).set(values, start);
-    (this.embeddings = new Float32Array(shared.embeddings.buffer)).set(embedding, slot * shared.width);
+    if (end > this.values.length)
+      this.values = new Float32Array((shared.values = withRoom(shared.values, end)).buffer);
+    const floats = shared.slots * shared.width;
+    if (floats > this.embeddings.length)
+      this.embeddings = new Float32Array((shared.embeddings = withRoom(shared.embeddings, floats)).buffer);
+    this.values.set(values, start);
+    this.embeddings.set(embedding, slot * shared.width);
     return slot;
   }
 

@@ -7,7 +7,7 @@ interface List {
   length: number;
 }
 
-const NO_LIST = grown(undefined);
+const NO_LIST: List = { slots: new Int32Array(0), values: new Float32Array(0), length: 0 };
 
 /** The most entries that one query reads. */
 const BUDGET = 24_000;
@@ -15,16 +15,19 @@ const BUDGET = 24_000;
 /** For each dimension, the slots that have it. Slots are only ever added. */
 export class Postings {
   entries: number = 0;
-  private readonly lists = new Map<number, List>();
+  private readonly lists: List[];
   private sums: Float32Array = new Float32Array(1024);
   private readonly touched = new Int32Array(BUDGET + 1);
+
+  constructor(dimensions: number) {
+    this.lists = Array.from({ length: dimensions }, () => NO_LIST);
+  }
 
   add(slot: number, { indices, values }: Vectors): void {
     if (slot >= this.sums.length) this.sums = new Float32Array(2 * slot);
     indices.forEach((index, at) => {
-      let list = this.lists.get(index);
-      if (list === undefined || list.length === list.slots.length)
-        this.lists.set(index, (list = grown(list)));
+      let list = this.lists[index];
+      if (list.length === list.slots.length) list = this.lists[index] = grown(list);
       list.slots[list.length] = slot;
       list.values[list.length++] = values[at];
     });
@@ -34,10 +37,12 @@ export class Postings {
   /** The live slots with the highest dot product over the dimensions that tell most for their cost. */
   best({ indices, values }: Vectors, count: number, live: Int32Array): Int32Array {
     const { sums, touched } = this;
-    const terms = Array.from(indices, (index, at) => {
-      const list = this.lists.get(index) ?? NO_LIST;
-      return { list, value: values[at], worth: values[at] ** 2 / Math.sqrt(list.length || 1) };
-    }).sort((a, b) => b.worth - a.worth);
+    const terms: { list: List; value: number; worth: number }[] = [];
+    for (let at = 0; at < indices.length; at++) {
+      const list = this.lists[indices[at]];
+      if (list.length > 0) terms.push({ list, value: values[at], worth: values[at] ** 2 / Math.sqrt(list.length) });
+    }
+    terms.sort((a, b) => b.worth - a.worth);
     let left = BUDGET;
     let reached = 0;
     for (const { list, value } of terms) {
@@ -56,19 +61,22 @@ export class Postings {
       }
     }
     const top = new TopList(count);
-    for (let at = 0; at < reached; at++) {
+    for (let at = 0, floor = top.floor; at < reached; at++) {
       const slot = touched[at];
-      if (sums[slot] > top.floor && live[slot]) top.offer(slot, sums[slot]);
+      const sum = sums[slot];
       sums[slot] = 0;
+      if (sum <= floor || !live[slot]) continue;
+      top.offer(slot, sum);
+      floor = top.floor;
     }
     return top.members();
   }
 }
 
-function grown(old: List | undefined): List {
-  const length = old?.length ?? 0;
+function grown(old: List): List {
+  const length = old.length;
   const list = { slots: new Int32Array(2 * length + 4), values: new Float32Array(2 * length + 4), length };
-  list.slots.set(old?.slots ?? []);
-  list.values.set(old?.values ?? []);
+  list.slots.set(old.slots);
+  list.values.set(old.values);
   return list;
 }

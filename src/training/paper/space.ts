@@ -1,6 +1,7 @@
 import { dot } from '../../index/vectors/cell.js';
 import { Embedder, type SiameseWeights } from '../../scoring/siamese/weights.js';
 import type { Profile } from '../../profiles/profile.js';
+import { KeyCounts } from '../../support/key-counts.js';
 import { TOKEN_VIEWS, TOKENS, type TokenView, type View, type Vocabulary } from './views.js';
 
 export interface SpaceModel {
@@ -28,7 +29,6 @@ interface Axis {
 
 /** Tokens outside an open vocabulary share this many dimensions, by hash. */
 const UNSEEN_DIMENSIONS = 1 << 15;
-const NO_EMBEDDING = new Float32Array(0);
 
 /** Turns profiles into points, and compares one point, the focus, with others. */
 export class Space {
@@ -57,21 +57,26 @@ export class Space {
   }
 
   locate(profile: Profile): Point {
-    const parts = this.axes.map((axis) => weigh(axis, profile));
-    const starts = [0];
-    for (const { indices } of parts) starts.push(starts[starts.length - 1] + indices.length);
-    const indices = new Int32Array(starts[parts.length]);
-    const values = new Float32Array(indices.length);
-    parts.forEach((part, at) => {
-      indices.set(part.indices, starts[at]);
-      values.set(part.values, starts[at]);
-    });
     const { embedder, urlAxis } = this;
-    if (embedder === undefined || urlAxis === undefined)
-      return { indices, values, starts, embedding: NO_EMBEDDING };
-    // The URL view comes first, so its indices are the network's inputs.
-    const url = this.axes[0] === urlAxis ? parts[0] : weigh(urlAxis, profile);
-    return { indices, values, starts, embedding: embedder.embed(url) };
+    const starts = [0];
+    for (const axis of this.axes) starts.push(weigh(axis, profile, starts[starts.length - 1]));
+    const length = starts[this.axes.length];
+    // The garbage collector's work grows with the number of buffers, so a point has one.
+    const memory = new ArrayBuffer(8 * length + 4 * (embedder?.width ?? 0));
+    const indices = new Int32Array(memory, 0, length);
+    const values = new Float32Array(memory, 4 * length, length);
+    const embedding = new Float32Array(memory, 8 * length);
+    indices.set(weighed.indices.subarray(0, length));
+    values.set(weighed.values.subarray(0, length));
+    if (embedder !== undefined && urlAxis !== undefined) {
+      // The URL view comes first, so its indices are the network's inputs.
+      const end = this.axes[0] === urlAxis ? starts[1] : weigh(urlAxis, profile, 0);
+      embedder.embed(
+        { indices: weighed.indices.subarray(0, end), values: weighed.values.subarray(0, end) },
+        embedding,
+      );
+    }
+    return { indices, values, starts, embedding };
   }
 
   focus(point: Point): void {
@@ -121,23 +126,33 @@ export class Space {
   }
 }
 
-/** One view's unit TF-IDF vector, sorted by index so that sums do not depend on the order of events. */
-function weigh(
-  { view, vocabulary, places, offset }: Axis,
-  profile: Profile,
-): Pick<Point, 'indices' | 'values'> {
-  const weights = new Map<number, number>();
-  for (const [token, times] of TOKENS[view](profile)) {
+const weights = new KeyCounts();
+const weighed = { indices: new Int32Array(0), values: new Float32Array(0) };
+
+/**
+ * Writes one view's unit TF-IDF vector into `weighed` from `start` on, and returns where it ends. It is sorted by
+ * index, so that sums do not depend on the order of events.
+ */
+function weigh({ view, vocabulary, places, offset }: Axis, profile: Profile, start: number): number {
+  weights.clear();
+  TOKENS[view](profile).forEach((times, token) => {
     const place = places.get(token);
     const idf = place === undefined ? vocabulary.unseenIdf : vocabulary.idf[place];
-    if (idf === undefined) continue;
-    const index = offset + (place ?? places.size + (token & (UNSEEN_DIMENSIONS - 1)));
-    weights.set(index, (weights.get(index) ?? 0) + times * idf);
+    if (idf !== undefined)
+      weights.add(offset + (place ?? places.size + (token & (UNSEEN_DIMENSIONS - 1))), times * idf);
+  });
+  const end = start + weights.size;
+  if (end > weighed.indices.length) {
+    const old = { ...weighed };
+    (weighed.indices = new Int32Array(2 * end)).set(old.indices);
+    (weighed.values = new Float32Array(2 * end)).set(old.values);
   }
-  const indices = new Int32Array(weights.keys()).sort();
-  const values = new Float32Array(indices.length);
-  for (let at = 0; at < indices.length; at++) values[at] = weights.get(indices[at]) as number;
+  const indices = weighed.indices.subarray(start, end);
+  const values = weighed.values.subarray(start, end);
+  for (let at = 0; at < indices.length; at++) indices[at] = weights.keys[at];
+  indices.sort();
+  for (let at = 0; at < indices.length; at++) values[at] = weights.counts[weights.add(indices[at], 0)];
   const length = Math.sqrt(dot(values, values));
   for (let at = 0; at < values.length; at++) values[at] /= length;
-  return { indices, values };
+  return end;
 }

@@ -1,6 +1,5 @@
 import type { Headway } from '../../support/headway.js';
 import { TripstitchError } from '../../support/errors.js';
-import { trainForest } from '../../support/ml/boosting.js';
 import { CompiledForest, type Forest, sigmoid } from '../../support/ml/forest.js';
 import {
   averagePrecision,
@@ -12,6 +11,7 @@ import type { Table } from '../../support/ml/table.js';
 import type { Profile } from '../../profiles/profile.js';
 import type { Threads } from '../../scoring/threads.js';
 import { isAvailable } from './features.js';
+import { fitForests } from './forests.js';
 import { type PaperPart, type Recipe, RECIPES } from './model.js';
 import { pairTable } from './pair-table.js';
 import { isHeldOut, peopleOf, type Person, samplePeople, truePairsOf } from './people.js';
@@ -135,11 +135,10 @@ export async function fitClassifier(
   }
   onProgress?.('Training the trees');
   const truePairs = truePairsOf(people.filter(isHeldOut));
-  const [{ forest, gains, curve }] = LEAVES.map((leaves) => {
-    const gains = new Float64Array(features.length);
-    const forest = trainForest(training, { leaves, seed, gains }, heldOut);
-    return { forest, gains, curve: curveOf(forest, heldOut, truePairs) };
-  }).sort((a, b) => averagePrecision(b.curve) - averagePrecision(a.curve));
+  const tasks = LEAVES.map((leaves) => ({ training, heldOut, leaves, seed }));
+  const [{ forest, gains, curve }] = (await fitForests(tasks, threads?.count))
+    .map((fitted) => ({ ...fitted, curve: curveOf(fitted.forest, heldOut, truePairs) }))
+    .sort((a, b) => averagePrecision(b.curve) - averagePrecision(a.curve));
   const total = gains.reduce((sum, gain) => sum + gain, 0) || 1;
   return {
     paper: { ...views, features, forest },

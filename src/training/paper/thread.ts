@@ -1,12 +1,15 @@
-// The entry of the threads that search one pool of points, for neighbours.ts.
+// The entry of the threads of the paper's method. One that searches serves a single pool of points.
 import { sendNoticesTo } from '../../index/vectors/backends.js';
 import { handlerOf } from '../../support/thread-pool.js';
+import { fitForest } from './forests.js';
 import { PointSearch, type Shape } from './point-search.js';
 import { Points, type SharedPoints } from './points.js';
 
 let pool: { points: Points; search: PointSearch } | undefined;
 
 const tasks = {
+  fitForest,
+
   nearest({
     shared,
     shape,

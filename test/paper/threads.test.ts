@@ -1,5 +1,6 @@
 // Threads run compiled code, so this tests `dist`.
 import { expect, test } from 'vitest';
+import { fitForests } from '../../dist/training/paper/forests.js';
 import { Neighbours } from '../../dist/training/paper/neighbours.js';
 import { seededRandom } from '../../dist/support/random.js';
 
@@ -35,4 +36,14 @@ test('two threads find the neighbours that one does', async () => {
 test('a newcomer to a large pool may have a token that nobody in it has', () => {
   const [nearest] = pool.nearest([cookie('new', [7, 1000])], 3);
   expect(nearest.map(({ point }) => point.indices[0])).toEqual([7, 7, 7]);
+});
+
+test('forests are the same on threads', async () => {
+  const rows = Float32Array.from({ length: 20_000 }, random);
+  const table = { width: 1, rows, labels: Uint8Array.from(rows, (value) => +(value > random())) };
+  const heldOut = { width: 1, rows: Float32Array.of(0, 1), labels: Uint8Array.of(1, 0) };
+  const tasks = [2, 3].map((leaves) => ({ training: table, heldOut, leaves, seed: 1 }));
+  const alone = await fitForests(tasks, 1);
+  expect(alone[1].forest.trees[0].child).toHaveLength(5);
+  expect(await fitForests(tasks, 2)).toEqual(alone);
 });
