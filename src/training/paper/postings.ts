@@ -40,7 +40,8 @@ export class Postings {
     const terms: { list: List; value: number; worth: number }[] = [];
     for (let at = 0; at < indices.length; at++) {
       const list = this.lists[indices[at]];
-      if (list.length > 0) terms.push({ list, value: values[at], worth: values[at] ** 2 / Math.sqrt(list.length) });
+      if (list.length > 0)
+        terms.push({ list, value: values[at], worth: values[at] ** 2 / Math.sqrt(list.length) });
     }
     terms.sort((a, b) => b.worth - a.worth);
     let left = BUDGET;
