@@ -2,12 +2,11 @@
 // usage: node --expose-gc bench/linker.mjs ROOT [SET] [COOKIES]
 // The set is copied, under new UUIDs and logins, until there are so many cookies. It needs no server.
 import { hash } from 'node:crypto';
-import { trainAndScore } from '../dist/batch/match-all.js';
+import { scoreAll } from '../dist/batch/match-all.js';
 import { hashUserId } from '../dist/input/events/user-key.js';
 import { Cookies } from '../dist/linking/cookies.js';
 import { matchId } from '../dist/linking/decisions.js';
 import { Linker } from '../dist/linking/linker.js';
-import { hopefulIn } from '../dist/scoring/scorer.js';
 import { createOutputEncoder } from '../dist/stream/kafka/records/output.js';
 import { topicsOf } from '../dist/stream/kafka/topics.js';
 import { Listed } from '../dist/stream/linker/listed.js';
@@ -16,6 +15,7 @@ import { shadowOutlet } from '../dist/stream/linker/outlet.js';
 import { Published } from '../dist/stream/linker/published.js';
 import { holdShortlist, NO_NUMBERS, unpackShortlist } from '../dist/stream/matcher/held-shortlist.js';
 import { encodeShortlist } from '../dist/stream/matcher/shortlist-record.js';
+import { trainModel } from '../dist/training/train.js';
 import { read } from './batch-support.mjs';
 import { dataSet } from './files-support.mjs';
 import { liveBytes } from './live-bytes.mjs';
@@ -27,9 +27,10 @@ const settings = { prefix: 'bench', outputFormat: 'avro', maxTravellerCookies: 2
 
 async function scoreSet() {
   const { events, labels } = dataSet(root, name);
-  const everyCookie = { ...settings, many: Infinity, candidates: false };
-  const { model, scored } = await trainAndScore(await read(events, labels), undefined, everyCookie);
-  return { model, lists: scored.shortlists.map((list) => ({ ...list, candidates: hopefulIn(list) })) };
+  const profiles = await read(events, labels);
+  const model = await trainModel(profiles);
+  const { shortlists } = await scoreAll(profiles, model, { listAtLeast: 0 });
+  return { model, lists: shortlists.map((list) => ({ ...list })) };
 }
 const { model, lists } = await scoreSet();
 const encoder = await createOutputEncoder(settings);

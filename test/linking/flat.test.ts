@@ -6,9 +6,14 @@ import { Names } from '../../src/support/flat/names.js';
 
 const SEEDED = { seed: 1, numRuns: 60 };
 const hex = fc.string({ unit: fc.constantFrom(...'0123456789abcdef'), maxLength: 140, size: 'max' });
-const text = fc
+const joined = fc
   .tuple(fc.oneof(fc.string({ unit: 'binary' }), fc.constantFrom('', 't_', '\0', '\ud800', 'é', 'AB')), hex)
   .map((parts) => parts.join(''));
+const text = fc.oneof(
+  joined,
+  fc.uuid(),
+  fc.uuid().map((uuid) => uuid.replace('-', '0')),
+);
 
 test('a text keeps a number of its own for as long as it is held', () => {
   const steps = fc.array(fc.tuple(fc.nat(59), fc.boolean()), { maxLength: 600, size: 'max' });

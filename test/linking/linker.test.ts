@@ -241,3 +241,19 @@ test.each([
   expect(linker.members(idOf(linker, 'c0'))).toHaveLength(5);
   expect(linker.isAtCap(idOf(linker, 'c0'))).toBe(isAtCap);
 });
+
+test('decisions that are taken in turns end as those taken at once, and an erased id goes in the first', () => {
+  const lists = Array.from({ length: 40 }, (_, at) => shortlist(`c${at}`, { [`c${at ^ 1}`]: 0.9 }));
+  const [whole, inTurns] = [0, 1].map(() => linkerOf(lists.slice(0, 2)).linker);
+  for (const linker of [whole, inTurns]) {
+    for (const list of lists.slice(2)) linker.update(list);
+    linker.erase('c0');
+  }
+  const turns = [inTurns.settle(5)];
+  while (!inTurns.isSettled) turns.push(inTurns.settle(5));
+  expect(turns.length).toBeGreaterThan(5);
+  expect([turns[0].removed, turns[0].memberships[0].cookieId]).toEqual([['c0'], 'c1']);
+  const { matches, memberships } = whole.settle();
+  expect(turns.flatMap((turn) => turn.matches)).toEqual(matches);
+  expect(new Set(turns.flatMap((turn) => turn.memberships))).toEqual(new Set(memberships));
+});

@@ -8,6 +8,9 @@ const HEX = new Int8Array(128).map((_, code) => '0123456789abcdef'.indexOf(Strin
 const MOST_HEX_BYTES = 63;
 // The first byte holds how many bytes are digits, and these.
 const WIDE = 0x40;
+const DASHED = 0x80;
+const UUID = /^[\da-f]{8}-[\da-f]{4}-[\da-f]{4}-[\da-f]{4}-[\da-f]{12}$/;
+const UUID_PARTS = /(.{8})(.{4})(.{4})(.{4})/;
 
 // The text that is being looked for or read.
 let words = new Int32Array(64);
@@ -26,7 +29,9 @@ function digitAt(text: string, at: number): number {
 }
 
 /** A byte of form, the last digits, the characters before them, a 1, and zeros up to a whole word. */
-function pack(text: string): void {
+function pack(given: string): void {
+  const isUuid = given.length === 36 && UUID.test(given);
+  const text = isUuid ? given.replaceAll('-', '') : given;
   reserve(2 * text.length + 8);
   let at = 1;
   let end = text.length;
@@ -37,7 +42,7 @@ function pack(text: string): void {
   }
   let seen = 0;
   for (let index = 0; index < end; index++) seen |= bytes[at + index] = text.charCodeAt(index);
-  bytes[0] = (at - 1) | (seen > 0xff ? WIDE : 0);
+  bytes[0] = (at - 1) | (seen > 0xff ? WIDE : 0) | (isUuid ? DASHED : 0);
   at += seen > 0xff ? bytes.write(text.slice(0, end), at, 'utf16le') : end;
   bytes[at++] = 1;
   while (at % 4 > 0) bytes[at++] = 0;
@@ -55,6 +60,7 @@ function unpack(): string {
     bytes[at++] = DIGITS[bytes[from] >> 4];
     bytes[at++] = DIGITS[bytes[from] & 15];
   }
+  if (bytes[0] & DASHED) return bytes.toString('latin1', end, at).replace(UUID_PARTS, '$1-$2-$3-$4-');
   if ((bytes[0] & WIDE) === 0) return bytes.toString('latin1', digitsEnd, at);
   return bytes.toString('utf16le', digitsEnd, end) + bytes.toString('latin1', end, at);
 }
