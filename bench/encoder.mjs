@@ -33,7 +33,7 @@ function stepCost(tf, width) {
   );
   const tokens = () => ({ rows: many(50, () => Math.floor(random() * KEYS)), values: many(50, random) });
   const batch = many(128, (person) => ({ person, sides: many(2, tokens) }));
-  return cost(() => learner.step(batch, 'all'));
+  return cost(() => learner.step(batch, 'rows'));
 }
 
 /** For one cookie, in cells of 256 that `together` cookies visit at once. */

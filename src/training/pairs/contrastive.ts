@@ -18,6 +18,9 @@ const SHARPNESS = 7;
 const BARRED = 50;
 const ROW_PACE = 0.05;
 const GAIN_PACE = 0.15;
+const LENGTH_PACE = 0.4;
+/** Holds back the lengths of keys that few cookies have, which would otherwise learn their owners by heart. */
+const STEADYING = 2;
 
 /**
  * InfoNCE: each side must pick out its partner from all the other sides of the batch. `sums` holds the left sides
@@ -30,6 +33,9 @@ export function infoNce(tf: Tf, sums: Tensor, barred: Tensor): Tensor {
   const rivals = tf.add(tf.log(tf.sum(odds, 0)), tf.log(tf.sum(odds, 1)));
   return tf.mean(tf.sub(tf.mul(0.5, rivals), tf.sum(tf.mul(sharp, right), 1)));
 }
+
+/** What a step changes besides the views' gains: nothing, the length of each row, or the rows. */
+export type Moved = 'gains' | 'lengths' | 'rows';
 
 export interface Weights {
   /** A row of `width` values for each key. */
@@ -61,7 +67,11 @@ export class Learner {
     this.gainSquares = new Float32Array(start.gains.length).fill(1e-12);
   }
 
-  step(pairs: readonly TruePair[], moved: 'gains' | 'all'): void {
+  loss(pairs: readonly TruePair[]): number {
+    return this.tf.tidy(() => infoNce(this.tf, ...this.forward(pairs)).dataSync()[0]);
+  }
+
+  step(pairs: readonly TruePair[], moved: Moved): void {
     const { tf, slopes, width } = this;
     const bySide = tf.tidy(() => {
       const [sums, barred] = this.forward(pairs);
@@ -102,9 +112,10 @@ export class Learner {
     return [tf.tensor2d(sums, [2 * length, width]), tf.tensor2d(barred, [length, length])];
   }
 
-  private move(touched: Uint8Array, moved: 'gains' | 'all'): void {
+  private move(touched: Uint8Array, moved: Moved): void {
     const { slopes, squares, gainSquares, viewOfRow, width } = this;
     const { table, gains } = this.weights;
+    const lengthSlopes = new Float64Array(touched.length);
     const gainSlopes = new Float64Array(gains.length);
     for (let row = 0; row < touched.length; row++) {
       if (touched[row] === 0) continue;
@@ -115,11 +126,20 @@ export class Learner {
         along += slopes[cell] * table[cell];
       }
       gainSlopes[viewOfRow[row]] += along * gains[viewOfRow[row]];
-      squares[row] += square / width;
-      if (moved === 'all')
+      if (moved === 'rows') {
+        squares[row] += square / width;
         addScaled(table, row * width, -ROW_PACE / Math.sqrt(squares[row]), slopes, row * width, width);
+      } else if (moved === 'lengths') {
+        squares[row] += along * along;
+        lengthSlopes[row] = along;
+      }
     }
     slopes.fill(0);
+    const usual = squares.reduce((sum, square) => sum + square, 0) / squares.length;
+    lengthSlopes.forEach((slope, row) => {
+      const factor = Math.exp((-LENGTH_PACE * slope) / Math.sqrt(squares[row] + STEADYING * usual));
+      for (let cell = row * width; slope !== 0 && cell < (row + 1) * width; cell++) table[cell] *= factor;
+    });
     gainSlopes.forEach((slope, view) => {
       gainSquares[view] += slope * slope;
       gains[view] *= Math.exp((-GAIN_PACE * slope) / Math.sqrt(gainSquares[view]));

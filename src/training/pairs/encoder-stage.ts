@@ -1,6 +1,6 @@
 import type { Headway } from '../../support/headway.js';
 import { setImmediate } from 'node:timers/promises';
-import type { Range } from '../../support/ml/committee.js';
+import { type Range, within } from '../../support/ml/committee.js';
 import type { ProfileList } from '../../profiles/packed.js';
 import { seededRandom } from '../../support/random.js';
 import { LEAST_HOLDERS } from '../../index/background.js';
@@ -9,7 +9,7 @@ import type { Pool } from './pool.js';
 import type { Comparer } from './comparer.js';
 import { loadTensorFlow } from '../../index/vectors/backends.js';
 import { centreOf, cluster } from '../../index/vectors/clusters.js';
-import { Learner, type TruePair, type Weights } from './contrastive.js';
+import { Learner, type Moved, type TruePair, type Weights } from './contrastive.js';
 import { Encoder, type EncoderPart, toBase64, UNIT } from '../../scoring/siamese/encoder.js';
 import { evenSample } from './choose-views.js';
 import {
@@ -20,6 +20,7 @@ import {
   type Vocabulary,
   vocabularyOf,
 } from './encoder-lessons.js';
+import { HELD_OUT } from './folds.js';
 
 const DEFAULT_BUDGET_MS = 60_000;
 const STAGE = 'Training the Siamese network';
@@ -30,6 +31,10 @@ const COOKIES_A_CENTRE = 2 * LEAST_HOLDERS;
 /** Where the inverted index misses this share of true pairs, the encoder is worth more time and memory. */
 const MUCH_MISSED = 0.25;
 const CHECKED_COOKIES = 400;
+const CHECKED_BATCHES = 3;
+const HALVES_SHARE = 0.6;
+/** A lesson from logins is kept while it gains this share as much on people whom it never saw. Rows can hold more by heart. */
+const CARRIED_OVER = { rows: 0.6, lengths: 0.3 };
 const NOBODY: Range = [0, 0];
 
 interface Effort {
@@ -37,21 +42,24 @@ interface Effort {
   /** How many cookies are looked at for halves, and the most steps that are taken on them. */
   halvedCookies: number;
   halfSteps: number;
-  /** The most steps that are taken on logins. */
-  loginSteps: number;
+  /** On logins: the most steps in a round, and the most rounds. */
+  roundSteps: number;
+  rounds: number;
 }
 
 const WIDE: Effort = {
   size: { memberWidth: 128, probes: 8, neighbours: 48 },
   halvedCookies: 8000,
-  halfSteps: 300,
-  loginSteps: 24,
+  halfSteps: 200,
+  roundSteps: 16,
+  rounds: 6,
 };
 const NARROW: Effort = {
   size: { memberWidth: 32, probes: 2, neighbours: 6 },
   halvedCookies: 1500,
   halfSteps: 20,
-  loginSteps: 8,
+  roundSteps: 8,
+  rounds: 1,
 };
 
 export interface EncoderOptions {
@@ -71,14 +79,14 @@ export interface EncoderData {
 }
 
 /**
- * The rows are learnt from halves. Logins set only the views' gains, which are too few to learn anybody by heart, so
- * the classifier can be trained on the same logins.
+ * Learns from halves, and then from logins only as far as that holds for other people too. So it knows nobody by heart,
+ * and the classifier can be trained on the same logins.
  */
 async function trainWeights(
   { pool, profiles, viewWeights, comparer }: EncoderData,
   vocabulary: Vocabulary,
   lessons: Lesson[],
-  { size, halvedCookies, halfSteps, loginSteps }: Effort,
+  { size, halvedCookies, halfSteps, roundSteps, rounds }: Effort,
   { seed, siameseBudgetMs = DEFAULT_BUDGET_MS, onProgress }: EncoderOptions,
 ): Promise<Weights> {
   const tf = await loadTensorFlow();
@@ -86,20 +94,13 @@ async function trainWeights(
   const random = seededRandom(seed);
   const batches = new Batches(vocabulary, pool, comparer, random);
   let steps = 0;
-  const learn = async (
-    start: Weights,
-    source: Iterable<TruePair[]>,
-    moved: 'gains' | 'all',
-    untilMs: number,
-  ): Promise<Weights> => {
-    const learner = new Learner(tf, vocabulary.views, start);
+  const learn = async (learner: Learner, source: Iterable<TruePair[]>, moved: Moved): Promise<void> => {
     for (const batch of source) {
-      if (performance.now() - began > untilMs) break;
+      if (performance.now() - began > (moved === 'rows' ? HALVES_SHARE : 1) * siameseBudgetMs) return;
       learner.step(batch, moved);
       onProgress(STAGE, { done: ++steps, unit: 'step' });
       await setImmediate();
     }
-    return learner.weights;
   };
 
   // Random rows make a start at which the cosine is roughly that of TF-IDF.
@@ -108,8 +109,29 @@ async function trainWeights(
     gains: Float32Array.from(viewWeights, (weight) => Math.sqrt(weight + 0.05)),
   };
   const halves = halfLessons(pool, evenSample(profiles, halvedCookies), viewWeights);
-  const rows = await learn(start, batches.of(halves, 12, halfSteps), 'all', 0.8 * siameseBudgetMs);
-  return learn(rows, batches.of(lessons, 3, loginSteps), 'gains', siameseBudgetMs);
+  const onHalves = new Learner(tf, vocabulary.views, start);
+  await learn(onHalves, batches.of(halves, 12, halfSteps), 'rows');
+  const onGains = new Learner(tf, vocabulary.views, onHalves.weights);
+  await learn(onGains, batches.of(lessons, 3, roundSteps), 'gains');
+
+  const [seen, unseen] = [false, true].map((isHeld) =>
+    lessons.filter(({ person }) => within(person, HELD_OUT) === isHeld),
+  );
+  const checks = [seen, unseen].map((some) => [...batches.of(some, 4, CHECKED_BATCHES)]);
+  const lossesOf = (learner: Learner): number[] =>
+    checks.map((some) => some.reduce((sum, batch) => sum + learner.loss(batch) / some.length, 0));
+  let kept = onGains.weights;
+  for (const moved of ['rows', 'lengths'] as const) {
+    const learner = new Learner(tf, vocabulary.views, kept);
+    const before = lossesOf(learner);
+    for (let round = 0; round < rounds; round++) {
+      await learn(learner, batches.of(seen, 1.5, roundSteps), moved);
+      const [onSeen, onUnseen] = lossesOf(learner).map((loss, side) => before[side] - loss);
+      if (onUnseen <= CARRIED_OVER[moved] * Math.max(0, onSeen)) break;
+      kept = structuredClone(learner.weights);
+    }
+  }
+  return kept;
 }
 
 /** Folds the keys' weights and the views' gains into the rows, and rounds each row to bytes and a scale. */
