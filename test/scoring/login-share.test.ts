@@ -84,6 +84,6 @@ test('calibration finds odds that are too high from positives and unlabelled pai
     const isSeen = random() < sigmoid(logit(probability) - 1.5) && random() < 0.7;
     return { terms: termsAt(probability), logOdds: 0, label: isSeen || Math.log(0.3), weight: 1, person };
   });
-  const { calibration } = fitCalibration(claims);
+  const { calibration } = fitCalibration(claims, 1);
   expect(sigmoid(logOddsOf(termsAt(0.8), calibration))).toBeCloseTo(sigmoid(logit(0.8) - 1.5), 1);
 });

@@ -4,6 +4,7 @@ import { accuracyOf } from '../../src/evaluation/simulation/accuracy.js';
 import { browse } from '../../src/evaluation/simulation/browse.js';
 import { planCrowd } from '../../src/evaluation/simulation/crowds.js';
 import { profilesOf, simulate, SIMULATION_DEFAULTS } from '../../src/evaluation/simulation/simulate.js';
+import { intervalsAt } from '../../src/linking/intervals.js';
 import { Linker } from '../../src/linking/linker.js';
 import { measureModel } from '../../src/training/assess.js';
 import { describeModel } from '../../src/training/describe.js';
@@ -36,7 +37,17 @@ describe('where 15% of people log in', () => {
     expect(plain.f1).toBeGreaterThan(0.65);
     expect(Math.abs(plain.claimed - plain.precision)).toBeLessThan(0.05);
     expect(Math.abs(model.quality.precision - plain.precision)).toBeLessThan(0.05);
-    expect(Math.abs(model.quality.recall - plain.recall)).toBeLessThan(0.07);
+  });
+
+  test('its recall is that of the people who log in, and its interval holds that of the rest', () => {
+    const hidden = scored.shortlists.map((list) => ({ ...list, login: undefined }));
+    const { pairs } = linkAll({ ...scored, shortlists: hidden }, model, SETTINGS);
+    const members = new Set([...world.labels.keys()].map((cookieId) => world.truth.get(cookieId)));
+    const theirs = new Map([...world.truth].filter(([, person]) => members.has(person)));
+    const among = pairs.filter((pair) => theirs.has(pair.cookieId) && theirs.has(pair.matchedCookieId));
+    expect(Math.abs(model.quality.recall - accuracyOf(among, theirs, new Set()).recall)).toBeLessThan(0.03);
+    const { low, high } = intervalsAt({ ...model.quality, threshold: 0.5 }, model).recallInterval;
+    expect([low < plain.recall, plain.recall < high, high - low < 0.25]).toEqual([true, true, true]);
   });
 
   test('a precision is delivered or, past what the labels can show, refused', () => {

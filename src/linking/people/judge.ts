@@ -38,12 +38,13 @@ export interface PeopleModel {
 
 export function logOddsOf(terms: Terms, weights: Calibration): number {
   return (
-    terms.prior +
-    weights.shift +
-    weights.login * terms.login +
-    weights.evidence * terms.evidence +
-    weights.pairs * terms.pairs +
-    weights.rivals * terms.rivals
+    (weights.trust ?? 1) *
+    (terms.prior +
+      weights.shift +
+      weights.login * terms.login +
+      weights.evidence * terms.evidence +
+      weights.pairs * terms.pairs +
+      weights.rivals * terms.rivals)
   );
 }
 

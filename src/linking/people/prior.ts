@@ -18,14 +18,16 @@ export const calibrationSchema = z.object({
   evidence: z.number(),
   pairs: z.number(),
   rivals: z.number(),
+  /** The log-odds are multiplied by this, which is the further below 1 the less sure the weights are. */
+  trust: z.number().positive().max(1).optional(),
 });
 export type Calibration = z.infer<typeof calibrationSchema>;
 
 /**
- * About what the benchmark sets give on average. Rivals count for less than in full, since some of them are further
- * cookies of the same person.
+ * About what the benchmark sets give where everybody logs in. Rivals count for less than in full, since some of them
+ * are further cookies of the same person.
  */
-export const UNCALIBRATED: Calibration = { shift: 0.75, login: 0, evidence: 1, pairs: 0.2, rivals: 0.7 };
+export const UNCALIBRATED: Calibration = { shift: 0.1, login: 0, evidence: 1, pairs: 0.2, rivals: 0.7 };
 
 /** For a pool without logins: a cookie has one partner on average. */
 export const PRIOR_WITHOUT_LOGINS: Prior = { partners: 1, sizeOdds: [], loginOdds: 1 };

@@ -12,10 +12,19 @@ export interface Claim extends Lesson {
   person: number;
 }
 
+/** What the real benchmark sets give where few log in. Scores that are learnt from those few are too low for the rest. */
+const WHERE_FEW_LOG_IN: Calibration = { shift: 1.2, login: -0.3, evidence: 1.1, pairs: 0.15, rivals: 1.1 };
 /** How far each weight is expected to lie from its starting value, as a standard deviation. */
-const SPREAD: Calibration = { shift: 0.4, login: 0.4, evidence: 0.15, pairs: 0.25, rivals: 0.3 };
-const NAMES = Object.keys(SPREAD) as (keyof Calibration)[];
+const SPREAD = { shift: 0.4, login: 0.4, evidence: 0.15, pairs: 0.25, rivals: 0.3 };
+const NAMES = Object.keys(SPREAD) as (keyof typeof SPREAD)[];
 const STEPS = 25;
+
+/** The weights before any rehearsal, on a site where this share of people log in. */
+export function startFor(loginShare: number): Calibration {
+  const start = { ...UNCALIBRATED };
+  for (const name of NAMES) start[name] += (1 - loginShare) * (WHERE_FEW_LOG_IN[name] - UNCALIBRATED[name]);
+  return start;
+}
 
 /** How many of the claims tell as much as one independent claim would, and what they tell together of their log-odds. */
 export function informationIn(claims: readonly Claim[]): { redundancy: number; information: number } {
@@ -45,13 +54,13 @@ function solve(rows: number[][]): number[] {
 
 type Merged = Claim & { terms: Terms };
 
-function fitWeights(claims: readonly Merged[], redundancy: number): Calibration {
-  const weights = { ...UNCALIBRATED };
+function fitWeights(claims: readonly Merged[], start: Calibration, redundancy: number): Calibration {
+  const weights = { ...start };
   const inputs = claims.map(({ terms }) => NAMES.map((name) => (name === 'shift' ? 1 : terms[name])));
   for (let step = 0; step < STEPS; step++) {
     const rows = NAMES.map((name) => [
       ...NAMES.map((other) => (other === name ? SPREAD[name] ** -2 : 0)),
-      (weights[name] - UNCALIBRATED[name]) / SPREAD[name] ** 2,
+      (weights[name] - start[name]) / SPREAD[name] ** 2,
     ]);
     claims.forEach(({ terms, label, weight }, at) => {
       const logOdds = logOddsOf(terms, weights);
@@ -74,11 +83,19 @@ function fitWeights(claims: readonly Merged[], redundancy: number): Calibration 
 
 /**
  * The weights under which the claims come true as often as they say, and the standard error of their log-odds.
+ * The fewer log in, the more the claims rest on the same guesses as the scores do, and so the less they count.
  */
-export function fitCalibration(claims: readonly Merged[]): { calibration: Calibration; error: number } {
-  const rough = fitWeights(claims, 1);
+export function fitCalibration(
+  claims: readonly Merged[],
+  loginShare: number,
+): { calibration: Calibration; error: number } {
+  const start = startFor(loginShare);
+  const rough = fitWeights(claims, start, 1);
   const { redundancy, information } = informationIn(
     claims.map((claim) => ({ ...claim, logOdds: logOddsOf(claim.terms, rough) })),
   );
-  return { calibration: fitWeights(claims, redundancy), error: (information + SPREAD.shift ** -2) ** -0.5 };
+  return {
+    calibration: fitWeights(claims, start, redundancy / loginShare),
+    error: (information + SPREAD.shift ** -2) ** -0.5,
+  };
 }

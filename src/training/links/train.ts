@@ -14,7 +14,7 @@ import { LEAST_ERROR } from '../../linking/intervals.js';
 import { errorOf } from '../../linking/login-share.js';
 import { logOddsOf } from '../../linking/people/judge.js';
 import { sigmoid } from '../../support/ml/forest.js';
-import { fitCalibration } from './calibrate.js';
+import { fitCalibration, startFor } from './calibrate.js';
 import { learnProofTypes } from './identifier-stage.js';
 import { measureLinking, rehearseLinks } from './measure.js';
 import { Rehearsal, type RehearsalOptions } from './rehearsal.js';
@@ -26,8 +26,6 @@ export const CURVE_POINTS = 200;
  */
 export const LEAST_F1 = 0.15;
 const SAFE_PRECISION = 0.8;
-/** When unsure, claim less: log-odds are lowered by this many standard errors. */
-const CAUTION = 0.7;
 const MOST_FITS = 3;
 /** A fit is settled if it moves the links' probabilities by less than this, on average. */
 const SETTLED = 0.1;
@@ -47,18 +45,20 @@ function defaultThreshold(curve: readonly CurvePoint[]): number {
 
 /** Fits the weights to the merges of a rehearsal. Those depend on the weights, so a fit that moves them far is made again. */
 function calibrate(rehearsal: Rehearsal, plan: Plan): Calibration {
-  const { prior } = rehearsal;
-  let [calibration, error] = [UNCALIBRATED, 0];
+  const { prior, loginShare } = rehearsal;
+  let [calibration, error] = [startFor(loginShare.estimate), 0];
   for (let fits = 0, moved = Infinity; fits < MOST_FITS && moved > SETTLED; fits++) {
     const { links } = rehearseLinks(rehearsal, { prior, calibration }, plan.rehearsedPeople);
     const claims = links.flatMap(({ terms, ...link }) => (terms ? { ...link, terms } : []));
-    ({ calibration, error } = fitCalibration(claims));
+    ({ calibration, error } = fitCalibration(claims, loginShare.estimate));
     const moves = claims.map(({ terms, logOdds }) =>
       Math.abs(sigmoid(logOddsOf(terms, calibration)) - sigmoid(logOdds)),
     );
     moved = moves.reduce((sum, move) => sum + move, 0) / moves.length;
   }
-  calibration.shift -= CAUTION * Math.hypot(error, errorOf(rehearsal.loginShare), LEAST_ERROR);
+  const doubt = Math.hypot(error, errorOf(loginShare), LEAST_ERROR);
+  // When unsure, claim less.
+  calibration.trust = 1 / (1 + doubt ** 2);
   const rounded = Object.entries(calibration).map(([name, weight]) => [name, Number(weight.toFixed(3)) + 0]);
   return Object.fromEntries(rounded) as Calibration;
 }
@@ -71,7 +71,7 @@ export function trainLinking(
   halvedShare?: number,
 ): Omit<LinkingModel, 'version' | 'verified' | 'trainedOn'> {
   const verified = halvedShare === undefined;
-  const rehearsal = new Rehearsal(shortlists, options, plan.rehearsedPeople);
+  const rehearsal = new Rehearsal(shortlists, options, plan.rehearsedPeople, plan.rehearsedPeople);
   // Halves say nothing of real people, and met only other halves as strangers.
   const people = verified
     ? { prior: rehearsal.prior, calibration: calibrate(rehearsal, plan) }
