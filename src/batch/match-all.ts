@@ -1,5 +1,4 @@
 import type { Membership, Pair } from '../linking/decisions.js';
-import { LEAST_DOUBTED_LOGIN } from '../linking/crowds/screen.js';
 import { Engine } from '../engine/engine.js';
 import type { Linker } from '../linking/linker.js';
 import { createScorer } from '../training/create-scorer.js';
@@ -16,7 +15,7 @@ import type { LinkingSettings } from '../settings/groups/linking.js';
 import { train, type Training, type TrainOptions } from '../training/train.js';
 import type { TrainingSettings } from '../settings/groups/training.js';
 import { withThreads } from './threads.js';
-import { PLENTY } from '../training/pairs/folds.js';
+import { placedCookies } from '../training/pairs/placed.js';
 import { Labels } from '../training/pairs/labels.js';
 import { Pool } from '../training/pairs/pool.js';
 
@@ -32,51 +31,21 @@ export interface Linked {
   shortlists: Shortlist[];
   linker: Linker;
   pairs: Pair[];
+  /** In the order of the shortlists. */
   memberships: Membership[];
 }
 
 export type Matched = Linked & Scored;
 
-export interface KnownRule {
-  maxTravellerCookies: number;
-  /** How many known cookies make a pool large. */
-  many?: number;
-}
-
 export interface ScoringOptions {
   threads?: Threads;
-  /** With this, a large pool's known cookies get no candidates of their own: see `knownInLargePool`. */
-  known?: KnownRule;
+  /** With this, a large pool's known cookies get no candidates of their own: see `placedCookies`. */
+  known?: Pick<LinkingSettings, 'maxTravellerCookies'> & { many?: number };
   /** Score these cookies alone, against all. */
   only?: ReadonlySet<string>;
   /** How many candidates to list for each anonymous cookie. Those that could be linked are listed in any case. */
   listAtLeast?: number;
   onProgress?: TrainOptions['onProgress'];
-}
-
-/**
- * A cookie with a trusted login is placed already. A stream scores it too, to reach anonymous cookies that came
- * before it. In a batch those find it themselves, nearly always, so in a large one the time is saved.
- */
-function knownInLargePool(scorer: Scorer, rule: KnownRule | undefined): Set<string> {
-  if (rule === undefined || !(scorer instanceof MultiViewScorer)) return new Set();
-  const { maxTravellerCookies, many = PLENTY } = rule;
-  if (scorer.size <= many) return new Set();
-  const pool = new Pool(scorer.shard);
-  const known = new Labels(pool, maxTravellerCookies).entries;
-  if (known.length <= many) return new Set();
-  // The linker checks that the cookies of a large login are alike, for which it needs their candidates.
-  const undoubted = known.filter(({ login = '' }) => pool.withLogin(login).size < LEAST_DOUBTED_LOGIN);
-  return new Set(undoubted.map(({ cookieId }) => cookieId));
-}
-
-/** What `scoreAll` gives, from shortlists that were made for every cookie. */
-export function withoutKnownCandidates({ scorer, shortlists }: Scored, rule: KnownRule): Scored {
-  const known = knownInLargePool(scorer, rule);
-  return {
-    scorer,
-    shortlists: shortlists.map((list) => (known.has(list.cookieId) ? { ...list, candidates: [] } : list)),
-  };
 }
 
 export async function scoreAll(
@@ -112,13 +81,17 @@ export async function scoreAll(
   const { shard, finders } = scorer;
   await threads.fill(shard, profiles, (headway) => onProgress?.(indexing, headway));
   if (finders.siamese) await threads.encode(shard, finders.siamese);
-  const entries = neighbourly([...shard.entries()].filter(isWanted), shard.views);
-  const known = knownInLargePool(scorer, rule);
-  const scored = await score(entries.filter(({ cookieId }) => !known.has(cookieId)));
-  const unscored = entries
-    .filter(({ cookieId }) => known.has(cookieId))
-    .map((entry) => shortlistOf(entry, []));
-  return { scorer, shortlists: [...scored, ...unscored] };
+  const pool = rule && new Pool(shard);
+  const placed = pool
+    ? placedCookies(pool, new Labels(pool, rule.maxTravellerCookies), rule.many)
+    : new Set();
+  const all = only
+    ? [...only].flatMap((cookieId) => shard.get(cookieId) ?? [])
+    : (pool?.all() ?? [...shard.entries()]);
+  const entries = neighbourly(all, shard.views);
+  const shortlists = await score(entries.filter((entry) => !placed.has(entry)));
+  for (const entry of entries) if (placed.has(entry)) shortlists.push(shortlistOf(entry, []));
+  return { scorer, shortlists };
 }
 
 export type TrainAndScoreSettings = LinkingSettings &
@@ -136,7 +109,7 @@ export function trainAndScore(
   return withThreads(profiles.length, settings, async (threads) => {
     const options = { ...settings, threads, listAtLeast, onProgress };
     const { model, scored }: Training = given ? { model: given } : await train(profiles, options);
-    if (scored) return { model, scored: withoutKnownCandidates(scored, settings) };
+    if (scored) return { model, scored };
     return {
       model,
       scored: await scoreAll(profiles, model, { threads, known: settings, listAtLeast, onProgress }),
@@ -148,16 +121,14 @@ export function trainAndScore(
 export function linkedOf(engine: Engine): Linked {
   const { linker } = engine;
   const cookieIds = [...engine.shortlists.keys()].sort();
-  const pairsOf = (cookieId: string): Pair[] =>
-    linker
-      .pairsOf(cookieId)
-      .filter((pair) => pair.cookieId === cookieId)
-      .sort((a, b) => (a.matchedCookieId < b.matchedCookieId ? -1 : 1));
+  const before = (a: string, b: string): number => (a < b ? -1 : Number(a > b));
   return {
     linker,
     shortlists: cookieIds.map((cookieId) => engine.shortlists.get(cookieId) as Shortlist),
-    pairs: cookieIds.flatMap(pairsOf),
-    memberships: cookieIds.flatMap((cookieId) => linker.membership(cookieId) ?? []),
+    pairs: [...linker.pairs()].sort(
+      (a, b) => before(a.cookieId, b.cookieId) || before(a.matchedCookieId, b.matchedCookieId),
+    ),
+    memberships: cookieIds.map((cookieId) => linker.membership(cookieId) as Membership),
   };
 }
 

@@ -30,17 +30,22 @@ function byStanding(a: Shortlist, b: Shortlist): number {
   return anonymous || a.firstSeen - b.firstSeen || (a.cookieId < b.cookieId ? -1 : 1);
 }
 
-function travellersTable({ linker, memberships, shortlists }: Linked): Table {
-  const lists = new Map(shortlists.map((list) => [list.cookieId, list]));
-  const listOf = (cookieId: string): Shortlist => lists.get(cookieId) as Shortlist;
-  const rows = memberships.map(({ cookieId, travellerId }) => {
-    const { firstSeen, lastSeen } = listOf(cookieId);
-    const [{ cookieId: anchor }] = linker.members(travellerId).map(listOf).sort(byStanding);
-    const link = linker
-      .pairsOf(cookieId)
-      .find((pair) => [pair.cookieId, pair.matchedCookieId].includes(anchor));
-    const times = [firstSeen, lastSeen].map(isoText);
-    return [cookieId, travellerId, ...times, anchor === cookieId ? 1 : (link?.probability ?? 0)];
+function travellersTable({ memberships, shortlists, pairs }: Linked): Table {
+  const anchors = new Map<string, Shortlist>();
+  memberships.forEach(({ travellerId }, at) => {
+    const anchor = anchors.get(travellerId);
+    if (anchor === undefined || byStanding(shortlists[at], anchor) < 0)
+      anchors.set(travellerId, shortlists[at]);
+  });
+  const confidences = new Map(Array.from(anchors.values(), ({ cookieId }) => [cookieId, 1]));
+  const linksToAnchors = pairs.filter(
+    (pair) => confidences.has(pair.cookieId) || confidences.has(pair.matchedCookieId),
+  );
+  for (const { cookieId, matchedCookieId, probability } of linksToAnchors)
+    confidences.set(confidences.has(cookieId) ? matchedCookieId : cookieId, probability);
+  const rows = memberships.map(({ cookieId, travellerId }, at) => {
+    const { firstSeen, lastSeen } = shortlists[at];
+    return [cookieId, travellerId, isoText(firstSeen), isoText(lastSeen), confidences.get(cookieId) ?? 0];
   });
   return {
     name: 'travellers',

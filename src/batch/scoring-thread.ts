@@ -13,13 +13,18 @@ import { sendNoticesTo } from '../index/vectors/backends.js';
 import type { SharedVectors } from '../index/vectors/vector-index.js';
 import { MultiViewScorer } from '../scoring/multi-view-scorer.js';
 import type { PairPart } from '../scoring/part.js';
-import { Search } from '../scoring/search.js';
+import type { CandidateColumns } from '../scoring/bulk-shortlist.js';
+import { type PairSample, PairSampler, type Sampling } from '../scoring/pair-sampler.js';
+import { type BoostOptions, trainForest } from '../support/ml/boosting.js';
+import type { Forest } from '../support/ml/forest.js';
+import type { Table } from '../support/ml/table.js';
+import { type Finders, Search } from '../scoring/search.js';
 import { Searcher } from '../scoring/searcher.js';
 import { askAlone } from '../scoring/steps.js';
 import type { EncoderPart } from '../scoring/siamese/encoder.js';
 import { EncoderIndex } from '../scoring/siamese/encoder-index.js';
 
-const RANK_BATCH = 256;
+const RANK_BATCH = 64;
 
 /** What all tasks of one stage work on. Each task carries it, as any worker may take any, but nothing large is copied. */
 export interface Stage {
@@ -30,6 +35,8 @@ export interface Stage {
   vectors?: SharedVectors;
   memo?: SharedHitMemo;
 }
+
+type Listed = Omit<CandidateColumns, 'cookieIds'> & { ends: number[]; others: number[] };
 
 /** Sets up once for each stage. */
 function staged<Part, Tools>(
@@ -57,12 +64,20 @@ const encodingOf = staged((shard, part: EncoderPart, { vectors }) => ({
   siamese: new EncoderIndex(part, shard.views, vectors),
 }));
 
+function findersOf(shard: Shard, encoder: EncoderPart | undefined, { vectors, memo }: Stage): Finders {
+  return {
+    siamese: encoder && new EncoderIndex(encoder, shard.views, vectors),
+    memo: memo && new HitMemo(shard.records.slots, memo),
+  };
+}
+
+const samplerOf = staged(
+  (shard, sampling: Sampling, stage) =>
+    new PairSampler(shard, sampling, findersOf(shard, sampling.options.encoder, stage)),
+);
+
 const scorerOf = staged(
-  (shard, part: PairPart, { vectors, memo }) =>
-    new MultiViewScorer(part, shard, {
-      siamese: part.encoder && new EncoderIndex(part.encoder, shard.views, vectors),
-      memo: memo && new HitMemo(shard.records.slots, memo),
-    }),
+  (shard, part: PairPart, stage) => new MultiViewScorer(part, shard, findersOf(shard, part.encoder, stage)),
 );
 
 let packing: { views: string; packer: EntryPacker } | undefined;
@@ -79,11 +94,11 @@ const tasks = {
     return move(ints) as Int32Array;
   },
 
-  /** Fills in the memo. */
-  rank({ stage, slots }: { stage: Stage; slots: number[] }): void {
+  /** Fills in the memo, for the slots from the place that `next` holds. */
+  rank({ stage, slots, next }: { stage: Stage; slots: Int32Array; next: Int32Array }): void {
     const { shard, memo, searcher, search } = rankingOf(stage);
-    for (let at = 0; at < slots.length; at += RANK_BATCH) {
-      const unranked = slots.slice(at, at + RANK_BATCH).filter((slot) => !memo.tiers.has(slot));
+    for (let at; (at = Atomics.add(next, 0, RANK_BATCH)) < slots.length;) {
+      const unranked = [...slots.subarray(at, at + RANK_BATCH)].filter((slot) => !memo.tiers.has(slot));
       const queries = askAlone(searcher, search.count(unranked.map((slot) => shard.records.entry(slot))));
       askAlone(searcher, search.rank(queries));
     }
@@ -95,24 +110,34 @@ const tasks = {
     siamese.flush();
   },
 
-  /** For each slot: how many candidates it has, and the slot, the events and the score of each. */
-  shortlist({ stage, slots, atLeast }: { stage: Stage; slots: number[]; atLeast: number }): Float64Array {
+  sample: ({ stage, slots }: { stage: Stage; slots: number[] }): PairSample => samplerOf(stage).sample(slots),
+
+  fit: ({ table, options }: { table: Table; options: Partial<BoostOptions> }): Forest =>
+    trainForest(table, options),
+
+  /** The slots' candidates, back to back, and where those of each end. */
+  shortlist({ stage, slots, atLeast }: { stage: Stage; slots: number[]; atLeast: number }): Listed {
     const scorer = scorerOf(stage);
     const best = scorer.bestHits(
       slots.map((slot) => scorer.shard.records.entry(slot)),
       atLeast,
     );
-    const numbers = new Float64Array(best.reduce((sum, { length }) => sum + 1 + 3 * length, 0));
-    let at = 0;
+    const length = best.reduce((sum, hits) => sum + hits.length, 0);
+    const listed: Listed = {
+      ends: [],
+      others: [],
+      events: new Int32Array(length),
+      scores: new Float64Array(length),
+    };
     for (const hits of best) {
-      numbers[at++] = hits.length;
       for (const { slot, events, score } of hits) {
-        numbers[at++] = slot;
-        numbers[at++] = events;
-        numbers[at++] = score;
+        listed.events[listed.others.length] = events;
+        listed.scores[listed.others.length] = score;
+        listed.others.push(slot);
       }
+      listed.ends.push(listed.others.length);
     }
-    return move(numbers) as Float64Array;
+    return listed;
   },
 };
 

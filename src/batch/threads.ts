@@ -1,4 +1,5 @@
 import { Readable } from 'node:stream';
+import { setImmediate } from 'node:timers/promises';
 import { threadCount } from '../support/thread-count.js';
 import type { ThreadSettings } from '../settings/groups/batch.js';
 import { ThreadPool } from '../support/thread-pool.js';
@@ -9,11 +10,20 @@ import type { SearchOptions } from '../index/plan.js';
 import { RecordPage } from '../index/record.js';
 import type { Shard } from '../index/shard.js';
 import { configureNativeLibraries } from '../index/vectors/backends.js';
-import { MultiViewScorer, shortlistOf } from '../scoring/multi-view-scorer.js';
-import type { Candidate, Scorer, Shortlist } from '../scoring/scorer.js';
+import { sharedInts } from '../index/shared-arrays.js';
+import { BulkShortlist } from '../scoring/bulk-shortlist.js';
+import type { PairSample, Sampling } from '../scoring/pair-sampler.js';
+import type { Finders } from '../scoring/search.js';
+import { chunksOf } from '../support/chunks.js';
+import type { BoostOptions } from '../support/ml/boosting.js';
+import type { Forest } from '../support/ml/forest.js';
+import type { Table } from '../support/ml/table.js';
+import { isSearched, MultiViewScorer } from '../scoring/multi-view-scorer.js';
+import type { Scorer, Shortlist } from '../scoring/scorer.js';
 import { EncoderIndex } from '../scoring/siamese/encoder-index.js';
 import type { Siamese } from '../scoring/siamese/siamese.js';
 import {
+  BATCH,
   type Batch,
   cookiesIn,
   cookiesOf,
@@ -38,8 +48,6 @@ function startsOf(cookies: number): number[] {
 export class WorkerThreads implements Threads {
   private readonly workers: ThreadPool<ScoringTasks>;
   private stages = 0;
-  /** Tasks that nothing waits for but to hear whether they failed. */
-  private readonly underWay: Promise<void>[] = [];
 
   constructor(readonly count: number) {
     configureNativeLibraries();
@@ -57,23 +65,49 @@ export class WorkerThreads implements Threads {
     }
   }
 
-  /** It leaves one worker's core to this thread, which goes on training. */
-  rankAhead(shard: Shard, memo: HitMemo, options: SearchOptions, entries: readonly Entry[]): void {
-    const stage = { ...this.stageOf(shard, options), memo: memo.share() };
-    const slots = entries.filter(({ setAside }) => setAside === undefined).map(({ slot }) => slot);
-    for (let lane = 0, lanes = this.count - 1; lane < lanes; lane++) {
-      const own = slots.filter((_, at) => Math.floor(at / TASK_COOKIES) % lanes === lane);
-      const task = this.workers.run('rank', { stage, slots: own });
-      // It is looked at later than it may fail.
-      task.catch(() => undefined);
-      this.underWay.push(task);
-    }
+  async rankMeanwhile<Result>(
+    shard: Shard,
+    memo: HitMemo,
+    options: SearchOptions,
+    entries: readonly Entry[],
+    work: () => Promise<Result>,
+  ): Promise<Result> {
+    const stage = this.stageOf(shard, options, { memo });
+    const slots = Int32Array.from(entries.filter(isSearched), ({ slot }) => slot);
+    const next = sharedInts(1);
+    // One worker's core is left to this thread.
+    const lanes = Array.from({ length: this.count - 1 }, () =>
+      this.workers.run('rank', { stage, slots, next }),
+    );
+    const [result] = await Promise.all([
+      setImmediate()
+        .then(work)
+        .finally(() => Atomics.store(next, 0, slots.length)),
+      ...lanes,
+    ]);
+    return result;
+  }
+
+  sample(
+    shard: Shard,
+    sampling: Sampling,
+    finders: Finders,
+    slots: readonly number[],
+  ): AsyncIterable<PairSample> {
+    const stage = this.stageOf(shard, sampling, finders);
+    return this.inOrder([...chunksOf(slots, BATCH)], (some) =>
+      this.workers.run('sample', { stage, slots: some }),
+    );
+  }
+
+  fit(table: Table, options: Partial<BoostOptions>): Promise<Forest> {
+    return this.workers.run('fit', { table, options });
   }
 
   async encode(shard: Shard, siamese: Siamese): Promise<void> {
     if (!(siamese instanceof EncoderIndex)) return ONE_THREAD.encode(shard, siamese);
     const { slots } = shard.records;
-    const stage = { ...this.stageOf(shard, siamese.part), vectors: siamese.index.share(slots) };
+    const stage = this.stageOf(shard, siamese.part, { siamese });
     const encode = (firstSlot: number): Promise<void> =>
       this.workers.run('encode', { stage, firstSlot, endSlot: firstSlot + TASK_COOKIES });
     await Promise.all(startsOf(slots).map(encode));
@@ -85,24 +119,15 @@ export class WorkerThreads implements Threads {
       return ONE_THREAD.shortlist(scorer, batches, onProgress);
     const { shard, part, finders } = scorer;
     const { records } = shard;
-    const vectors =
-      finders.siamese instanceof EncoderIndex ? finders.siamese.index.share(records.slots) : undefined;
-    const stage = { ...this.stageOf(shard, part), vectors, memo: finders.memo?.share() };
+    const stage = this.stageOf(shard, part, finders);
 
     const score = async ({ cookieIds, atLeast }: Batch): Promise<Shortlist[]> => {
       const slots = cookieIds.flatMap((cookieId) => shard.slotOf(cookieId) ?? []);
-      const numbers = await this.workers.run('shortlist', { stage, slots, atLeast });
-      let at = 0;
-      return slots.map((slot) => {
-        const candidates: Candidate[] = [];
-        for (let left = numbers[at++]; left > 0; left--)
-          candidates.push({
-            cookieId: records.cookieId(numbers[at++]),
-            events: numbers[at++] | 0,
-            score: numbers[at++],
-          });
-        return shortlistOf(records.entry(slot), candidates);
-      });
+      const { ends, others, events, scores } = await this.workers.run('shortlist', { stage, slots, atLeast });
+      const columns = { cookieIds: others.map((slot) => records.cookieId(slot)), events, scores };
+      return slots.map(
+        (slot, at) => new BulkShortlist(records.entry(slot), columns, ends[at - 1] ?? 0, ends[at]),
+      );
     };
     const shortlists: Shortlist[] = [];
     const total = cookiesIn(batches);
@@ -110,7 +135,6 @@ export class WorkerThreads implements Threads {
       shortlists.push(...some);
       onProgress?.(cookiesOf(shortlists.length, total));
     }
-    await Promise.all(this.underWay);
     return shortlists;
   }
 
@@ -125,11 +149,14 @@ export class WorkerThreads implements Threads {
     return Readable.from(items).map(run, { concurrency: TASKS_AHEAD * this.count });
   }
 
-  private stageOf(shard: Shard, part: object): Stage {
+  private stageOf(shard: Shard, part: object, { siamese, memo }: Finders): Stage {
     const text = Buffer.from(JSON.stringify({ background: shard.background, part }));
     const json = new Uint8Array(new SharedArrayBuffer(text.length));
     json.set(text);
-    return { id: this.stages++, shard: shard.share(), json };
+    const vectors = siamese instanceof EncoderIndex ? siamese.index.share(shard.records.slots) : undefined;
+    // Its lists of neighbours must exist before they can be shared.
+    if (siamese) memo?.neighbours(siamese.neighbours);
+    return { id: this.stages++, shard: shard.share(), json, vectors, memo: memo?.share() };
   }
 }
 

@@ -53,10 +53,12 @@ export class Engine implements Holdings {
   /** By `register.keyOf`, each with when the cookie's latest record arrived. */
   readonly consents = new Map<string, ConsentTimes & { arrivedAt: number }>();
   readonly shortlists = new Map<string, Shortlist>();
-  readonly memberships = new Memberships();
   readonly feed = new Feed();
   /** The cookies that have changed since they were scored. */
   readonly waiting = new Set<string>();
+  private readonly given = new Memberships();
+  /** Not yet in `given`, which a run over files never reads. */
+  private lastChanges: Pick<Changes, 'removed' | 'memberships'> | undefined;
   private inUse: Model | undefined;
   private scorer: Scorer | undefined;
   private decider: Linker | undefined;
@@ -71,6 +73,14 @@ export class Engine implements Holdings {
 
   get linking(): LinkingSettings {
     return this.options.linking;
+  }
+
+  get memberships(): Memberships {
+    const { given, lastChanges } = this;
+    this.lastChanges = undefined;
+    for (const cookieId of lastChanges?.removed ?? []) given.delete(cookieId);
+    for (const membership of lastChanges?.memberships ?? []) given.set(membership);
+    return given;
   }
 
   get reader(): EventReader {
@@ -196,8 +206,7 @@ export class Engine implements Holdings {
     for (const cookieId of erased) linker.erase(cookieId);
 
     const changes = linker.settle();
-    for (const cookieId of changes.removed) this.memberships.delete(cookieId);
-    for (const membership of changes.memberships) this.memberships.set(membership);
+    this.lastChanges = { removed: [...changes.removed], memberships: [...changes.memberships] };
     this.feed.add(changes, now);
     // A cookie that left and came back may have the id that it had.
     const back = [...removed].flatMap((cookieId) => this.memberships.get(cookieId) ?? []);

@@ -190,7 +190,7 @@ export class Linker {
   }
 
   membership(cookieId: string): Membership | undefined {
-    return this.travellers.membership(this.cookies.find(cookieId));
+    return this.travellers.membership(this.cookies.find(cookieId), cookieId);
   }
 
   /** Oldest first. */
@@ -209,19 +209,23 @@ export class Linker {
     const { travellers } = this;
     const cookie = this.cookies.find(cookieId);
     const isLarge = travellers.sizeOf(travellers.of(cookie)) >= this.settings.maxTravellerCookies;
-    return isLarge ? travellers.membership(cookie)?.travellerId : undefined;
+    return isLarge ? travellers.membership(cookie, cookieId)?.travellerId : undefined;
   }
 
   pairsOf(cookieId: string): Pair[] {
     return this.published.of(this.cookies.find(cookieId));
   }
 
-  /** Every link, once, with its traveller. */
+  /** Every link, once. */
+  *pairs(): Generator<Pair> {
+    for (const row of this.published.table.all()) yield this.published.pairIn(row);
+  }
+
+  /** The same, each with its traveller. */
   *links(): Generator<Pair & { travellerId: string }> {
-    const { table } = this.published;
-    for (const row of table.all()) {
-      const travellerId = this.travellers.membership(table.get(row).newer)?.travellerId;
-      if (travellerId !== undefined) yield { ...this.published.pairIn(row), travellerId };
+    for (const pair of this.pairs()) {
+      const travellerId = this.membership(pair.cookieId)?.travellerId;
+      if (travellerId !== undefined) yield { ...pair, travellerId };
     }
   }
 

@@ -1,13 +1,20 @@
-import type { ProfileList } from '../profiles/packed.js';
+import { PackedProfiles, type ProfileList } from '../profiles/packed.js';
 import type { Headway } from '../support/headway.js';
-import type { Entry } from '../index/entry.js';
+import { type Entry, EntryPacker } from '../index/entry.js';
 import type { HitMemo } from '../index/hit-memo.js';
 import type { SearchOptions } from '../index/plan.js';
 import type { Shard } from '../index/shard.js';
+import { chunksOf } from '../support/chunks.js';
+import { type BoostOptions, trainForest } from '../support/ml/boosting.js';
+import type { Forest } from '../support/ml/forest.js';
+import type { Table } from '../support/ml/table.js';
+import { BulkShortlist } from './bulk-shortlist.js';
+import { type PairSample, PairSampler, type Sampling } from './pair-sampler.js';
 import type { Scorer, Shortlist } from './scorer.js';
+import type { Finders } from './search.js';
 import type { Siamese } from './siamese/siamese.js';
 
-const BATCH = 256;
+export const BATCH = 256;
 
 export interface Batch {
   cookieIds: string[];
@@ -29,8 +36,22 @@ export interface Threads {
   readonly count: number;
   /** Adds the profiles to the shard, in order. */
   fill(shard: Shard, profiles: ProfileList, onProgress?: OnCookies): Promise<void>;
-  /** May fill in the memo for these entries in the background, so the shard must not change from here on. */
-  rankAhead(shard: Shard, memo: HitMemo, options: SearchOptions, entries: readonly Entry[]): void;
+  /** While this thread does `work`, the others may fill in the memo for these entries, so the shard must not change. */
+  rankMeanwhile<Result>(
+    shard: Shard,
+    memo: HitMemo,
+    options: SearchOptions,
+    entries: readonly Entry[],
+    work: () => Promise<Result>,
+  ): Promise<Result>;
+  /** A sample of the pairs of each batch of these slots, in order. */
+  sample(
+    shard: Shard,
+    sampling: Sampling,
+    finders: Finders,
+    slots: readonly number[],
+  ): Iterable<PairSample> | AsyncIterable<PairSample>;
+  fit(table: Table, options: Partial<BoostOptions>): Promise<Forest>;
   /** Adds the whole shard to an empty index. */
   encode(shard: Shard, siamese: Siamese): Promise<void>;
   /** Scores batches of cookies, and returns their shortlists in order. */
@@ -56,12 +77,18 @@ export function batchesOf(
 export const ONE_THREAD: Threads = {
   count: 1,
   async fill(shard, profiles, onProgress) {
-    for (const profile of profiles) {
-      shard.insert(shard.pack(profile));
+    const packer = new EntryPacker(shard.views);
+    for (const profile of profiles instanceof PackedProfiles ? profiles.counts() : profiles) {
+      shard.insert(packer.pack(profile));
       if (shard.size % BATCH === 0) onProgress?.(cookiesOf(shard.size, profiles.length));
     }
   },
-  rankAhead: () => undefined,
+  rankMeanwhile: (_shard, _memo, _options, _entries, work) => work(),
+  *sample(shard, sampling, finders, slots) {
+    const sampler = new PairSampler(shard, sampling, finders);
+    for (const batch of chunksOf(slots, BATCH)) yield sampler.sample(batch);
+  },
+  fit: async (table, options) => trainForest(table, options),
   async encode(shard, siamese) {
     for (const entry of shard.entries()) siamese.add(entry);
   },
@@ -69,7 +96,7 @@ export const ONE_THREAD: Threads = {
     const shortlists: Shortlist[] = [];
     const total = cookiesIn(batches);
     for (const { cookieIds, atLeast } of batches) {
-      shortlists.push(...scorer.shortlist(cookieIds, atLeast));
+      shortlists.push(...BulkShortlist.of(scorer.shortlist(cookieIds, atLeast)));
       onProgress?.(cookiesOf(shortlists.length, total));
     }
     return shortlists;

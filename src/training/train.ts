@@ -4,6 +4,11 @@ import type { Ruling } from '../linking/ruling.js';
 import { batchesOf, type Threads, ONE_THREAD } from '../scoring/threads.js';
 import { type Model, MODEL_FORMAT } from './model.js';
 import { Shard } from '../index/shard.js';
+import type { Entry } from '../index/entry.js';
+import { neighbourly } from '../index/neighbourly.js';
+import { shortlistOf } from '../scoring/multi-view-scorer.js';
+import { within } from '../support/ml/committee.js';
+import { placedCookies } from './pairs/placed.js';
 import { Pool } from './pairs/pool.js';
 import type { Scorer, Shortlist } from '../scoring/scorer.js';
 import type { View } from '../index/signals/view.js';
@@ -41,7 +46,7 @@ export interface TrainOptions extends TrainingSettings {
 
 export interface Training {
   model: Model;
-  /** Training scores every cookie. Where those are the very profiles given, a batch need not do so again. */
+  /** Where training has scored the very profiles given, a batch need not do so again. See `placedCookies`. */
   scored?: { scorer: Scorer; shortlists: Shortlist[] };
 }
 
@@ -106,19 +111,23 @@ async function trainDefaultModel(
   const loginShare = verified ? options.loginShare : 1;
   const plan = planFor(labels.entries.length, pool.size);
 
-  const {
-    part: pairs,
-    scorer,
-    importance,
-    order,
-  } = await trainPairStage(pool, profiles, labels, plan, { ...options, timeGaps, loginShare });
+  // Cookies that are placed already are searched for only if the rehearsal hides their logins.
+  const placed = placedCookies(pool, labels);
+  const isWanted = (entry: Entry): boolean =>
+    !placed.has(entry) || within(entry.person, plan.rehearsedPeople);
+  const order = neighbourly(pool.all(), views);
+  const toScore = order.filter(isWanted);
+  const pairOptions = { ...options, timeGaps, loginShare, toScore };
+  const { part: pairs, scorer, importance } = await trainPairStage(pool, profiles, labels, plan, pairOptions);
 
   const stage = 'Scoring candidates';
   onProgress(stage);
-  const batches = batchesOf(order, verified ? options.listAtLeast : 0);
+  const batches = batchesOf(toScore, verified ? options.listAtLeast : 0);
   const shortlists = await options.threads.shortlist(scorer, batches, (headway) =>
     onProgress(stage, headway),
   );
+
+  for (const entry of order) if (!isWanted(entry)) shortlists.push(shortlistOf(entry, []));
 
   onProgress('Calibrating on hidden logins');
   const linking = trainLinking(
@@ -131,7 +140,12 @@ async function trainDefaultModel(
     ? census(pool.all().map(({ login }) => login))
     : { cookies: given.length, labelledCookies: 0, people: 0 };
   const model = seal({ method: 'default', verified, trainedOn, ...linking, importance, pairs });
-  return verified ? { model, scored: { scorer, shortlists } } : { model };
+  if (!verified) return { model };
+  const inUse = shortlists.map((list) => {
+    const entry = pool.get(list.cookieId) as Entry;
+    return placed.has(entry) ? shortlistOf(entry, []) : list;
+  });
+  return { model, scored: { scorer, shortlists: inUse } };
 }
 
 /** Trains on the logins in the profiles. With no login at all, the default method trains an unverified model. */

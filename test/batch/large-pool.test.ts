@@ -1,9 +1,9 @@
 // With more than 30,000 known cookies, training gives each person one purpose, and a batch scores only the rest.
 import { beforeAll, expect, test } from 'vitest';
-import { linkAll, scoreAll, withoutKnownCandidates } from '../../src/batch/match-all.js';
+import { linkAll, scoreAll } from '../../src/batch/match-all.js';
 import { profilesOf } from '../../src/evaluation/simulation/simulate.js';
 import { planFor } from '../../src/training/pairs/folds.js';
-import { trainModel } from '../../src/training/train.js';
+import { train } from '../../src/training/train.js';
 
 const BOUNDARY = 30_000;
 const ANONYMOUS = 100;
@@ -25,8 +25,8 @@ const anonymous = Array.from({ length: ANONYMOUS }, (_, person) => visit(`a${per
 const above = profilesOf([...known, ...anonymous]);
 const atBoundary = above.filter(({ cookieId }) => cookieId !== `k${BOUNDARY}`);
 
-let model;
-beforeAll(async () => void (model = await trainModel(above, { siameseBudgetMs: 0 })));
+let [model, trained] = [];
+beforeAll(async () => void ({ model, scored: trained } = await train(above, { siameseBudgetMs: 0 })));
 
 test('training changes from several folds to one just above the boundary', () => {
   expect(planFor(BOUNDARY, BOUNDARY).pairFolds.length).toBeGreaterThan(1);
@@ -52,12 +52,11 @@ test('known cookies get candidates up to the boundary and none above it, and the
 
   const small = await scoreAll(atBoundary, model, { known: settings });
   expect(listed(small)).toBeGreaterThanOrEqual(2000);
-  expect(listed(withoutKnownCandidates(small, settings))).toBe(listed(small));
   expect(links(small)).toEqual(expected);
 
   const large = await scoreAll(above, model, { known: settings });
   expect([large.shortlists.length, listed(large)]).toEqual([above.length, 0]);
   expect(links(large)).toEqual(expected);
-  // Training has scored every cookie already, and must end with the same lists.
-  expect(listed(withoutKnownCandidates({ ...large, shortlists: small.shortlists }, settings))).toBe(0);
+  // Training has scored the cookies of its rehearsal too, and must end with the same lists.
+  expect([trained.shortlists.length, listed(trained), links(trained)]).toEqual([above.length, 0, expected]);
 });

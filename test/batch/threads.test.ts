@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parquetWriteBuffer } from 'hyparquet-writer';
 import { beforeAll, expect, test } from 'vitest';
-import { linkAll, scoreAll, withoutKnownCandidates } from '../../dist/batch/match-all.js';
+import { linkAll, scoreAll } from '../../dist/batch/match-all.js';
 import { readProfiles } from '../../dist/batch/read-profiles.js';
 import { WorkerThreads } from '../../dist/batch/threads.js';
 import { csvLine } from '../../dist/input/files/csv.js';
@@ -40,7 +40,9 @@ test('three workers train the model that one thread does, and give the same shor
 test('known cookies of a large pool get no candidates, the same after training and with a saved model', async () => {
   const known = { ...SETTINGS, many: 100 };
   const saved = await onWorkers(2, (threads) => scoreAll(profiles, alone.model, { threads, known }));
-  expect(saved.shortlists).toEqual(withoutKnownCandidates(alone.scored, known).shortlists);
+  const anonymous = ({ shortlists }) => shortlists.filter(({ login }) => login === undefined);
+  expect(anonymous(saved)).toEqual(anonymous(alone.scored));
+  expect(saved.shortlists).toHaveLength(alone.scored.shortlists.length);
   expect(saved.shortlists.filter(({ login, candidates }) => login && candidates.length > 0)).toEqual([]);
 
   const [few, all] = [saved, alone.scored].map(

@@ -4,6 +4,7 @@ import { pipeline } from 'node:stream/promises';
 import avro from 'avsc';
 import type { Span } from '../../engine/history.js';
 import type { LatestMembership } from '../../engine/memberships.js';
+import { BulkShortlist } from '../../scoring/bulk-shortlist.js';
 import type { Shortlist } from '../../scoring/scorer.js';
 
 /** All that a state holds on one cookie. */
@@ -26,6 +27,8 @@ interface CookieRecord {
   /** `place` is that of the candidate's own record in the file. */
   candidates: { place: number; events: number; score: number }[];
 }
+
+const TAKEN_AT_ONCE = 256;
 
 const SCHEMA: avro.Schema = {
   type: 'record',
@@ -109,12 +112,29 @@ export async function* eachUnscored(path: string): AsyncGenerator<StoredCookie> 
 }
 
 export async function readCookies(path: string): Promise<StoredCookie[]> {
+  const cookies: StoredCookie[] = [];
+  // Places become ids once all records have been read.
+  const unnamed: { places: number[]; cookieIds: string[] }[] = [];
+  const take = (records: CookieRecord[]): void => {
+    const length = records.reduce((sum, { candidates }) => sum + candidates.length, 0);
+    const [places, cookieIds]: [number[], string[]] = [[], []];
+    const columns = { cookieIds, events: new Int32Array(length), scores: new Float64Array(length) };
+    for (const record of records) {
+      const [cookie, start] = [cookieOf(record), places.length];
+      for (const { place, events, score } of record.candidates) {
+        columns.events[places.length] = events;
+        columns.scores[places.length] = score;
+        places.push(place);
+      }
+      cookie.shortlist &&= new BulkShortlist(cookie.shortlist, columns, start, places.length);
+      cookies.push(cookie);
+    }
+    unnamed.push({ places, cookieIds });
+  };
   const records: CookieRecord[] = [];
-  for await (const record of read(path)) records.push(record);
-  return records.map((record) => {
-    const cookie = cookieOf(record);
-    for (const { place, events, score } of record.candidates)
-      cookie.shortlist?.candidates.push({ cookieId: records[place].cookieId, events, score });
-    return cookie;
-  });
+  for await (const record of read(path)) if (records.push(record) === TAKEN_AT_ONCE) take(records.splice(0));
+  take(records);
+  for (const { places, cookieIds } of unnamed)
+    for (const place of places) cookieIds.push(cookies[place].cookieId);
+  return cookies;
 }

@@ -75,7 +75,7 @@ export async function rescore(
   if (due === undefined) {
     if (waiting.size === 0) return 0;
     const options = { only: toScore(waiting, logins), onProgress };
-    const scored = await withThreads(options.only.size, settings, (threads) =>
+    const scored = await withThreads(profiles.length, settings, (threads) =>
       scoreAll(profiles, engine.model, { ...options, threads }),
     );
     engine.useModel(engine.model, scored);

@@ -1,7 +1,7 @@
 // What travellers did across their cookies and devices.
 import type { Membership } from '../../linking/decisions.js';
 import { type Conversion, conversionOf } from '../../profiles/conversions.js';
-import { type ProfileList, withBags } from '../../profiles/packed.js';
+import type { ProfileList } from '../../profiles/packed.js';
 import { HOUR_MS, type Profile } from '../../profiles/profile.js';
 import { DAY_MS } from '../../profiles/trip.js';
 import { append } from '../../support/append.js';
@@ -30,23 +30,24 @@ export interface Journeys {
 interface Visitor {
   /** The kind of device and the operating system, where known. */
   device: (string | undefined)[];
-  /** Times at which it was active, mostly to the hour. */
-  visits: number[];
   conversions: Conversion[];
+  /** Times at which it was active, mostly to the hour. Few cookies are asked, so they are read only then. */
+  visits(): number[];
 }
 
-function commonest(bag: ReadonlyMap<string, number> = new Map()): string | undefined {
-  return [...bag].sort((a, b) => b[1] - a[1] || (a[0] < b[0] ? -1 : 1))[0]?.[0];
+const DEVICE_AND_BOOKINGS = new Set(['device', 'os', 'conversion'] as const);
+const HOURS = new Set(['hour'] as const);
+
+function commonest(bag: ReadonlyMap<string, number> | undefined): string | undefined {
+  let [best, most]: [string | undefined, number] = [undefined, 0];
+  for (const [token, count] of bag ?? [])
+    if (best === undefined || count > most || (count === most && token < best)) [best, most] = [token, count];
+  return best;
 }
 
-function visitorOf({ bags, firstSeen, lastSeen }: Profile): Visitor {
-  const conversions = Array.from(bags.conversion?.keys() ?? [], conversionOf);
+function visitsOf({ bags, firstSeen, lastSeen }: Profile, conversions: readonly Conversion[]): number[] {
   const hours = Array.from(bags.hour?.keys() ?? [], (hour) => Math.max(firstSeen, hour * HOUR_MS));
-  return {
-    device: [commonest(bags.device), commonest(bags.os)],
-    visits: [firstSeen, lastSeen, ...hours, ...conversions.map(({ at }) => at)],
-    conversions,
-  };
+  return [firstSeen, lastSeen, ...hours, ...conversions.map(({ at }) => at)];
 }
 
 function onOtherDevices(a: Visitor, b: Visitor): boolean {
@@ -57,9 +58,12 @@ function addBookings(bookings: Bookings, booker: Visitor, traveller: Visitor[]):
   for (const { at, value } of booker.conversions) {
     bookings.value += value;
     if (value < 0) continue;
-    const startOf = ({ visits }: Visitor): number =>
-      Math.min(...visits.filter((time) => time <= at && time >= at - JOURNEY_DAYS * DAY_MS));
-    const first = traveller.reduce((best, other) => (startOf(other) < startOf(best) ? other : best), booker);
+    const startOf = (visitor: Visitor): number =>
+      Math.min(...visitor.visits().filter((time) => time <= at && time >= at - JOURNEY_DAYS * DAY_MS));
+    const first = traveller.reduce(
+      (best, other) => (other !== best && startOf(other) < startOf(best) ? other : best),
+      booker,
+    );
     bookings.count++;
     if (first === booker) continue;
     bookings.beganOnAnotherCookie++;
@@ -73,8 +77,16 @@ function addBookings(bookings: Bookings, booker: Visitor, traveller: Visitor[]):
 /** By cookie id. */
 export function visitorsOf(profiles: ProfileList): Map<string, Visitor> {
   const visitors = new Map<string, Visitor>();
-  for (const profile of withBags(profiles, ['device', 'os', 'hour', 'conversion']))
-    visitors.set(profile.cookieId, visitorOf(profile));
+  for (let at = 0; at < profiles.length; at++) {
+    const { cookieId, bags } = profiles.at(at, DEVICE_AND_BOOKINGS) as Profile;
+    const conversions = bags.conversion ? [...bags.conversion.keys()].map(conversionOf) : [];
+    let visits: number[] | undefined;
+    visitors.set(cookieId, {
+      device: [commonest(bags.device), commonest(bags.os)],
+      conversions,
+      visits: () => (visits ??= visitsOf(profiles.at(at, HOURS) as Profile, conversions)),
+    });
+  }
   return visitors;
 }
 
@@ -82,9 +94,11 @@ export function journeysOf(
   visitors: ReadonlyMap<string, Visitor>,
   memberships: readonly Omit<Membership, 'since'>[],
 ): Journeys {
-  const travellerOf = new Map(memberships.map(({ cookieId, travellerId }) => [cookieId, travellerId]));
-  const byTraveller = new Map<string | undefined, Visitor[]>();
-  for (const [cookieId, visitor] of visitors) append(byTraveller, travellerOf.get(cookieId), visitor);
+  const byTraveller = new Map<string, Visitor[]>();
+  for (const { cookieId, travellerId } of memberships) {
+    const visitor = visitors.get(cookieId);
+    if (visitor) append(byTraveller, travellerId, visitor);
+  }
   const travellers = [...byTraveller.values()];
   const bookings = {
     count: 0,
@@ -99,7 +113,7 @@ export function journeysOf(
   for (const total of ['value', 'valueBeganOnAnotherCookie', 'valueBeganOnAnotherDevice'] as const)
     bookings[total] = Number(bookings[total].toFixed(2));
   return {
-    cookiesWithDevice: travellers.flat().filter(({ device }) => device.some(Boolean)).length,
+    cookiesWithDevice: [...visitors.values()].filter(({ device }) => device.some(Boolean)).length,
     travellersWithSeveralCookies: travellers.filter(({ length }) => length > 1).length,
     travellersWithSeveralDevices: travellers.filter((all) =>
       all.some((a) => all.some((b) => onOtherDevices(a, b))),

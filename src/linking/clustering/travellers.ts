@@ -86,11 +86,10 @@ export class Travellers {
     return this.members.of(traveller);
   }
 
-  membership(cookie: Cookie): Membership | undefined {
+  membership(cookie: Cookie, cookieId: string): Membership | undefined {
     const traveller = this.of(cookie);
     if (traveller === 0) return undefined;
-    const [cookieId, travellerId] = [this.cookies.idOf(cookie), this.ids.text(traveller)];
-    return { cookieId, travellerId, since: this.sinces.get(traveller) };
+    return { cookieId, travellerId: this.ids.text(traveller), since: this.sinces.get(traveller) };
   }
 
   remove(cookie: Cookie): boolean {
@@ -187,7 +186,7 @@ export class Travellers {
     change: MembershipChange['change'],
     previousTravellerId?: string,
   ): MembershipChange {
-    const { cookieId, travellerId, since } = this.membership(cookie) as Membership;
+    const { cookieId, travellerId, since } = this.membership(cookie, this.cookies.idOf(cookie)) as Membership;
     const stated: MembershipChange = { cookieId, travellerId, since, change, previousTravellerId };
     if (this.exceptions.get(cookie) !== 0) stated.exception = this.ownIdOf(cookie);
     return stated;

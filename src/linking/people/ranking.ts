@@ -58,11 +58,10 @@ export function rank(
   });
   const least = Math.min(...chances.values());
   ranked.sort((a, b) => b.probability - a.probability);
+  const named = new Set(ranked.map(({ cookieId }) => cookieId));
   for (; at < candidates.length; at++) {
     const { cookieId, score } = candidates[at];
-    const other = cookies.find(cookieId);
-    if (cookies.isKnown(other) && !placed.has(other))
-      ranked.push({ cookieId, probability: Math.min(score, least) });
+    if (!named.has(cookieId)) ranked.push({ cookieId, probability: Math.min(score, least) });
   }
   return ranked;
 }

@@ -102,11 +102,15 @@ export class Rehearsal {
   private readonly rounds: Round[];
   private readonly oldest: ReadonlyMap<string, Aged>;
 
-  /** Only the scores of `unseen` people may be used to tell how many log in. */
+  /**
+   * Only the scores of `unseen` people may be used to tell how many log in. Only the logins of `searched` people are
+   * hidden, as the others' cookies may have no candidates of their own.
+   */
   constructor(
     shortlists: Iterable<Shortlist>,
     readonly options: RehearsalOptions,
     unseen: Range,
+    searched: Range = [0, 1],
   ) {
     const graph = (this.graph = new CandidateGraph(options.maxTravellerCookies));
     const { cookies } = graph;
@@ -132,7 +136,11 @@ export class Rehearsal {
     );
     const partners = sizes.reduce((sum, size) => sum + size * (size - 1), 0) / Math.max(1, labelled.length);
     this.prior = priorOf(partners, site.labelled, this.loginShare.estimate, sizeOddsOf(sizes));
-    this.rounds = planRounds(labelled, this);
+    this.rounds = planRounds(
+      labelled.filter((cookie) => within(this.placeOf(loginOf(cookie)), searched)),
+      this,
+      searched[1] - searched[0],
+    );
   }
 
   /** The place of the person who has a login of the graph. */
@@ -153,11 +161,13 @@ export class Rehearsal {
     }
   }
 
+  /** From their own lists alone, since others' searches do not find them all alike. */
   private sightingsOf(witnesses: Cookie[], rates: LoginRates): Sighting[] {
     return witnesses.flatMap((cookie) =>
-      this.graph.edges(cookie).flatMap(({ other, score }): Sighting[] => {
+      this.graph.edges(cookie).flatMap(({ other }): Sighting[] => {
+        const score = this.graph.cookies.scoreFrom(cookie, other);
         const [{ cookieId, login = '' }, seen] = [this.shortlists[cookie], this.shortlists[other]];
-        if (seen.login !== undefined && this.graph.knownLogin(other) === 0) return [];
+        if (score === 0 || (seen.login !== undefined && this.graph.knownLogin(other) === 0)) return [];
         const same = seen.login === undefined ? undefined : seen.login === login;
         return [{ cookieId, login, score, rate: rates.of(seen), same }];
       }),
@@ -165,9 +175,10 @@ export class Rehearsal {
   }
 }
 
-function planRounds(labelled: Cookie[], cast: Cast): Round[] {
+/** `labelled` are the cookies that may be hidden, and `share` is theirs of all that have a login. */
+function planRounds(labelled: Cookie[], cast: Cast, share: number): Round[] {
   const { coverage, shortlists } = cast;
-  const alike = { partners: RANDOM_SHARE, strangers: RANDOM_SHARE };
+  const alike = { partners: RANDOM_SHARE, strangers: share * RANDOM_SHARE };
   const drawn = labelled.filter((cookie) => unitHash(shortlists[cookie].cookieId) < RANDOM_SHARE);
   if (coverage.isSparse) {
     // Most anonymous cookies belong to people who never log in, so all cookies of a person are hidden together.
@@ -176,12 +187,15 @@ function planRounds(labelled: Cookie[], cast: Cast): Round[] {
         (cookie) =>
           Math.floor(PARTS_OF_PEOPLE * cast.placeOf(shortlists[cookie].login ?? '', 'part')) === part,
       );
-      return new Round(cookies, cast, 1 - coverage.members, { partners: 1, strangers: 1 / PARTS_OF_PEOPLE });
+      return new Round(cookies, cast, 1 - coverage.members, {
+        partners: 1,
+        strangers: share / PARTS_OF_PEOPLE,
+      });
     });
     return [...whole, new Round(drawn, cast, coverage.members / RANDOM_SHARE, alike)];
   }
   // Most new cookies come after the known ones, some long after. The start of the timeline is the mirror of that.
-  const [third, half] = [0.3, 0.5].map((share) => Math.ceil(labelled.length * share));
+  const [third, half] = [0.3, 0.5].map((part) => Math.ceil(labelled.length * part));
   return [labelled.slice(-third), labelled.slice(-half), labelled.slice(0, third), drawn].map(
     (cookies) => new Round(cookies, cast, 1, alike),
   );

@@ -1,4 +1,5 @@
-import { type BoostOptions, trainForest } from '../../support/ml/boosting.js';
+import type { Threads } from '../../scoring/threads.js';
+import type { BoostOptions } from '../../support/ml/boosting.js';
 import { type Members, type Range, within } from '../../support/ml/committee.js';
 import { CompiledLinear, type Linear, type LinearOptions, trainLinear } from '../../support/ml/linear.js';
 import { labelAt, type Table, type TableBuilder } from '../../support/ml/table.js';
@@ -82,8 +83,9 @@ export function trainCommittee(
   folds: Range[],
   linears: Linear[],
   options: Partial<BoostOptions>,
-): Members {
-  return folds.map((heldOut, fold) => {
+  threads: Pick<Threads, 'fit'>,
+): Promise<Members> {
+  const members = folds.map(async (heldOut, fold) => {
     const table = foldTable(rows, folds, fold);
     const linear = linears[fold];
     const compiled = new CompiledLinear(linear);
@@ -93,7 +95,8 @@ export function trainCommittee(
     return {
       heldOut,
       linear,
-      forest: trainForest({ ...table, offsets }, { ...options, seed: (options.seed ?? 1) + fold }),
+      forest: await threads.fit({ ...table, offsets }, { ...options, seed: (options.seed ?? 1) + fold }),
     };
   });
+  return Promise.all(members);
 }

@@ -1,61 +1,66 @@
-import { within } from '../../support/ml/committee.js';
-import { sigmoid } from '../../support/ml/forest.js';
-import { CompiledLinear, type Linear } from '../../support/ml/linear.js';
+import type { Linear } from '../../support/ml/linear.js';
 import { TableBuilder } from '../../support/ml/table.js';
 import type { Entry } from '../../index/entry.js';
+import { SAMPLED_FIELDS, type Sampling } from '../../scoring/pair-sampler.js';
 import { SCORE_FLOOR } from '../../scoring/scorer.js';
-import type { Comparer } from './comparer.js';
+import type { Finders } from '../../scoring/search.js';
+import type { Threads } from '../../scoring/threads.js';
+import { Comparer } from './comparer.js';
 import type { Coverage, Lesson } from './coverage.js';
 import type { People, Plan } from './folds.js';
 import type { Labels } from './labels.js';
 import type { LoginRates } from './login-rates.js';
+import type { Pool } from './pool.js';
 import type { Sighting } from '../../linking/login-share.js';
 
-/** Before any model can tell them apart, negatives are so many that one in this many tells as much. */
-const NEGATIVE_STRIDE = 6;
-/** A negative that a rough model gives less than this chance is kept the more seldom, and weighs the more. */
-const EASY = 0.02;
-/** The most pairs that one stands for: where it has some hope, and where the rough model gives it up. */
-const MOST_EASY_STRIDE = 8;
-const HOPELESS_STRIDE = 30;
-
 export interface RowSource {
-  comparer: Comparer;
+  pool: Pool;
+  options: Sampling['options'];
+  finders: Finders;
+  threads: Threads;
   labels: Labels;
   width: number;
   plan: Plan;
 }
 
-function lessonOf(labels: Labels, coverage: Coverage, entry: Entry, other: Entry): Lesson | undefined {
-  if (other.login === undefined) return coverage.anonymous(other);
-  const same = labels.same(entry, other);
-  return same === undefined ? undefined : coverage.labelled(same);
+async function eachPair(
+  { pool, options, finders, threads, width }: RowSource,
+  queries: readonly Entry[],
+  sampling: Omit<Sampling, 'options'>,
+  visit: (entry: Entry, other: Entry, pair: { row: Float32Array; chance: number; stride: number }) => void,
+): Promise<void> {
+  const slots = queries.map(({ slot }) => slot);
+  for await (const { pairs, rows } of threads.sample(pool.shard, { ...sampling, options }, finders, slots)) {
+    for (let at = 0, start = 0; at < pairs.length; at += SAMPLED_FIELDS, start += width) {
+      const pair = { row: rows.subarray(start, start + width), chance: pairs[at + 2], stride: pairs[at + 3] };
+      visit(pool.entries[pairs[at]], pool.entries[pairs[at + 1]], pair);
+    }
+  }
 }
 
-function withRulings(rows: TableBuilder<People>, { labels, comparer }: RowSource): TableBuilder<People> {
+async function rowsOf(
+  source: RowSource,
+  queries: readonly Entry[],
+  sampling: Omit<Sampling, 'options'>,
+  lessonOf: (same: boolean | undefined, other: Entry) => Lesson | undefined,
+): Promise<TableBuilder<People>> {
+  const { pool, options, finders, labels, width } = source;
+  const rows = new TableBuilder<People>(width);
+  await eachPair(source, queries, sampling, (entry, other, { row, stride }) => {
+    const lesson = lessonOf(labels.same(entry, other), other);
+    if (lesson) rows.add(row, lesson.label, [entry.person, other.person], stride * lesson.weight);
+  });
+  const comparer = new Comparer(pool, options, finders);
   for (const [entry, other] of labels.ruledApart)
     rows.add(comparer.describe(entry, other), false, [NaN, NaN]);
   return rows;
 }
 
 /** The rows for a first, rough model: the queries' labelled partners, and a sample of their labelled strangers. */
-export function collectFirstRows(source: RowSource, queries: Entry[]): TableBuilder<People> {
-  const { comparer, labels, width } = source;
-  const rows = new TableBuilder<People>(width);
-  let strangers = 0;
-  comparer.compare(queries, {
-    exhaustive: true,
-    passesOver(entry, other) {
-      const same = labels.same(entry, other);
-      return same === undefined || (!same && ++strangers % NEGATIVE_STRIDE !== 0);
-    },
-    visit(entry, other, row) {
-      const same = entry.login === other.login;
-      rows.add(row, same, [entry.person, other.person], same ? 1 : NEGATIVE_STRIDE);
-      return 0;
-    },
-  });
-  return withRulings(rows, source);
+export function collectFirstRows(source: RowSource, queries: Entry[]): Promise<TableBuilder<People>> {
+  return rowsOf(source, queries, { withAnonymous: false }, (same) =>
+    same === undefined ? undefined : { label: same, weight: 1 },
+  );
 }
 
 /**
@@ -68,57 +73,34 @@ export function collectRows(
   queries: Entry[],
   pruner: Linear,
   hopeless: 'left out' | 'thinned' = 'left out',
-): TableBuilder<People> {
-  const { comparer, labels, width, plan } = source;
-  const rows = new TableBuilder<People>(width);
-  const rough = new CompiledLinear(pruner);
-  const strideAt = (chance: number): number =>
-    chance < plan.pruneBelow ? HOPELESS_STRIDE : Math.max(1, Math.min(MOST_EASY_STRIDE, EASY / chance));
-  let owed = 0;
-  comparer.compare(queries, {
-    passesOver: (_, other) => other.login === undefined && !coverage.isSparse,
-    loginBlind: coverage.isSparse,
-    visit(entry, other, row) {
-      const chance = sigmoid(rough.logOdds(row));
-      if (chance < plan.pruneBelow && hopeless === 'left out') return chance;
-      const lesson = lessonOf(labels, coverage, entry, other);
-      if (lesson === undefined) return chance;
-      const stride = lesson.label === true ? 1 : strideAt(chance);
-      if ((owed += 1 / stride) < 1) return chance;
-      owed--;
-      rows.add(row, lesson.label, [entry.person, other.person], stride * lesson.weight);
-      return chance;
-    },
+): Promise<TableBuilder<People>> {
+  const rough = { models: [{ linear: pruner }], hopelessBelow: source.plan.pruneBelow, hopeless };
+  return rowsOf(source, queries, { withAnonymous: coverage.isSparse, rough }, (same, other) => {
+    if (other.login === undefined) return coverage.anonymous(other);
+    return same === undefined ? undefined : coverage.labelled(same);
   });
-  return withRulings(rows, source);
 }
 
 /** The queries' candidates, with or without logins, each scored by the fold's model that never saw the query. */
-export function collectSightings(
-  { comparer, labels, plan }: RowSource,
+export async function collectSightings(
+  source: RowSource,
   queries: Entry[],
   linears: Linear[],
   rates: LoginRates,
-): Sighting[] {
-  const models = linears.map((linear) => new CompiledLinear(linear));
+): Promise<Sighting[]> {
+  const { labels, plan } = source;
+  // These models know only labelled strangers, who are at least this share of all.
+  const models = linears.map((linear, fold) => ({
+    heldOut: plan.pairFolds[fold],
+    linear: { ...linear, bias: linear.bias + Math.log(rates.overall) },
+  }));
+  const rough = { models, hopelessBelow: SCORE_FLOOR, hopeless: 'left out' } as const;
   const sightings: Sighting[] = [];
-  comparer.compare(queries, {
-    loginBlind: true,
-    visit(entry, other, row) {
-      const fold = plan.pairFolds.findIndex((range) => within(entry.person, range));
-      // These models know only labelled strangers, who are at least this share of all.
-      const score = sigmoid(models[Math.max(fold, 0)].logOdds(row) + Math.log(rates.overall));
-      const same = labels.same(entry, other);
-      if (score >= SCORE_FLOOR && (same !== undefined || other.login === undefined))
-        sightings.push({
-          cookieId: entry.cookieId,
-          login: entry.login ?? '',
-          score,
-          rate: rates.of(other),
-          same,
-        });
-      return score;
-    },
+  await eachPair(source, queries, { withAnonymous: true, rough }, (entry, other, { chance }) => {
+    const { cookieId, login = '' } = entry;
+    const same = labels.same(entry, other);
+    if (same !== undefined || other.login === undefined)
+      sightings.push({ cookieId, login, score: chance, rate: rates.of(other), same });
   });
   return sightings;
 }

@@ -5,7 +5,7 @@ import type { TableBuilder } from '../../support/ml/table.js';
 import { packBackground } from '../../index/background.js';
 import { HitMemo } from '../../index/hit-memo.js';
 import { Comparer } from './comparer.js';
-import type { Threads } from '../../scoring/threads.js';
+import { ONE_THREAD, type Threads } from '../../scoring/threads.js';
 import type { Entry } from '../../index/entry.js';
 import type { PairPart } from '../../scoring/part.js';
 import { MultiViewScorer } from '../../scoring/multi-view-scorer.js';
@@ -29,13 +29,13 @@ import { collectFirstRows, collectRows, collectSightings, type RowSource } from 
 const LINEAR_COOKIES = 7000;
 const SIGHTING_COOKIES = 3000;
 const IMPORTANCE_ROWS = 1000;
+/** Fewer people than this with several cookies are soon learnt by heart, so the linear model is held tighter, and has fewer trees. */
+const FEW_PEOPLE = 100;
 
 export interface PairStage {
   part: PairPart;
   scorer: Scorer;
   importance: Record<string, number>;
-  /** The whole pool, in the order in which it is best scored. */
-  order: Entry[];
 }
 
 /** How far each feature moves the score, summed over a sample of candidate pairs, as a share of all. */
@@ -70,53 +70,59 @@ export async function trainPairStage(
     threads: Threads;
     kept: Kept;
     loginShare?: number;
+    /** The cookies that will be scored next. */
+    toScore: readonly Entry[];
   },
 ): Promise<PairStage> {
-  const { seed, timeGaps } = options;
+  const { seed, timeGaps, threads } = options;
+  const [lambda, trees] = labels.peopleWithSeveral < FEW_PEOPLE ? [150, 40] : [30, 80];
   const pruneBelow = logit(plan.pruneBelow);
   const queries = labels.entries.filter(({ person }) => plan.pairFolds.some((fold) => !within(person, fold)));
   const search = learnSearch(pool, queries, plan.postingBudget, !options.leaveOut('kinds'));
-  const order = neighbourly(pool.all(), pool.views);
-  const [few, many] = [evenSample(queries, LINEAR_COOKIES), queries].map((entries) => {
-    const wanted = new Set(entries);
-    return order.filter((entry) => wanted.has(entry));
-  });
+  const [few, many] = [evenSample(queries, LINEAR_COOKIES), queries].map((some) =>
+    neighbourly(some, pool.views),
+  );
   const { shard } = pool;
   const memo = new HitMemo(shard.records.slots);
-  options.threads.rankAhead(shard, memo, search, [...few, ...many, ...order]);
   const index = new Comparer(pool, { ...search, timeGaps }, { memo });
-  const encoder = await trainEncoder(
-    { pool, profiles, labelled: labels.entries, ...search, comparer: index },
-    options,
+  const encoder = await threads.rankMeanwhile(shard, memo, search, [...few, ...many], () =>
+    trainEncoder({ pool, profiles, labelled: labels.entries, ...search, comparer: index }, options),
   );
   const siamese = encoder && new EncoderIndex(encoder, pool.views);
-  if (siamese) await options.threads.encode(shard, siamese);
+  if (siamese) await threads.encode(shard, siamese);
   const features = pairFeatures(pool.views, { ...search, encoder });
   const monotone = features.map(({ direction }) => direction);
   options.onProgress('Learning from labelled pairs');
-  const comparer = new Comparer(pool, { ...search, timeGaps, encoder }, { siamese, memo });
-  const source: RowSource = { comparer, labels, width: features.length, plan };
+  const source: RowSource = {
+    pool,
+    options: { ...search, timeGaps, encoder },
+    finders: { siamese, memo },
+    threads,
+    labels,
+    width: features.length,
+    plan,
+  };
   const halfway = features.map((feature) => feature.halfway ?? 0);
   const fitLinears = (sample: TableBuilder<People>): Linear[] =>
-    trainLinears(sample, plan.pairFolds, { monotone, halfway, lambda: 30 });
-  let linears = fitLinears(collectFirstRows(source, few));
+    trainLinears(sample, plan.pairFolds, { monotone, halfway, lambda });
+  let linears = fitLinears(await collectFirstRows(source, few));
 
   // Where few people log in, labelled pairs alone give odds that are too high, and show too few strangers.
   const rates = new LoginRates(labels.entries, labels.anonymous);
   const site = new Site(rates.overall, options.kept);
-  const sightings = collectSightings(source, evenSample(few, SIGHTING_COOKIES), linears, rates);
+  const sightings = await collectSightings(source, evenSample(few, SIGHTING_COOKIES), linears, rates);
   const { estimate } = estimateLoginShare(sightings, site, options.loginShare);
   const coverage = new Coverage(rates, site, estimate);
   if (coverage.isSparse) {
     const rough = meanLinear(linears);
     rough.bias += Math.log(site.shareInPool(estimate));
-    linears = fitLinears(collectRows(source, coverage, few, rough, 'thinned'));
+    linears = fitLinears(await collectRows(source, coverage, few, rough, 'thinned'));
   }
 
-  const rows = collectRows(source, coverage, many, meanLinear(linears));
+  const rows = await collectRows(source, coverage, many, meanLinear(linears));
   const positives = rows.labels.reduce((sum, label) => sum + label, 0);
-  const classifier = trainCommittee(rows, plan.pairFolds, linears, {
-    trees: 80,
+  const boosting = {
+    trees,
     // More examples bear more detail.
     leaves: Math.round(Math.min(24, Math.max(12, Math.sqrt(positives) / 7))),
     learningRate: 0.115,
@@ -126,7 +132,13 @@ export async function trainPairStage(
     featureShare: 0.3,
     sampleRows: Math.min(20_000, 1500 + 1.5 * positives),
     seed,
-  });
+  };
+  const fit = (fitter: Threads): Promise<Members> =>
+    trainCommittee(rows, plan.pairFolds, linears, boosting, fitter);
+  // One forest takes one thread, so the others get on with the search.
+  const classifier = await (plan.pairFolds.length > 1
+    ? fit(threads)
+    : threads.rankMeanwhile(shard, memo, search, options.toScore, () => fit(ONE_THREAD)));
   const views = pool.views.map(({ name }) => name);
   const background = packBackground(pool.size, shard.postings.commonKeys(2));
   const names = features.map(({ name }) => name);
@@ -145,7 +157,6 @@ export async function trainPairStage(
   return {
     part,
     scorer: new MultiViewScorer(part, shard, { siamese, memo }),
-    order,
     importance: importanceOf(features, classifier, rows),
   };
 }
