@@ -14,7 +14,7 @@ const scores = new Int32Array(ROOM);
  * An open hash table of pairs: a slot plus one, and its score. It is all zeros between searches. An array by slot would
  * outgrow the processor's cache with the pool.
  */
-const sums = new Int32Array(16 * ROOM);
+const sums = new Int32Array(8 * ROOM);
 /** One word of each hit's signature, and for each of its four bytes, the score of each value. */
 const words = new Int32Array(ROOM);
 const byteScores = new Int32Array(1024);

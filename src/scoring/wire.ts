@@ -182,8 +182,7 @@ type Side = 'request' | 'answer';
 const writer = new FlatWriter();
 
 export function encodeStep(step: Step, side: Side, value: unknown): Uint8Array {
-  (FORMS[step][side] as Form<unknown>).write(writer, value);
-  return writer.finish();
+  return writer.encode(value, (FORMS[step][side] as Form<unknown>).write);
 }
 
 export function decodeStep(step: Step, side: Side, bytes: Uint8Array): unknown {

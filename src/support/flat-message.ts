@@ -56,11 +56,18 @@ export class FlatWriter {
     for (const item of items) write(this, item);
   }
 
-  /** All that has been written. The writer starts afresh. */
-  finish(): Uint8Array {
-    const message: Message = [this.words.subarray(0, this.end), new Float64Array(this.doubles), this.texts];
-    [this.end, this.doubles, this.texts] = [0, [], []];
-    return serialize(message);
+  /** The message of one value. */
+  encode<Value>(value: Value, write: (out: FlatWriter, value: Value) => void): Uint8Array {
+    try {
+      write(this, value);
+      return serialize([
+        this.words.subarray(0, this.end),
+        new Float64Array(this.doubles),
+        this.texts,
+      ] satisfies Message);
+    } finally {
+      [this.end, this.doubles, this.texts] = [0, [], []];
+    }
   }
 
   private reserve(words: number): void {

@@ -33,7 +33,7 @@ test.each(['stalls', 'breaks off'])('an answer that %s is a retryable failure', 
       .writeHead(200, { 'content-length': 10 })
       .write('half', () => fault === 'stalls' || response.destroy());
   });
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const url = `http://127.0.0.1:${(server.address() as { port: number }).port}`;
   await expect(postToPeer(url, undefined, Buffer.of(0), 200)).rejects.toMatchObject({
