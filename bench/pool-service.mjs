@@ -24,10 +24,11 @@ export async function measureService(pipeline, fill) {
   const { flags, kafka, topics } = pipeline;
   const redis = await connectRedis(loadSettings(redisSettings, { flags }));
   const store = new ProfileStore(redis, flags.prefix);
-  let cookies = 0;
+  // Two crowds may have a cookie id in common.
+  const stored = new Set();
   await fill(async (profiles) => {
-    cookies += profiles.length;
-    const values = new Map(profiles.map((profile) => [profile.cookieId, encoded(profile)]));
+    const fresh = profiles.filter(({ cookieId }) => !stored.has(cookieId) && stored.add(cookieId));
+    const values = new Map(fresh.map((profile) => [profile.cookieId, encoded(profile)]));
     for (const [shard, cookieIds] of store.byShard(values.keys())) {
       const changes = cookieIds.map((cookieId) => ({ cookieId, held: 'absent', next: values.get(cookieId) }));
       await shard.write(changes, NO_MARKS, NO_MARKS);
@@ -36,6 +37,7 @@ export async function measureService(pipeline, fill) {
     while (records.length > 0) await kafka.send(records.splice(0, SENT_AT_ONCE));
   });
   redis.disconnect();
+  const cookies = stored.size;
 
   const began = performance.now();
   const matcher = await pipeline.start({ role: 'matcher' });
