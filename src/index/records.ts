@@ -25,6 +25,14 @@ export class Cursor {
   departuresAt: number = 0;
   events: number = 0;
   person: number = NaN;
+
+  moveToCopy(): void {
+    const { page, start, end } = this;
+    this.page = page.slice(start, end);
+    this.start = 0;
+    this.end -= start;
+    this.departuresAt -= start;
+  }
 }
 
 /** The records of a shard, by slot. A slot is the integer that stands for a cookie. */

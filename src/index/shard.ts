@@ -236,11 +236,15 @@ export class Shard {
 
   /**
    * Brings a hit's norms up to date. A shard that is only a part of the pool cannot, so the hit keeps those of its
-   * own last count. If it has had none, the shard's counts are scaled up.
+   * own last count. If it has had none, the shard's counts are scaled up. Unless the record `keeps` them, the cursor
+   * moves to a copy, and no later score changes.
    */
-  weigh({ slot, page, start }: Cursor, poolCookies: number): void {
+  weigh(hit: Cursor, poolCookies: number, keeps: boolean = true): void {
+    const { slot } = hit;
     const weighedIn = this.records.weighedIn(slot);
     if (weighedIn >= this.freshFrom || (poolCookies > this.size && weighedIn !== NEVER_WEIGHED)) return;
+    if (!keeps) hit.moveToCopy();
+    const { page, start } = hit;
     const { postings, idf } = this;
     const views = this.views.length;
     const [rarity, scale] = [this.rarityIn(poolCookies), poolCookies / this.size];
@@ -251,7 +255,7 @@ export class Shard {
       idf[at - keysAt] = rarity.idf(page[at], held < 2 ? held : 1 + Math.round((held - 1) * scale));
     }
     writeNorms(page, start, views, idf);
-    this.records.setWeighedIn(slot, this.changes);
+    if (keeps) this.records.setWeighedIn(slot, this.changes);
   }
 
   /** Makes every list whole and every norm exact, so that scores depend only on what the shard holds. */

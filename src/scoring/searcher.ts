@@ -1,4 +1,4 @@
-import type { Entry } from '../index/entry.js';
+import { type Entry, NO_SLOT } from '../index/entry.js';
 import type { SearchOptions } from '../index/plan.js';
 import type { Query } from '../index/query.js';
 import { Ranker } from '../index/ranker.js';
@@ -87,7 +87,8 @@ export class Searcher implements ShardSteps {
   describe(query: Query, slot: number): Float32Array {
     const { shard, hit } = this;
     shard.records.moveTo(hit, slot);
-    shard.weigh(hit, query.poolCookies);
+    // A preview has no slot, and must leave the shard as it was.
+    shard.weigh(hit, query.poolCookies, query.entry.slot !== NO_SLOT);
     return this.describer.describe(query, hit);
   }
 
