@@ -1,4 +1,4 @@
-// A daily run with `match --state`, beside one run over everything: accuracy, CPU time and the estimate of people.
+// A daily run with `match --state`, beside one run over everything: accuracy, time and the estimate of people.
 // usage: node bench/daily.mjs ROOT [SET] [DAYS] [RELABEL OPTION]...
 // ROOT holds data/SET and peer/{score,relabel}.py. The last DAYS days are added one at a time.
 import { readFileSync, writeFileSync } from 'node:fs';
@@ -36,11 +36,19 @@ parts.forEach((part, at) => writeFileSync(files[at], `${part.join('\n')}\n`));
 async function run(name, events, ...args) {
   const out = join(scratch, 'out');
   const labels = join(logins, 'labels.csv');
-  const { stdout, cpuSeconds } = await tripstitch(['match', ...args, '--labels', labels, '--out', out]);
+  const { stdout, seconds, cpuSeconds } = await tripstitch([
+    'match',
+    ...args,
+    '--labels',
+    labels,
+    '--out',
+    out,
+  ]);
   const summary = JSON.parse(readFileSync(join(out, 'summary.json'), 'utf8'));
   const result = {
     run: name,
     events,
+    seconds: Number(seconds.toFixed(1)),
     cpuSeconds,
     cookies: summary.cookies,
     scored: /Scored (\S+)/.exec(stdout)?.[1],

@@ -38,11 +38,14 @@ async function draw(set, seed) {
 }
 
 const draws = [];
-for (const one of wanted.length > 0 ? wanted : ['expedia:8', 'bookings:3', 'browsing:2']) {
+for (const one of wanted.length > 0 ? wanted : ['expedia:20', 'bookings:7', 'browsing:7']) {
   const [set, count = '1'] = one.split(':');
   for (let seed = 1; seed <= Number(count); seed++) {
-    draws.push(await draw(set, seed));
-    console.log(JSON.stringify(draws.at(-1)));
+    const result = await draw(set, seed).catch((error) => {
+      if (error.code !== 'TRIPSTITCH_TOO_FEW_LABELS') throw error;
+    });
+    if (result) draws.push(result);
+    console.log(JSON.stringify(result ?? { set, seed, refused: 'too few labels' }));
   }
 }
 const gaps = draws.map(({ claimed, precision }) => claimed - precision);
