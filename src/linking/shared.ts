@@ -55,8 +55,15 @@ export class Shared {
     return this.allOf(cookie).map((value) => this.text(value));
   }
 
+  /** For a kind of which no cookie has more than one. */
   setOne(cookie: number, text: string | undefined): void {
-    this.set(cookie, text === undefined ? [] : [text]);
+    const before = this.of(cookie);
+    const value = text === undefined ? 0 : this.names.ensure(text);
+    if (value === before) return;
+    if (value !== 0) this.holders.push(value, cookie);
+    if (before !== 0) this.leave(before, cookie);
+    this.holderCount += Number(value !== 0) - Number(before !== 0);
+    this.firsts.set(cookie, value);
   }
 
   set(cookie: number, texts: readonly string[]): void {
@@ -64,10 +71,13 @@ export class Shared {
     if (before.length + texts.length === 0) return;
     const values = texts.map((text) => this.names.ensure(text));
     for (const value of values) if (!before.includes(value)) this.holders.push(value, cookie);
-    for (const value of before)
-      if (!values.includes(value) && this.holders.drop(value, cookie) === 0) this.names.release(value);
+    for (const value of before) if (!values.includes(value)) this.leave(value, cookie);
     this.holderCount += Number(values.length > 0) - Number(before.length > 0);
     this.firsts.set(cookie, values.at(0) ?? 0);
     this.others.set(cookie, values.slice(1));
+  }
+
+  private leave(value: number, cookie: number): void {
+    if (this.holders.drop(value, cookie) === 0) this.names.release(value);
   }
 }

@@ -5,7 +5,11 @@ import { IntLists } from '../../src/support/flat/int-lists.js';
 import { Names } from '../../src/support/flat/names.js';
 
 const SEEDED = { seed: 1, numRuns: 60 };
-const hex = fc.string({ unit: fc.constantFrom(...'0123456789abcdef'), maxLength: 140, size: 'max' });
+const hex = fc.string({
+  unit: fc.constantFrom(...'0123456789abcdef'.split('')),
+  maxLength: 140,
+  size: 'max',
+});
 const joined = fc
   .tuple(fc.oneof(fc.string({ unit: 'binary' }), fc.constantFrom('', 't_', '\0', '\ud800', 'é', 'AB')), hex)
   .map((parts) => parts.join(''));

@@ -1,7 +1,7 @@
 // The chance that two groups of cookies are one person. It reads only their own edges, so a change stays local.
 import { sigmoid } from '../../support/ml/forest.js';
 import type { Cookie, Group } from '../cookies.js';
-import type { CandidateGraph } from '../graph.js';
+import type { CandidateGraph, Edge } from '../graph.js';
 import { type Calibration, cookiesPerPerson, type Prior, sizeOddsAt, UNCALIBRATED } from './prior.js';
 import { oddsOf, type GroupEdge, type GroupEdges, edgesOf } from './group-edges.js';
 
@@ -46,6 +46,13 @@ export function logOddsOf(terms: Terms, weights: Calibration): number {
       weights.pairs * terms.pairs +
       weights.rivals * terms.rivals)
   );
+}
+
+/** How many of a cookie's leading edges have a higher score. */
+function placeAmong(edges: readonly Edge[], score: number): number {
+  let place = 0;
+  while (place < LEADING_EDGES && place < edges.length && edges[place].score > score) place++;
+  return place;
 }
 
 /** Call `forget` whenever the graph has changed. */
@@ -95,11 +102,15 @@ export class Judge {
   likely(cookie: Cookie, threshold: number): Cookie[] {
     const own = this.knownGroupOf(cookie);
     const likely: Cookie[] = [];
-    for (const { other, score } of this.graph.edges(cookie)) {
-      const isAmong = (best: number): boolean =>
-        this.isAmong(best, cookie, score) || this.isAmong(best, other, score);
-      if (!isAmong(LEADING_EDGES)) continue;
-      const atLeast = threshold * (isAmong(1) ? REACH.best : REACH.leading);
+    const edges = this.graph.edges(cookie);
+    const isOpen = this.graph.isOpen(cookie);
+    for (const { other, score } of edges) {
+      const place = Math.min(
+        isOpen ? placeAmong(edges, score) : Infinity,
+        this.graph.isOpen(other) ? placeAmong(this.graph.edges(other), score) : Infinity,
+      );
+      if (place >= LEADING_EDGES) continue;
+      const atLeast = threshold * (place === 0 ? REACH.best : REACH.leading);
       if (score >= threshold * REACH.leading || this.probability(own, this.knownGroupOf(other)) >= atLeast)
         likely.push(other);
     }
@@ -152,11 +163,6 @@ export class Judge {
     return [...against(own, theirs), ...against(theirs, own)]
       .sort((a, b) => b.odds - a.odds)
       .filter(({ other }, at, all) => all.findIndex((edge) => edge.other === other) === at);
-  }
-
-  private isAmong(best: number, cookie: Cookie, score: number): boolean {
-    const { graph } = this;
-    return graph.isOpen(cookie) && score >= (graph.edges(cookie)[best - 1]?.score ?? 0);
   }
 
   private edgesOf(group: Group): GroupEdges {

@@ -27,11 +27,14 @@ export class LoginRates {
     const cookies = labelled.length + anonymous.length;
     this.overall = labelled.length / Math.max(cookies, 1);
     const rows = new TableBuilder<boolean>(this.row.length);
+    const lotOf = ({ cookieId }: CookieLife): number =>
+      unitHash(`rate ${cookieId}`) * Math.max(1, cookies / MOST_ROWS);
     for (const side of [labelled, anonymous]) {
-      for (const cookie of side.toSorted((a, b) => (a.cookieId < b.cookieId ? -1 : 1))) {
-        const lot = unitHash(`rate ${cookie.cookieId}`) * Math.max(1, cookies / MOST_ROWS);
-        if (lot < 1) rows.add(this.describe(cookie), side === labelled, lot < VALIDATION_SHARE);
-      }
+      const drawn = side
+        .filter((cookie) => lotOf(cookie) < 1)
+        .sort((a, b) => (a.cookieId < b.cookieId ? -1 : 1));
+      for (const cookie of drawn)
+        rows.add(this.describe(cookie), side === labelled, lotOf(cookie) < VALIDATION_SHARE);
     }
     const [fitted, checked] = [false, true].map((held) => rows.table((isHeld) => isHeld === held));
     const options = { trees: 30, leaves: 4, learningRate: 0.5, featureShare: 1, patience: 3, minGain: 12 };
