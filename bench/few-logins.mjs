@@ -38,7 +38,7 @@ async function draw(set, seed) {
 }
 
 const draws = [];
-for (const one of wanted.length > 0 ? wanted : ['expedia:20', 'bookings:7', 'browsing:7']) {
+for (const one of wanted.length > 0 ? wanted : ['expedia:20', 'bookings:6', 'browsing:6']) {
   const [set, count = '1'] = one.split(':');
   for (let seed = 1; seed <= Number(count); seed++) {
     const result = await draw(set, seed).catch((error) => {

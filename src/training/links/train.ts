@@ -26,6 +26,8 @@ export const CURVE_POINTS = 200;
  */
 export const LEAST_F1 = 0.15;
 const SAFE_PRECISION = 0.8;
+/** Hidden cookies are older than new ones, and their owners better known, so as far as a rehearsal counts it flatters. */
+const FLATTERY = 0.15;
 const MOST_FITS = 3;
 /** A fit is settled if it moves the links' probabilities by less than this, on average. */
 const SETTLED = 0.1;
@@ -57,6 +59,7 @@ function calibrate(rehearsal: Rehearsal, plan: Plan): Calibration {
     moved = moves.reduce((sum, move) => sum + move, 0) / moves.length;
   }
   const doubt = Math.hypot(error, errorOf(loginShare), LEAST_ERROR);
+  calibration.shift -= FLATTERY * loginShare.estimate;
   // When unsure, claim less.
   calibration.trust = 1 / (1 + doubt ** 2);
   const rounded = Object.entries(calibration).map(([name, weight]) => [name, Number(weight.toFixed(3)) + 0]);

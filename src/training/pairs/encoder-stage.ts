@@ -33,7 +33,7 @@ const MUCH_MISSED = 0.25;
 const CHECKED_COOKIES = 400;
 const CHECKED_BATCHES = 3;
 const HALVES_SHARE = 0.6;
-/** A lesson from logins is kept while it gains this share as much on people whom it never saw. Rows can hold more by heart. */
+/** A round on logins is kept if it gains this share as much on people whom it never saw. Rows can hold more by heart. */
 const CARRIED_OVER = { rows: 0.6, lengths: 0.3 };
 const NOBODY: Range = [0, 0];
 
@@ -123,12 +123,13 @@ async function trainWeights(
   let kept = onGains.weights;
   for (const moved of ['rows', 'lengths'] as const) {
     const learner = new Learner(tf, vocabulary.views, kept);
-    const before = lossesOf(learner);
+    let before = lossesOf(learner);
     for (let round = 0; round < rounds; round++) {
       await learn(learner, batches.of(seen, 1.5, roundSteps), moved);
-      const [onSeen, onUnseen] = lossesOf(learner).map((loss, side) => before[side] - loss);
+      const after = lossesOf(learner);
+      const [onSeen, onUnseen] = [before[0] - after[0], before[1] - after[1]];
       if (onUnseen <= CARRIED_OVER[moved] * Math.max(0, onSeen)) break;
-      kept = structuredClone(learner.weights);
+      [kept, before] = [structuredClone(learner.weights), after];
     }
   }
   return kept;
