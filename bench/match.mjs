@@ -2,14 +2,9 @@
 // usage: node bench/match.mjs ROOT PYTHON [SET] [--quick]
 // ROOT holds data/SET and peer/. PYTHON has scikit-learn, lightgbm and splink.
 // --quick leaves out the run without native back ends, and the paper's method in Python.
-import { once } from 'node:events';
-import { createReadStream } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
-import { createInterface } from 'node:readline';
 import { parseArgs } from 'node:util';
-import { createGunzip } from 'node:zlib';
-import { readProfiles } from '../dist/batch/read-profiles.js';
 import { dataSet, scratch, timed, tripstitch } from './files-support.mjs';
 
 const { values, positionals } = parseArgs({
@@ -50,19 +45,6 @@ const saved = await report('match --model', tripstitch(['match', ...inputs, '--m
 console.log(
   `match takes ${(whole / splink).toFixed(2)} of Splink's time, and ${(saved / splink).toFixed(2)} with a saved model`,
 );
-
-async function time(what, work) {
-  const [start, before] = [performance.now(), process.cpuUsage()];
-  await work();
-  const { user, system } = process.cpuUsage(before);
-  const seconds = (performance.now() - start) / 1000;
-  console.log(`${what}: ${seconds.toFixed(1)} s, ${((user + system) / 1e6).toFixed(1)} s of processor time`);
-}
-await time('gunzip and JSON.parse alone', async () => {
-  const input = createReadStream(set.events).pipe(createGunzip({ chunkSize: 2 ** 20 }));
-  await once(createInterface({ input }).on('line', JSON.parse), 'close');
-});
-await time('reading', () => readProfiles({ events: set.events }));
 
 if (!values.quick) {
   const portable = await report(
