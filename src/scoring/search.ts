@@ -132,7 +132,8 @@ export class Search {
 
   /** By query and shard, the hits that are worth scoring. */
   *rank(queries: readonly Query[]): Asking<Picks[][]> {
-    const { siamese, memo } = this.finders;
+    const { memo } = this.finders;
+    const siamese = this.finders.siamese?.neighbours ? this.finders.siamese : undefined;
     const knownNeighbours = siamese && memo?.neighbours(siamese.neighbours);
     const unranked = queries.filter(({ entry }) => !memo?.tiers.has(entry.slot));
     const unprobed = queries.filter(({ entry }) => siamese && !knownNeighbours?.has(entry.slot));

@@ -28,7 +28,8 @@ export class EncoderIndex implements Siamese {
   }
 
   add(entry: Entry): void {
-    this.index.set(entry.slot, this.encoder.encode(entry, this.encoded), entry.setAside === undefined);
+    const isFound = this.neighbours > 0 && entry.setAside === undefined;
+    this.index.set(entry.slot, this.encoder.encode(entry, this.encoded), isFound);
   }
 
   remove(slot: number): void {

@@ -24,17 +24,18 @@ export const encoderSchema = z
     /** Signed bytes: for each key, the rows of all members side by side. */
     table: z.base64(),
     /** Signed bytes: the centres of the cells in which neighbours are looked for. */
-    centres: z.base64().min(1),
-    /** How many cells a search visits, and how many neighbours join a cookie's candidates. */
-    probes: z.int().min(1).max(64),
-    neighbours: z.int().min(1).max(256),
+    centres: z.base64(),
+    /** How many cells a search visits, and how many neighbours join a cookie's candidates. Both may be 0. */
+    probes: z.int().min(0).max(64),
+    neighbours: z.int().min(0).max(256),
   })
-  .refine(({ heldOut, memberWidth, keys, scales, table, centres }) => {
+  .refine(({ heldOut, memberWidth, keys, scales, table, centres, neighbours }) => {
     const width = heldOut.length * memberWidth;
     return (
       scales.length === keys.length &&
       byteLength(table) === keys.length * width &&
-      byteLength(centres) % width === 0
+      byteLength(centres) % width === 0 &&
+      (centres !== '' || neighbours === 0)
     );
   }, 'its weights do not fit their shape');
 

@@ -54,8 +54,9 @@ const WIDE: Effort = {
   roundSteps: 16,
   rounds: 6,
 };
+/** Its nearest cookies would hardly ever be partners that the index has missed, so it only compares. */
 const NARROW: Effort = {
-  size: { memberWidth: 32, probes: 2, neighbours: 6 },
+  size: { memberWidth: 32, probes: 0, neighbours: 0 },
   halvedCookies: 1500,
   halfSteps: 20,
   roundSteps: 8,
@@ -194,5 +195,6 @@ export async function trainEncoder(
     keys: vocabulary.keys,
     ...packRows(weights, vocabulary, size.memberWidth),
   };
-  return { ...network, centres: centresOf(pool, new Encoder(network, pool.views)) };
+  const centres = size.neighbours > 0 ? centresOf(pool, new Encoder(network, pool.views)) : '';
+  return { ...network, centres };
 }
