@@ -3,7 +3,7 @@ import { sigmoid } from '../../support/ml/forest.js';
 import type { Cookie, Group } from '../cookies.js';
 import type { CandidateGraph, Edge } from '../graph.js';
 import { type Calibration, cookiesPerPerson, type Prior, sizeOddsAt, UNCALIBRATED } from './prior.js';
-import { oddsOf, type GroupEdge, type GroupEdges, edgesOf } from './group-edges.js';
+import { GroupEdges, oddsOf } from './group-edges.js';
 
 /** Behaviour is never certain. */
 const MOST_PROBABILITY = 0.9999;
@@ -133,7 +133,7 @@ export class Judge {
     if (this.prior === undefined || (own.hasLogin && theirs.hasLogin)) return undefined;
     // A mean of roots, so that one strong pair among many absent ones can't chain two groups.
     let rootOdds = 0;
-    for (const cookie of second) rootOdds += (own.byCookie.get(cookie)?.rootOdds ?? 0) / second.length;
+    for (const cookie of second) rootOdds += own.rootOddsOf(cookie) / second.length;
     const odds = rootOdds ** 2 || oddsOf(faintScore);
     if (odds === 0) return undefined;
     const login = Number(own.hasLogin || theirs.hasLogin);
@@ -151,15 +151,15 @@ export class Judge {
   }
 
   /** The candidates of either group that take most from their odds, strongest first. */
-  rivals(first: Group, second: Group): GroupEdge[] {
+  rivals(first: Group, second: Group): Edge[] {
     const [own, theirs] = [this.edgesOf(first), this.edgesOf(second)];
-    const against = (edges: GroupEdges, others: GroupEdges): GroupEdge[] =>
-      edges.strongest
-        .filter(({ other }) => !first.includes(other) && !second.includes(other))
-        .map((edge) => ({
-          ...edge,
-          odds: edge.odds * (1 - Math.sqrt(others.byCookie.get(edge.other)?.score ?? 0)),
-        }));
+    const against = (edges: GroupEdges, others: GroupEdges): (Edge & { odds: number })[] =>
+      edges.strongest.flatMap((place) => {
+        const other = edges.others[place];
+        if (first.includes(other) || second.includes(other)) return [];
+        const odds = edges.oddsAt(place) * (1 - Math.sqrt(others.scoreOf(other)));
+        return { other, score: edges.scoreOf(other), odds };
+      });
     return [...against(own, theirs), ...against(theirs, own)]
       .sort((a, b) => b.odds - a.odds)
       .filter(({ other }, at, all) => all.findIndex((edge) => edge.other === other) === at);
@@ -169,7 +169,7 @@ export class Judge {
     let edges = this.edges.get(group);
     if (edges === undefined) {
       if (this.edges.size >= MOST_CACHED) this.forget();
-      this.edges.set(group, (edges = edgesOf(group, this.graph)));
+      this.edges.set(group, (edges = new GroupEdges(group, this.graph)));
     }
     return edges;
   }
@@ -194,13 +194,12 @@ export class Judge {
 
 /** The summed odds of a group's other candidates. One that is alike to the partner too is no rival, as far as it is. */
 function rivalOdds(own: GroupEdges, partner: Group, theirs: GroupEdges, loginOdds: number): number {
-  const weighted = (edge: GroupEdge): number => (edge.hasLogin ? loginOdds * edge.odds : edge.odds);
+  const weighted = (place: number): number => (own.hasLoginAt(place) ? loginOdds : 1) * own.oddsAt(place);
   let odds = own.anonymousOdds + loginOdds * own.loginOdds;
   for (const cookie of partner) {
-    const edge = own.byCookie.get(cookie);
-    if (edge) odds -= weighted(edge);
+    const place = own.placeOf(cookie);
+    if (place >= 0) odds -= weighted(place);
   }
-  for (const edge of own.strongest)
-    odds -= weighted(edge) * Math.sqrt(theirs.byCookie.get(edge.other)?.score ?? 0);
+  for (const place of own.strongest) odds -= weighted(place) * Math.sqrt(theirs.scoreOf(own.others[place]));
   return Math.max(0, odds);
 }
