@@ -79,6 +79,8 @@ export class ReadingThreads {
 
   private shared(bytes: Uint8Array): Uint8Array {
     this.memory ??= this.spare.pop() ?? new Uint8Array(new SharedArrayBuffer(STRETCH_BYTES + SPARE_BYTES));
+    // A copy into shared memory goes byte by byte, unless both sides lie alike within a word.
+    this.used += (bytes.byteOffset - this.used) & 7;
     if (this.used + bytes.length > this.memory.length) return bytes;
     this.memory.set(bytes, this.used);
     return this.memory.subarray(this.used, (this.used += bytes.length));

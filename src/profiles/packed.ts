@@ -17,10 +17,9 @@ export interface ProfileList extends Iterable<Profile> {
   at(index: number, only?: ReadonlySet<BagName>): Profile | undefined;
 }
 
-/** Every profile, for a pass that reads only these of its bags. */
-export function* withBags(profiles: ProfileList, names: readonly BagName[]): Generator<Profile> {
-  const only = new Set(names);
-  for (let index = 0; index < profiles.length; index++) yield profiles.at(index, only) as Profile;
+/** Every profile in order, for a pass that keeps none: each is valid until the next is taken. `only` is as in `at`. */
+export function countsIn(profiles: ProfileList, only?: ReadonlySet<BagName>): Iterable<ProfileCounts> {
+  return profiles instanceof PackedProfiles ? profiles.counts(only) : profiles;
 }
 
 /** Encoded profiles, back to back. It can be posted between threads. */
@@ -133,19 +132,19 @@ export class PackedProfiles implements ProfileList {
     return profile;
   }
 
-  /** Every profile in order, several times faster than as a `Profile`. Each is valid until the next is taken. */
-  *counts(): Generator<ProfileCounts> {
-    for (const cookieId of this.cookieIds()) yield this.countsOf(cookieId);
+  /** See `countsIn`. It is several times faster than making each `Profile`. */
+  *counts(only?: ReadonlySet<BagName>): Generator<ProfileCounts> {
+    for (const cookieId of this.cookieIds()) yield this.countsOf(cookieId, only);
   }
 
-  private countsOf(cookieId: string): ProfileCounts {
+  private countsOf(cookieId: string, only?: ReadonlySet<BagName>): ProfileCounts {
     const parts = this.parts.get(cookieId) ?? [];
     if (parts.reduce((sum, { length }) => sum + length, 0) > MOST_FLAT_BYTES)
-      return this.get(cookieId) as Profile;
+      return this.get(cookieId, only) as Profile;
     flat.clear(cookieId);
     for (const part of parts) {
       if (typeof part === 'string') flat.addLogin(part);
-      else decodeInto(flat, part);
+      else decodeInto(flat, part, only);
     }
     return withinCaps(flat);
   }

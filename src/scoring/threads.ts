@@ -1,4 +1,4 @@
-import { PackedProfiles, type ProfileList } from '../profiles/packed.js';
+import { countsIn, type ProfileList } from '../profiles/packed.js';
 import type { Headway } from '../support/headway.js';
 import { type Entry, EntryPacker } from '../index/entry.js';
 import type { HitMemo } from '../index/hit-memo.js';
@@ -78,7 +78,7 @@ export const ONE_THREAD: Threads = {
   count: 1,
   async fill(shard, profiles, onProgress) {
     const packer = new EntryPacker(shard.views);
-    for (const profile of profiles instanceof PackedProfiles ? profiles.counts() : profiles) {
+    for (const profile of countsIn(profiles)) {
       shard.insert(packer.pack(profile));
       if (shard.size % BATCH === 0) onProgress?.(cookiesOf(shard.size, profiles.length));
     }

@@ -13,7 +13,8 @@ import { Pool } from './pairs/pool.js';
 import type { Scorer, Shortlist } from '../scoring/scorer.js';
 import type { View } from '../index/signals/view.js';
 import { trainPaper } from './paper/train.js';
-import { PackedProfiles, type ProfileList, withBags } from '../profiles/packed.js';
+import { LOGIN_BAG } from '../profiles/logins.js';
+import { countsIn, PackedProfiles, type ProfileList } from '../profiles/packed.js';
 import { loginOf, type Profile } from '../profiles/profile.js';
 import { linkingSettings } from '../settings/groups/linking.js';
 import { type TrainingSettings, trainingSettings } from '../settings/groups/training.js';
@@ -63,7 +64,7 @@ export function census(logins: readonly (string | undefined)[]): Model['trainedO
 }
 
 function hasLogin(profiles: ProfileList): boolean {
-  for (const profile of withBags(profiles, ['login'])) if (loginOf(profile) !== undefined) return true;
+  for (const profile of countsIn(profiles, LOGIN_BAG)) if (loginOf(profile) !== undefined) return true;
   return false;
 }
 

@@ -1,10 +1,11 @@
 // What travellers did across their cookies and devices.
 import type { Membership } from '../../linking/decisions.js';
 import { type Conversion, conversionOf } from '../../profiles/conversions.js';
-import type { ProfileList } from '../../profiles/packed.js';
+import { countsIn, type ProfileList } from '../../profiles/packed.js';
 import { HOUR_MS, type Profile } from '../../profiles/profile.js';
 import { DAY_MS } from '../../profiles/trip.js';
 import { append } from '../../support/append.js';
+import { type Counted, tokensIn } from '../../support/key-counts.js';
 
 /** A booking began with its traveller's first visit in this many days before it. */
 export const JOURNEY_DAYS = 30;
@@ -38,10 +39,11 @@ interface Visitor {
 const DEVICE_AND_BOOKINGS = new Set(['device', 'os', 'conversion'] as const);
 const HOURS = new Set(['hour'] as const);
 
-function commonest(bag: ReadonlyMap<string, number> | undefined): string | undefined {
+function commonest(bag: Counted<string> | undefined): string | undefined {
   let [best, most]: [string | undefined, number] = [undefined, 0];
-  for (const [token, count] of bag ?? [])
+  bag?.forEach((count, token) => {
     if (best === undefined || count > most || (count === most && token < best)) [best, most] = [token, count];
+  });
   return best;
 }
 
@@ -77,9 +79,9 @@ function addBookings(bookings: Bookings, booker: Visitor, traveller: Visitor[]):
 /** By cookie id. */
 export function visitorsOf(profiles: ProfileList): Map<string, Visitor> {
   const visitors = new Map<string, Visitor>();
-  for (let at = 0; at < profiles.length; at++) {
-    const { cookieId, bags } = profiles.at(at, DEVICE_AND_BOOKINGS) as Profile;
-    const conversions = bags.conversion ? [...bags.conversion.keys()].map(conversionOf) : [];
+  for (const { cookieId, bags } of countsIn(profiles, DEVICE_AND_BOOKINGS)) {
+    const at = visitors.size;
+    const conversions = tokensIn(bags.conversion).map(conversionOf);
     let visits: number[] | undefined;
     visitors.set(cookieId, {
       device: [commonest(bags.device), commonest(bags.os)],

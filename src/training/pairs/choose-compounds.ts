@@ -1,6 +1,7 @@
 import { append } from '../../support/append.js';
 import { within } from '../../support/ml/committee.js';
-import type { ProfileList } from '../../profiles/packed.js';
+import { LOGIN_BAG } from '../../profiles/logins.js';
+import { countsIn, type ProfileList } from '../../profiles/packed.js';
 import { loginOf, type Profile } from '../../profiles/profile.js';
 import { type Aged, oldestOf, placeOf } from '../../index/people.js';
 import { KeyCounts } from '../../support/key-counts.js';
@@ -28,15 +29,15 @@ const PROMISING = 24;
 const LEAST_PAIRS_PROMISED = 1;
 /** A new choice must reach this share of the true pairs beyond the one in use, whose index can then not be kept. */
 const WORTH_A_CHANGE = 0.03;
-const LOGIN_ALONE = new Set(['login'] as const);
 const TO_SET_ASIDE = new Set(['login', 'hour', 'trip'] as const);
 
 /** The cookies of people who have several, and who are not held out. */
 function samplePeople(profiles: ProfileList): Profile[][] {
   const labelled: (Aged & { at: number; login: string })[] = [];
   const cookiesOf = new Map<string, typeof labelled>();
-  for (let at = 0; at < profiles.length; at++) {
-    const profile = profiles.at(at, LOGIN_ALONE) as Profile;
+  let place = 0;
+  for (const profile of countsIn(profiles, LOGIN_BAG)) {
+    const at = place++;
     const login = loginOf(profile);
     if (login === undefined) continue;
     const cookie = { at, cookieId: profile.cookieId, firstSeen: profile.firstSeen, login };
@@ -49,6 +50,7 @@ function samplePeople(profiles: ProfileList): Profile[][] {
   let pairs = 0;
   for (const { at, login } of labelled) {
     if (pairs === MOST_PAIRS) break;
+    if (cookiesOf.get(login)?.length === 1) continue;
     let person = usable.get(login);
     if (person === undefined) {
       const cookies = (cookiesOf.get(login) ?? []).filter(

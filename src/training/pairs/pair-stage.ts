@@ -85,7 +85,10 @@ export async function trainPairStage(
   const { shard } = pool;
   const memo = new HitMemo(shard.records.slots);
   const index = new Comparer(pool, { ...search, timeGaps }, { memo });
-  const encoder = await threads.rankMeanwhile(shard, memo, search, [...few, ...many], () =>
+  // Fitting takes one thread, so the others get on with the searches that will be needed next.
+  const meanwhile = <Result>(next: readonly Entry[], work: () => Result | Promise<Result>): Promise<Result> =>
+    threads.rankMeanwhile(shard, memo, search, next, async () => work());
+  const encoder = await meanwhile([...few, ...many], () =>
     trainEncoder({ pool, profiles, labelled: labels.entries, ...search, comparer: index }, options),
   );
   const siamese = encoder && new EncoderIndex(encoder, pool.views);
@@ -103,12 +106,13 @@ export async function trainPairStage(
     plan,
   };
   const halfway = features.map((feature) => feature.halfway ?? 0);
-  const fitLinears = (sample: TableBuilder<People>): Linear[] =>
-    trainLinears(sample, plan.pairFolds, { monotone, halfway, lambda });
-  let linears = fitLinears(await collectFirstRows(source, few));
+  const later = [...many, ...options.toScore];
+  const fitLinears = (sample: TableBuilder<People>): Promise<Linear[]> =>
+    meanwhile(later, () => trainLinears(sample, plan.pairFolds, { monotone, halfway, lambda }));
+  let linears = await fitLinears(await collectFirstRows(source, few));
 
   // Where few people log in, labelled pairs alone give odds that are too high, and show too few strangers.
-  const rates = new LoginRates(labels.entries, labels.anonymous);
+  const rates = await meanwhile(later, () => new LoginRates(labels.entries, labels.anonymous));
   const site = new Site(rates.overall, options.kept);
   const sightings = await collectSightings(source, evenSample(few, SIGHTING_COOKIES), linears, rates);
   const { estimate } = estimateLoginShare(sightings, site, options.loginShare);
@@ -116,7 +120,7 @@ export async function trainPairStage(
   if (coverage.isSparse) {
     const rough = meanLinear(linears);
     rough.bias += Math.log(site.shareInPool(estimate));
-    linears = fitLinears(await collectRows(source, coverage, few, rough, 'thinned'));
+    linears = await fitLinears(await collectRows(source, coverage, few, rough, 'thinned'));
   }
 
   const rows = await collectRows(source, coverage, many, meanLinear(linears));
@@ -135,10 +139,9 @@ export async function trainPairStage(
   };
   const fit = (fitter: Threads): Promise<Members> =>
     trainCommittee(rows, plan.pairFolds, linears, boosting, fitter);
-  // One forest takes one thread, so the others get on with the search.
   const classifier = await (plan.pairFolds.length > 1
     ? fit(threads)
-    : threads.rankMeanwhile(shard, memo, search, options.toScore, () => fit(ONE_THREAD)));
+    : meanwhile(options.toScore, () => fit(ONE_THREAD)));
   const views = pool.views.map(({ name }) => name);
   const background = packBackground(pool.size, shard.postings.commonKeys(2));
   const names = features.map(({ name }) => name);
