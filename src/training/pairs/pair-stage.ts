@@ -127,9 +127,9 @@ export async function trainPairStage(
   const positives = rows.labels.reduce((sum, label) => sum + label, 0);
   const boosting = {
     trees,
-    // More examples bear more detail.
+    // More examples bear more detail, and more people longer steps.
     leaves: Math.round(Math.min(24, Math.max(12, Math.sqrt(positives) / 7))),
-    learningRate: 0.115,
+    learningRate: Math.min(0.2, Math.max(0.115, Math.sqrt(labels.peopleWithSeveral) / 400)),
     maxDepth: 6,
     lambda: 10,
     minHessian: 0.3,
