@@ -23,9 +23,13 @@ export function isDistinctive(id: string): boolean {
   return id.length >= (/[\d@]/.test(id) ? 5 : 8);
 }
 
+function isSought(id: string): boolean {
+  return !isHashedUserId(id) && isDistinctive(id);
+}
+
 /** Finds a user id as a whole word: as it is, percent-encoded or in base64. */
 const patternOf = memoise(1000, (id: string): RegExp | null => {
-  if (!isDistinctive(id) || isHashedUserId(id)) return null;
+  if (!isSought(id)) return null;
   const bytes = Buffer.from(id);
   const encoded = encodeURIComponent(bytes.toString());
   const base64 = bytes.toString('base64').replace(/=+$/, '');
@@ -41,7 +45,7 @@ export function withoutLogin(text: string, userId: string): string {
 
 /** Removes an event's own user id from wherever else it stands, and says whether it stood anywhere. */
 export function scrubLogin(event: ClickEvent, userId: string): boolean {
-  if (!isDistinctive(userId)) return false;
+  if (!isSought(userId)) return false;
   // Most events do not hold the id, and a pattern for each login would cost more than reading them.
   const clues = [
     /^[a-z\d]*/.exec(userId.toLowerCase())?.[0] ?? '',
@@ -49,8 +53,9 @@ export function scrubLogin(event: ClickEvent, userId: string): boolean {
   ];
   let isFound = false;
   const scrubbed = (text: string): string | undefined => {
+    if (text.length < userId.length) return text;
     const mayHold = text.toLowerCase().includes(clues[0]) || text.includes(clues[1]);
-    const rest = mayHold && text.length >= userId.length ? withoutLogin(text, userId) : text;
+    const rest = mayHold ? withoutLogin(text, userId) : text;
     isFound ||= rest !== text;
     return rest === REDACTED ? undefined : rest;
   };
