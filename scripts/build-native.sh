@@ -42,8 +42,10 @@ compile() {
   mv "$addon.part" "$addon"
 }
 
+# With a second argument, the addon must export that.
 loads() {
-  node -e 'require(require("node:path").resolve(process.argv[1]))' "$1" 2>/dev/null
+  node -e 'const [, path, name] = process.argv, addon = require(require("node:path").resolve(path));
+    process.exitCode = Number(name !== undefined && !addon[name])' "$@" 2>/dev/null
 }
 
 build_tfjs() {
@@ -53,12 +55,17 @@ build_tfjs() {
   loads $addon
 }
 
+# faiss-node never frees its copy of a search's queries. This build does, and says so, as tripstitch uses no other.
 build_faiss() {
-  local addon=$faiss/build/Release/faiss-node.node api
-  loads $addon && return
+  local addon=$faiss/build/Release/faiss-node.node source=$faiss/build/faiss-mended.cc api
+  loads $addon freesQueries && return
   api=$(cd $faiss && node -p 'require("node:path").dirname(require.resolve("node-addon-api"))')
-  compile $addon -DNAPI_VERSION=6 -I"$api" $faiss/src/faiss.cc -lfaiss
-  loads $addon
+  mkdir -p $faiss/build
+  sed -e 's/^ *index_->search(nq, xq, k, D, I);$/& delete[] xq;/' \
+    -e 's/^ *IndexFlatIP::Init(env, exports);$/& exports.Set("freesQueries", true);/' $faiss/src/faiss.cc >$source
+  [[ $(grep -c 'delete\[\] xq' $source) == 1 ]]
+  compile $addon -DNAPI_VERSION=6 -I"$api" $source -lfaiss
+  loads $addon freesQueries
 }
 
 fetch_libraries

@@ -45,7 +45,7 @@ try {
     console.log(line);
     steps[instruction](words);
   }
-  shell(`node -e 'require("@tensorflow/tfjs-node"); require("faiss-node")'`);
+  shell(`node -e 'require("@tensorflow/tfjs-node"); assert(require("faiss-node").freesQueries)'`);
   shell(`tripstitch simulate --people 1000 --out ../sample`);
   shell(
     'tripstitch match ../sample/events.jsonl.gz --labels ../sample/labels.csv --method paper --out ../out',

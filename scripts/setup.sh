@@ -35,15 +35,11 @@ install_packages() {
   cp package-lock.json $stamp
 }
 
-# The addons' own installers fetch prebuilt binaries: the way on macOS and Windows, or with no conda.
-download_addons() {
-  local addon missing=false
-  for addon in @tensorflow/tfjs-node faiss-node; do
-    node -e 'require(process.argv[1])' $addon 2>/dev/null && continue
-    echo "Trying the installer of $addon"
-    npm rebuild $addon >>node_modules/.addon-installers.log 2>&1 || missing=true
-  done
-  ! $missing
+# Its own installer fetches a prebuilt binary: the way on macOS and Windows, or with no conda. That of faiss-node leaks.
+download_tfjs() {
+  node -e 'require("@tensorflow/tfjs-node")' 2>/dev/null && return
+  echo 'Trying the installer of @tensorflow/tfjs-node'
+  npm rebuild @tensorflow/tfjs-node >>node_modules/.addon-installers.log 2>&1
 }
 
 if $native; then
@@ -54,7 +50,9 @@ install_packages
 rm -rf dist
 npm run --silent build
 if $native; then
-  { wait $libraries && bash scripts/build-native.sh; } || download_addons ||
-    echo 'notice: going on without some native back ends (see node_modules/.addon-installers.log); everything works, more slowly' >&2
+  { wait $libraries && bash scripts/build-native.sh; } || {
+    download_tfjs || echo 'notice: that failed too: see node_modules/.addon-installers.log' >&2
+    echo 'notice: going on without some native back ends; everything works, more slowly' >&2
+  }
 fi
 echo 'Built: run it with `npx tripstitch`'

@@ -82,6 +82,14 @@ function loadTfjsNode(): Loaded<Tf> {
   return loadAddon('@tensorflow/tfjs-node');
 }
 
+/** As it is published, it never frees the queries of a search, so a matcher would grow until it died. */
+function loadFaissNode(): Loaded<Faiss> {
+  const loaded = loadAddon<Faiss & { freesQueries?: true }>('faiss-node');
+  return 'module' in loaded && !loaded.module.freesQueries
+    ? { problem: 'this build of it leaks memory' }
+    : loaded;
+}
+
 function statusOf(name: BackendStatus['name'], loaded: Loaded<unknown>): BackendStatus {
   if ('module' in loaded) return { name, native: true, detail: 'loaded' };
   const remedy = loaded.problem === SWITCHED_OFF ? '' : '; `npm run setup` builds it';
@@ -96,11 +104,11 @@ function announce({ name, native, detail }: BackendStatus): void {
 
 /** Tries to load both addons, which takes about a second, and prints nothing. */
 export function backendStatus(): BackendStatus[] {
-  return [statusOf('tfjs-node', loadTfjsNode()), statusOf('faiss-node', loadAddon('faiss-node'))];
+  return [statusOf('tfjs-node', loadTfjsNode()), statusOf('faiss-node', loadFaissNode())];
 }
 
 export function loadFaiss(): Faiss | undefined {
-  const loaded = loadAddon<Faiss>('faiss-node');
+  const loaded = loadFaissNode();
   announce(statusOf('faiss-node', loaded));
   return 'module' in loaded ? loaded.module : undefined;
 }
