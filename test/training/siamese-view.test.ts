@@ -6,6 +6,9 @@ import { Succession } from '../../src/engine/succession.js';
 import { seededRandom, shuffle } from '../../src/support/random.js';
 import { profilesOf } from '../../src/evaluation/simulation/simulate.js';
 import { trainModel } from '../../src/training/train.js';
+import { Encoder } from '../../src/scoring/siamese/encoder.js';
+import { shareRegained } from '../../src/training/pairs/misses.js';
+import { Pool } from '../../src/training/pairs/pool.js';
 import { splitPool } from '../support/shard.js';
 
 /**
@@ -91,6 +94,31 @@ test('a model that encodes the pool while it changes ends as one that began with
 test('neighbours are the same in a pool of three shards', async () => {
   const split = await splitPool(model, profiles, 3);
   expect(await split.shortlist(anonymous, 50)).toEqual(scorer.shortlist(anonymous, 50));
+});
+
+test('an encoder without neighbours still compares, alone and in three shards, and lists no vector', async () => {
+  const encoder = { ...model.pairs.encoder, probes: 0, neighbours: 0, centres: '' };
+  const comparing = parseModel(JSON.stringify({ ...model, pairs: { ...model.pairs, encoder } }));
+  const { scorer: alone } = await scoreAll(profiles, comparing);
+  expect(alone.stats().vectors).toBe(0);
+  expect(alone.explain('900/0', '900/1')).toEqual(scorer.explain('900/0', '900/1'));
+  const split = await splitPool(comparing, profiles, 3);
+  expect(await split.shortlist(anonymous, 50)).toEqual(alone.shortlist(anonymous, 50));
+});
+
+test('neighbours are judged by the missed partners that they would bring back', () => {
+  const pool = new Pool(scorer.shard);
+  const encoder = new Encoder(model.pairs.encoder, pool.views);
+  const regained = (step) => {
+    const misses = Array.from({ length: 99 }, (_, at) => ({
+      entry: pool.get(`${900 + at}/0`),
+      partner: pool.get(`${900 + at + step}/1`),
+      share: 1 / 99,
+    }));
+    return shareRegained(misses, pool, encoder, 48);
+  };
+  expect(regained(0)).toBeGreaterThan(0.9);
+  expect(regained(1)).toBeLessThan(0.1);
 });
 
 test('a model whose weights are cut short is refused', () => {

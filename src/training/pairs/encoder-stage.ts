@@ -20,7 +20,8 @@ import {
   type Vocabulary,
   vocabularyOf,
 } from './encoder-lessons.js';
-import { HELD_OUT } from './folds.js';
+import { HELD_OUT, LARGE_POOL } from './folds.js';
+import { missesOf, shareOf, shareRegained } from './misses.js';
 
 const DEFAULT_BUDGET_MS = 60_000;
 const STAGE = 'Training the Siamese network';
@@ -30,7 +31,8 @@ const MOST_CELLS = 2048;
 const COOKIES_A_CENTRE = 2 * LEAST_HOLDERS;
 /** Where the inverted index misses this share of true pairs, the encoder is worth more time and memory. */
 const MUCH_MISSED = 0.25;
-const CHECKED_COOKIES = 400;
+/** A large pool does without neighbours unless they bring back this share of all true pairs. The encoder then only compares. */
+const WORTH_A_SEARCH = 0.02;
 const CHECKED_BATCHES = 3;
 const HALVES_SHARE = 0.6;
 /** A round on logins is kept if it gains this share as much on people whom it never saw. Rows can hold more by heart. */
@@ -54,9 +56,8 @@ const WIDE: Effort = {
   roundSteps: 16,
   rounds: 6,
 };
-/** Its nearest cookies would hardly ever be partners that the index has missed, so it only compares. */
 const NARROW: Effort = {
-  size: { memberWidth: 32, probes: 0, neighbours: 0 },
+  size: { memberWidth: 32, probes: 2, neighbours: 6 },
   halvedCookies: 1500,
   halfSteps: 20,
   roundSteps: 8,
@@ -166,15 +167,6 @@ function centresOf(pool: Pool, encoder: Encoder): string {
   );
 }
 
-function shareMissed(lessons: Lesson[], comparer: Comparer): number {
-  const checks = evenSample(lessons, CHECKED_COOKIES);
-  const missed = checks.map(({ entry, cookies }) => {
-    const found = comparer.candidates(entry);
-    return cookies.slice(1).filter((other) => !found.includes(other)).length / (cookies.length - 1);
-  });
-  return missed.reduce((sum, share) => sum + share, 0) / checks.length;
-}
-
 /** Undefined if it is switched off, or if no key is common enough to enter a model. */
 export async function trainEncoder(
   data: EncoderData,
@@ -186,7 +178,8 @@ export async function trainEncoder(
   if (vocabulary.learnt === 0) return undefined;
   options.onProgress(STAGE);
   const lessons = loginLessons(pool, labelled);
-  const effort = shareMissed(lessons, comparer) >= MUCH_MISSED ? WIDE : NARROW;
+  const misses = missesOf(lessons, comparer);
+  const effort = shareOf(misses) >= MUCH_MISSED ? WIDE : NARROW;
   const { size } = effort;
   const weights = await trainWeights(data, vocabulary, lessons, effort, options);
   const network = {
@@ -195,6 +188,10 @@ export async function trainEncoder(
     keys: vocabulary.keys,
     ...packRows(weights, vocabulary, size.memberWidth),
   };
-  const centres = size.neighbours > 0 ? centresOf(pool, new Encoder(network, pool.views)) : '';
-  return { ...network, centres };
+  const encoder = new Encoder(network, pool.views);
+  const isIdle =
+    pool.size > LARGE_POOL && shareRegained(misses, pool, encoder, size.neighbours) < WORTH_A_SEARCH;
+  return isIdle
+    ? { ...network, probes: 0, neighbours: 0, centres: '' }
+    : { ...network, centres: centresOf(pool, encoder) };
 }
