@@ -98,22 +98,20 @@ export type TrainAndScoreSettings = LinkingSettings &
   TrainingSettings &
   Partial<BatchSettings & Pick<TrainOptions, 'rulings'>>;
 
-/** Scores every cookie, with a model that it first trains on them unless it is given one. */
+/** Scores every cookie, with a model that it first trains on them unless it is given one. The index is let go. */
 export function trainAndScore(
   profiles: ProfileList,
   given: Model | undefined,
   settings: TrainAndScoreSettings,
   onProgress?: TrainOptions['onProgress'],
-): Promise<{ model: Model; scored: Scored }> {
+): Promise<{ model: Model; scored: Pick<Scored, 'shortlists'> }> {
   const listAtLeast = settings.candidates === false ? 0 : RANKED_CANDIDATES;
   return withThreads(profiles.length, settings, async (threads) => {
     const options = { ...settings, threads, listAtLeast, onProgress };
     const { model, scored }: Training = given ? { model: given } : await train(profiles, options);
-    if (scored) return { model, scored };
-    return {
-      model,
-      scored: await scoreAll(profiles, model, { threads, known: settings, listAtLeast, onProgress }),
-    };
+    const { shortlists } =
+      scored ?? (await scoreAll(profiles, model, { threads, known: settings, listAtLeast, onProgress }));
+    return { model, scored: { shortlists } };
   });
 }
 
@@ -132,10 +130,14 @@ export function linkedOf(engine: Engine): Linked {
   };
 }
 
-export function linkAll(scored: Scored, model: Model, linking: LinkingSettings): Matched {
+export function linkAll<Given extends Pick<Scored, 'shortlists'>>(
+  scored: Given,
+  model: Model,
+  linking: LinkingSettings,
+): Given & Linked {
   const engine = new Engine({ linking });
   engine.useModel(model, scored);
-  return { ...linkedOf(engine), scorer: scored.scorer };
+  return { ...scored, ...linkedOf(engine) };
 }
 
 /** Matches every cookie against all the others. */

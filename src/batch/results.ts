@@ -30,7 +30,7 @@ function byStanding(a: Shortlist, b: Shortlist): number {
   return anonymous || a.firstSeen - b.firstSeen || (a.cookieId < b.cookieId ? -1 : 1);
 }
 
-function travellersTable({ memberships, shortlists, pairs }: Linked): Table {
+function* travellerRows({ memberships, shortlists, pairs }: Linked): Generator<Cell[]> {
   const anchors = new Map<string, Shortlist>();
   memberships.forEach(({ travellerId }, at) => {
     const anchor = anchors.get(travellerId);
@@ -43,10 +43,13 @@ function travellersTable({ memberships, shortlists, pairs }: Linked): Table {
   );
   for (const { cookieId, matchedCookieId, probability } of linksToAnchors)
     confidences.set(confidences.has(cookieId) ? matchedCookieId : cookieId, probability);
-  const rows = memberships.map(({ cookieId, travellerId }, at) => {
+  for (const [at, { cookieId, travellerId }] of memberships.entries()) {
     const { firstSeen, lastSeen } = shortlists[at];
-    return [cookieId, travellerId, isoText(firstSeen), isoText(lastSeen), confidences.get(cookieId) ?? 0];
-  });
+    yield [cookieId, travellerId, isoText(firstSeen), isoText(lastSeen), confidences.get(cookieId) ?? 0];
+  }
+}
+
+function travellersTable(linked: Linked): Table {
   return {
     name: 'travellers',
     columns: {
@@ -56,7 +59,7 @@ function travellersTable({ memberships, shortlists, pairs }: Linked): Table {
       lastSeen: 'TIMESTAMP',
       confidence: 'DOUBLE',
     },
-    rows,
+    rows: travellerRows(linked),
   };
 }
 

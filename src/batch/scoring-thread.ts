@@ -13,7 +13,6 @@ import { sendNoticesTo } from '../index/vectors/backends.js';
 import type { SharedVectors } from '../index/vectors/vector-index.js';
 import { MultiViewScorer } from '../scoring/multi-view-scorer.js';
 import type { PairPart } from '../scoring/part.js';
-import type { CandidateColumns } from '../scoring/bulk-shortlist.js';
 import { type PairSample, PairSampler, type Sampling } from '../scoring/pair-sampler.js';
 import { type BoostOptions, trainForest } from '../support/ml/boosting.js';
 import type { Forest } from '../support/ml/forest.js';
@@ -30,54 +29,83 @@ const RANK_BATCH = 64;
 export interface Stage {
   id: number;
   shard: SharedShard;
+  /** Stages with the same number have the same shard, and the same vectors if any. */
+  contents: number;
   /** JSON, in shared memory: the shard's `background`, and the `part` of a model that the stage needs. */
   json: Uint8Array;
   vectors?: SharedVectors;
   memo?: SharedHitMemo;
 }
 
-type Listed = Omit<CandidateColumns, 'cookieIds'> & { ends: number[]; others: number[] };
+/** Some cookies' candidates, back to back, and where those of each end. */
+export interface Listed {
+  ends: number[];
+  others: Int32Array;
+  scores: Float64Array;
+}
+
+/** A stage's `contents`, as this thread reads them. Later stages share it, since FAISS takes a copy of all vectors for each. */
+class Attached {
+  readonly shard: Shard;
+  private siamese: EncoderIndex | undefined;
+
+  constructor(
+    readonly contents: number,
+    shared: SharedShard,
+    background: Background | undefined,
+  ) {
+    this.shard = Shard.attach(shared, background);
+  }
+
+  siameseOf(encoder: EncoderPart, { vectors }: Stage): EncoderIndex {
+    return (this.siamese ??= new EncoderIndex(encoder, this.shard.views, vectors));
+  }
+
+  findersOf(encoder: EncoderPart | undefined, stage: Stage): Finders {
+    return {
+      siamese: encoder && this.siameseOf(encoder, stage),
+      memo: stage.memo && new HitMemo(this.shard.records.slots, stage.memo),
+    };
+  }
+}
+
+let attached: Attached | undefined;
 
 /** Sets up once for each stage. */
 function staged<Part, Tools>(
-  setUp: (shard: Shard, part: Part, stage: Stage) => Tools,
+  setUp: (own: Attached, part: Part, stage: Stage) => Tools,
 ): (stage: Stage) => Tools {
   let last: { id: number; tools: Tools } | undefined;
   return (stage) => {
     if (last?.id !== stage.id) {
       const text = Buffer.from(stage.json.buffer).toString();
       const { background, part } = JSON.parse(text) as { background?: Background; part: Part };
-      last = { id: stage.id, tools: setUp(Shard.attach(stage.shard, background), part, stage) };
+      if (attached?.contents !== stage.contents)
+        attached = new Attached(stage.contents, stage.shard, background);
+      last = { id: stage.id, tools: setUp(attached, part, stage) };
     }
     return last.tools;
   };
 }
 
-const rankingOf = staged((shard, options: SearchOptions, stage) => {
+const rankingOf = staged(({ shard }, options: SearchOptions, stage) => {
   const memo = new HitMemo(shard.records.slots, stage.memo);
   const searcher = new Searcher(shard, { ...options, timeGaps: false }, undefined, { score: () => 0 });
   return { shard, memo, searcher, search: new Search(shard, options, { memo }) };
 });
 
-const encodingOf = staged((shard, part: EncoderPart, { vectors }) => ({
-  shard,
-  siamese: new EncoderIndex(part, shard.views, vectors),
+const encodingOf = staged((own, part: EncoderPart, stage) => ({
+  shard: own.shard,
+  siamese: own.siameseOf(part, stage),
 }));
 
-function findersOf(shard: Shard, encoder: EncoderPart | undefined, { vectors, memo }: Stage): Finders {
-  return {
-    siamese: encoder && new EncoderIndex(encoder, shard.views, vectors),
-    memo: memo && new HitMemo(shard.records.slots, memo),
-  };
-}
-
 const samplerOf = staged(
-  (shard, sampling: Sampling, stage) =>
-    new PairSampler(shard, sampling, findersOf(shard, sampling.options.encoder, stage)),
+  (own, sampling: Sampling, stage) =>
+    new PairSampler(own.shard, sampling, own.findersOf(sampling.options.encoder, stage)),
 );
 
 const scorerOf = staged(
-  (shard, part: PairPart, stage) => new MultiViewScorer(part, shard, findersOf(shard, part.encoder, stage)),
+  (own, part: PairPart, stage) => new MultiViewScorer(part, own.shard, own.findersOf(part.encoder, stage)),
 );
 
 let packing: { views: string; packer: EntryPacker } | undefined;
@@ -115,7 +143,6 @@ const tasks = {
   fit: ({ table, options }: { table: Table; options: Partial<BoostOptions> }): Forest =>
     trainForest(table, options),
 
-  /** The slots' candidates, back to back, and where those of each end. */
   shortlist({ stage, slots, atLeast }: { stage: Stage; slots: number[]; atLeast: number }): Listed {
     const scorer = scorerOf(stage);
     const best = scorer.bestHits(
@@ -123,19 +150,14 @@ const tasks = {
       atLeast,
     );
     const length = best.reduce((sum, hits) => sum + hits.length, 0);
-    const listed: Listed = {
-      ends: [],
-      others: [],
-      events: new Int32Array(length),
-      scores: new Float64Array(length),
-    };
+    const listed: Listed = { ends: [], others: new Int32Array(length), scores: new Float64Array(length) };
+    let end = 0;
     for (const hits of best) {
-      for (const { slot, events, score } of hits) {
-        listed.events[listed.others.length] = events;
-        listed.scores[listed.others.length] = score;
-        listed.others.push(slot);
+      for (const { slot, score } of hits) {
+        listed.others[end] = slot;
+        listed.scores[end++] = score;
       }
-      listed.ends.push(listed.others.length);
+      listed.ends.push(end);
     }
     return listed;
   },

@@ -8,10 +8,11 @@ import type { Entry } from '../index/entry.js';
 import type { HitMemo } from '../index/hit-memo.js';
 import type { SearchOptions } from '../index/plan.js';
 import { RecordPage } from '../index/record.js';
+import type { Records } from '../index/records.js';
 import type { Shard } from '../index/shard.js';
 import { configureNativeLibraries } from '../index/vectors/backends.js';
 import { sharedInts } from '../index/shared-arrays.js';
-import { BulkShortlist } from '../scoring/bulk-shortlist.js';
+import { BulkShortlist, type CandidateAt } from '../scoring/bulk-shortlist.js';
 import type { PairSample, Sampling } from '../scoring/pair-sampler.js';
 import type { Finders } from '../scoring/search.js';
 import { chunksOf } from '../support/chunks.js';
@@ -31,7 +32,7 @@ import {
   type OnCookies,
   type Threads,
 } from '../scoring/threads.js';
-import type { ScoringTasks, Stage } from './scoring-thread.js';
+import type { Listed, ScoringTasks, Stage } from './scoring-thread.js';
 
 /** Below this many cookies, workers cost more than they save. */
 const WORTH_WORKERS = 8000;
@@ -44,14 +45,33 @@ function startsOf(cookies: number): number[] {
   return Array.from({ length: Math.ceil(cookies / TASK_COOKIES) }, (_, task) => task * TASK_COOKIES);
 }
 
+/** Turns slots into cookies as they are now. What it returns does not hold on to the records. */
+function candidateReader(records: Records): (listed: Listed) => CandidateAt {
+  const cookieIds: string[] = [];
+  const events = new Int32Array(records.slots);
+  for (let slot = 0; slot < records.slots; slot++) {
+    cookieIds.push(records.has(slot) ? records.cookieId(slot) : '');
+    if (records.has(slot)) events[slot] = records.events(slot);
+  }
+  return ({ others, scores }) =>
+    (at) => ({ cookieId: cookieIds[others[at]], events: events[others[at]], score: scores[at] });
+}
+
 /** Does the long steps on a pool of workers. Call `stop` at the end. */
 export class WorkerThreads implements Threads {
-  private readonly workers: ThreadPool<ScoringTasks>;
+  private pool: ThreadPool<ScoringTasks> | undefined;
   private stages = 0;
+  /** See `Stage.contents`. */
+  private last: { contents: number; shard: Shard; changes: number; siamese?: Siamese } | undefined;
 
   constructor(readonly count: number) {
     configureNativeLibraries();
-    this.workers = new ThreadPool(new URL('scoring-thread.js', import.meta.url), count);
+    // They load their code while this thread prepares their work.
+    this.pool = this.workers;
+  }
+
+  private get workers(): ThreadPool<ScoringTasks> {
+    return (this.pool ??= new ThreadPool(new URL('scoring-thread.js', import.meta.url), this.count));
   }
 
   async fill(shard: Shard, profiles: ProfileList, onProgress?: OnCookies): Promise<void> {
@@ -120,13 +140,14 @@ export class WorkerThreads implements Threads {
     const { shard, part, finders } = scorer;
     const { records } = shard;
     const stage = this.stageOf(shard, part, finders);
+    const candidatesOf = candidateReader(records);
 
     const score = async ({ cookieIds, atLeast }: Batch): Promise<Shortlist[]> => {
       const slots = cookieIds.flatMap((cookieId) => shard.slotOf(cookieId) ?? []);
-      const { ends, others, events, scores } = await this.workers.run('shortlist', { stage, slots, atLeast });
-      const columns = { cookieIds: others.map((slot) => records.cookieId(slot)), events, scores };
+      const listed = await this.workers.run('shortlist', { stage, slots, atLeast });
+      const [{ ends }, candidateAt] = [listed, candidatesOf(listed)];
       return slots.map(
-        (slot, at) => new BulkShortlist(records.entry(slot), columns, ends[at - 1] ?? 0, ends[at]),
+        (slot, at) => new BulkShortlist(records.entry(slot), candidateAt, ends[at - 1] ?? 0, ends[at]),
       );
     };
     const shortlists: Shortlist[] = [];
@@ -138,8 +159,13 @@ export class WorkerThreads implements Threads {
     return shortlists;
   }
 
-  stop(): Promise<void> {
-    return this.workers.stop();
+  async rest(): Promise<void> {
+    await this.stop();
+    this.pool = this.last = undefined;
+  }
+
+  async stop(): Promise<void> {
+    await this.pool?.stop();
   }
 
   private inOrder<Item, Result>(
@@ -156,7 +182,15 @@ export class WorkerThreads implements Threads {
     const vectors = siamese instanceof EncoderIndex ? siamese.index.share(shard.records.slots) : undefined;
     // Its lists of neighbours must exist before they can be shared.
     if (siamese) memo?.neighbours(siamese.neighbours);
-    return { id: this.stages++, shard: shard.share(), json, vectors, memo: memo?.share() };
+    const [id, shared, { last }] = [this.stages++, shard.share(), this];
+    const isSame =
+      last?.shard === shard &&
+      last.changes === shared.changes &&
+      (!siamese || (last.siamese ?? siamese) === siamese);
+    const { contents } = (this.last = isSame
+      ? { ...last, siamese: siamese ?? last.siamese }
+      : { contents: id, shard, changes: shared.changes, siamese });
+    return { id, contents, shard: shared, json, vectors, memo: memo?.share() };
   }
 }
 

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { type ProfileFiles, readProfiles } from '../batch/read-profiles.js';
 import type { PackedProfiles } from '../profiles/packed.js';
 import type { ThreadSettings } from '../settings/groups/batch.js';
@@ -6,11 +7,17 @@ import type { TrainOptions } from '../training/train.js';
 import { counted } from '../support/wording.js';
 import type { Progress } from './progress.js';
 
+/** Left to itself, V8 lets a heap grow to four times what is in use before it collects, which is gigabytes here. */
+export function keepHeapSmall(): void {
+  setFlagsFromString('--heap-growing-percent=25');
+}
+
 export async function loadProfiles(
   files: ProfileFiles,
   settings: InputSettings & ThreadSettings,
   progress: Progress,
 ): Promise<PackedProfiles> {
+  keepHeapSmall();
   progress.stage('Reading events');
   const { profiles, events, warnings } = await readProfiles(files, settings, progress.count);
   for (const warning of warnings) progress.note(`warning: ${warning}`);

@@ -10,7 +10,7 @@ import type { Inputs } from '../input/files/inputs.js';
 import type { IngestSettings } from '../settings/groups/ingest.js';
 import { describeKept } from '../settings/kept.js';
 import { counted, grouped } from '../support/wording.js';
-import { showStages } from './batch-steps.js';
+import { keepHeapSmall, showStages } from './batch-steps.js';
 import { type MatchFlags, type MatchSettings, prepareMatch, publish } from './match-files.js';
 import type { Progress } from './progress.js';
 
@@ -48,6 +48,7 @@ export async function matchDaily(
 ): Promise<string[]> {
   const saved = await prepareMatch(flags, all, progress);
   const note = (text: string): void => progress.note(text);
+  keepHeapSmall();
   progress.stage('Opening the state');
   const hasEvents = [events].flat().length > 0;
   return withState(flags.state, hasEvents && !flags.rebuild ? 'create' : 'write', given, async (state) => {

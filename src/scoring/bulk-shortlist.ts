@@ -1,12 +1,8 @@
 import type { SetAsideReason } from '../profiles/set-aside.js';
 import type { Candidate, Shortlist } from './scorer.js';
 
-/** The candidates of many cookies, back to back. */
-export interface CandidateColumns {
-  cookieIds: readonly string[];
-  events: Int32Array;
-  scores: Float64Array;
-}
+/** Makes one of the candidates of many cookies, which lie back to back in arrays. */
+export type CandidateAt = (place: number) => Candidate;
 
 /**
  * A batch holds fifty candidates for each of its cookies. As objects they would take most of its memory, and much of
@@ -22,7 +18,7 @@ export class BulkShortlist implements Shortlist {
   readonly identifiers: string[] | undefined;
   readonly look: number | undefined;
   declare readonly candidates: Candidate[];
-  readonly #columns: CandidateColumns;
+  readonly #candidateAt: CandidateAt;
   readonly #start: number;
   readonly #end: number;
 
@@ -30,15 +26,13 @@ export class BulkShortlist implements Shortlist {
   static readonly #candidates: PropertyDescriptor = {
     enumerable: true,
     get(this: BulkShortlist): Candidate[] {
-      const { cookieIds, events, scores } = this.#columns;
       const candidates: Candidate[] = [];
-      for (let at = this.#start; at < this.#end; at++)
-        candidates.push({ cookieId: cookieIds[at], events: events[at], score: scores[at] });
+      for (let at = this.#start; at < this.#end; at++) candidates.push(this.#candidateAt(at));
       return candidates;
     },
   };
 
-  constructor(own: Omit<Shortlist, 'candidates'>, columns: CandidateColumns, start: number, end: number) {
+  constructor(own: Omit<Shortlist, 'candidates'>, candidateAt: CandidateAt, start: number, end: number) {
     this.cookieId = own.cookieId;
     this.events = own.events;
     this.firstSeen = own.firstSeen;
@@ -47,24 +41,24 @@ export class BulkShortlist implements Shortlist {
     this.setAside = own.setAside;
     this.identifiers = own.identifiers;
     this.look = own.look;
-    this.#columns = columns;
+    this.#candidateAt = candidateAt;
     this.#start = start;
     this.#end = end;
     Object.defineProperty(this, 'candidates', BulkShortlist.#candidates);
   }
 
   static of(shortlists: readonly Shortlist[]): Shortlist[] {
-    const length = shortlists.reduce((sum, { candidates }) => sum + candidates.length, 0);
-    const cookieIds: string[] = [];
-    const columns = { cookieIds, events: new Int32Array(length), scores: new Float64Array(length) };
-    return shortlists.map((shortlist) => {
-      const start = cookieIds.length;
-      for (const { cookieId, events, score } of shortlist.candidates) {
-        columns.events[cookieIds.length] = events;
-        columns.scores[cookieIds.length] = score;
-        cookieIds.push(cookieId);
-      }
-      return new BulkShortlist(shortlist, columns, start, cookieIds.length);
-    });
+    const candidateAt = columnsOf(shortlists.flatMap(({ candidates }) => candidates));
+    let end = 0;
+    return shortlists.map(
+      (list) => new BulkShortlist(list, candidateAt, end, (end += list.candidates.length)),
+    );
   }
+}
+
+function columnsOf(candidates: readonly Candidate[]): CandidateAt {
+  const cookieIds = candidates.map(({ cookieId }) => cookieId);
+  const events = new Int32Array(candidates.map((one) => one.events));
+  const scores = new Float64Array(candidates.map(({ score }) => score));
+  return (at) => ({ cookieId: cookieIds[at], events: events[at], score: scores[at] });
 }

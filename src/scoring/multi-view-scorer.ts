@@ -85,7 +85,7 @@ export class MultiViewScorer implements Scorer {
   /** The rest of `bestHits`, once the entries that are searched for have been counted. */
   *hitsOf(entries: readonly Entry[], queries: readonly Query[], atLeast: number): Asking<Hit[][]> {
     const rules = { floor: SCORE_FLOOR, atLeast, loginBlind: this.part.learntFromAnonymous };
-    const hits = yield* this.search.score(queries, yield* this.search.rank(queries), rules);
+    const hits = yield* this.search.score(queries, yield* this.search.rank(queries, false), rules);
     let next = 0;
     return entries.map((entry) => (isSearched(entry) ? bestOf(hits[next++], atLeast) : []));
   }

@@ -130,8 +130,8 @@ export class Search {
     return queries;
   }
 
-  /** By query and shard, the hits that are worth scoring. */
-  *rank(queries: readonly Query[]): Asking<Picks[][]> {
+  /** By query and shard, the hits that are worth scoring. The memo `keeps` them unless they won't be asked for again. */
+  *rank(queries: readonly Query[], keeps: boolean = true): Asking<Picks[][]> {
     const { memo } = this.finders;
     const siamese = this.finders.siamese?.neighbours ? this.finders.siamese : undefined;
     const knownNeighbours = siamese && memo?.neighbours(siamese.neighbours);
@@ -160,10 +160,18 @@ export class Search {
       return tiers.map((byShard, at) =>
         byShard.map((own, shard) => ({ tiers: own, neighbours: nearest[at]?.[shard] ?? [] })),
       );
-    unranked.forEach(({ entry }, at) => memo.tiers.set(entry.slot, tiers[at][0]));
-    unprobed.forEach(({ entry }, at) => knownNeighbours?.set(entry.slot, nearest[at]));
-    return queries.map(({ entry: { slot } }) => [
-      { tiers: memo.tiers.get(slot), neighbours: knownNeighbours?.get(slot)[0] ?? [] },
+    if (keeps) {
+      unranked.forEach(({ entry }, at) => memo.tiers.set(entry.slot, tiers[at][0]));
+      unprobed.forEach(({ entry }, at) => knownNeighbours?.set(entry.slot, nearest[at]));
+    }
+    let [ranked, probed] = keeps ? [unranked.length, unprobed.length] : [0, 0];
+    return queries.map((query) => [
+      {
+        tiers: query === unranked.at(ranked) ? tiers[ranked++][0] : memo.tiers.get(query.entry.slot),
+        neighbours:
+          (query === unprobed.at(probed) ? nearest[probed++] : knownNeighbours?.get(query.entry.slot))?.[0] ??
+          [],
+      },
     ]);
   }
 

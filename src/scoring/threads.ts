@@ -56,6 +56,8 @@ export interface Threads {
   encode(shard: Shard, siamese: Siamese): Promise<void>;
   /** Scores batches of cookies, and returns their shortlists in order. */
   shortlist(scorer: Scorer, batches: Batch[], onProgress?: OnCookies): Promise<Shortlist[]>;
+  /** Gives back the memory of the other threads, which start afresh if there is more to do. */
+  rest(): Promise<void>;
 }
 
 /** Anonymous cookies come first, and get at least `atLeast` candidates where so many can be found. */
@@ -101,4 +103,5 @@ export const ONE_THREAD: Threads = {
     }
     return shortlists;
   },
+  async rest() {},
 };

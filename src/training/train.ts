@@ -131,6 +131,7 @@ async function trainDefaultModel(
   for (const entry of order) if (!isWanted(entry)) shortlists.push(shortlistOf(entry, []));
 
   onProgress('Calibrating on hidden logins');
+  await options.threads.rest();
   const linking = trainLinking(
     shortlists,
     plan,

@@ -37,6 +37,15 @@ test('three workers train the model that one thread does, and give the same shor
   expect(scored.shortlists).toEqual(alone.scored.shortlists);
 });
 
+test('the same workers serve one pool after another', async () => {
+  const fewer = [...profiles].slice(100);
+  const shortlistsOn = async (threads?) => [
+    (await scoreAll(profiles, alone.model, { threads })).shortlists,
+    (await scoreAll(fewer, alone.model, { threads })).shortlists,
+  ];
+  expect(await onWorkers(2, shortlistsOn)).toEqual(await shortlistsOn());
+});
+
 test('known cookies of a large pool get no candidates, the same after training and with a saved model', async () => {
   const known = { ...SETTINGS, many: 100 };
   const saved = await onWorkers(2, (threads) => scoreAll(profiles, alone.model, { threads, known }));

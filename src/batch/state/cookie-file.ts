@@ -4,7 +4,7 @@ import { pipeline } from 'node:stream/promises';
 import avro from 'avsc';
 import type { Span } from '../../engine/history.js';
 import type { LatestMembership } from '../../engine/memberships.js';
-import { BulkShortlist } from '../../scoring/bulk-shortlist.js';
+import { BulkShortlist, type CandidateAt } from '../../scoring/bulk-shortlist.js';
 import type { Shortlist } from '../../scoring/scorer.js';
 
 /** All that a state holds on one cookie. */
@@ -111,30 +111,37 @@ export async function* eachUnscored(path: string): AsyncGenerator<StoredCookie> 
   for await (const record of read(path)) yield Object.assign(cookieOf(record), { shortlist: undefined });
 }
 
+/** `cookieIds` are those of the whole file, once it has been read. */
+function columnsOf(records: readonly CookieRecord[], cookieIds: readonly string[]): CandidateAt {
+  const length = records.reduce((sum, { candidates }) => sum + candidates.length, 0);
+  const [places, events, scores] = [new Int32Array(length), new Int32Array(length), new Float64Array(length)];
+  let end = 0;
+  for (const { candidates } of records) {
+    for (const candidate of candidates) {
+      places[end] = candidate.place;
+      events[end] = candidate.events;
+      scores[end++] = candidate.score;
+    }
+  }
+  return (at) => ({ cookieId: cookieIds[places[at]], events: events[at], score: scores[at] });
+}
+
 export async function readCookies(path: string): Promise<StoredCookie[]> {
   const cookies: StoredCookie[] = [];
-  // Places become ids once all records have been read.
-  const unnamed: { places: number[]; cookieIds: string[] }[] = [];
+  const cookieIds: string[] = [];
   const take = (records: CookieRecord[]): void => {
-    const length = records.reduce((sum, { candidates }) => sum + candidates.length, 0);
-    const [places, cookieIds]: [number[], string[]] = [[], []];
-    const columns = { cookieIds, events: new Int32Array(length), scores: new Float64Array(length) };
+    const candidateAt = columnsOf(records, cookieIds);
+    let end = 0;
     for (const record of records) {
-      const [cookie, start] = [cookieOf(record), places.length];
-      for (const { place, events, score } of record.candidates) {
-        columns.events[places.length] = events;
-        columns.scores[places.length] = score;
-        places.push(place);
-      }
-      cookie.shortlist &&= new BulkShortlist(cookie.shortlist, columns, start, places.length);
+      const [cookie, start] = [cookieOf(record), end];
+      end += record.candidates.length;
+      cookie.shortlist &&= new BulkShortlist(cookie.shortlist, candidateAt, start, end);
       cookies.push(cookie);
+      cookieIds.push(cookie.cookieId);
     }
-    unnamed.push({ places, cookieIds });
   };
   const records: CookieRecord[] = [];
   for await (const record of read(path)) if (records.push(record) === TAKEN_AT_ONCE) take(records.splice(0));
   take(records);
-  for (const { places, cookieIds } of unnamed)
-    for (const place of places) cookieIds.push(cookies[place].cookieId);
   return cookies;
 }
