@@ -61,8 +61,8 @@ function candidateReader(records: Records): (listed: Listed) => CandidateAt {
 export class WorkerThreads implements Threads {
   private pool: ThreadPool<ScoringTasks> | undefined;
   private stages = 0;
-  /** See `Stage.contents`. */
-  private last: { contents: number; shard: Shard; changes: number; siamese?: Siamese } | undefined;
+  /** What the workers hold from the last stage: see `Stage.contents`. */
+  private held: { contents: number; shard: Shard; changes: number; siamese?: Siamese } | undefined;
 
   constructor(readonly count: number) {
     configureNativeLibraries();
@@ -161,7 +161,7 @@ export class WorkerThreads implements Threads {
 
   async rest(): Promise<void> {
     await this.stop();
-    this.pool = this.last = undefined;
+    this.pool = this.held = undefined;
   }
 
   async stop(): Promise<void> {
@@ -182,15 +182,13 @@ export class WorkerThreads implements Threads {
     const vectors = siamese instanceof EncoderIndex ? siamese.index.share(shard.records.slots) : undefined;
     // Its lists of neighbours must exist before they can be shared.
     if (siamese) memo?.neighbours(siamese.neighbours);
-    const [id, shared, { last }] = [this.stages++, shard.share(), this];
-    const isSame =
-      last?.shard === shard &&
-      last.changes === shared.changes &&
-      (!siamese || (last.siamese ?? siamese) === siamese);
-    const { contents } = (this.last = isSame
-      ? { ...last, siamese: siamese ?? last.siamese }
-      : { contents: id, shard, changes: shared.changes, siamese });
-    return { id, contents, shard: shared, json, vectors, memo: memo?.share() };
+    const shared = shard.share();
+    const id = this.stages++;
+    if (this.held?.shard !== shard || this.held.changes !== shared.changes)
+      this.held = { contents: id, shard, changes: shared.changes };
+    if (siamese && (this.held.siamese ??= siamese) !== siamese)
+      this.held = { ...this.held, contents: id, siamese };
+    return { id, contents: this.held.contents, shard: shared, json, vectors, memo: memo?.share() };
   }
 }
 

@@ -43,7 +43,7 @@ test('known cookies get candidates up to the boundary and none above it, and the
     shortlists.filter(({ login, candidates }) => login && candidates.length > 0).length;
   const links = (scored) =>
     linkAll(scored, model, settings)
-      .pairs.map(({ cookieId, matchedCookieId }) => [cookieId, matchedCookieId].sort().join(' '))
+      .pairs.map(({ cookieId, matchedCookieId }) => [`${cookieId}`, `${matchedCookieId}`].sort().join(' '))
       .filter((pair) => pair.startsWith('a'))
       .sort();
   const expected = anonymous
