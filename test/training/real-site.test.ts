@@ -13,7 +13,8 @@ import { pointAt } from '../../src/support/ml/quality.js';
 import { DAY_MS } from '../../src/profiles/trip.js';
 
 const SETTINGS = { maxTravellerCookies: 25 };
-const world = simulate({ seed: 21, people: 3500, loginShare: 0.15, crowdSize: 0 });
+const SITE = { people: 3500, loginShare: 0.15, crowdSize: 0 };
+const world = simulate({ ...SITE, seed: 21 });
 const profiles = profilesOf(world.events);
 const accuracy = (pairs) => accuracyOf(pairs, world.truth, new Set(world.labels.keys()));
 
@@ -33,10 +34,22 @@ describe('where 15% of people log in', () => {
     expect(describeModel(model).join('\n')).toMatch(/estimated 1\d\.\d% of people log in \(90% interval/);
   });
 
-  test('links claim the precision that they have, and the model foretells it', () => {
+  test('links claim the precision that they have', () => {
     expect(plain.f1).toBeGreaterThan(0.65);
     expect(Math.abs(plain.claimed - plain.precision)).toBeLessThan(0.05);
-    expect(Math.abs(model.quality.precision - plain.precision)).toBeLessThan(0.05);
+  });
+
+  // One forecast rests on some 500 people, and is out by two or three points by chance alone.
+  test('the model foretells that precision, and never promises much more', async () => {
+    const errors = [model.quality.precision - plain.precision];
+    for (const seed of [22, 23]) {
+      const { events, truth, labels } = simulate({ ...SITE, seed });
+      const other = await train(profilesOf(events), { siameseBudgetMs: 0 });
+      const { pairs } = linkAll(other.scored, other.model, SETTINGS);
+      errors.push(other.model.quality.precision - accuracyOf(pairs, truth, new Set(labels.keys())).precision);
+    }
+    expect(errors.reduce((sum, error) => sum + Math.abs(error), 0) / errors.length).toBeLessThan(0.035);
+    expect(Math.max(...errors)).toBeLessThan(0.05);
   });
 
   test('its recall is that of the people who log in, and its interval holds that of the rest', () => {
