@@ -25,8 +25,10 @@ export async function timed(command, args, env = {}) {
   return { stdout, cpuSeconds, seconds: (performance.now() - start) / 1000, megabytes: peaks.at(-1) };
 }
 
-export function tripstitch(args, env) {
-  return timed(process.execPath, ['--import', REPORT_MEMORY, CLI, ...args], env);
+/** `under` is a command that runs it. */
+export function tripstitch(args, env, under = []) {
+  const [command, ...rest] = [...under, process.execPath, '--import', REPORT_MEMORY, CLI, ...args];
+  return timed(command, rest, env);
 }
 
 export async function scoreRun(root, truth, out) {

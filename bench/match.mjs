@@ -34,7 +34,15 @@ const alone = await report(
   'match --threads 1',
   tripstitch(['match', ...inputs, '--threads', '1', '--out', out]),
 );
+// Node compiles, collects garbage and unpacks on threads of its own, which only this keeps off the other cores.
+const pinned =
+  process.platform === 'linux' &&
+  (await report(
+    'match on one core',
+    tripstitch(['match', ...inputs, '--out', out], {}, ['taskset', '-c', '0']),
+  ));
 const cores = availableParallelism();
+if (pinned) console.log(`${cores} cores are ${(pinned / whole).toFixed(2)} times as fast as one`);
 // By Amdahl's law.
 const serial = ((cores * whole) / alone - 1) / (cores - 1);
 console.log(

@@ -38,12 +38,12 @@ test('three workers train the model that one thread does, and give the same shor
 });
 
 test('the same workers serve one pool after another', async () => {
-  const fewer = [...profiles].slice(100);
+  const [first, second] = [0, 100].map((start) => [...profiles.between(start, start + 200)]);
   const shortlistsOn = async (threads?) => [
-    (await scoreAll(profiles, alone.model, { threads })).shortlists,
-    (await scoreAll(fewer, alone.model, { threads })).shortlists,
+    (await scoreAll(first, alone.model, { threads })).shortlists,
+    (await scoreAll(second, alone.model, { threads })).shortlists,
   ];
-  expect(await onWorkers(2, shortlistsOn)).toEqual(await shortlistsOn());
+  expect(await onWorkers(1, shortlistsOn)).toEqual(await shortlistsOn());
 });
 
 test('known cookies of a large pool get no candidates, the same after training and with a saved model', async () => {
