@@ -7,9 +7,12 @@ import type { TrainOptions } from '../training/train.js';
 import { counted } from '../support/wording.js';
 import type { Progress } from './progress.js';
 
-/** Left to itself, V8 lets a heap grow to four times what is in use before it collects, which is gigabytes here. */
-export function keepHeapSmall(): void {
-  setFlagsFromString('--heap-growing-percent=25');
+/** With fewer cookies the heap is small anyway, and collecting more often would cost a sixth more time. */
+const MANY_COOKIES = 200_000;
+
+/** Left to itself, V8 lets a heap grow to four times what is in use before it collects, which may be gigabytes. */
+export function keepHeapSmall(cookies: number): void {
+  if (cookies > MANY_COOKIES) setFlagsFromString('--heap-growing-percent=40');
 }
 
 export async function loadProfiles(
@@ -17,11 +20,11 @@ export async function loadProfiles(
   settings: InputSettings & ThreadSettings,
   progress: Progress,
 ): Promise<PackedProfiles> {
-  keepHeapSmall();
   progress.stage('Reading events');
   const { profiles, events, warnings } = await readProfiles(files, settings, progress.count);
   for (const warning of warnings) progress.note(`warning: ${warning}`);
   progress.note(`Read ${counted(events, 'event')} of ${counted(profiles.length, 'cookie')}.`);
+  keepHeapSmall(profiles.length);
   return profiles;
 }
 

@@ -48,7 +48,6 @@ export async function matchDaily(
 ): Promise<string[]> {
   const saved = await prepareMatch(flags, all, progress);
   const note = (text: string): void => progress.note(text);
-  keepHeapSmall();
   progress.stage('Opening the state');
   const hasEvents = [events].flat().length > 0;
   return withState(flags.state, hasEvents && !flags.rebuild ? 'create' : 'write', given, async (state) => {
@@ -63,6 +62,7 @@ export async function matchDaily(
       hasEvents || flags.labels !== undefined
         ? await readInto(state, events, flags, settings, progress)
         : undefined;
+    keepHeapSmall(engine.profiles.size);
     const runId = hasEvents ? read?.runId : undefined;
     const isRepeat = engine.waiting.size === 0 && read?.events === 0 && !state.hasNewSettings && !flags.refit;
     const isSameModel = (): boolean => saved === undefined || saved.version === engine.model.version;
