@@ -84,8 +84,9 @@ export class Cell<Values extends Vector = Float32Array> {
     width: number,
     faiss: Faiss | undefined,
     private readonly storage: new (length: number) => Values,
+    expectedRows: number = 0,
   ) {
-    this.values = new storage(0);
+    this.values = new storage(expectedRows * width);
     this.width = width;
     this.native = faiss && new faiss.IndexFlatIP(width);
   }

@@ -209,9 +209,11 @@ export class VectorIndex {
 
   private listed(): Cell<Int8Array>[] {
     if (this.cells) return this.cells;
-    const cells = this.centres.ids.map(() => new Cell<Int8Array>(this.width, this.faiss, Int8Array));
-    for (const slot of this.placed())
-      cells[this.shared.homes[slot * HOME_WORDS] - 1].add(slot, this.vectorAt(slot));
+    const homeOf = (slot: number): number => this.shared.homes[slot * HOME_WORDS] - 1;
+    const sizes = this.centres.ids.map(() => 0);
+    for (const slot of this.placed()) sizes[homeOf(slot)]++;
+    const cells = sizes.map((rows) => new Cell<Int8Array>(this.width, this.faiss, Int8Array, rows));
+    for (const slot of this.placed()) cells[homeOf(slot)].add(slot, this.vectorAt(slot));
     return (this.cells = cells);
   }
 
