@@ -1,9 +1,11 @@
 // A daily run with `match --state`, beside one run over everything: accuracy, time and the estimate of people.
 // usage: node bench/daily.mjs ROOT [SET] [DAYS] [RELABEL OPTION]...
 // ROOT holds data/SET and peer/{score,relabel}.py. The last DAYS days are added one at a time.
-import { readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, createReadStream, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { gunzipSync } from 'node:zlib';
+import { createInterface } from 'node:readline';
+import { createGunzip } from 'node:zlib';
+import { chunksOf } from '../dist/support/chunks.js';
 import { dataSet, scoreRun, scratch, timed, tripstitch } from './files-support.mjs';
 
 const [root, set = 'synthetic-wild', days = '7', ...relabel] = process.argv.slice(2);
@@ -21,17 +23,20 @@ const people = new Set(
     .map((row) => row.split(',')[1]),
 ).size;
 
-const lines = gunzipSync(readFileSync(dataSet(root, set).events))
-  .toString()
-  .trim()
-  .split('\n');
+// A whole set may be longer than a string can be.
+const lines = [];
+const input = createReadStream(dataSet(root, set).events).pipe(createGunzip());
+for await (const line of createInterface({ input })) lines.push(line);
 const dayOf = lines.map((line) => Math.floor(new Date(JSON.parse(line).timestamp) / 86_400_000));
 // A set ends in a thin tail, so that is given with the last ordinary day.
 const lastDay = dayOf.toSorted((a, b) => a - b)[Math.floor(0.99 * lines.length)];
 const parts = Array.from({ length: Number(days) + 1 }, () => []);
 lines.forEach((line, at) => parts[Math.max(0, Number(days) - Math.max(0, lastDay - dayOf[at]))].push(line));
 const files = parts.map((_, at) => join(scratch, `part-${at}.jsonl`));
-parts.forEach((part, at) => writeFileSync(files[at], `${part.join('\n')}\n`));
+parts.forEach((part, at) => {
+  appendFileSync(files[at], '');
+  for (const some of chunksOf(part, 10_000)) appendFileSync(files[at], `${some.join('\n')}\n`);
+});
 
 async function run(name, events, ...args) {
   const out = join(scratch, 'out');
