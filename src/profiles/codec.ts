@@ -127,19 +127,6 @@ function readConsent(reader: ByteReader): ConsentTimes {
   return { refusedAt: reader.double(), grantedAt: reader.double() };
 }
 
-/** A bit for each bag, by its place. */
-const ALL_PLACES = -1;
-// Trips cannot be merged or trimmed without their times.
-const BITS = new Map(
-  BAG_NAMES.map((name, at) => [name, (1 << at) | (name === 'trip' ? 1 << BAG_NAMES.indexOf('tripTime') : 0)]),
-);
-
-function placesOf(wanted: ReadonlySet<BagName>): number {
-  let places = 0;
-  for (const name of wanted) places |= BITS.get(name) ?? 0;
-  return places;
-}
-
 function read<Counts extends Profile | FlatProfile>(
   reader: ByteReader,
   version: number,
@@ -160,21 +147,18 @@ function read<Counts extends Profile | FlatProfile>(
   profile.firstSeen = Math.min(profile.firstSeen, reader.double());
   profile.lastSeen = Math.max(profile.lastSeen, reader.double());
   const stores = version === 1 ? FIRST_BAGS : reader.varint();
-  const stored = { profile, createdAt, arrivedAt, offsets, eventIds, consent };
-  const places = wanted ? placesOf(wanted) : ALL_PLACES;
-  // Nothing after the last of the wanted bags is looked at.
-  const end = wanted ? Math.min(stores, 32 - Math.clz32(places & ((1 << stores) - 1))) : stores;
-  for (let at = 0; at < end; at++) {
+  for (let at = 0; at < stores; at++) {
     const size = reader.varint();
     if (size === 0) continue;
     const name = BAG_NAMES[at];
     const codec = CODECS[at];
-    if ((places & (1 << at)) === 0) codec.skip(reader, size);
+    // Trips cannot be merged or trimmed without their times.
+    if (wanted?.has(name === 'tripTime' ? 'trip' : name) === false) codec.skip(reader, size);
     else if (profile instanceof FlatProfile) codec.add(reader, size, profile.inOrder[at]);
     else codec.read(reader, size, ((profile.bags as AnyBags)[name] = new Map<string | number, number>()));
   }
-  if (end === stores && reader.remaining > 0) throw new RangeError('bytes are left over');
-  return stored;
+  if (reader.remaining > 0) throw new RangeError('bytes are left over');
+  return { profile, createdAt, arrivedAt, offsets, eventIds, consent };
 }
 
 function isKnown(version: number): boolean {
