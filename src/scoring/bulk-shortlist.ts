@@ -48,7 +48,9 @@ export class BulkShortlist implements Shortlist {
   }
 
   static of(shortlists: readonly Shortlist[]): Shortlist[] {
-    const candidateAt = columnsOf(shortlists.flatMap(({ candidates }) => candidates));
+    const all = shortlists.flatMap(({ candidates }) => candidates);
+    const cookieIds = all.map(({ cookieId }) => cookieId);
+    const candidateAt = columnsOf(all, (at) => cookieIds[at]);
     let end = 0;
     return shortlists.map(
       (list) => new BulkShortlist(list, candidateAt, end, (end += list.candidates.length)),
@@ -56,9 +58,12 @@ export class BulkShortlist implements Shortlist {
   }
 }
 
-function columnsOf(candidates: readonly Candidate[]): CandidateAt {
-  const cookieIds = candidates.map(({ cookieId }) => cookieId);
+/** Keeps the candidates' figures in arrays, and none of the objects. */
+export function columnsOf(
+  candidates: readonly Omit<Candidate, 'cookieId'>[],
+  cookieIdAt: (place: number) => string,
+): CandidateAt {
   const events = new Int32Array(candidates.map((one) => one.events));
   const scores = new Float64Array(candidates.map(({ score }) => score));
-  return (at) => ({ cookieId: cookieIds[at], events: events[at], score: scores[at] });
+  return (at) => ({ cookieId: cookieIdAt(at), events: events[at], score: scores[at] });
 }

@@ -4,7 +4,7 @@ import { pipeline } from 'node:stream/promises';
 import avro from 'avsc';
 import type { Span } from '../../engine/history.js';
 import type { LatestMembership } from '../../engine/memberships.js';
-import { BulkShortlist, type CandidateAt } from '../../scoring/bulk-shortlist.js';
+import { BulkShortlist, columnsOf } from '../../scoring/bulk-shortlist.js';
 import type { Shortlist } from '../../scoring/scorer.js';
 
 /** All that a state holds on one cookie. */
@@ -111,26 +111,14 @@ export async function* eachUnscored(path: string): AsyncGenerator<StoredCookie> 
   for await (const record of read(path)) yield Object.assign(cookieOf(record), { shortlist: undefined });
 }
 
-/** `cookieIds` are those of the whole file, once it has been read. */
-function columnsOf(records: readonly CookieRecord[], cookieIds: readonly string[]): CandidateAt {
-  const length = records.reduce((sum, { candidates }) => sum + candidates.length, 0);
-  const [places, events, scores] = [new Int32Array(length), new Int32Array(length), new Float64Array(length)];
-  let end = 0;
-  for (const { candidates } of records) {
-    for (const candidate of candidates) {
-      places[end] = candidate.place;
-      events[end] = candidate.events;
-      scores[end++] = candidate.score;
-    }
-  }
-  return (at) => ({ cookieId: cookieIds[places[at]], events: events[at], score: scores[at] });
-}
-
 export async function readCookies(path: string): Promise<StoredCookie[]> {
   const cookies: StoredCookie[] = [];
   const cookieIds: string[] = [];
   const take = (records: CookieRecord[]): void => {
-    const candidateAt = columnsOf(records, cookieIds);
+    const all = records.flatMap(({ candidates }) => candidates);
+    const places = new Int32Array(all.map(({ place }) => place));
+    // It is not asked before the whole file has been read.
+    const candidateAt = columnsOf(all, (at) => cookieIds[places[at]]);
     let end = 0;
     for (const record of records) {
       const [cookie, start] = [cookieOf(record), end];
